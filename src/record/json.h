@@ -1,0 +1,24 @@
+/* Records as JSON, format 1. Nodes send each other the same text that -o stores. */
+#ifndef RECORD_JSON_H
+#define RECORD_JSON_H
+
+#include "record/record.h"
+
+#include <stdio.h>
+
+enum {
+    RECORD_FORMAT = 1
+};
+
+struct record_error {
+    char text[256];
+};
+
+/* Writes a settled record one element at a time, so that it is never held twice in memory.
+ * Returns -1 if memory or the stream fails. */
+int record_write_json(const struct record *record, FILE *out);
+
+/* Returns the settled record that TEXT holds, or NULL with the cause in ERROR. */
+struct record *record_read_json(const char *text, size_t length, struct record_error *error);
+
+#endif

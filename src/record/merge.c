@@ -1,0 +1,261 @@
+/* Merging records, and settling the result. */
+#include "record/merge.h"
+
+#include "record/array.h"
+#include "record/totals.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+
+/* Moves the elements of one array to the end of another. Whatever fails to move stays. */
+static int move_items(void *address_of_items, size_t *count, const void *from, size_t *from_count,
+                      size_t size)
+{
+    for (; *from_count > 0; --*from_count) {
+        void *item = array_append(address_of_items, count, size);
+        if (!item)
+            return -1;
+        memcpy(item, (const char *)from + (*from_count - 1) * size, size);
+    }
+    return 0;
+}
+
+#define MOVE(items, count)                                                                         \
+    move_items(&record->items, &record->count, part->items, &part->count, sizeof *part->items)
+
+static int lowest_rank(const struct record *record)
+{
+    int lowest = INT32_MAX;
+    for (size_t i = 0; i < record->node_count; i++)
+        if (record->nodes[i].first_rank < lowest)
+            lowest = record->nodes[i].first_rank;
+    return lowest;
+}
+
+/* Programs may differ between ranks; the job's command is that of its lowest rank.
+ * The node of that rank is kept first, so that a merge need not look at the others. */
+static void keep_lowest_command(struct record *record, struct record *part)
+{
+    if (record->node_count > 0 && record->nodes[0].first_rank <= lowest_rank(part))
+        return;
+    char **command = record->command;
+    size_t count = record->command_count;
+    record->command = part->command;
+    record->command_count = part->command_count;
+    part->command = command;
+    part->command_count = count;
+}
+
+static void keep_lowest_node_first(struct record *record, size_t first_new)
+{
+    for (size_t i = first_new; i < record->node_count; i++) {
+        struct record_node node = record->nodes[i];
+        if (node.first_rank < record->nodes[0].first_rank) {
+            record->nodes[i] = record->nodes[0];
+            record->nodes[0] = node;
+        }
+    }
+}
+
+int record_merge(struct record *record, struct record *part)
+{
+    int result = -1;
+    size_t first_new = record->node_count;
+    if (strcmp(record->id, part->id) != 0 || record->job_ranks != part->job_ranks) {
+        errno = EINVAL;
+    } else {
+        keep_lowest_command(record, part);
+        record->detailed &= part->detailed;
+        if (MOVE(nodes, node_count) == 0 && MOVE(ranks, rank_count) == 0 &&
+            MOVE(pairs, pair_count) == 0 && MOVE(notes, note_count) == 0)
+            result = 0;
+        keep_lowest_node_first(record, first_new);
+    }
+    record_destroy(part);
+    return result;
+}
+
+/* Everything measured only grows, so of two copies the larger is the later. Each order below
+ * puts that one first. */
+
+static int compare_machines(const struct record_node *a, const struct record_node *b)
+{
+    int order = strverscmp(a->host, b->host);
+    return order ? order : strcmp(a->boot_id, b->boot_id);
+}
+
+static int by_machine(const void *left, const void *right)
+{
+    const struct record_node *a = left, *b = right;
+    int order = compare_machines(a, b);
+    if (!order)
+        order = ORDER(a->first_rank, b->first_rank);
+    return order ? order : ORDER(b->seconds, a->seconds);
+}
+
+static int by_first_rank(const void *left, const void *right)
+{
+    const struct record_node *a = left, *b = right;
+    int order = ORDER(a->first_rank, b->first_rank);
+    return order ? order : compare_machines(a, b);
+}
+
+static int by_rank(const void *left, const void *right)
+{
+    const struct record_rank *a = left, *b = right;
+    int order = ORDER(a->rank, b->rank);
+    if (!order)
+        order = ORDER(b->sent.messages, a->sent.messages);
+    return order ? order : ORDER(fmax(b->cpu_seconds, -1), fmax(a->cpu_seconds, -1));
+}
+
+static int compare_ends(const struct record_pair *a, const struct record_pair *b)
+{
+    int order = ORDER(a->src, b->src);
+    if (!order)
+        order = ORDER((unsigned)a->dst, (unsigned)b->dst); /* RECORD_OUTSIDE comes last */
+    return order ? order : ORDER(a->kind, b->kind);
+}
+
+static int by_ends(const void *left, const void *right)
+{
+    const struct record_pair *a = left, *b = right;
+    int order = compare_ends(a, b);
+    return order ? order : ORDER(b->sent.messages, a->sent.messages);
+}
+
+static int by_text(const void *left, const void *right)
+{
+    const struct record_note *a = left, *b = right;
+    int order = ORDER(a->host != NULL, b->host != NULL);
+    if (!order)
+        order = strcmp(a->code, b->code);
+    if (!order)
+        order = strcmp(a->text, b->text);
+    return order || !a->host ? order : strverscmp(a->host, b->host);
+}
+
+/* A launcher that knows one machine by two names starts two samplers there, and both read the
+ * same sensors. Their ranks add up, and so do the estimates, which are per rank. Energy does not.
+ */
+static void fold_node(struct record_node *node, struct record_node *twin)
+{
+    double estimate =
+        totals_node_source(node, SOURCE_ESTIMATE) + totals_node_source(twin, SOURCE_ESTIMATE);
+    if (twin->seconds > node->seconds) {
+        struct record_node shorter = *node;
+        node->seconds = twin->seconds;
+        node->readings = twin->readings;
+        node->reading_count = twin->reading_count;
+        twin->readings = shorter.readings;
+        twin->reading_count = shorter.reading_count;
+    }
+    for (size_t i = 0; i < node->reading_count; i++)
+        if (node->readings[i].source == SOURCE_ESTIMATE && !isnan(estimate))
+            node->readings[i].joules = record_round(estimate);
+    node->ranks += twin->ranks;
+    /* Samplers that cannot reach each other each take the other's ranks for unwrapped. */
+    node->unwrapped_ranks =
+        node->unwrapped_ranks > twin->ranks ? node->unwrapped_ranks - twin->ranks : 0;
+    node->observed_ranks += twin->observed_ranks;
+    node->complete &= twin->complete;
+    node->lower_bound |= twin->lower_bound;
+    record_traffic_add(&node->sent, twin->sent);
+}
+
+static void settle_nodes(struct record *record)
+{
+    ARRAY_SORT(record->nodes, record->node_count, by_machine);
+    size_t kept = 0;
+    int previous_rank = -1;
+    for (size_t i = 0; i < record->node_count; i++) {
+        struct record_node node = record->nodes[i];
+        if (kept == 0 || compare_machines(&record->nodes[kept - 1], &node) != 0) {
+            record->nodes[kept++] = node;
+        } else {
+            if (node.first_rank != previous_rank)
+                fold_node(&record->nodes[kept - 1], &node);
+            record_node_clear(&node);
+        }
+        previous_rank = node.first_rank;
+    }
+    record->node_count = kept;
+    ARRAY_SORT(record->nodes, record->node_count, by_first_rank);
+}
+
+static void settle_ranks(struct record *record)
+{
+    ARRAY_SORT(record->ranks, record->rank_count, by_rank);
+    size_t kept = 0;
+    for (size_t i = 0; i < record->rank_count; i++) {
+        if (record->detailed && (!kept || record->ranks[kept - 1].rank != record->ranks[i].rank))
+            record->ranks[kept++] = record->ranks[i];
+        else
+            free(record->ranks[i].host);
+    }
+    record->rank_count = kept;
+}
+
+static void settle_pairs(struct record *record)
+{
+    ARRAY_SORT(record->pairs, record->pair_count, by_ends);
+    size_t kept = 0;
+    for (size_t i = 0; i < record->pair_count; i++)
+        if (!kept || compare_ends(&record->pairs[kept - 1], &record->pairs[i]) != 0)
+            record->pairs[kept++] = record->pairs[i];
+    record->pair_count = kept;
+    if (!record->detailed && kept > RECORD_HEAVIEST_PAIRS) {
+        struct record_pair heaviest[RECORD_HEAVIEST_PAIRS];
+        record->pair_count = totals_heaviest(record, heaviest);
+        memcpy(record->pairs, heaviest, sizeof heaviest);
+        ARRAY_SORT(record->pairs, record->pair_count, by_ends);
+    }
+}
+
+static int add_job_notes(struct record *record)
+{
+    struct totals totals;
+    totals_compute(record, &totals);
+    int failed = 0;
+    if (totals.missing_ranks)
+        failed |= record_add_note(record, NULL, "nodes-missing",
+                                  "%" PRId64 " of %d ranks are on nodes that this report lacks; "
+                                  "their energy and traffic are left out",
+                                  totals.missing_ranks, record->job_ranks);
+    if (totals.unwrapped_ranks)
+        failed |= record_add_note(record, NULL, "ranks-unwrapped",
+                                  "%" PRId64 " of %d ranks did not run under mpi_wattmeter; "
+                                  "what they sent is left out",
+                                  totals.unwrapped_ranks, record->job_ranks);
+    if (totals.unmeasured_nodes && !isnan(totals.joules))
+        failed |= record_add_note(record, NULL, "nodes-unmeasured",
+                                  "%zu of %zu nodes measured no energy and are not in the total",
+                                  totals.unmeasured_nodes, record->node_count);
+    return failed;
+}
+
+static int settle_notes(struct record *record)
+{
+    ARRAY_SORT(record->notes, record->note_count, by_text);
+    size_t kept = 0;
+    for (size_t i = 0; i < record->note_count; i++) {
+        struct record_note note = record->notes[i];
+        if (note.host && (!kept || by_text(&record->notes[kept - 1], &note) != 0))
+            record->notes[kept++] = note;
+        else
+            record_note_clear(&note);
+    }
+    record->note_count = kept;
+    int result = add_job_notes(record);
+    ARRAY_SORT(record->notes, record->note_count, by_text);
+    return result;
+}
+
+int record_settle(struct record *record)
+{
+    settle_nodes(record);
+    settle_ranks(record);
+    settle_pairs(record);
+    return settle_notes(record);
+}

@@ -1,0 +1,16 @@
+/* Merging, the only way in which records are combined. */
+#ifndef RECORD_MERGE_H
+#define RECORD_MERGE_H
+
+#include "record/record.h"
+
+/* Moves the contents of PART into RECORD and destroys PART, even on failure.
+ * Fails with EINVAL if they are of different jobs. The result is detailed only if both were. */
+int record_merge(struct record *record, struct record *part);
+
+/* Puts a record that was built or merged into the form that writers and renderers expect, which
+ * does not depend on the order of the merges: sorted, with each node, rank, pair and note once,
+ * and with the notes about the job as a whole. */
+int record_settle(struct record *record);
+
+#endif

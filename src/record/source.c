@@ -1,0 +1,42 @@
+/* The kinds of energy figure, and which of them may be added together. */
+#include "record/source.h"
+
+#include <string.h>
+
+static const struct {
+    const char *name, *description;
+    enum source_role role;
+} sources[SOURCE_COUNT] = {
+    [SOURCE_ACCEL] = {"energy-accel", "discrete GPUs", ROLE_PART},
+    [SOURCE_CORES] = {"energy-cores", "cores, inside the socket", ROLE_OVERLAP},
+    [SOURCE_GPU] = {"energy-gpu", "integrated GPU, inside the socket", ROLE_OVERLAP},
+    [SOURCE_MODULE] = {"energy-module", "CPU and GPU modules", ROLE_PART},
+    [SOURCE_NODE] = {"energy-node", "whole nodes", ROLE_WHOLE_NODE},
+    [SOURCE_PKG] = {"energy-pkg", "CPU sockets", ROLE_PART},
+    [SOURCE_PSYS] = {"energy-psys", "the platform, as the board defines it", ROLE_OVERLAP},
+    [SOURCE_RAM] = {"energy-ram", "memory", ROLE_PART},
+    [SOURCE_ESTIMATE] = {"estimate-cpu", "a model of the CPUs", ROLE_ESTIMATE},
+};
+
+const char *source_name(enum source source)
+{
+    return sources[source].name;
+}
+
+const char *source_description(enum source source)
+{
+    return sources[source].description;
+}
+
+enum source_role source_role(enum source source)
+{
+    return sources[source].role;
+}
+
+int source_find(const char *name)
+{
+    for (int source = 0; source < SOURCE_COUNT; source++)
+        if (strcmp(name, sources[source].name) == 0)
+            return source;
+    return -1;
+}

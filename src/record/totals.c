@@ -1,0 +1,83 @@
+/* Figures that follow from a record's nodes. */
+#include "record/totals.h"
+
+#include <math.h>
+
+double totals_add(double sum, double term)
+{
+    if (isnan(term))
+        return sum;
+    return isnan(sum) ? term : sum + term;
+}
+
+double totals_node_source(const struct record_node *node, enum source source)
+{
+    double joules = NAN;
+    for (size_t i = 0; i < node->reading_count; i++)
+        if (node->readings[i].source == source)
+            joules = totals_add(joules, node->readings[i].joules);
+    return joules;
+}
+
+double totals_node_role(const struct record_node *node, enum source_role role)
+{
+    double joules = NAN;
+    for (enum source source = 0; source < SOURCE_COUNT; source++)
+        if (source_role(source) == role)
+            joules = totals_add(joules, totals_node_source(node, source));
+    return joules;
+}
+
+void totals_compute(const struct record *record, struct totals *totals)
+{
+    *totals = (struct totals){.joules = NAN, .node_joules = NAN, .estimated_joules = NAN};
+    int64_t missing_ranks = record->job_ranks;
+    bool lower_bound = false;
+    for (size_t i = 0; i < record->node_count; i++) {
+        const struct record_node *node = &record->nodes[i];
+        double joules = totals_node_role(node, ROLE_PART);
+        totals->joules = totals_add(totals->joules, joules);
+        totals->node_joules =
+            totals_add(totals->node_joules, totals_node_role(node, ROLE_WHOLE_NODE));
+        totals->estimated_joules =
+            totals_add(totals->estimated_joules, totals_node_role(node, ROLE_ESTIMATE));
+        totals->seconds = fmax(totals->seconds, node->seconds);
+        totals->unmeasured_nodes += isnan(joules) != 0;
+        totals->incomplete_nodes += !node->complete;
+        totals->observed_ranks += node->observed_ranks;
+        totals->unwrapped_ranks += node->unwrapped_ranks;
+        missing_ranks -= (int64_t)node->ranks + node->unwrapped_ranks;
+        lower_bound |= node->lower_bound;
+        record_traffic_add(&totals->sent, node->sent);
+        for (enum source source = 0; source < SOURCE_COUNT; source++)
+            totals->source_nodes[source] += !isnan(totals_node_source(node, source));
+    }
+    totals->missing_ranks = missing_ranks > 0 ? missing_ranks : 0;
+    totals->complete =
+        !totals->missing_ranks && !totals->unwrapped_ranks && !totals->incomplete_nodes;
+    totals->lower_bound = !isnan(totals->joules) &&
+                          (lower_bound || totals->missing_ranks || totals->unmeasured_nodes);
+}
+
+static bool is_heavier(const struct record_pair *a, const struct record_pair *b)
+{
+    if (a->sent.bytes != b->sent.bytes)
+        return a->sent.bytes > b->sent.bytes;
+    return a->sent.messages > b->sent.messages;
+}
+
+size_t totals_heaviest(const struct record *record,
+                       struct record_pair heaviest[RECORD_HEAVIEST_PAIRS])
+{
+    size_t count = 0;
+    for (size_t i = 0; i < record->pair_count; i++) {
+        size_t place = count;
+        for (; place > 0 && is_heavier(&record->pairs[i], &heaviest[place - 1]); place--)
+            if (place < RECORD_HEAVIEST_PAIRS)
+                heaviest[place] = heaviest[place - 1];
+        if (place < RECORD_HEAVIEST_PAIRS)
+            heaviest[place] = record->pairs[i];
+        count += count < RECORD_HEAVIEST_PAIRS;
+    }
+    return count;
+}

@@ -1,0 +1,31 @@
+/* Figures that follow from a record's nodes. They are worked out, never stored. */
+#ifndef RECORD_TOTALS_H
+#define RECORD_TOTALS_H
+
+#include "record/record.h"
+
+struct totals {
+    double seconds;                               /* the longest of the nodes' */
+    double joules, node_joules, estimated_joules; /* each NAN where there is none */
+    bool complete, lower_bound;
+    int64_t observed_ranks, unwrapped_ranks;
+    int64_t missing_ranks; /* on nodes that the record does not have */
+    size_t unmeasured_nodes, incomplete_nodes;
+    struct record_traffic sent;
+    size_t source_nodes[SOURCE_COUNT]; /* how many nodes have a figure for each */
+};
+
+/* A sum in which NAN stands for an absent term. */
+double totals_add(double sum, double term);
+
+void totals_compute(const struct record *record, struct totals *totals);
+
+/* The node's sum over its devices for one source, or for all sources of a role; NAN if none. */
+double totals_node_source(const struct record_node *node, enum source source);
+double totals_node_role(const struct record_node *node, enum source_role role);
+
+/* Copies the pairs with the most bytes, heaviest first, and returns how many there are. */
+size_t totals_heaviest(const struct record *record,
+                       struct record_pair heaviest[RECORD_HEAVIEST_PAIRS]);
+
+#endif
