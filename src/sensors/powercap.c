@@ -1,0 +1,211 @@
+/* RAPL energy counters, through /sys/class/powercap.
+ *
+ * The class directory lists every zone, so it is not walked: its links loop. A directory's
+ * number is only the order of registration; what a zone measures is in its "name" file. */
+#include "sensors/powercap.h"
+
+#include "sensors/sysfs.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CLASS "/sys/class/powercap"
+
+struct zone {
+    const char *directory, *source;
+    int socket, die; /* each -1 if the zone has none */
+    bool mmio;
+    int error;
+};
+
+static const char *zone_file(char path[PATH_MAX], const char *root, const char *directory,
+                             const char *file)
+{
+    if (snprintf(path, PATH_MAX, "%s" CLASS "/%s/%s", root, directory, file) >= PATH_MAX)
+        path[0] = '\0';
+    return path;
+}
+
+/* Steps *TEXT over PREFIX and the number after it. Returns the number, or -1. */
+static int take_number(const char **text, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    if (strncmp(*text, prefix, length) != 0 || !isdigit((unsigned char)(*text)[length]))
+        return -1;
+    char *end;
+    long number = strtol(*text + length, &end, 10);
+    *text = end;
+    return number <= INT_MAX ? (int)number : -1;
+}
+
+static bool parse_package(const char *name, struct zone *zone)
+{
+    zone->socket = take_number(&name, "package-");
+    zone->die = take_number(&name, "-die-");
+    return zone->socket >= 0 && !*name;
+}
+
+static const char *subzone_source(const char *name)
+{
+    if (strcmp(name, "core") == 0)
+        return "energy-cores";
+    if (strcmp(name, "uncore") == 0)
+        return "energy-gpu";
+    return strcmp(name, "dram") == 0 ? "energy-ram" : NULL;
+}
+
+/* Fills in what the zone measures. Returns false for one that is of no use. */
+static bool identify(const char *root, struct zone *zone)
+{
+    char path[PATH_MAX], name[64];
+    if (sysfs_read_text(zone_file(path, root, zone->directory, "name"), name, sizeof name) < 0)
+        return false;
+    /* psys-N are further views of the platform, and nothing says that they add up. */
+    if (strcmp(name, "psys") == 0) {
+        zone->source = "energy-psys";
+        return true;
+    }
+    zone->source = subzone_source(name);
+    if (zone->source) {
+        char parent[NAME_MAX + 1];
+        int length = (int)(strrchr(zone->directory, ':') - zone->directory);
+        snprintf(parent, sizeof parent, "%.*s", length, zone->directory);
+        if (sysfs_read_text(zone_file(path, root, parent, "name"), name, sizeof name) < 0)
+            return false;
+    } else {
+        zone->source = "energy-pkg";
+    }
+    return parse_package(name, zone);
+}
+
+/* AMD's and Hygon's zones bear Intel's names but count other things. They never include dram. */
+static bool is_amd_rapl(const char *root, const struct zone *zones, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(zones[i].source, "energy-ram") == 0)
+            return false;
+    char path[PATH_MAX], alias[64];
+    snprintf(path, sizeof path, "%s/sys/devices/system/cpu/modalias", root);
+    return sysfs_read_text(path, alias, sizeof alias) == 0 &&
+           (strstr(alias, "x86,ven0002") || strstr(alias, "x86,ven0009"));
+}
+
+/* On AMD every die repeats its socket's counter, and "core" is a single core. */
+static size_t correct_for_amd(struct zone *zones, size_t count)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        zones[i].die = -1;
+        if (strcmp(zones[i].source, "energy-cores") != 0)
+            zones[kept++] = zones[i];
+    }
+    return kept;
+}
+
+/* Whether another view of the same counter is to be used in place of ZONE. */
+static bool has_better_twin(const struct zone *zone, const struct zone *zones, size_t count)
+{
+    int demerit = 2 * (zone->error != 0) + zone->mmio;
+    for (const struct zone *twin = zones; twin < zones + count; twin++) {
+        if (strcmp(twin->source, zone->source) != 0 || twin->socket != zone->socket ||
+            (twin->die != zone->die && twin->die >= 0 && zone->die >= 0))
+            continue;
+        int twin_demerit = 2 * (twin->error != 0) + twin->mmio;
+        if (twin_demerit < demerit || (twin_demerit == demerit && twin < zone))
+            return true;
+    }
+    return false;
+}
+
+static int add_sensor(const char *root, const struct zone *zone, struct sensor_set *set)
+{
+    char device[64] = "platform", path[PATH_MAX];
+    if (zone->die >= 0)
+        snprintf(device, sizeof device, "package-%d-die-%d", zone->socket, zone->die);
+    else if (zone->socket >= 0)
+        snprintf(device, sizeof device, "package-%d", zone->socket);
+    struct sensor sensor = {.plugin = &powercap_plugin,
+                            .source = zone->source,
+                            .device = device,
+                            .path = path,
+                            .socket = zone->socket,
+                            .joules_per_count = 1e-6,
+                            .error = zone->error};
+    zone_file(path, root, zone->directory, "max_energy_range_uj");
+    if (sysfs_read_number(path, &sensor.range) < 0)
+        sensor.range = 0;
+    zone_file(path, root, zone->directory, "energy_uj");
+    return sensor_set_add(set, &sensor);
+}
+
+static int add_zones(const char *root, struct dirent **entries, size_t entry_count,
+                     struct sensor_set *set)
+{
+    struct zone *zones = calloc(entry_count + 1, sizeof *zones);
+    if (!zones)
+        return -1;
+    size_t count = 0;
+    for (size_t i = 0; i < entry_count; i++) {
+        const char *directory = entries[i]->d_name;
+        struct zone zone = {directory, NULL, -1, -1, strstr(directory, "-mmio:") != NULL, 0};
+        if (!identify(root, &zone))
+            continue;
+        char path[PATH_MAX];
+        uint64_t microjoules;
+        if (sysfs_read_number(zone_file(path, root, directory, "energy_uj"), &microjoules) < 0)
+            zone.error = errno;
+        zones[count++] = zone;
+    }
+    if (is_amd_rapl(root, zones, count))
+        count = correct_for_amd(zones, count);
+    int result = 0;
+    for (size_t i = 0; i < count && result == 0; i++)
+        if (!has_better_twin(&zones[i], zones, count))
+            result = add_sensor(root, &zones[i], set);
+    free(zones);
+    return result;
+}
+
+static int is_rapl_zone(const struct dirent *entry)
+{
+    return strncmp(entry->d_name, "intel-rapl", strlen("intel-rapl")) == 0 &&
+           strchr(entry->d_name, ':');
+}
+
+static int powercap_discover(const char *root, struct sensor_set *set)
+{
+    char path[PATH_MAX];
+    struct dirent **entries;
+    snprintf(path, sizeof path, "%s" CLASS, root);
+    int count = scandir(path, &entries, is_rapl_zone, versionsort);
+    if (count < 0)
+        return errno == ENOMEM ? -1 : 0;
+    int result = add_zones(root, entries, (size_t)count, set);
+    for (int i = 0; i < count; i++)
+        free(entries[i]);
+    free(entries);
+    return result;
+}
+
+static int powercap_read(const struct sensor *sensor, uint64_t *count)
+{
+    return sysfs_read_number(sensor->path, count);
+}
+
+const struct sensor_plugin powercap_plugin = {
+    .name = "powercap",
+    .alias = "sysfs",
+    .when_absent = "there is no RAPL zone in " CLASS ". A virtual machine has none; "
+                   "on Intel or AMD hardware, ask an administrator to run: modprobe intel_rapl_msr",
+    .when_denied = "Since Linux 5.10 only root may read it; ask an administrator to run: "
+                   "chgrp GROUP " CLASS "/*/energy_uj; chmod g+r " CLASS "/*/energy_uj "
+                   "(see PERMISSIONS in mpi_wattmeter(1))",
+    .discover = powercap_discover,
+    .read = powercap_read,
+};
