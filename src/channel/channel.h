@@ -1,0 +1,83 @@
+/* Messages to a node's sampler, from the other wrappers and from the hooks, on a Unix socket.
+ *
+ * The socket is abstract, so it leaves nothing behind, and both ends check the other's user.
+ * Every wait has a limit and no call raises SIGPIPE. Failure is -1 with errno set. */
+#ifndef CHANNEL_CHANNEL_H
+#define CHANNEL_CHANNEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+enum {
+    CHANNEL_NAME_SIZE = 64,
+    CHANNEL_JOB_ID_SIZE = 128,
+    CHANNEL_MOST_BYTES = 1 << 30, /* the longest payload */
+};
+
+/* A wrapper keeps its connection and gets no replies. A hook connects for each request, so that
+ * the application never holds a descriptor of ours, and each request has a reply. */
+enum channel_type {
+    CHANNEL_JOIN = 0x574d0101, /* from a wrapper; value: its child's pid */
+    CHANNEL_EXITED,            /* from a wrapper; value: wait status; payload: CPU seconds */
+    CHANNEL_NO_BACKEND,        /* the rank's MPI is of an ABI that cannot be counted */
+    CHANNEL_OTHER_WORLD,       /* the rank is not in the launcher's job; value: its world's size */
+    CHANNEL_ATTACH,            /* payload: channel_world. Reply: whether this rank is to carry the
+                                  node's record, with channel_job and the counters' descriptor */
+    CHANNEL_CONNECTED,         /* all ranks of the job have a hook; payload: rank 0's channel_job */
+    CHANNEL_FINALIZING,        /* the rank has made its last call */
+    CHANNEL_FETCH,             /* value: with detail? Reply: the node's record */
+    CHANNEL_DELIVER,           /* payload: node records, each ending in NUL. Reply: accepted? */
+    CHANNEL_DELIVERED,         /* the node's record has reached rank 0 */
+    CHANNEL_REPLY,
+};
+
+struct channel_message {
+    int32_t type;
+    int32_t rank; /* the sender's, as the launcher numbers them */
+    int64_t value;
+    void *payload; /* the receiver frees it */
+    size_t length;
+    int fd; /* a descriptor that travels with the message, or -1 */
+};
+
+struct channel_world {
+    int32_t rank, size;
+};
+
+/* What rank 0's sampler decides for all nodes. */
+struct channel_job {
+    char id[CHANNEL_JOB_ID_SIZE];
+    uint64_t detail_bytes; /* how much detail may be gathered; 0 if none is wanted */
+};
+
+/* What a wrapper tells its hook, through the environment. */
+struct channel_ticket {
+    char name[CHANNEL_NAME_SIZE];
+    int rank, size; /* as the launcher has them; a size of 0 is unknown */
+    bool gather;    /* the same for all ranks of a job */
+};
+
+int channel_ticket_export(const struct channel_ticket *ticket);
+int channel_ticket_import(struct channel_ticket *ticket);
+
+/* Each returns a descriptor. Listening fails with EADDRINUSE if another process does. */
+int channel_listen(const char *name);
+int channel_accept(int listener);
+int channel_connect(const char *name);
+
+/* Returns the process at the other end of any Unix socket. */
+pid_t channel_peer(int fd);
+
+int channel_send(int fd, const struct channel_message *message);
+int channel_receive(int fd, struct channel_message *message);
+
+/* Connects, sends REQUEST, awaits the reply and disconnects. REPLY may be NULL. */
+int channel_ask(const struct channel_ticket *ticket, struct channel_message request,
+                struct channel_message *reply);
+
+/* Frees a received message's payload and closes its descriptor. */
+void channel_message_clear(struct channel_message *message);
+
+#endif

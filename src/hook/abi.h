@@ -1,0 +1,68 @@
+/* The back end's access to the MPI library. A back end links no MPI, so that one build serves
+ * every library of its ABI, whatever its soname and wherever it was loaded. */
+#ifndef HOOK_ABI_H
+#define HOOK_ABI_H
+
+#include "hook/hook.h"
+
+#include <mpi.h>
+
+/* A copy of what the preloaded library provided. */
+extern HIDDEN struct hook_host host;
+
+/* Open MPI's predefined handles are the addresses of variables in its library. */
+#ifdef OMPI_PREDEFINED_GLOBAL
+#undef OMPI_PREDEFINED_GLOBAL
+#define OMPI_PREDEFINED_GLOBAL(type, global) ((type)host.find_object(#global))
+#endif
+
+#define ABI_FUNCTIONS(X)                                                                           \
+    X(Bcast)                                                                                       \
+    X(Comm_create_group)                                                                           \
+    X(Comm_create_keyval)                                                                          \
+    X(Comm_free)                                                                                   \
+    X(Comm_free_keyval)                                                                            \
+    X(Comm_get_parent)                                                                             \
+    X(Comm_group)                                                                                  \
+    X(Comm_rank)                                                                                   \
+    X(Comm_remote_group)                                                                           \
+    X(Comm_remote_size)                                                                            \
+    X(Comm_set_attr)                                                                               \
+    X(Comm_set_errhandler)                                                                         \
+    X(Comm_size)                                                                                   \
+    X(Comm_test_inter)                                                                             \
+    X(Group_free)                                                                                  \
+    X(Group_translate_ranks)                                                                       \
+    X(Iallreduce)                                                                                  \
+    X(Ibarrier)                                                                                    \
+    X(Irecv)                                                                                       \
+    X(Recv)                                                                                        \
+    X(Send)                                                                                        \
+    X(Test)                                                                                        \
+    X(Type_size_x)
+
+/* The calls that the back end makes itself. They bypass the hook and any other tool. */
+extern HIDDEN struct abi {
+#define DECLARE(name) __typeof__(PMPI_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
+    ABI_FUNCTIONS(DECLARE)
+#undef DECLARE
+    MPI_Comm world;
+    MPI_Datatype null_type;
+} abi;
+
+/* Returns false if the library lacks one of them. */
+bool abi_open(const struct hook_host *provided);
+
+/* A handle that was passed as a word, without the undefined upper half of an int. */
+static inline word abi_handle(word argument)
+{
+    return sizeof(MPI_Comm) == sizeof(word) ? argument : (uint32_t)argument;
+}
+
+/* Element INDEX of an array of handles. All kinds of handle have one size. */
+static inline word abi_handle_at(word array, int index)
+{
+    return abi_handle((word)((const MPI_Request *)array)[index]);
+}
+
+#endif

@@ -1,0 +1,81 @@
+/* What the preloaded library and its back ends share. Nothing here depends on an MPI's ABI. */
+#ifndef HOOK_HOOK_H
+#define HOOK_HOOK_H
+
+#include "channel/counters.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+#define HIDDEN __attribute__((visibility("hidden")))
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* Every MPI parameter is an integer or a pointer, and each 64-bit Linux ABI passes one of those
+ * in a whole register or stack slot. So calls are handed on as words, whatever the MPI's types,
+ * and only the few parameters that are counted get their type back. */
+typedef uintptr_t word;
+_Static_assert(sizeof(word) == 8, "MPI_Count and MPI_Offset must fit in a word");
+
+/* WORDS(a, b) is "word a, word b". */
+#define WORDS(...) WORDS_PICK(__VA_ARGS__, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, )(__VA_ARGS__)
+#define WORDS_PICK(a, b, c, d, e, f, g, h, i, j, k, l, m, count, ...) WORDS_##count
+#define WORDS_1(a) word a
+#define WORDS_2(a, ...) word a, WORDS_1(__VA_ARGS__)
+#define WORDS_3(a, ...) word a, WORDS_2(__VA_ARGS__)
+#define WORDS_4(a, ...) word a, WORDS_3(__VA_ARGS__)
+#define WORDS_5(a, ...) word a, WORDS_4(__VA_ARGS__)
+#define WORDS_6(a, ...) word a, WORDS_5(__VA_ARGS__)
+#define WORDS_7(a, ...) word a, WORDS_6(__VA_ARGS__)
+#define WORDS_8(a, ...) word a, WORDS_7(__VA_ARGS__)
+#define WORDS_9(a, ...) word a, WORDS_8(__VA_ARGS__)
+#define WORDS_10(a, ...) word a, WORDS_9(__VA_ARGS__)
+#define WORDS_11(a, ...) word a, WORDS_10(__VA_ARGS__)
+#define WORDS_12(a, ...) word a, WORDS_11(__VA_ARGS__)
+#define WORDS_13(a, ...) word a, WORDS_12(__VA_ARGS__)
+
+typedef void (*hook_function)(void);
+
+/* Calls FUNCTION with a parenthesised list of words. */
+#define FORWARD(function, parameters) ((int (*)(WORDS parameters))(function)) parameters
+
+enum call {
+    CALL_NONE,
+#define CALL(name, shape, parameters) CALL_##name,
+#include "hook/calls.def"
+    CALL_COUNT
+};
+
+/* Each call has two names. Fortran bindings use either. */
+enum name {
+    NAME_MPI,
+    NAME_PMPI,
+    NAME_COUNT
+};
+
+typedef hook_function hook_table[CALL_COUNT][NAME_COUNT];
+
+/* A thread's state. It lives in the preloaded library because that is loaded at start-up, and so
+ * has thread storage at a fixed offset. A thread that has not counted yet has a slot whose call is
+ * never 0, so one test tells the common case from both that and a nested call. */
+struct hook_thread {
+    struct counters_thread *slot;
+    struct thread *own; /* the back end's, or NULL */
+};
+
+extern EXPORTED _Thread_local struct hook_thread mpi_wattmeter_thread
+    __attribute__((tls_model("initial-exec")));
+
+/* What the preloaded library gives its back end. */
+struct hook_host {
+    hook_table next; /* where each call would have gone; NULL if the library lacks it */
+    struct counters_thread *idle_slot;
+    void *(*find_function)(const char *name);
+    void *(*find_object)(const char *name);
+};
+
+/* A back end's one export. Points TABLE at its wrappers, or returns false and changes nothing. */
+#define HOOK_BACKEND_SYMBOL "mpi_wattmeter_backend"
+typedef bool hook_backend(const struct hook_host *host, hook_table table);
+
+#endif
