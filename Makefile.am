@@ -1,0 +1,9 @@
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src $(HWLOC_CFLAGS) $(JANSSON_CFLAGS) \
+	-DHOOK_DIR_FROM_BIN='"$(hookdir_from_bin)"'
+AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -Wundef -Wvla $(WERROR)
+
+EXTRA_DIST = bootstrap
+CLEANFILES =
+
+include src/local.am

@@ -1,0 +1,68 @@
+/* mpi_wattmeter: runs one rank of a job and reports what the job cost. */
+#include "config.h"
+
+#include "cli/options.h"
+#include "cli/output.h"
+#include "cli/survey.h"
+#include "launch/log.h"
+#include "launch/refusal.h"
+#include "launch/wrapper.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+static int run(const struct options *options, const struct launcher *launcher)
+{
+    struct output output = {.options = options};
+    struct job job = {.command = options->command,
+                      .launcher = *launcher,
+                      .energy = options->energy,
+                      .interval_ns = options->interval_ns,
+                      .per_node = options->per_node,
+                      .detail_bytes = output_needs_detail(options) ? options->detail_bytes : 0,
+                      .sink = output_sink(&output)};
+    if (options->job_id)
+        snprintf(job.launcher.job_id, sizeof job.launcher.job_id, "%s", options->job_id);
+    log_configure(options->verbosity, launcher->rank);
+    int status = output_check(options, &job.launcher);
+    if (status == 0)
+        status = survey_require(&job.energy, launcher);
+    return status ? status : wrapper_run(&job);
+}
+
+/* Under a launcher, one rank speaks for the job, or for each node. */
+static int inform(const struct options *options, const struct launcher *launcher)
+{
+    int result = 0;
+    if (options->action == ACTION_LIST && launcher->local_rank <= 0)
+        result = survey_list(&options->energy, stdout);
+    else if (options->action == ACTION_HELP && launcher->rank == 0)
+        options_print_help(stdout);
+    else if (options->action == ACTION_VERSION && launcher->rank == 0)
+        puts(PACKAGE_STRING);
+    if (result == 0 && fflush(stdout) == 0 && !ferror(stdout))
+        return 0;
+    log_error("cannot write to stdout: %s", strerror(errno));
+    return STATUS_REFUSED;
+}
+
+int main(int argc, char **argv)
+{
+    if (getauxval(AT_SECURE)) {
+        log_error("it runs any program, so it must not be setuid, setgid or given capabilities");
+        return STATUS_REFUSED;
+    }
+    struct launcher launcher;
+    struct options options;
+    int status;
+    launcher_detect(&launcher);
+    if (options_parse(&options, argc, argv) < 0)
+        status = refusal_announce(&launcher, STATUS_REFUSED, "%s", options.error);
+    else if (options.action == ACTION_RUN)
+        status = run(&options, &launcher);
+    else
+        status = inform(&options, &launcher);
+    options_clear(&options);
+    return status;
+}

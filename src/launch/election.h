@@ -1,0 +1,11 @@
+/* Choosing the one wrapper on a node that samples: whichever binds the job's socket. */
+#ifndef LAUNCH_ELECTION_H
+#define LAUNCH_ELECTION_H
+
+#include "launch/launcher.h"
+
+/* Returns the listening socket with *WON set, or a connection to the winner, or -1.
+ * The node's first rank gets a head start, so that its options and its stdout are the ones used. */
+int election_run(const struct launcher *launcher, bool *won);
+
+#endif

@@ -1,0 +1,13 @@
+/* The wrapper's messages on stderr. Each is one line and one write, so ranks do not mix. */
+#ifndef LAUNCH_LOG_H
+#define LAUNCH_LOG_H
+
+/* Diagnostics up to LEVEL will be shown, labelled with RANK. */
+void log_configure(int level, int rank);
+
+/* Always shown. */
+void log_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+void log_verbose(int level, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+#endif

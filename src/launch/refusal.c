@@ -1,0 +1,70 @@
+/* Ending a job that cannot start. */
+#include "launch/refusal.h"
+
+#include "launch/log.h"
+#include "sample/clock.h"
+
+#include <dlfcn.h>
+#include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+
+/* Launchers drop output that is still in the pipe when they end a job. */
+static const int64_t DRAIN_NS = 100 * MILLISECOND_NS;
+enum {
+    PMI_PATIENCE_MS = 1000
+};
+
+static void pmi_command(int fd, const char *line)
+{
+    char reply[256];
+    if (send(fd, line, strlen(line), MSG_NOSIGNAL) > 0 &&
+        poll(&(struct pollfd){fd, POLLIN, 0}, 1, PMI_PATIENCE_MS) > 0)
+        recv(fd, reply, sizeof reply, 0);
+}
+
+static void pmi_abort(int fd, int status)
+{
+    char line[64];
+    snprintf(line, sizeof line, "cmd=abort exitcode=%d\n", status);
+    pmi_command(fd, "cmd=init pmi_version=1 pmi_subversion=1\n");
+    pmi_command(fd, line);
+}
+
+static void pmix_abort(int status)
+{
+    void *pmix = dlopen("libpmix.so.2", RTLD_NOW | RTLD_GLOBAL);
+    if (!pmix)
+        return;
+    int (*init)(void *, void *, size_t) = dlsym(pmix, "PMIx_Init");
+    int (*abort_job)(int, const char *, void *, size_t) = dlsym(pmix, "PMIx_Abort");
+    if (init && abort_job && init(NULL, NULL, 0) == 0)
+        abort_job(status, "mpi_wattmeter refused to start", NULL, 0);
+}
+
+int refusal_announce(const struct launcher *launcher, int status, const char *format, ...)
+{
+    if (launcher->rank != 0)
+        clock_sleep(launcher->local_rank == 0 ? 2 * SECOND_NS : 3 * SECOND_NS);
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&text, format, arguments) >= 0) {
+        log_error("%s", text);
+        free(text);
+    }
+    va_end(arguments);
+
+    /* Open MPI ends the job by itself when a rank fails. Hydra and srun must be told. */
+    if (launcher->size != 1 && (launcher->pmi_fd >= 0 || launcher->needs_pmix_abort)) {
+        clock_sleep(DRAIN_NS);
+        if (launcher->pmi_fd >= 0)
+            pmi_abort(launcher->pmi_fd, status);
+        else
+            pmix_abort(status);
+    }
+    return status;
+}

@@ -1,0 +1,18 @@
+/* Ending a job that cannot start, with one message and no rank left waiting in MPI_Init. */
+#ifndef LAUNCH_REFUSAL_H
+#define LAUNCH_REFUSAL_H
+
+#include "launch/launcher.h"
+
+enum {
+    STATUS_REFUSED = 125,
+    STATUS_CANNOT_RUN = 126,
+    STATUS_NOT_FOUND = 127,
+};
+
+/* Says why, has the launcher end the other ranks, and returns STATUS for the caller to exit with.
+ * Most causes are the same on every rank, so all but rank 0 first wait to be ended. */
+int refusal_announce(const struct launcher *launcher, int status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+#endif

@@ -1,0 +1,180 @@
+/* The life of a wrapper, from the election to the program's exit status. */
+#include "launch/wrapper.h"
+
+#include "launch/child.h"
+#include "launch/election.h"
+#include "launch/inject.h"
+#include "launch/log.h"
+#include "launch/refusal.h"
+#include "launch/sampler.h"
+#include "sample/clock.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* How long the launcher may be kept from learning that the sampler's rank has ended. */
+static const int64_t GRACE_NS = 250 * MILLISECOND_NS;
+
+struct wrapper {
+    const struct job *job;
+    struct child child;
+    struct sampler *sampler; /* if this wrapper samples */
+    int connection;          /* to the one that does, or -1 */
+};
+
+/* Returns 0, or the status of a refusal. */
+static int prepare_environment(const struct job *job)
+{
+    const struct launcher *launcher = &job->launcher;
+    struct channel_ticket ticket = {"", launcher->rank, launcher->size, job_gathers(job)};
+    memcpy(ticket.name, launcher->socket_name, sizeof ticket.name);
+    char *hook = inject_find_hook();
+    int status = 0;
+    if (!hook)
+        status = refusal_announce(launcher, STATUS_REFUSED,
+                                  "the hook library is not in " HOOK_DIR_FROM_BIN
+                                  " from this executable; install mpi_wattmeter again");
+    else if (inject_hook(hook, &ticket) < 0)
+        status =
+            refusal_announce(launcher, STATUS_REFUSED, "cannot preload '%s': %s", hook,
+                             errno == EINVAL ? "its path has a space or a colon" : strerror(errno));
+    else
+        log_verbose(1, "launcher: %s; %d ranks, %d on this node; hook: %s", launcher->name,
+                    launcher->size, launcher->local_size, hook);
+    free(hook);
+    return status;
+}
+
+static void take_role(struct wrapper *wrapper)
+{
+    bool won;
+    int fd = election_run(&wrapper->job->launcher, &won);
+    if (fd >= 0 && won)
+        wrapper->sampler = sampler_create(wrapper->job, fd);
+    else
+        wrapper->connection = fd;
+    if (!wrapper->sampler && wrapper->connection < 0)
+        log_error("rank %d runs unmeasured: %s", wrapper->job->launcher.rank, strerror(errno));
+}
+
+static void tell_sampler(const struct wrapper *wrapper, struct channel_message message)
+{
+    message.rank = wrapper->job->launcher.rank;
+    message.fd = -1;
+    if (wrapper->sampler)
+        sampler_hear(wrapper->sampler, &message);
+    else if (wrapper->connection >= 0)
+        channel_send(wrapper->connection, &message);
+}
+
+/* Waits for one round of events, until DEADLINE_NS at most.
+ * Returns whether a signal asked the job to end. */
+static bool handle_events(struct wrapper *wrapper, int64_t deadline_ns)
+{
+    struct sampler *sampler = wrapper->sampler;
+    struct pollfd fds[] = {{wrapper->child.signal_fd, POLLIN, 0},
+                           {child_relay_fd(&wrapper->child), POLLIN, 0},
+                           {sampler ? sampler_fd(sampler) : -1, POLLIN, 0}};
+    if (sampler)
+        deadline_ns = clock_sooner(deadline_ns, sampler_due_ns(sampler));
+    struct timespec timeout = clock_span(deadline_ns - clock_now_ns());
+    ppoll(fds, sizeof fds / sizeof *fds, deadline_ns == NEVER_NS ? NULL : &timeout, NULL);
+    if (sampler)
+        sampler_work(sampler);
+    if (fds[1].revents)
+        child_relay(&wrapper->child);
+    int number = fds[0].revents ? child_take_signal(&wrapper->child) : 0;
+    return number == SIGTERM || number == SIGINT || number == SIGHUP;
+}
+
+/* Returns whether the node's other ranks are still at work, with no signal to end them. */
+static bool await_other_ranks(struct wrapper *wrapper, int64_t deadline_ns)
+{
+    bool ending = false;
+    while (!sampler_is_done(wrapper->sampler)) {
+        if (clock_now_ns() >= deadline_ns)
+            return !ending;
+        if (handle_events(wrapper, deadline_ns)) {
+            ending = true;
+            deadline_ns = clock_sooner(deadline_ns, clock_now_ns() + GRACE_NS);
+        }
+    }
+    return false;
+}
+
+/* The sampler's rank has exited, and others may not have. Only after MPI_Finalize is it sure that
+ * they are not waiting for this one, and so for the launcher to notice its exit and end them.
+ * Where they may just have more to do, the wrapper exits and a copy of it samples on. */
+static void finish_sampling(struct wrapper *wrapper)
+{
+    enum sampler_stage stage = sampler_own_stage(wrapper->sampler);
+    bool succeeded = wrapper->child.status == 0;
+    int64_t deadline_ns =
+        succeeded && stage == STAGE_FINALIZED ? NEVER_NS : clock_now_ns() + GRACE_NS;
+    if (await_other_ranks(wrapper, deadline_ns) && succeeded && stage == STAGE_NO_MPI) {
+        pid_t copy = fork();
+        if (copy > 0)
+            return;
+        if (copy == 0) {
+            if (wrapper->job->launcher.pmi_fd >= 0)
+                close(wrapper->job->launcher.pmi_fd);
+            await_other_ranks(wrapper, NEVER_NS);
+        }
+    }
+    sampler_finish(wrapper->sampler);
+}
+
+static int end_stalled_job(struct wrapper *wrapper)
+{
+    child_kill(&wrapper->child);
+    return refusal_announce(&wrapper->job->launcher, STATUS_REFUSED,
+                            "some ranks are not under mpi_wattmeter or have a statically linked "
+                            "MPI, and the others wait for them; put mpi_wattmeter before every "
+                            "program of the launcher's line, or use --per-node");
+}
+
+static int supervise(struct wrapper *wrapper)
+{
+    struct child *child = &wrapper->child;
+    struct sampler *sampler = wrapper->sampler;
+    tell_sampler(wrapper, (struct channel_message){.type = CHANNEL_JOIN, .value = child->pid});
+    if (sampler)
+        sampler_settle_in(sampler);
+    while (!child->exited) {
+        if (handle_events(wrapper, NEVER_NS) && sampler)
+            sampler_print(sampler); /* SIGKILL may follow */
+        if (sampler && sampler_is_stalled(sampler))
+            return end_stalled_job(wrapper);
+    }
+    tell_sampler(wrapper, (struct channel_message){.type = CHANNEL_EXITED,
+                                                   .value = child->status,
+                                                   .payload = &child->cpu_seconds,
+                                                   .length = sizeof child->cpu_seconds});
+    struct channel_message none;
+    if (sampler)
+        finish_sampling(wrapper);
+    else if (wrapper->connection >= 0 && channel_receive(wrapper->connection, &none) == 0)
+        channel_message_clear(&none); /* the sampler hangs up when this wrapper may go */
+    return child_hand_on_status(child);
+}
+
+int wrapper_run(const struct job *job)
+{
+    struct wrapper wrapper = {.job = job, .connection = -1};
+    int status = prepare_environment(job);
+    if (status)
+        return status;
+    take_role(&wrapper);
+    if (child_start(&wrapper.child, job->command) == 0) {
+        status = supervise(&wrapper);
+        sampler_destroy(wrapper.sampler);
+        return status;
+    }
+    int error = errno;
+    sampler_destroy(wrapper.sampler);
+    return refusal_announce(&job->launcher, error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN,
+                            "cannot run '%s': %s", job->command[0], strerror(error));
+}

@@ -1,0 +1,93 @@
+/* The text report: its order, the lines about the job, and the notes. */
+#include "report/sections.h"
+
+#include <string.h>
+
+enum {
+    LONGEST_COMMAND = 160,
+    MOST_NOTES = 12,
+    MOST_HOSTS = 3, /* named beside a note */
+};
+
+static void section_job(const struct page *page)
+{
+    const struct record *record = page->record;
+    fputs("\nJob:     ", page->out);
+    size_t length = 0, shown = 0;
+    for (; shown < record->command_count; shown++) {
+        length += 1 + strlen(record->command[shown]);
+        if (shown > 0 && length > LONGEST_COMMAND)
+            break;
+        putc(' ', page->out);
+        table_write_text(page->out, record->command[shown]);
+    }
+    fprintf(page->out, "%s\n          %d rank%s, %zu node%s, %.3f s, id ",
+            shown < record->command_count ? " ..." : "", record->job_ranks,
+            plural(record->job_ranks), record->node_count, plural((int64_t)record->node_count),
+            page->totals.seconds);
+    table_write_text(page->out, record->id);
+    fputs(page->totals.complete ? "\n" : "; INCOMPLETE, see the notes\n", page->out);
+}
+
+static bool say_the_same(const struct record_note *a, const struct record_note *b)
+{
+    return a->host && b->host && strcmp(a->code, b->code) == 0 && strcmp(a->text, b->text) == 0;
+}
+
+static void write_hosts(const struct page *page, const struct record_note *notes, size_t count)
+{
+    if (!notes->host || count == page->record->node_count)
+        return;
+    size_t named = page->options->details & DETAIL_NODES || count < MOST_HOSTS ? count : MOST_HOSTS;
+    for (size_t i = 0; i < named; i++) {
+        fputs(i ? ", " : "", page->out);
+        table_write_text(page->out, notes[i].host);
+    }
+    if (named < count)
+        fprintf(page->out, " and %zu more", count - named);
+    fputs(": ", page->out);
+}
+
+/* A note that many nodes have is written once, and names them unless all have it. */
+static void section_notes(const struct page *page)
+{
+    const struct record_note *notes = page->record->notes;
+    size_t count = page->record->note_count, groups = 0;
+    if (count > 0)
+        fputs("\nNotes:\n", page->out);
+    for (size_t first = 0, end; first < count; first = end) {
+        if (groups++ == MOST_NOTES && !(page->options->details & DETAIL_NODES)) {
+            fprintf(page->out, "- and %zu more; --details=nodes shows all\n", count - first);
+            break;
+        }
+        for (end = first + 1; end < count && say_the_same(&notes[first], &notes[end]);)
+            end++;
+        fputs("- ", page->out);
+        write_hosts(page, &notes[first], end - first);
+        table_write_text(page->out, notes[first].text);
+        putc('\n', page->out);
+    }
+}
+
+int report_text(const struct record *record, const struct report_options *options, FILE *out)
+{
+    struct page page = {.record = record, .options = options, .table = {out, 0}, .out = out};
+    totals_compute(record, &page.totals);
+    fputs("============================\n"
+          "MPI-Wattmeter summary\n"
+          "============================\n",
+          out);
+    section_node_table(&page);
+    section_total_table(&page);
+    section_job(&page);
+    section_energy(&page);
+    section_communication(&page);
+    if (options->details & DETAIL_NODES)
+        section_devices(&page);
+    if (options->details & DETAIL_RANKS && record->detailed)
+        section_ranks(&page);
+    if (options->details & DETAIL_PAIRS && record->detailed && record->pair_count > 0)
+        section_pairs(&page);
+    section_notes(&page);
+    return ferror(out) ? -1 : 0;
+}

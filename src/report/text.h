@@ -1,0 +1,31 @@
+/* The text report. It is made from a settled record and nothing else. */
+#ifndef REPORT_TEXT_H
+#define REPORT_TEXT_H
+
+#include "record/record.h"
+
+#include <stdio.h>
+
+enum report_unit {
+    UNIT_JOULE,
+    UNIT_WATT_HOUR,
+    UNIT_WATT,
+    UNIT_COUNT
+};
+
+enum report_detail {
+    DETAIL_NODES = 1,
+    DETAIL_RANKS = 2,
+    DETAIL_PAIRS = 4,
+    DETAIL_ALL = 7,
+};
+
+struct report_options {
+    bool units[UNIT_COUNT]; /* which columns the energy tables have */
+    unsigned details;       /* of enum report_detail */
+};
+
+/* Returns -1 if the stream fails. */
+int report_text(const struct record *record, const struct report_options *options, FILE *out);
+
+#endif

@@ -1,0 +1,99 @@
+/* The sampler's side of one rank's shared counters. */
+#include "sample/tally.h"
+
+#include "channel/counters.h"
+#include "record/array.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct tally {
+    struct counters *counters; /* mapped read-only */
+    int world_size;
+};
+
+struct tally *tally_create(int world_size, int *fd)
+{
+    size_t size = counters_size(world_size);
+    struct tally *tally = malloc(sizeof *tally);
+    void *counters = MAP_FAILED;
+    *fd = memfd_create("mpi_wattmeter", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    /* Without the seal, truncating the file would kill the sampler with SIGBUS. */
+    if (tally && *fd >= 0 && ftruncate(*fd, (off_t)size) == 0 &&
+        fcntl(*fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
+        counters = mmap(NULL, size, PROT_READ, MAP_SHARED, *fd, 0);
+    if (counters == MAP_FAILED) {
+        if (*fd >= 0)
+            close(*fd);
+        *fd = -1;
+        free(tally);
+        return NULL;
+    }
+    *tally = (struct tally){counters, world_size};
+    return tally;
+}
+
+void tally_destroy(struct tally *tally)
+{
+    if (tally)
+        munmap(tally->counters, counters_size(tally->world_size));
+    free(tally);
+}
+
+static int by_peer(const void *left, const void *right)
+{
+    const struct counters_pair *a = left, *b = right;
+    return ORDER(a->peer, b->peer);
+}
+
+static bool is_possible(const struct counters_pair *pair, int world_size)
+{
+    return pair->peer >= COUNTERS_OUTSIDE && pair->peer < world_size &&
+           pair->messages <= INT64_MAX && pair->bytes <= INT64_MAX;
+}
+
+/* Adds up the entries of a peer, one for each thread that sent to it. */
+static int record_pairs(struct counters_pair *pairs, size_t count, struct record *record,
+                        struct record_rank *rank)
+{
+    ARRAY_SORT(pairs, count, by_peer);
+    for (size_t i = 0; i < count;) {
+        int64_t peer = pairs[i].peer;
+        struct record_pair pair = {
+            rank->rank, peer == COUNTERS_OUTSIDE ? RECORD_OUTSIDE : (int)peer, PAIR_P2P, {0, 0}};
+        for (; i < count && pairs[i].peer == peer; i++)
+            record_traffic_add(&pair.sent,
+                               (struct record_traffic){pairs[i].messages, pairs[i].bytes});
+        record_traffic_add(&rank->sent, pair.sent);
+        if (pair.sent.messages > 0 && record_add_pair(record, pair) < 0)
+            return -1;
+    }
+    rank->observed = true;
+    return 0;
+}
+
+int tally_record(const struct tally *tally, struct record *record, struct record_rank *rank)
+{
+    size_t count = atomic_load(&tally->counters->pairs_claimed);
+    unsigned lossy = atomic_load(&tally->counters->lossy);
+    size_t capacity = counters_capacity(tally->world_size);
+    if (lossy > 1 || count % COUNTERS_BATCH != 0 || count > 2 * capacity)
+        return TALLY_DAMAGED;
+    if (count > capacity) /* threads raced for the last batch */
+        count = capacity;
+
+    /* What is checked is a copy, which the application cannot change. */
+    struct counters_pair *pairs = calloc(count + 1, sizeof *pairs);
+    if (!pairs)
+        return -1;
+    memcpy(pairs, tally->counters->pairs, count * sizeof *pairs);
+    int quality = lossy ? TALLY_LOSSY : TALLY_EXACT;
+    for (size_t i = 0; i < count; i++)
+        if (!is_possible(&pairs[i], tally->world_size))
+            quality = TALLY_DAMAGED;
+    if (quality != TALLY_DAMAGED && record_pairs(pairs, count, record, rank) < 0)
+        quality = -1;
+    free(pairs);
+    return quality;
+}
