@@ -4,6 +4,8 @@ AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wundef -Wvla $(WERROR)
 
 EXTRA_DIST = bootstrap
-CLEANFILES =
+dist_man_MANS = man/mpi_wattmeter.1
 
 include src/local.am
+include tests/local.am
+include bench/local.am

@@ -1,0 +1,132 @@
+# shellcheck shell=bash
+# The whole-program tests' harness. It speaks TAP.
+#
+# Each test is a function, run by "check TITLE FUNCTION" in an empty directory of its own.
+# The first command in it that fails ends it.
+set -u
+tests=$(cd "${BASH_SOURCE[0]%/*}" && pwd)
+# shellcheck source=tests/mpi.sh
+. "$tests/mpi.sh"
+
+# A launcher that started the test run must not be taken for the tests' own.
+unset "${!SLURM_@}" "${!PMI_@}" "${!PMIX_@}" "${!FLUX_@}" "${!PALS_@}"
+export LC_ALL=C
+count=0
+scratch=$(mktemp -d)
+chmod 755 "$scratch"
+trap 'rm -rf "$scratch"; echo "1..$count"' EXIT
+mkdir "$scratch/no-sensors"
+
+check() {
+    local title=$1 status
+    shift
+    count=$((count + 1))
+    mkdir "$scratch/$count"
+    (
+        cd "$scratch/$count" || exit
+        set -eE -o pipefail
+        trap 'echo "failed at ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND" >&2' ERR
+        command -v jq >/dev/null || skip "jq is not installed"
+        "$@"
+    ) >"$scratch/log" 2>&1
+    status=$?
+    if ((status == 0)); then
+        echo "ok $count - $title"
+    elif ((status == 77)); then
+        echo "ok $count - $title # SKIP $(tail -n 1 "$scratch/log")"
+    else
+        echo "not ok $count - $title"
+        (cd "$scratch/$count" && tail -v -n 60 ../log out err 2>/dev/null) | sed 's/^/# /'
+    fi
+}
+
+skip() {
+    echo "$*"
+    exit 77
+}
+
+# for_each_mpi FUNCTION: calls FUNCTION, which holds checks, once for each working MPI.
+for_each_mpi() {
+    local name
+    for name in mpich openmpi; do
+        if use_mpi $name; then
+            "$1"
+        else
+            check "$name: $1" skip "$name is not installed, or cannot start two ranks"
+        fi
+    done
+}
+
+# run STATUS COMMAND...: stores the output in "out" and "err". STATUS may be a pattern.
+run() {
+    local wanted=$1 status=0
+    shift
+    "$@" >out 2>err || status=$?
+    # shellcheck disable=SC2053
+    [[ $status == $wanted && $status != 124 ]] || fail "status $status, not $wanted: $*"
+}
+
+# The wrapper with a time limit and no launcher.
+wattmeter() {
+    timeout -k 5 60 mpi_wattmeter "$@"
+}
+
+fail() {
+    echo "$*" >&2
+    return 1
+}
+
+same() {
+    [[ $1 == "$2" ]] || fail "got '$1', expected '$2'"
+}
+
+# lines COUNT PATTERN FILE: exactly COUNT lines match.
+lines() {
+    [[ $(grep -cE -- "$2" "$3") == "$1" ]] || fail "not $1 lines that match '$2' in $3"
+}
+
+# holds FILE CONDITION...: each jq condition is true of the record.
+holds() {
+    local file=$1 condition
+    shift
+    for condition; do
+        jq -e "def near(\$x; \$error): (. - \$x | fabs) <= \$error;
+               def noted(\$code): any(.notes[]; .code == \$code); $condition" "$file" >/dev/null ||
+            fail "false: $condition"$'\n'"$(head -n 40 "$file")"
+    done
+}
+
+pairs() {
+    jq -r '.pairs[] | "\(.src) \(.dst) \(.messages) \(.bytes)"' "$1"
+}
+
+# The pairs that the ring program makes on N ranks.
+ring_pairs() {
+    local rank
+    for ((rank = 0; rank < $1; rank++)); do
+        echo "$rank $(((rank + 1) % $1)) 1 $((1000 * (rank + 1)))"
+    done
+}
+
+one_report() {
+    lines 1 '^MPI-Wattmeter summary$' out
+}
+
+# await COMMAND...: until it succeeds, for 20 s at most.
+await() {
+    local tries
+    for ((tries = 0; tries < 400; tries++)); do
+        "$@" && return
+        sleep 0.05
+    done
+    fail "never true: $*"
+}
+
+# zone ID NAME [MICROJOULES [RANGE]]: a powercap zone under ./root.
+zone() {
+    local directory=root/sys/class/powercap/intel-rapl:$1
+    mkdir -p "$directory"
+    echo "$2" >"$directory/name"
+    echo "${3:-1000000}" >"$directory/energy_uj"
+    echo "${4:-262143328850}" >"$directory/max_energy_range_uj"
+}

@@ -1,0 +1,103 @@
+/* Reading the launchers' variables. */
+#include "launch/launcher.h"
+#include "unit.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define SRUN "SLURM_JOB_ID=4711 SLURM_STEP_ID=2 SLURM_STEP_NUM_TASKS=11 SLURM_PROCID=9 "
+
+static struct launcher detect(const char *variables)
+{
+    char text[512], *rest = text;
+    snprintf(text, sizeof text, "%s", variables);
+    clearenv();
+    for (char *name; (name = strsep(&rest, "=")) && rest;)
+        setenv(name, strsep(&rest, " "), 1);
+    struct launcher launcher;
+    launcher_detect(&launcher);
+    return launcher;
+}
+
+static const struct {
+    const char *variables, *name;
+    int rank, size, local_rank, local_size;
+} cases[] = {
+    {"", "none", 0, 1, 0, 1},
+    {"SLURM_JOB_ID=4711 SLURM_PROCID=0 SLURM_NTASKS=8", "none", 0, 1, 0, 1},
+    {SRUN "SLURM_LOCALID=1 SLURM_NODEID=2 SLURM_STEP_TASKS_PER_NODE=4(x2),3 PMI_RANK=9", "srun", 9,
+     11, 1, 3},
+    {SRUN "SLURM_LOCALID=1 SLURM_NODEID=2 SLURM_STEP_TASKS_PER_NODE=4(x2", "srun", 9, 11, 1, 0},
+    {SRUN "MPI_LOCALRANKID=1 MPI_LOCALNRANKS=2 PMI_RANK=3 PMI_SIZE=4", "Hydra", 3, 4, 1, 2},
+    {"MPI_LOCALRANKID=0 MPI_LOCALNRANKS=2 PMI_ID=2 PMI_PORT=a:1", "Hydra", 2, 0, 0, 2},
+    {SRUN "OMPI_COMM_WORLD_RANK=5 OMPI_COMM_WORLD_SIZE=6 OMPI_COMM_WORLD_LOCAL_RANK=2 "
+          "OMPI_COMM_WORLD_LOCAL_SIZE=3",
+     "Open MPI", 5, 6, 2, 3},
+    {"FLUX_TASK_RANK=1 FLUX_JOB_SIZE=2 FLUX_TASK_LOCAL_ID=0", "Flux", 1, 2, 0, 0},
+    {"PALS_RANKID=7 PALS_LOCAL_RANKID=3 PALS_LOCAL_SIZE=4 PMI_RANK=7", "PALS", 7, 0, 3, 4},
+    {"PMIX_RANK=3 PMIX_NAMESPACE=x", "PMIx", 3, 0, -1, 0},
+    {"OMPI_COMM_WORLD_RANK=-1", "none", 0, 1, 0, 1},
+    {"OMPI_COMM_WORLD_RANK=99999999999", "none", 0, 1, 0, 1},
+};
+
+START_TEST(the_innermost_launcher_is_read)
+{
+    struct launcher launcher = detect(cases[_i].variables);
+    ck_assert_str_eq(launcher.name, cases[_i].name);
+    ck_assert_int_eq(launcher.rank, cases[_i].rank);
+    ck_assert_int_eq(launcher.size, cases[_i].size);
+    ck_assert_int_eq(launcher.local_rank, cases[_i].local_rank);
+    ck_assert_int_eq(launcher.local_size, cases[_i].local_size);
+    ck_assert(launcher_is_job_id(launcher.job_id));
+}
+END_TEST
+
+START_TEST(any_slurm_task_list_gives_each_node_its_count)
+{
+    for (int round = 0; round < 200; round++) {
+        char list[128] = "", variables[512];
+        int counts[64], nodes = 0, length = 0;
+        for (uint64_t groups = 1 + random_below(5); groups > 0; groups--) {
+            int ranks = 1 + (int)random_below(300), repeats = 1 + (int)random_below(12);
+            length += sprintf(list + length, "%s%d", length ? "," : "", ranks);
+            if (repeats > 1)
+                length += sprintf(list + length, "(x%d)", repeats);
+            while (repeats-- > 0)
+                counts[nodes++] = ranks;
+        }
+        counts[nodes] = 0;
+        int node = (int)random_below((uint64_t)nodes + 1);
+        sprintf(variables, SRUN "SLURM_NODEID=%d SLURM_STEP_TASKS_PER_NODE=%s", node, list);
+        ck_assert_int_eq(detect(variables).local_size, counts[node]);
+    }
+}
+END_TEST
+
+START_TEST(ranks_of_one_step_meet_and_other_steps_do_not)
+{
+    struct launcher one = detect(SRUN), same = detect(SRUN "SLURM_PROCID=3"),
+                    other = detect(SRUN "SLURM_STEP_ID=3");
+    ck_assert_str_eq(one.job_id, "4711.2");
+    ck_assert_str_eq(one.socket_name, same.socket_name);
+    ck_assert_str_ne(one.socket_name, other.socket_name);
+    struct launcher odd = detect("FLUX_TASK_RANK=0 FLUX_JOB_ID=a/b");
+    ck_assert_str_eq(odd.job_id, "a_b");
+}
+END_TEST
+
+START_TEST(launchers_are_told_from_programs)
+{
+    ck_assert(launcher_is_command("/usr/bin/mpirun.mpich"));
+    ck_assert(launcher_is_command("srun"));
+    ck_assert(!launcher_is_command("./prune"));
+    ck_assert(!launcher_is_command("mpirun/app"));
+}
+END_TEST
+
+void add_launcher_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, the_innermost_launcher_is_read, 0, COUNT(cases));
+    tcase_add_test(tests, any_slurm_task_list_gives_each_node_its_count);
+    tcase_add_test(tests, ranks_of_one_step_meet_and_other_steps_do_not);
+    tcase_add_test(tests, launchers_are_told_from_programs);
+}

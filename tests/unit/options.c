@@ -1,0 +1,104 @@
+/* The command line. */
+#include "cli/options.h"
+#include "unit.h"
+
+#include <inttypes.h>
+
+static struct options options;
+
+/* Words are separated by "|". */
+static int parse(const char *line)
+{
+    static char text[256], *argv[32];
+    char *rest = text;
+    int argc = 0;
+    snprintf(text, sizeof text, "mpi_wattmeter|%s", line);
+    while ((argv[argc] = strsep(&rest, "|")))
+        argc++;
+    options_clear(&options);
+    return options_parse(&options, argc, argv);
+}
+
+START_TEST(options_end_at_the_program)
+{
+    ck_assert_int_eq(parse("-vvdq|-o|a|--output=b|app|-v|--bad"), 0);
+    ck_assert_int_eq(options.verbosity, 2);
+    ck_assert_uint_eq(options.report.details, DETAIL_ALL);
+    ck_assert(options.quiet);
+    ck_assert_uint_eq(options.output_count, 2);
+    ck_assert_str_eq(options.command[0], "app");
+    ck_assert_str_eq(options.command[2], "--bad");
+    ck_assert_int_eq(parse("--|-v"), 0);
+    ck_assert_str_eq(options.command[0], "-v");
+}
+END_TEST
+
+START_TEST(values_are_taken_as_typed)
+{
+    ck_assert_int_eq(parse("--details=Pairs, nodes,|--joule=NO|-w|--verbose=3|-p|SYSFS|app"), 0);
+    ck_assert_uint_eq(options.report.details, DETAIL_NODES | DETAIL_PAIRS);
+    ck_assert(!options.report.units[UNIT_JOULE]);
+    ck_assert(options.report.units[UNIT_WATT_HOUR] && options.report.units[UNIT_WATT]);
+    ck_assert_int_eq(options.verbosity, 3);
+    ck_assert_uint_eq(options.energy.plugins, 1);
+    ck_assert(!options.energy.estimate);
+}
+END_TEST
+
+START_TEST(every_spelling_of_an_interval_agrees)
+{
+    for (int round = 0; round < 300; round++) {
+        int64_t ms = 1 + (int64_t)random_below(3600000);
+        char lines[4][64];
+        sprintf(lines[0], "-i|%" PRId64 "ms|app", ms);
+        sprintf(lines[1], "-i%.3f|app", (double)ms / 1000);
+        sprintf(lines[2], "--interval=%.3f S|app", (double)ms / 1000);
+        sprintf(lines[3], "--interval|%" PRId64 "000us|app", ms);
+        for (int i = 0; i < COUNT(lines); i++) {
+            ck_assert_int_eq(parse(lines[i]), 0);
+            ck_assert_int_eq(options.interval_ns, ms * 1000000);
+        }
+    }
+}
+END_TEST
+
+static const struct {
+    const char *line, *message;
+} refusals[] = {
+    {"-x|app", "unknown option '-x'"},
+    {"-qx|app", "unknown option '-x'"},
+    {"-q|--nope|app", "'--nope'"},
+    {"--wat|app", "ambiguous option '--wat'"},
+    {"-d=nodes|app", "'-d=nodes'"},
+    {"--quiet=yes|app", "'--quiet' takes no value"},
+    {"-o", "'-o' needs a value"},
+    {"-o||app", "'' for --output"},
+    {"-i|0|app", "'0' for --interval"},
+    {"-i|-1|app", "'-1' for --interval"},
+    {"-i|nan|app", "'nan' for --interval"},
+    {"-i|1e99|app", "'1e99' for --interval"},
+    {"-i|5 parsecs|app", "'5 parsecs' for --interval"},
+    {"--watt=maybe|app", "'maybe' for --watt:"},
+    {"--verbose=-1|app", "'-1' for --verbose"},
+    {"--details=nodes,bits|app", "'bits' for --details"},
+    {"--details=|app", "'' for --details"},
+    {"-p|rapl|app", "'rapl' for --plugins"},
+    {"--sysroot=/dev/null|app", "'/dev/null' for --sysroot"},
+    {"--job-id=../x|app", "'../x' for --job-id"},
+    {"-q", "no program"},
+};
+
+START_TEST(a_refusal_names_its_cause)
+{
+    ck_assert_int_eq(parse(refusals[_i].line), -1);
+    ck_assert_msg(strstr(options.error, refusals[_i].message), "%s", options.error);
+}
+END_TEST
+
+void add_options_tests(TCase *tests)
+{
+    tcase_add_test(tests, options_end_at_the_program);
+    tcase_add_test(tests, values_are_taken_as_typed);
+    tcase_add_test(tests, every_spelling_of_an_interval_agrees);
+    tcase_add_loop_test(tests, a_refusal_names_its_cause, 0, COUNT(refusals));
+}
