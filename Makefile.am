@@ -3,6 +3,8 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src $(HWLOC_CFLAGS) $(JANSSON_CFLAGS) \
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wundef -Wvla $(WERROR)
 
+ARFLAGS = cr
+
 EXTRA_DIST = bootstrap
 dist_man_MANS = man/mpi_wattmeter.1
 
