@@ -18,20 +18,15 @@ enum {
     PMI_PATIENCE_MS = 1000
 };
 
-static void pmi_command(int fd, const char *line)
-{
-    char reply[256];
-    if (send(fd, line, strlen(line), MSG_NOSIGNAL) > 0 &&
-        poll(&(struct pollfd){fd, POLLIN, 0}, 1, PMI_PATIENCE_MS) > 0)
-        recv(fd, reply, sizeof reply, 0);
-}
-
+/* The abort is not waited for: the launcher would kill this rank, and lose its status. */
 static void pmi_abort(int fd, int status)
 {
-    char line[64];
+    char line[256] = "cmd=init pmi_version=1 pmi_subversion=1\n";
+    if (send(fd, line, strlen(line), MSG_NOSIGNAL) > 0 &&
+        poll(&(struct pollfd){fd, POLLIN, 0}, 1, PMI_PATIENCE_MS) > 0)
+        recv(fd, line, sizeof line, 0);
     snprintf(line, sizeof line, "cmd=abort exitcode=%d\n", status);
-    pmi_command(fd, "cmd=init pmi_version=1 pmi_subversion=1\n");
-    pmi_command(fd, line);
+    send(fd, line, strlen(line), MSG_NOSIGNAL);
 }
 
 static void pmix_abort(int status)
