@@ -119,7 +119,7 @@ int channel_accept(int listener)
     return set_patience(fd, SAMPLER_PATIENCE_S) < 0 ? close_and_fail(fd) : keep_if_same_user(fd);
 }
 
-int channel_connect(const char *name)
+static int connect_to(const char *name)
 {
     struct sockaddr_un address;
     socklen_t size = make_address(&address, name);
@@ -202,22 +202,31 @@ int channel_receive(int fd, struct channel_message *message)
     return -1;
 }
 
-int channel_ask(const struct channel_ticket *ticket, struct channel_message request,
-                struct channel_message *reply)
+int channel_call(const struct channel_ticket *ticket, struct channel_message request,
+                 struct channel_message *reply)
 {
     struct channel_message unwanted;
     struct channel_message *received = reply ? reply : &unwanted;
     *received = (struct channel_message){.fd = -1};
-    int fd = channel_connect(ticket->name);
+    int fd = connect_to(ticket->name);
     if (fd < 0)
         return -1;
     request.rank = ticket->rank;
     request.fd = -1;
     if (channel_send(fd, &request) < 0 || channel_receive(fd, received) < 0)
         return close_and_fail(fd);
-    close(fd);
     if (!reply)
         channel_message_clear(&unwanted);
+    return fd;
+}
+
+int channel_ask(const struct channel_ticket *ticket, struct channel_message request,
+                struct channel_message *reply)
+{
+    int fd = channel_call(ticket, request, reply);
+    if (fd < 0)
+        return -1;
+    close(fd);
     return 0;
 }
 

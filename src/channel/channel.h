@@ -16,10 +16,11 @@ enum {
     CHANNEL_MOST_BYTES = 1 << 30, /* the longest payload */
 };
 
-/* A wrapper keeps its connection and gets no replies. A hook connects for each request, so that
- * the application never holds a descriptor of ours, and each request has a reply. */
+/* A wrapper keeps its connection. A hook connects for each request, so that the application never
+ * holds a descriptor of ours, and each of its requests has a reply. */
 enum channel_type {
-    CHANNEL_JOIN = 0x574d0101, /* from a wrapper; value: its child's pid */
+    CHANNEL_JOIN = 0x574d0101, /* from a wrapper. Reply: only if it is accepted */
+    CHANNEL_STARTED,           /* from a wrapper; value: its child's pid */
     CHANNEL_EXITED,            /* from a wrapper; value: wait status; payload: CPU seconds */
     CHANNEL_NO_BACKEND,        /* the rank's MPI is of an ABI that cannot be counted */
     CHANNEL_OTHER_WORLD,       /* the rank is not in the launcher's job; value: its world's size */
@@ -65,7 +66,6 @@ int channel_ticket_import(struct channel_ticket *ticket);
 /* Each returns a descriptor. Listening fails with EADDRINUSE if another process does. */
 int channel_listen(const char *name);
 int channel_accept(int listener);
-int channel_connect(const char *name);
 
 /* Returns the process at the other end of any Unix socket. */
 pid_t channel_peer(int fd);
@@ -73,7 +73,11 @@ pid_t channel_peer(int fd);
 int channel_send(int fd, const struct channel_message *message);
 int channel_receive(int fd, struct channel_message *message);
 
-/* Connects, sends REQUEST, awaits the reply and disconnects. REPLY may be NULL. */
+/* Connects, sends REQUEST, awaits the reply and returns the connection. REPLY may be NULL. */
+int channel_call(const struct channel_ticket *ticket, struct channel_message request,
+                 struct channel_message *reply);
+
+/* The same, but disconnects and returns 0. */
 int channel_ask(const struct channel_ticket *ticket, struct channel_message request,
                 struct channel_message *reply);
 

@@ -13,6 +13,7 @@ bool abi_open(const struct hook_host *provided)
     found &= abi.name != NULL;
     ABI_FUNCTIONS(FIND)
     abi.world = MPI_COMM_WORLD;
+    abi.null_comm = MPI_COMM_NULL;
     abi.null_type = MPI_DATATYPE_NULL;
     return found;
 }

@@ -36,6 +36,7 @@ extern HIDDEN struct hook_host host;
     X(Iallreduce)                                                                                  \
     X(Ibarrier)                                                                                    \
     X(Irecv)                                                                                       \
+    X(Query_thread)                                                                                \
     X(Recv)                                                                                        \
     X(Send)                                                                                        \
     X(Test)                                                                                        \
@@ -46,7 +47,7 @@ extern HIDDEN struct abi {
 #define DECLARE(name) __typeof__(PMPI_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
     ABI_FUNCTIONS(DECLARE)
 #undef DECLARE
-    MPI_Comm world;
+    MPI_Comm world, null_comm;
     MPI_Datatype null_type;
 } abi;
 

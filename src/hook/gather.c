@@ -16,14 +16,26 @@ struct bundle {
     uint64_t length;
 };
 
-/* MPI_Comm_dup would match the application's own on a rank that has no hook, and corrupt its
- * data. With a tag this call can only block, and the sampler watches for that. */
+/* Some ranks may have no hook. They must never take our messages for the application's: this
+ * may only block, which the sampler watches for. MPI_Comm_dup would match the application's own. */
+static int create_private_comm(MPI_Group world, MPI_Comm *comm)
+{
+#ifdef OPEN_MPI
+    /* Here the tag is that of ordinary messages on MPI_COMM_WORLD, and MPI_ANY_TAG would match
+     * it. It does not match a negative one, which only the function behind the call accepts. */
+    __typeof__(abi.Comm_create_group) unchecked = host.find_function("ompi_comm_create_group");
+    if (unchecked)
+        return unchecked(abi.world, world, -CREATE_TAG, comm);
+#endif
+    return abi.Comm_create_group(abi.world, world, CREATE_TAG, comm);
+}
+
 bool gather_start(struct gather *gather)
 {
     MPI_Group world;
     if (abi.Comm_group(abi.world, &world) != MPI_SUCCESS)
         return false;
-    int result = abi.Comm_create_group(abi.world, world, CREATE_TAG, &gather->comm);
+    int result = create_private_comm(world, &gather->comm);
     abi.Group_free(&world);
     if (result == MPI_SUCCESS) {
         abi.Comm_set_errhandler(gather->comm, MPI_ERRORS_RETURN);

@@ -63,9 +63,9 @@ void thread_report_loss(void)
 static struct counters_thread *claim_slot(void)
 {
     unsigned index = atomic_fetch_add(&slots_claimed, 1);
-    if (index < COUNTERS_THREADS)
-        return &counters->threads[index];
-    struct counters_thread *slot = aligned_alloc(alignof(struct counters_thread), sizeof *slot);
+    struct counters_thread *slot =
+        index < COUNTERS_THREADS ? &counters->threads[index]
+                                 : aligned_alloc(alignof(struct counters_thread), sizeof *slot);
     if (slot)
         slot->call = CALL_NONE;
     return slot;

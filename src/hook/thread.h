@@ -32,7 +32,7 @@ struct cache_entry {
 
 struct thread {
     struct cache_entry caches[HANDLE_KINDS][1 << CACHE_BITS];
-    struct counters_pair **pairs; /* by peer number; NULL until the first message */
+    struct counters_pair **pairs; /* by peer number; each NULL until its first message */
     struct counters_pair *spare_pairs;
     unsigned spare_count;
     unsigned freeing; /* the depth of calls that free a handle; nothing is cached within one */

@@ -11,19 +11,17 @@ struct communicator {
     peer_number peers[];
 };
 
-struct persistent_send {
-    peer_number peer;
-    uint64_t bytes;
-};
-
 /* What all threads know about communicators and requests. MPI is never called under the lock. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct map known[HANDLE_KINDS];
 static int world_size;
+static bool concurrent;
 
 void traffic_start(int size)
 {
+    int level;
     world_size = size;
+    concurrent = abi.Query_thread(&level) == MPI_SUCCESS && level == MPI_THREAD_MULTIPLE;
 }
 
 static void *find_known(enum handle_kind kind, word handle)
@@ -101,10 +99,10 @@ static struct communicator *find_communicator(word handle)
 
 static peer_number find_peer(struct thread *thread, word handle, int rank)
 {
-    struct communicator *comm = thread->freeing ? NULL : find_communicator(handle);
-    if (!comm)
+    if (thread->freeing)
         return translate((MPI_Comm)handle, rank);
-    if (rank >= comm->size)
+    struct communicator *comm = find_communicator(handle);
+    if (!comm || rank >= comm->size)
         return 0;
     thread_remember(thread, HANDLE_COMM,
                     (struct cache_entry){handle, (uint64_t)comm->size, .peers = comm->peers});
@@ -148,15 +146,32 @@ static bool goes_nowhere(struct send send)
     return send.dest < 0;
 }
 
-void traffic_sent(struct thread *thread, struct send send)
+static struct route find_route(struct thread *thread, struct send send)
+{
+    int saved_errno = errno;
+    peer_number peer = find_peer(thread, send.comm, send.dest);
+    struct route route = {peer, peer ? find_bytes(thread, send) : 0};
+    errno = saved_errno;
+    return route;
+}
+
+struct route traffic_foresee(struct thread *thread, struct send send)
+{
+    bool has_null = !send.comm || (MPI_Comm)send.comm == abi.null_comm || !send.type ||
+                    (send.count > 0 && (MPI_Datatype)send.type == abi.null_type);
+    if (!concurrent || has_null || goes_nowhere(send) || thread->freeing)
+        return (struct route){0, 0};
+    return find_route(thread, send);
+}
+
+void traffic_sent(struct thread *thread, struct send send, struct route foreseen)
 {
     if (goes_nowhere(send))
         return;
-    int saved_errno = errno;
-    struct counters_pair *pair = find_pair(thread, find_peer(thread, send.comm, send.dest));
+    struct route route = foreseen.peer ? foreseen : find_route(thread, send);
+    struct counters_pair *pair = find_pair(thread, route.peer);
     if (pair)
-        traffic_add(pair, find_bytes(thread, send));
-    errno = saved_errno;
+        traffic_add(pair, route.bytes);
 }
 
 void traffic_prepared(struct thread *thread, struct send send, word request)
@@ -165,12 +180,10 @@ void traffic_prepared(struct thread *thread, struct send send, word request)
         return;
     int saved_errno = errno;
     traffic_forget(HANDLE_REQUEST, request);
-    struct persistent_send *prepared = malloc(sizeof *prepared);
-    if (prepared) {
-        prepared->peer = find_peer(thread, send.comm, send.dest);
-        prepared->bytes = find_bytes(thread, send);
-    }
-    if (!prepared || !add_known(HANDLE_REQUEST, request, prepared))
+    struct route *route = malloc(sizeof *route);
+    if (route)
+        *route = find_route(thread, send);
+    if (!route || !add_known(HANDLE_REQUEST, request, route))
         thread_report_loss();
     errno = saved_errno;
 }
@@ -182,7 +195,7 @@ static struct cache_entry find_request(struct thread *thread, word request)
     if (cache_holds(cached, request))
         return (struct cache_entry){request, cached->size, .pair = cached->pair};
     struct cache_entry entry = {.handle = request};
-    const struct persistent_send *prepared = find_known(HANDLE_REQUEST, request);
+    const struct route *prepared = find_known(HANDLE_REQUEST, request);
     if (prepared) {
         entry.size = prepared->bytes;
         entry.pair = find_pair(thread, prepared->peer);

@@ -1,7 +1,6 @@
 /* Counting point-to-point messages: from a call's arguments to a peer and a number of bytes.
  *
- * The library is asked about a handle only after it has accepted it in the application's call, so
- * a bad argument gives the application the error that it would have had, and counts nothing. */
+ * A call that fails gives the application the error that it would have had, and counts nothing. */
 #ifndef HOOK_TRAFFIC_H
 #define HOOK_TRAFFIC_H
 
@@ -14,6 +13,12 @@ struct send {
     word type;
     int dest;
     word comm;
+};
+
+/* Where a message goes, and its size. */
+struct route {
+    peer_number peer; /* 0 if unknown */
+    uint64_t bytes;
 };
 
 void traffic_start(int world_size);
@@ -38,8 +43,12 @@ static inline void traffic_add(struct counters_pair *pair, uint64_t bytes)
     pair->messages++;
 }
 
+/* The library is normally asked about handles only once it has accepted them. But another thread
+ * may free them while the send is under way, so where there can be one, this asks beforehand. */
+struct route traffic_foresee(struct thread *thread, struct send send);
+
 /* These follow a call that succeeded. */
-void traffic_sent(struct thread *thread, struct send send);
+void traffic_sent(struct thread *thread, struct send send, struct route foreseen);
 void traffic_prepared(struct thread *thread, struct send send, word request);
 void traffic_started(struct thread *thread, int count, word requests);
 

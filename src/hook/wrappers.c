@@ -9,19 +9,22 @@
 
 /* In each shape, NEXT is the call as the application made it, and WIDTH the type of its count. */
 
-/* Handles every case. AFTER runs if the application's own call succeeded. */
-#define GENERAL(function, id, next, parameters, after)                                             \
+/* Handles every case. BEFORE and AFTER are for the application's own call, AFTER if it succeeds. */
+#define AROUND(function, id, next, parameters, before, after)                                      \
     __attribute__((noinline)) static int function(WORDS parameters)                                \
     {                                                                                              \
         struct thread *thread = thread_enter(id);                                                  \
         if (!thread)                                                                               \
             return next;                                                                           \
+        before;                                                                                    \
         int result = next;                                                                         \
         if (result == MPI_SUCCESS)                                                                 \
             (after);                                                                               \
         thread_leave(thread);                                                                      \
         return result;                                                                             \
     }
+#define GENERAL(function, id, next, parameters, after)                                             \
+    AROUND(function, id, next, parameters, (void)0, after)
 
 #define SHAPE_PLAIN(function, id, next, width, parameters)                                         \
     GENERAL(function##_general, id, next, parameters, (void)0)                                     \
@@ -39,7 +42,9 @@
 #define SEND(items) ((struct send){items, abi_handle(type), (int)dest, abi_handle(comm)})
 
 #define SHAPE_SEND(function, id, next, width, parameters)                                          \
-    GENERAL(function##_general, id, next, parameters, traffic_sent(thread, SEND((width)count)))    \
+    AROUND(function##_general, id, next, parameters,                                               \
+           struct route route = traffic_foresee(thread, SEND((width)count)),                       \
+           traffic_sent(thread, SEND((width)count), route))                                        \
     static int function(WORDS parameters)                                                          \
     {                                                                                              \
         struct counters_thread *slot = mpi_wattmeter_thread.slot;                                  \

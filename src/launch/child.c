@@ -12,18 +12,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Job control keeps its default action, so that wrapper and child stop and continue together. */
-static sigset_t handled_signals(void)
-{
-    sigset_t signals;
-    sigfillset(&signals);
-    sigdelset(&signals, SIGTSTP);
-    sigdelset(&signals, SIGTTIN);
-    sigdelset(&signals, SIGTTOU);
-    sigdelset(&signals, SIGCONT);
-    return signals;
-}
-
 static _Noreturn void run_program(const struct child *child, char **command, pid_t wrapper,
                                   sighandler_t on_child, int error_fd)
 {
@@ -58,10 +46,30 @@ static int spawn(struct child *child, char **command)
     return error;
 }
 
-int child_start(struct child *child, char **command)
+/* A program such as timeout(1) starts a process group. Without the wrapper it would lead the
+ * rank's group already, and the launcher's SIGKILL would reach its children. So have the kernel
+ * kill that group, if it exists, when either end of this pipe closes at the wrapper's death. */
+static void set_tripwire(struct child *child)
 {
-    *child = (struct child){0};
-    sigset_t signals = handled_signals();
+    if (pipe2(child->tripwire, O_CLOEXEC) < 0)
+        return;
+    for (int i = 0; i < 2; i++)
+        if (fcntl(child->tripwire[i], F_SETOWN, -child->pid) == 0 &&
+            fcntl(child->tripwire[i], F_SETSIG, SIGKILL) == 0)
+            fcntl(child->tripwire[i], F_SETFL, O_ASYNC);
+}
+
+static void clear_tripwire(const struct child *child)
+{
+    for (int i = 0; i < 2; i++)
+        fcntl(child->tripwire[i], F_SETFL, 0);
+}
+
+int child_start(struct child *child, char **command, bool signals_descendants)
+{
+    *child = (struct child){.signals_descendants = signals_descendants, .tripwire = {-1, -1}};
+    sigset_t signals;
+    sigfillset(&signals);
     sigprocmask(SIG_BLOCK, &signals, &child->inherited_mask);
     child->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
     int error = child->signal_fd < 0 ? errno : spawn(child, command);
@@ -71,6 +79,7 @@ int child_start(struct child *child, char **command)
         return -1;
     }
     child->witness = witness_create(command);
+    set_tripwire(child);
     return 0;
 }
 
@@ -83,18 +92,59 @@ static void dismiss_witness(struct child *child)
 static void reap(struct child *child, int options)
 {
     struct rusage usage;
-    if (child->exited || wait4(child->pid, &child->status, options, &usage) != child->pid)
+    int status;
+    if (child->exited || wait4(child->pid, &status, options, &usage) != child->pid)
         return;
+    child->stopped = WIFSTOPPED(status) && WSTOPSIG(status) != SIGSTOP;
+    if (WIFSTOPPED(status) || WIFCONTINUED(status))
+        return;
+    if (WIFEXITED(status)) /* what it leaves running is its own business */
+        clear_tripwire(child);
     child->exited = true;
+    child->status = status;
     child->cpu_seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
                          (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6;
     dismiss_witness(child);
 }
 
-static void pass_on(const struct child *child, int number)
+static bool is_stop(int number)
 {
-    log_verbose(1, "passing on signal %d", number);
-    kill(child->pid, number);
+    return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}
+
+static void suffer(int number)
+{
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    signal(number, SIG_DFL);
+    raise(number);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    sigprocmask(SIG_BLOCK, &only, NULL);
+}
+
+/* The program may catch a request to stop, so the wrapper stops only once the program has. */
+static void stop_with_child(const struct child *child)
+{
+    sigset_t pending;
+    if (child->stop_signal && child->stopped && sigpending(&pending) == 0 &&
+        !sigismember(&pending, SIGCONT))
+        suffer(child->stop_signal);
+}
+
+/* SEEN is whether the signal went to more than the wrapper. */
+static void pass_on(const struct child *child, int number, bool seen)
+{
+    /* Of a stop and a continuation, only the later one counts. */
+    if (child->stop_signal ? number == SIGCONT : is_stop(number))
+        return;
+    if (!seen)
+        kill(child->pid, number);
+    else if (!child->signals_descendants && getpgid(child->pid) == child->pid)
+        killpg(child->pid, number); /* see set_tripwire */
+    else
+        return;
+    log_verbose(1, "passed on signal %d", number);
 }
 
 int child_take_signal(struct child *child)
@@ -103,13 +153,14 @@ int child_take_signal(struct child *child)
     if (read(child->signal_fd, &info, sizeof info) != sizeof info)
         return 0;
     int number = (int)info.ssi_signo;
-    if (number == SIGCHLD) {
-        reap(child, WNOHANG);
-    } else if (!child->exited && (pid_t)info.ssi_pid != getpid()) { /* not our own SIGPIPE */
-        /* A child that has left the process group is not reached by signals to that group. */
-        if (getpgid(child->pid) != getpgrp() || witness_ask(child->witness, number) < 0)
-            pass_on(child, number);
-    }
+    if (is_stop(number) || number == SIGCONT)
+        child->stop_signal = number == SIGCONT ? 0 : number;
+    if (number == SIGCHLD)
+        reap(child, WNOHANG | WUNTRACED | WCONTINUED);
+    else if (!child->exited && (pid_t)info.ssi_pid != getpid() && /* not our own SIGPIPE */
+             witness_ask(child->witness, number) < 0)
+        pass_on(child, number, false);
+    stop_with_child(child);
     return number;
 }
 
@@ -120,9 +171,10 @@ int child_relay_fd(const struct child *child)
 
 void child_relay(struct child *child)
 {
-    int number = witness_take_missed(child->witness);
+    bool seen;
+    int number = witness_take_answer(child->witness, &seen);
     if (number > 0)
-        pass_on(child, number);
+        pass_on(child, number, seen);
     else
         dismiss_witness(child);
 }
@@ -140,12 +192,7 @@ int child_hand_on_status(const struct child *child)
     if (!WIFSIGNALED(child->status))
         return WEXITSTATUS(child->status);
     int number = WTERMSIG(child->status);
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, number);
     prctl(PR_SET_DUMPABLE, 0); /* a core of ours would overwrite the program's */
-    signal(number, SIG_DFL);
-    sigprocmask(SIG_UNBLOCK, &only, NULL);
-    raise(number);
+    suffer(number);
     return 128 + number;
 }

@@ -7,18 +7,22 @@
 
 struct child {
     pid_t pid;
-    bool exited;
+    bool exited, stopped;
     int status; /* as from wait */
     double cpu_seconds;
     int signal_fd; /* the wrapper's signals; poll it, then call child_take_signal */
     struct witness *witness;
     sigset_t inherited_mask;
+    bool signals_descendants;
+    int stop_signal; /* one that the wrapper has had since its last SIGCONT, or 0 */
+    int tripwire[2];
 };
 
 /* Starts COMMAND, looked up on PATH, with the signal state that the wrapper inherited.
  * From then on the wrapper gets its signals through signal_fd. If the program cannot be run,
- * returns -1 with errno set and the signal state restored. */
-int child_start(struct child *child, char **command);
+ * returns -1 with errno set and the signal state restored. SIGNALS_DESCENDANTS is the launcher's.
+ */
+int child_start(struct child *child, char **command, bool signals_descendants);
 
 /* Takes one signal and returns its number, or 0 if there is none. Reaps the child if it has ended,
  * and passes the signal on if it has not had it. */

@@ -90,7 +90,7 @@ static void name_socket(struct launcher *launcher, const struct family *family)
     /* Hydra exports no job id, but one proxy serves the job's ranks on a node. */
     pid_t server = 0;
     int64_t nonce = 0;
-    if (!family) {
+    if (!family || launcher->local_size == 1) { /* there is nobody to meet */
         server = getpid();
         nonce = clock_now_ns(); /* containers may share a network but not process ids */
     } else if (!*variable(family->job[0])) {
@@ -112,20 +112,23 @@ static void name_socket(struct launcher *launcher, const struct family *family)
 
 static void name_job(struct launcher *launcher, const struct family *family)
 {
-    char *id = launcher->job_id;
+    char *id = launcher->job_id, stamp[48] = "";
+    const char *job = variable("SLURM_JOB_ID"), *step = "";
+    bool is_unique = false;
     if (family && family->job_is_id && *variable(family->job[0])) {
-        const char *step = variable(family->job[1]);
-        snprintf(id, sizeof launcher->job_id, "%s%s%s", variable(family->job[0]), *step ? "." : "",
-                 step);
-    } else {
-        char stamp[32];
+        job = variable(family->job[0]);
+        step = variable(family->job[1]);
+        /* A shell or a script that srun started may run many wrappers in one step. */
+        is_unique = number_variable("SLURM_TASK_PID", getpid()) == getpid() || !*step;
+    }
+    if (!is_unique) {
         struct tm local;
         time_t now = time(NULL);
-        strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&now, &local));
-        const char *batch = variable("SLURM_JOB_ID");
-        snprintf(id, sizeof launcher->job_id, "%.32s%s%s-%d", batch, *batch ? "." : "", stamp,
-                 getpid());
+        size_t length = strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&now, &local));
+        snprintf(stamp + length, sizeof stamp - length, "-%d", getpid());
     }
+    snprintf(id, sizeof launcher->job_id, "%.48s%s%.16s%s%s", job, *step ? "." : "", step,
+             *job && *stamp ? "." : "", stamp);
     while (*(id += strspn(id, ID_CHARACTERS)))
         *id = '_';
 }
@@ -152,6 +155,7 @@ void launcher_detect(struct launcher *launcher)
                                                         number_variable("SLURM_NODEID", -1))
                                      : number_variable(family->local_size, 0);
         launcher->pmi_fd = number_variable("PMI_FD", -1);
+        launcher->signals_descendants = slurm;
         launcher->needs_pmix_abort = slurm && getenv("PMIX_RANK");
     }
     name_socket(launcher, family);

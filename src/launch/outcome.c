@@ -25,6 +25,13 @@ void outcome_clear(struct outcome *outcome)
     record_destroy(outcome->own);
 }
 
+void outcome_reopen(struct outcome *outcome)
+{
+    outcome_clear(outcome);
+    outcome->own = outcome->whole = NULL;
+    outcome->printed = false;
+}
+
 /* The files are written at once: a launcher may kill the wrapper as soon as any rank exits. */
 static void save_whole(struct outcome *outcome, struct record *record)
 {
@@ -51,9 +58,14 @@ void outcome_close(struct outcome *outcome)
     }
     outcome->closed_ns = outcome->node->sampled_ns;
     outcome->closed_joules = energy_joules(outcome->node->energy);
-    const struct record_node *node = outcome->own->nodes;
-    log_verbose(1, "measurement closed after %.3f s", node->seconds);
-    if (node->ranks + node->unwrapped_ranks == outcome->size)
+    log_verbose(1, "measurement closed after %.3f s", outcome->own->nodes->seconds);
+}
+
+void outcome_save(struct outcome *outcome)
+{
+    outcome_close(outcome);
+    const struct record_node *node = outcome->own ? outcome->own->nodes : NULL;
+    if (node && !outcome->whole && node->ranks + node->unwrapped_ranks == outcome->size)
         save_whole(outcome, outcome->own);
 }
 
@@ -95,7 +107,7 @@ static struct record *summarise(const struct outcome *outcome, const char *text,
 
 char *outcome_export(struct outcome *outcome, bool detail, size_t *length)
 {
-    outcome_close(outcome);
+    outcome_save(outcome);
     char *text = outcome->own ? to_json(outcome->own, length) : NULL;
     if (!text || detail)
         return text;
@@ -137,8 +149,10 @@ void outcome_print(struct outcome *outcome)
     }
 }
 
-static void report_late_work(const struct outcome *outcome)
+void outcome_mention_late_work(const struct outcome *outcome)
 {
+    if (!outcome->own)
+        return;
     node_sample(outcome->node);
     double seconds = (double)(outcome->node->sampled_ns - outcome->closed_ns) * 1e-9;
     double joules = energy_joules(outcome->node->energy) - outcome->closed_joules;
@@ -153,9 +167,7 @@ static void report_late_work(const struct outcome *outcome)
 
 void outcome_finish(struct outcome *outcome)
 {
-    if (outcome->own)
-        report_late_work(outcome);
-    outcome_close(outcome);
+    outcome_save(outcome);
     if (!outcome->own)
         return;
     if (!outcome->whole && !outcome->delivered) {

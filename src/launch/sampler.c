@@ -54,7 +54,7 @@ struct sampler *sampler_create(const struct job *job, int listener)
                                 .connecting_since_ns = NEVER_NS};
     if (watch(sampler, EPOLL_CTL_ADD, (struct peer){listener, -1}) == 0)
         sampler->node = node_create(&job->energy, job->interval_ns);
-    if (!sampler->node || !node_rank(sampler->node, job->launcher.rank)) {
+    if (!sampler->node || !node_add_rank(sampler->node, job->launcher.rank)) {
         sampler_destroy(sampler);
         return NULL;
     }
@@ -75,12 +75,11 @@ void sampler_destroy(struct sampler *sampler)
 
 void sampler_settle_in(struct sampler *sampler)
 {
-    struct rlimit files; /* up to two connections for each rank */
+    struct rlimit files; /* for each rank: its counters and two connections */
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
-    energy_check_sockets(sampler->node->energy);
     const struct sensor_set *set = energy_sensors(sampler->node->energy);
     for (const struct sensor *sensor = set->sensors; sensor != set->sensors + set->count; sensor++)
         log_verbose(1, "%s of %s at %s: %s", sensor->source, sensor->device, sensor->path,
@@ -100,7 +99,7 @@ static struct census take_census(const struct sampler *sampler)
     struct census census = {.all = sampler->node->rank_count};
     for (size_t i = 0; i < census.all; i++) {
         const struct node_rank *rank = &sampler->node->ranks[i];
-        census.exited += rank->exited || !rank->child; /* no wrapper will tell of its exit */
+        census.exited += rank->exited;
         census.finalized += rank->finalized;
         census.unfinished += !rank->exited && !rank->finalized;
     }
@@ -126,12 +125,22 @@ bool sampler_is_done(const struct sampler *sampler)
            (is_full(sampler) || census.finalized > 0 || clock_now_ns() >= last_join_ns(sampler));
 }
 
-/* With a gather, the end is when all nodes have got there, which the carrier's fetch tells. */
+bool sampler_is_idle(const struct sampler *sampler)
+{
+    struct census census = take_census(sampler);
+    return census.exited == census.all && !sampler_is_done(sampler);
+}
+
+/* With a gather, the end is when all nodes have got there, which the carrier's fetch tells.
+ * With no MPI and a wrapper short, the end is now unless that wrapper turns up. */
 static void close_if_all_finished(struct sampler *sampler)
 {
     struct census census = take_census(sampler);
-    if (census.unfinished == 0 &&
-        (census.finalized > 0 ? !job_gathers(sampler->job) : is_full(sampler)))
+    if (census.unfinished > 0 || (census.finalized > 0 && job_gathers(sampler->job)))
+        return;
+    if (census.finalized > 0 || is_full(sampler))
+        outcome_save(&sampler->outcome);
+    else
         outcome_close(&sampler->outcome);
 }
 
@@ -139,16 +148,24 @@ static void attach(struct sampler *sampler, struct node_rank *rank, pid_t proces
                    const struct channel_message *request, struct channel_message *reply)
 {
     struct channel_world world;
-    if (rank->attached || request->length != sizeof world)
+    if (request->length != sizeof world)
         return;
     memcpy(&world, request->payload, sizeof world);
-    if (world.rank < 0 || world.rank >= world.size)
+    /* A script may run one MPI program after another. They count into the same tally. */
+    bool again =
+        rank->finalized && !job_gathers(sampler->job) && world.size == sampler->outcome.size;
+    if (world.rank < 0 || world.rank >= world.size || rank->exited || (rank->attached && !again))
         return;
+    if (again)
+        outcome_reopen(&sampler->outcome);
+    else
+        rank->tally = tally_create(world.size);
     sampler->outcome.size = world.size;
     rank->attached = true;
+    rank->finalized = false;
     rank->rank = world.rank;
     rank->mpi_process = process;
-    rank->tally = tally_create(world.size, &reply->fd);
+    reply->fd = rank->tally ? tally_fd(rank->tally) : -1;
     reply->payload = &sampler->outcome.agreed;
     reply->length = sizeof sampler->outcome.agreed;
     reply->value = !sampler->has_carrier;
@@ -178,8 +195,8 @@ static void mark_exited(struct sampler *sampler, struct node_rank *rank, bool ki
 
 void sampler_hear(struct sampler *sampler, const struct channel_message *message)
 {
-    struct node_rank *rank = node_rank(sampler->node, message->rank);
-    if (rank && message->type == CHANNEL_JOIN) {
+    struct node_rank *rank = node_find_rank(sampler->node, message->rank);
+    if (rank && message->type == CHANNEL_STARTED) {
         rank->child = (pid_t)message->value;
     } else if (rank && message->length == sizeof rank->cpu_seconds) {
         memcpy(&rank->cpu_seconds, message->payload, sizeof rank->cpu_seconds);
@@ -226,8 +243,17 @@ static void answer_hook(struct sampler *sampler, int fd, struct node_rank *rank,
     }
     channel_send(fd, &reply);
     free(record);
-    if (reply.fd >= 0)
-        close(reply.fd);
+}
+
+static bool accept_wrapper(struct sampler *sampler, int fd, int id)
+{
+    if (id < 0 || node_find_rank(sampler->node, id) || take_census(sampler).finalized > 0 ||
+        watch(sampler, EPOLL_CTL_MOD, (struct peer){fd, id}) < 0 ||
+        !node_add_rank(sampler->node, id))
+        return false;
+    outcome_reopen(&sampler->outcome);
+    channel_send(fd, &(struct channel_message){.type = CHANNEL_REPLY, .fd = -1});
+    return true;
 }
 
 /* Returns whether the connection stays open. */
@@ -235,21 +261,16 @@ static bool serve_message(struct sampler *sampler, struct peer peer,
                           const struct channel_message *message)
 {
     log_verbose(2, "message %#x from rank %d", message->type, message->rank);
-    struct node_rank *rank = message->rank >= 0 ? node_rank(sampler->node, message->rank) : NULL;
-    if (!rank)
-        return false;
-    if (message->type == CHANNEL_JOIN) {
-        if (rank->child || watch(sampler, EPOLL_CTL_MOD, (struct peer){peer.fd, rank->id}) < 0)
-            return false;
-        sampler_hear(sampler, message);
-        return true;
-    }
-    if (message->type == CHANNEL_EXITED && peer.rank == rank->id) {
+    if (peer.rank >= 0) {
         sampler_hear(sampler, message);
         /* The last wrapper is held until the report is out, lest the launcher end the job. */
-        return sampler_is_done(sampler);
+        return message->type != CHANNEL_EXITED || sampler_is_done(sampler);
     }
-    answer_hook(sampler, peer.fd, rank, message);
+    if (message->type == CHANNEL_JOIN)
+        return accept_wrapper(sampler, peer.fd, message->rank);
+    struct node_rank *rank = node_find_rank(sampler->node, message->rank);
+    if (rank)
+        answer_hook(sampler, peer.fd, rank, message);
     return false;
 }
 
@@ -261,7 +282,7 @@ static void serve(struct sampler *sampler, struct peer peer)
         keep = serve_message(sampler, peer, &message);
         channel_message_clear(&message);
     } else if (peer.rank >= 0) {
-        struct node_rank *rank = node_rank(sampler->node, peer.rank);
+        struct node_rank *rank = node_find_rank(sampler->node, peer.rank);
         if (!rank->exited)
             mark_exited(sampler, rank, true);
     }
@@ -337,5 +358,7 @@ void sampler_print(struct sampler *sampler)
 
 void sampler_finish(struct sampler *sampler)
 {
+    if (take_census(sampler).finalized > 0)
+        outcome_mention_late_work(&sampler->outcome);
     outcome_finish(&sampler->outcome);
 }

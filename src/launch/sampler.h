@@ -8,7 +8,7 @@
 struct sampler *sampler_create(const struct job *job, int listener);
 void sampler_destroy(struct sampler *sampler);
 
-/* The preparations that must not delay the program's start or be inherited by it. */
+/* The preparations that the program must not inherit. */
 void sampler_settle_in(struct sampler *sampler);
 
 /* Takes news of the wrapper's own rank, in the form in which other wrappers send it. */
@@ -24,6 +24,9 @@ bool sampler_is_stalled(const struct sampler *sampler);
 
 /* Whether every rank of the node has exited. */
 bool sampler_is_done(const struct sampler *sampler);
+
+/* Whether all that is left is to see if another wrapper turns up, which is not for long. */
+bool sampler_is_idle(const struct sampler *sampler);
 
 /* How far the wrapper's own rank got. */
 enum sampler_stage {

@@ -49,8 +49,8 @@ static _Noreturn void testify(int fd)
         /* Two signals in quick succession may have merged into one here. */
         if (TEMP_FAILURE_RETRY(sigtimedwait(&only, NULL, &patience)) == number)
             seen_ns[number] = clock_now_ns();
-        else if (question.asked_ns - seen_ns[number] > SPREAD_NS)
-            send(fd, &number, sizeof number, MSG_NOSIGNAL);
+        int answer[2] = {number, question.asked_ns - seen_ns[number] <= SPREAD_NS};
+        send(fd, answer, sizeof answer, MSG_NOSIGNAL);
     }
     _exit(0);
 }
@@ -100,8 +100,11 @@ int witness_fd(const struct witness *witness)
     return witness ? witness->fd : -1;
 }
 
-int witness_take_missed(struct witness *witness)
+int witness_take_answer(struct witness *witness, bool *seen)
 {
-    int number;
-    return witness && recv(witness->fd, &number, sizeof number, 0) == sizeof number ? number : -1;
+    int answer[2];
+    if (!witness || recv(witness->fd, answer, sizeof answer, 0) != sizeof answer)
+        return -1;
+    *seen = answer[1];
+    return answer[0];
 }

@@ -6,18 +6,20 @@
 #ifndef LAUNCH_WITNESS_H
 #define LAUNCH_WITNESS_H
 
+#include <stdbool.h>
+
 /* The caller has blocked the signals. COMMAND is the tail of main's argv.
  * Returns NULL on failure, which the other functions accept. */
 struct witness *witness_create(char **command);
 void witness_destroy(struct witness *witness);
 
-/* Asks whether the witness got signal NUMBER. If it did not, its descriptor becomes readable
- * within a moment. Returns -1 if it cannot be asked. */
+/* Asks whether the witness got signal NUMBER. Its descriptor becomes readable within a moment.
+ * Returns -1 if it cannot be asked. */
 int witness_ask(struct witness *witness, int number);
 
 int witness_fd(const struct witness *witness);
 
-/* Returns a signal that the witness did not get, or -1 if the witness has died. */
-int witness_take_missed(struct witness *witness);
+/* Returns the signal that was asked about and sets *SEEN, or returns -1 if the witness has died. */
+int witness_take_answer(struct witness *witness, bool *seen);
 
 #endif

@@ -13,9 +13,10 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-/* How long the launcher may be kept from learning that the sampler's rank has ended. */
+/* How long to wait for the other ranks when they are probably ending too. */
 static const int64_t GRACE_NS = 250 * MILLISECOND_NS;
 
 struct wrapper {
@@ -26,18 +27,15 @@ struct wrapper {
 };
 
 /* Returns 0, or the status of a refusal. */
-static int prepare_environment(const struct job *job)
+static int prepare_environment(const struct launcher *launcher, const struct channel_ticket *ticket)
 {
-    const struct launcher *launcher = &job->launcher;
-    struct channel_ticket ticket = {"", launcher->rank, launcher->size, job_gathers(job)};
-    memcpy(ticket.name, launcher->socket_name, sizeof ticket.name);
     char *hook = inject_find_hook();
     int status = 0;
     if (!hook)
         status = refusal_announce(launcher, STATUS_REFUSED,
                                   "the hook library is not in " HOOK_DIR_FROM_BIN
                                   " from this executable; install mpi_wattmeter again");
-    else if (inject_hook(hook, &ticket) < 0)
+    else if (inject_hook(hook, ticket) < 0)
         status =
             refusal_announce(launcher, STATUS_REFUSED, "cannot preload '%s': %s", hook,
                              errno == EINVAL ? "its path has a space or a colon" : strerror(errno));
@@ -48,10 +46,10 @@ static int prepare_environment(const struct job *job)
     return status;
 }
 
-static void take_role(struct wrapper *wrapper)
+static void take_role(struct wrapper *wrapper, struct channel_ticket *ticket)
 {
     bool won;
-    int fd = election_run(&wrapper->job->launcher, &won);
+    int fd = election_run(&wrapper->job->launcher, ticket, &won);
     if (fd >= 0 && won)
         wrapper->sampler = sampler_create(wrapper->job, fd);
     else
@@ -90,31 +88,31 @@ static bool handle_events(struct wrapper *wrapper, int64_t deadline_ns)
     return number == SIGTERM || number == SIGINT || number == SIGHUP;
 }
 
-/* Returns whether the node's other ranks are still at work, with no signal to end them. */
-static bool await_other_ranks(struct wrapper *wrapper, int64_t deadline_ns)
+/* A signal that ends the job cuts the wait short. */
+static void await_other_ranks(struct wrapper *wrapper, int64_t deadline_ns)
 {
-    bool ending = false;
-    while (!sampler_is_done(wrapper->sampler)) {
-        if (clock_now_ns() >= deadline_ns)
-            return !ending;
-        if (handle_events(wrapper, deadline_ns)) {
-            ending = true;
+    sampler_work(wrapper->sampler);
+    while (!sampler_is_done(wrapper->sampler) && clock_now_ns() < deadline_ns)
+        if (handle_events(wrapper, deadline_ns))
             deadline_ns = clock_sooner(deadline_ns, clock_now_ns() + GRACE_NS);
-        }
-    }
-    return false;
 }
 
-/* The sampler's rank has exited, and others may not have. Only after MPI_Finalize is it sure that
- * they are not waiting for this one, and so for the launcher to notice its exit and end them.
- * Where they may just have more to do, the wrapper exits and a copy of it samples on. */
+/* The sampler's rank has exited, and others may not have. The launcher must learn of a failure at
+ * once, since it ends the other ranks and takes the first failure for the job's status. Without
+ * MPI they may just have more to do: then the wrapper exits, and a copy of it samples on. */
 static void finish_sampling(struct wrapper *wrapper)
 {
     enum sampler_stage stage = sampler_own_stage(wrapper->sampler);
-    bool succeeded = wrapper->child.status == 0;
-    int64_t deadline_ns =
-        succeeded && stage == STAGE_FINALIZED ? NEVER_NS : clock_now_ns() + GRACE_NS;
-    if (await_other_ranks(wrapper, deadline_ns) && succeeded && stage == STAGE_NO_MPI) {
+    int status = wrapper->child.status;
+    int64_t deadline_ns = 0;
+    if (stage == STAGE_FINALIZED && status == 0)
+        deadline_ns = NEVER_NS;
+    else if (stage == STAGE_NO_MPI && (status == 0 || WIFSIGNALED(status)))
+        deadline_ns = clock_now_ns() + GRACE_NS;
+    await_other_ranks(wrapper, deadline_ns);
+    while (status == 0 && sampler_is_idle(wrapper->sampler))
+        await_other_ranks(wrapper, clock_now_ns() + GRACE_NS);
+    if (stage == STAGE_NO_MPI && WIFEXITED(status) && !sampler_is_done(wrapper->sampler)) {
         pid_t copy = fork();
         if (copy > 0)
             return;
@@ -140,7 +138,7 @@ static int supervise(struct wrapper *wrapper)
 {
     struct child *child = &wrapper->child;
     struct sampler *sampler = wrapper->sampler;
-    tell_sampler(wrapper, (struct channel_message){.type = CHANNEL_JOIN, .value = child->pid});
+    tell_sampler(wrapper, (struct channel_message){.type = CHANNEL_STARTED, .value = child->pid});
     if (sampler)
         sampler_settle_in(sampler);
     while (!child->exited) {
@@ -164,17 +162,17 @@ static int supervise(struct wrapper *wrapper)
 int wrapper_run(const struct job *job)
 {
     struct wrapper wrapper = {.job = job, .connection = -1};
-    int status = prepare_environment(job);
-    if (status)
-        return status;
-    take_role(&wrapper);
-    if (child_start(&wrapper.child, job->command) == 0) {
+    const struct launcher *launcher = &job->launcher;
+    struct channel_ticket ticket = {"", launcher->rank, launcher->size, job_gathers(job)};
+    take_role(&wrapper, &ticket);
+    int status = prepare_environment(launcher, &ticket), error = 0;
+    if (status == 0 && child_start(&wrapper.child, job->command, launcher->signals_descendants) < 0)
+        error = errno;
+    else if (status == 0)
         status = supervise(&wrapper);
-        sampler_destroy(wrapper.sampler);
-        return status;
-    }
-    int error = errno;
     sampler_destroy(wrapper.sampler);
-    return refusal_announce(&job->launcher, error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN,
+    if (!error)
+        return status;
+    return refusal_announce(launcher, error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN,
                             "cannot run '%s': %s", job->command[0], strerror(error));
 }

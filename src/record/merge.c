@@ -226,7 +226,7 @@ static int add_job_notes(struct record *record)
     if (totals.unwrapped_ranks)
         failed |= record_add_note(record, NULL, "ranks-unwrapped",
                                   "%" PRId64 " of %d ranks did not run under mpi_wattmeter; "
-                                  "what they sent is left out",
+                                  "what they sent, and any work after the others' end, is left out",
                                   totals.unwrapped_ranks, record->job_ranks);
     if (totals.unmeasured_nodes && !isnan(totals.joules))
         failed |= record_add_note(record, NULL, "nodes-unmeasured",

@@ -18,7 +18,7 @@ struct energy {
     struct energy_config config;
     struct sensor_set set;
     struct meter *meters; /* one for each sensor */
-    int sockets, sockets_with_sensor;
+    int sockets;          /* 0 until they are checked */
 };
 
 struct energy *energy_create(const struct energy_config *config)
@@ -57,22 +57,35 @@ static enum source source_of(const struct sensor *sensor)
     return (enum source)source_find(sensor->source);
 }
 
-static bool is_first_of_socket(const struct sensor_set *set, const struct sensor *sensor)
+static int sockets_with(const struct sensor_set *set, enum source source)
 {
-    for (const struct sensor *other = set->sensors; other < sensor; other++)
-        if (other->socket == sensor->socket && source_of(other) == SOURCE_PKG)
-            return false;
-    return source_of(sensor) == SOURCE_PKG;
+    int count = 0;
+    for (size_t i = 0; i < set->count; i++) {
+        size_t first = 0;
+        while (first < i && (set->sensors[first].socket != set->sensors[i].socket ||
+                             source_of(&set->sensors[first]) != source))
+            first++;
+        count += first == i && source_of(&set->sensors[i]) == source;
+    }
+    return count;
 }
 
 void energy_check_sockets(struct energy *energy)
 {
-    energy->sockets_with_sensor = 0;
-    for (size_t i = 0; i < energy->set.count; i++)
-        energy->sockets_with_sensor += is_first_of_socket(&energy->set, &energy->set.sensors[i]);
+    if (energy->sockets > 0)
+        return;
+    energy->sockets = sockets_with(&energy->set, SOURCE_PKG);
     /* Sensors under another root need not be this machine's. */
-    if (energy->sockets_with_sensor > 0 && !*energy->config.root)
-        energy->sockets = topology_socket_count();
+    int present = energy->sockets > 0 && !*energy->config.root ? topology_socket_count() : 0;
+    if (present > energy->sockets)
+        energy->sockets = present;
+}
+
+/* A source that no socket has is not missing: the report says what it covers. */
+static bool lacks_sockets(const struct energy *energy, enum source source)
+{
+    int count = sockets_with(&energy->set, source);
+    return (source == SOURCE_PKG || source == SOURCE_RAM) && count > 0 && count < energy->sockets;
 }
 
 void energy_sample(struct energy *energy, int64_t now_ns)
@@ -129,10 +142,11 @@ int energy_explain(const struct energy *energy, struct record *record, const cha
     for (int i = 0; sensor_plugins[i]; i++)
         if (energy->config.plugins & (1U << i))
             failed |= explain_plugin(&energy->set, sensor_plugins[i], record, host);
-    if (energy->sockets > energy->sockets_with_sensor)
-        failed |=
-            record_add_note(record, host, "socket-missing", "only %d of %d sockets have a sensor",
-                            energy->sockets_with_sensor, energy->sockets);
+    for (enum source source = 0; source < SOURCE_COUNT; source++)
+        if (lacks_sockets(energy, source))
+            failed |= record_add_note(
+                record, host, "socket-missing", "only %d of %d sockets have a sensor for %s",
+                sockets_with(&energy->set, source), energy->sockets, source_name(source));
     return failed;
 }
 
@@ -146,8 +160,8 @@ static int record_meter(const struct meter *meter, struct record *record)
     node->lower_bound |= doubt && is_part;
     if (record_add_reading(node, source_of(sensor), sensor->device, sensor->plugin->name, joules))
         return -1;
-    /* An idle integrated GPU, say, never advances. It is not shown, so it needs no excuse. */
-    if (!doubt || sensor->error || (!is_part && isnan(joules)))
+    /* Cores and an integrated GPU stand still when they sleep. */
+    if (!doubt || sensor->error || (!is_part && strcmp(code, "sensor-stuck") == 0))
         return 0;
     return record_add_note(record, node->host, code, "%s of %s %s", sensor->source, sensor->device,
                            doubt);
@@ -178,7 +192,8 @@ int energy_record(const struct energy *energy, struct record *record)
     if (failed)
         return -1;
     bool has_cpu = !isnan(totals_node_source(node, SOURCE_PKG));
-    node->lower_bound |= !has_cpu || energy->sockets > energy->sockets_with_sensor;
+    node->lower_bound |=
+        !has_cpu || lacks_sockets(energy, SOURCE_PKG) || lacks_sockets(energy, SOURCE_RAM);
     node->lower_bound &= !isnan(totals_node_role(node, ROLE_PART));
     return !has_cpu && energy->config.estimate ? record_estimate(record) : 0;
 }

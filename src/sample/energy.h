@@ -17,7 +17,7 @@ void energy_destroy(struct energy *energy);
 
 const struct sensor_set *energy_sensors(const struct energy *energy);
 
-/* Looks for sockets that have no sensor. See topology_socket_count for when to call it. */
+/* Learns, once, how many sockets should have a sensor. See topology_socket_count for its cost. */
 void energy_check_sockets(struct energy *energy);
 
 void energy_sample(struct energy *energy, int64_t now_ns);

@@ -22,8 +22,8 @@ struct node *node_create(const struct energy_config *config, int64_t interval_ns
     }
     int64_t safe_ns = energy_period_ns(node->energy);
     node->interval_ns = safe_ns == NEVER_NS ? NEVER_NS : clock_sooner(interval_ns, safe_ns);
-    node_sample(node);
-    node->start_ns = node->sampled_ns;
+    node->start_ns = node->sampled_ns = clock_now_ns();
+    energy_sample(node->energy, node->start_ns);
     return node;
 }
 
@@ -38,15 +38,20 @@ void node_destroy(struct node *node)
     free(node);
 }
 
-struct node_rank *node_rank(struct node *node, int id)
+struct node_rank *node_add_rank(struct node *node, int id)
 {
-    for (size_t i = 0; i < node->rank_count; i++)
-        if (node->ranks[i].id == id)
-            return &node->ranks[i];
     struct node_rank *rank = ARRAY_APPEND(node->ranks, node->rank_count);
     if (rank)
         *rank = (struct node_rank){.id = id, .rank = id, .cpu_seconds = NAN};
     return rank;
+}
+
+struct node_rank *node_find_rank(const struct node *node, int id)
+{
+    for (size_t i = 0; i < node->rank_count; i++)
+        if (node->ranks[i].id == id)
+            return &node->ranks[i];
+    return NULL;
 }
 
 void node_rank_refresh(struct node_rank *rank)
@@ -68,6 +73,8 @@ void node_sample(struct node *node)
 {
     node->sampled_ns = clock_now_ns();
     energy_sample(node->energy, node->sampled_ns);
+    if (node->sampled_ns - node->start_ns > SECOND_NS) /* when no rank waits for the sampler */
+        energy_check_sockets(node->energy);
 }
 
 static bool ended_properly(const struct node_rank *rank)
@@ -93,8 +100,8 @@ static int explain_unobserved(const struct node_rank *rank, struct record *recor
     if (rank->attached)
         cause = "there was no memory for the counters (see ulimit -f and -v)";
     else if (rank->no_backend)
-        cause = "this installation has no back end for the program's MPI; build mpi_wattmeter "
-                "with that MPI's mpicc on PATH";
+        cause = "this installation has no back end for the program's MPI; for one of MPICH's or "
+                "Open MPI's ABI, build mpi_wattmeter with its mpicc on PATH";
     return record_add_note(record, host, "traffic-not-observed", "%s", cause);
 }
 
@@ -135,8 +142,9 @@ static int record_ranks(struct node *node, struct record *record)
         failed = record_traffic(rank, record, entry);
         if (!ended_properly(rank)) {
             summary->complete = false;
+            summary->lower_bound |= !rank->exited;
             failed |= record_add_note(record, summary->host, "incomplete",
-                                      "the job ended abnormally; the figures are those up to then");
+                                      "a rank ended abnormally; the figures are those up to then");
         }
     }
     return failed;
@@ -159,6 +167,7 @@ static int fill_record(struct node *node, const struct node_job *job, struct rec
     if (job->local_size > summary->ranks)
         summary->unwrapped_ranks = job->local_size - summary->ranks;
     summary->complete = true;
+    summary->lower_bound = summary->unwrapped_ranks > 0; /* they may work on for longer */
     summary->seconds = record_round((double)(node->sampled_ns - node->start_ns) * 1e-9);
     if (job->size == 0) {
         summary->complete = false;
@@ -176,6 +185,7 @@ static int fill_record(struct node *node, const struct node_job *job, struct rec
 struct record *node_record(struct node *node, const struct node_job *job)
 {
     node_sample(node);
+    energy_check_sockets(node->energy);
     struct record *record = record_create(job->id, job->size);
     if (record && fill_record(node, job, record) < 0) {
         record_destroy(record);

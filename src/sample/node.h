@@ -39,8 +39,9 @@ struct node {
 struct node *node_create(const struct energy_config *config, int64_t interval_ns);
 void node_destroy(struct node *node);
 
-/* Returns the rank numbered ID, adding it if it is new. The pointer lasts until the next call. */
-struct node_rank *node_rank(struct node *node, int id);
+/* Each returns NULL on failure. A pointer lasts until the next addition. */
+struct node_rank *node_add_rank(struct node *node, int id);
+struct node_rank *node_find_rank(const struct node *node, int id);
 
 /* Reads the CPU time of a rank that is still running. */
 void node_rank_refresh(struct node_rank *rank);

@@ -10,35 +10,41 @@
 
 struct tally {
     struct counters *counters; /* mapped read-only */
-    int world_size;
+    int world_size, fd;
 };
 
-struct tally *tally_create(int world_size, int *fd)
+struct tally *tally_create(int world_size)
 {
     size_t size = counters_size(world_size);
     struct tally *tally = malloc(sizeof *tally);
-    void *counters = MAP_FAILED;
-    *fd = memfd_create("mpi_wattmeter", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    /* Without the seal, truncating the file would kill the sampler with SIGBUS. */
-    if (tally && *fd >= 0 && ftruncate(*fd, (off_t)size) == 0 &&
-        fcntl(*fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
-        counters = mmap(NULL, size, PROT_READ, MAP_SHARED, *fd, 0);
-    if (counters == MAP_FAILED) {
-        if (*fd >= 0)
-            close(*fd);
-        *fd = -1;
-        free(tally);
+    if (!tally)
         return NULL;
-    }
-    *tally = (struct tally){counters, world_size};
-    return tally;
+    int fd = memfd_create("mpi_wattmeter", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    *tally = (struct tally){MAP_FAILED, world_size, fd};
+    /* Without the seal, truncating the file would kill the sampler with SIGBUS. */
+    if (fd >= 0 && ftruncate(fd, (off_t)size) == 0 &&
+        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
+        tally->counters = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
+    if (tally->counters != MAP_FAILED)
+        return tally;
+    tally_destroy(tally);
+    return NULL;
 }
 
 void tally_destroy(struct tally *tally)
 {
-    if (tally)
+    if (!tally)
+        return;
+    if (tally->counters != MAP_FAILED)
         munmap(tally->counters, counters_size(tally->world_size));
+    if (tally->fd >= 0)
+        close(tally->fd);
     free(tally);
+}
+
+int tally_fd(const struct tally *tally)
+{
+    return tally->fd;
 }
 
 static int by_peer(const void *left, const void *right)

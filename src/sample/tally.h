@@ -10,9 +10,11 @@ enum tally_quality {
     TALLY_DAMAGED, /* the counters hold impossible values, and nothing was taken from them */
 };
 
-/* Makes the counters. *FD is for the hook, and the caller closes it. */
-struct tally *tally_create(int world_size, int *fd);
+struct tally *tally_create(int world_size);
 void tally_destroy(struct tally *tally);
+
+/* The descriptor for the hook to map. It stays the tally's. */
+int tally_fd(const struct tally *tally);
 
 /* Adds the pairs of RANK so far to RECORD, and sets what it sent.
  * Returns an enum tally_quality, or -1 if memory runs out. */

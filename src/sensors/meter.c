@@ -63,6 +63,7 @@ void meter_update(struct meter *meter, int error, uint64_t count, int64_t now_ns
     }
     if (!meter->started || count != meter->last_count)
         meter->advanced_ns = now_ns;
+    meter->froze |= now_ns - meter->advanced_ns > FROZEN_NS;
     meter->started = true;
     meter->last_count = count;
     meter->read_ns = now_ns;
@@ -94,8 +95,7 @@ const char *meter_doubt(const struct meter *meter, const char **code)
          "went backwards or jumped by an impossible amount; that step is left out"},
         {meter->late || meter->error, "sensor-lost", "could not be read for part of the run"},
         {meter->total_count == 0, "sensor-stuck", "did not advance, and is left out"},
-        {meter->read_ns - meter->advanced_ns > FROZEN_NS, "sensor-stuck",
-         "stopped advancing during the run"},
+        {meter->froze, "sensor-stuck", "stood still for part of the run"},
         {meter->gap, "sensor-gap", "went unread for so long that a wrap may have been missed"},
     };
     for (size_t i = 0; i < sizeof doubts / sizeof *doubts; i++) {

@@ -14,6 +14,7 @@ struct meter {
     int64_t read_ns, advanced_ns; /* when it was last read, and last found to have moved */
     int error;                    /* errno of the latest attempt */
     bool late, gap;               /* the first attempt failed; a wrap may have gone unseen */
+    bool froze;                   /* it stood still for too long */
     unsigned jumps;               /* steps that were left out as impossible */
 };
 

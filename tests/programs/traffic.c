@@ -184,6 +184,45 @@ static void threads(void)
     }
 }
 
+struct pending {
+    MPI_Comm comm;
+    MPI_Datatype type;
+};
+
+static void *send_pending(void *argument)
+{
+    const struct pending *pending = argument;
+    MPI_Ssend(out, 1, pending->type, 1, 0, pending->comm);
+    expect(1, 400);
+    return NULL;
+}
+
+/* One thread frees the handles of a send in which another is blocked. */
+static void threads_free(void)
+{
+    struct pending pending;
+    MPI_Comm_dup(WORLD, &pending.comm);
+    MPI_Type_contiguous(100, MPI_INT, &pending.type);
+    MPI_Type_commit(&pending.type);
+    struct pending copy = pending;
+    pthread_t sender;
+    if (rank == 0) {
+        REQUIRE(pthread_create(&sender, NULL, send_pending, &copy) == 0);
+        MPI_Barrier(WORLD);
+        MPI_Type_free(&pending.type);
+        MPI_Comm_free(&pending.comm);
+        MPI_Barrier(WORLD);
+        pthread_join(sender, NULL);
+    } else {
+        MPI_Probe(0, 0, pending.comm, MPI_STATUS_IGNORE);
+        MPI_Barrier(WORLD);
+        MPI_Barrier(WORLD);
+        MPI_Recv(in, 1, pending.type, 0, 0, pending.comm, MPI_STATUS_IGNORE);
+        MPI_Type_free(&pending.type);
+        MPI_Comm_free(&pending.comm);
+    }
+}
+
 static int error_class(int code)
 {
     MPI_Error_class(code, &code);
@@ -319,6 +358,20 @@ static void mpi4(void)
     expect(next, 11);
 }
 
+/* Rank 0 takes whatever comes, as a manager of workers does. */
+static void any_tag(void)
+{
+    for (int i = 1; i < size && rank == 0; i++) {
+        MPI_Recv(in, ROOM, MPI_CHAR, MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, MPI_STATUS_IGNORE);
+        puts("received");
+        fflush(stdout);
+    }
+    if (rank > 0) {
+        MPI_Send(out, 4, MPI_CHAR, 0, 1, WORLD);
+        expect(0, 4);
+    }
+}
+
 static void write_expected(void)
 {
     char name[32];
@@ -336,15 +389,17 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = {{"modes", modes},         {"handles", handles},
-                     {"crowd", crowd},         {"intercommunicator", intercommunicator},
-                     {"threads", threads},     {"persistent", persistent},
-                     {"errors", errors},       {"files", files},
-                     {"callbacks", callbacks}, {"huge", huge},
-                     {"children", children},   {"mpi4", mpi4}};
+    } scenarios[] = {{"modes", modes},           {"handles", handles},
+                     {"crowd", crowd},           {"inter", intercommunicator},
+                     {"threads", threads},       {"threads-free", threads_free},
+                     {"errors", errors},         {"threads-errors", errors},
+                     {"persistent", persistent}, {"files", files},
+                     {"callbacks", callbacks},   {"huge", huge},
+                     {"children", children},     {"mpi4", mpi4},
+                     {"any-tag", any_tag}};
     static char send_space[ROOM];
     REQUIRE(argc == 2);
-    int wanted = strcmp(argv[1], "threads") ? MPI_THREAD_FUNNELED : MPI_THREAD_MULTIPLE, provided;
+    int wanted = strstr(argv[1], "threads") ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED, provided;
     MPI_Init_thread(&argc, &argv, wanted, &provided);
     REQUIRE(provided == wanted);
     MPI_Comm_rank(WORLD, &rank);

@@ -80,6 +80,8 @@ START_TEST(ranks_of_one_step_meet_and_other_steps_do_not)
     ck_assert_str_eq(one.job_id, "4711.2");
     ck_assert_str_eq(one.socket_name, same.socket_name);
     ck_assert_str_ne(one.socket_name, other.socket_name);
+    struct launcher in_shell = detect(SRUN "SLURM_TASK_PID=0");
+    ck_assert_ptr_eq(strstr(in_shell.job_id, "4711.2.2"), in_shell.job_id);
     struct launcher odd = detect("FLUX_TASK_RANK=0 FLUX_JOB_ID=a/b");
     ck_assert_str_eq(odd.job_id, "a_b");
 }

@@ -19,9 +19,9 @@ static const struct {
 
 START_TEST(threads_add_up_and_nonsense_is_refused)
 {
-    int fd;
-    struct tally *tally = tally_create(4, &fd);
+    struct tally *tally = tally_create(4);
     ck_assert_ptr_nonnull(tally);
+    int fd = tally_fd(tally);
     ck_assert_int_eq(ftruncate(fd, 0), -1);
     struct counters *counters =
         mmap(NULL, counters_size(4), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
