@@ -155,6 +155,7 @@ void launcher_detect(struct launcher *launcher)
                                                         number_variable("SLURM_NODEID", -1))
                                      : number_variable(family->local_size, 0);
         launcher->pmi_fd = number_variable("PMI_FD", -1);
+        launcher->ends_on_failure = strcmp(family->name, "Open MPI") == 0;
         launcher->signals_descendants = slurm;
         launcher->needs_pmix_abort = slurm && getenv("PMIX_RANK");
     }

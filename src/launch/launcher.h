@@ -6,11 +6,12 @@
 
 struct launcher {
     const char *name;
-    int rank, size;                      /* size is 0 if unknown */
-    int local_rank, local_size;          /* -1 and 0 if unknown */
-    int pmi_fd;                          /* the connection to the launcher, or -1 */
-    bool needs_pmix_abort;               /* only PMIx can make it end the job */
-    bool signals_descendants;            /* and not just the process group */
+    int rank, size;             /* size is 0 if unknown */
+    int local_rank, local_size; /* -1 and 0 if unknown */
+    int pmi_fd;                 /* the connection to the launcher, or -1 */
+    bool needs_pmix_abort;      /* only PMIx can make it end the job */
+    bool ends_on_failure;       /* it kills all ranks when one fails, with or without MPI */
+    bool signals_descendants;   /* and not just the process group */
     char socket_name[CHANNEL_NAME_SIZE]; /* the same for this job's ranks on this node only */
     char job_id[CHANNEL_JOB_ID_SIZE];    /* unique to this launch; may differ between ranks */
 };

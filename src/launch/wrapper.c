@@ -112,7 +112,8 @@ static void finish_sampling(struct wrapper *wrapper)
     await_other_ranks(wrapper, deadline_ns);
     while (status == 0 && sampler_is_idle(wrapper->sampler))
         await_other_ranks(wrapper, clock_now_ns() + GRACE_NS);
-    if (stage == STAGE_NO_MPI && WIFEXITED(status) && !sampler_is_done(wrapper->sampler)) {
+    bool goes_on = status == 0 || (WIFEXITED(status) && !wrapper->job->launcher.ends_on_failure);
+    if (stage == STAGE_NO_MPI && goes_on && !sampler_is_done(wrapper->sampler)) {
         pid_t copy = fork();
         if (copy > 0)
             return;
