@@ -21,6 +21,7 @@ static const int64_t GRACE_NS = 250 * MILLISECOND_NS;
 
 struct wrapper {
     const struct job *job;
+    int64_t start_ns;
     struct child child;
     struct sampler *sampler; /* if this wrapper samples */
     int connection;          /* to the one that does, or -1 */
@@ -109,6 +110,8 @@ static void finish_sampling(struct wrapper *wrapper)
         deadline_ns = NEVER_NS;
     else if (stage == STAGE_NO_MPI && (status == 0 || WIFSIGNALED(status)))
         deadline_ns = clock_now_ns() + GRACE_NS;
+    else if (stage == STAGE_NO_MPI) /* wrappers that are still starting would report again */
+        deadline_ns = wrapper->start_ns + GRACE_NS;
     await_other_ranks(wrapper, deadline_ns);
     while (status == 0 && sampler_is_idle(wrapper->sampler))
         await_other_ranks(wrapper, clock_now_ns() + GRACE_NS);
@@ -162,7 +165,7 @@ static int supervise(struct wrapper *wrapper)
 
 int wrapper_run(const struct job *job)
 {
-    struct wrapper wrapper = {.job = job, .connection = -1};
+    struct wrapper wrapper = {.job = job, .start_ns = clock_now_ns(), .connection = -1};
     const struct launcher *launcher = &job->launcher;
     struct channel_ticket ticket = {"", launcher->rank, launcher->size, job_gathers(job)};
     take_role(&wrapper, &ticket);
