@@ -52,7 +52,11 @@ int refusal_announce(const struct launcher *launcher, int status, const char *fo
         free(text);
     }
     va_end(arguments);
+    return refusal_end_job(launcher, status);
+}
 
+int refusal_end_job(const struct launcher *launcher, int status)
+{
     /* Open MPI ends the job by itself when a rank fails. Hydra and srun must be told. */
     if (launcher->size != 1 && (launcher->pmi_fd >= 0 || launcher->needs_pmix_abort)) {
         clock_sleep(DRAIN_NS);

@@ -15,4 +15,7 @@ enum {
 int refusal_announce(const struct launcher *launcher, int status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* Only has the launcher end the other ranks, and returns STATUS. */
+int refusal_end_job(const struct launcher *launcher, int status);
+
 #endif

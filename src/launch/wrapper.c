@@ -129,13 +129,14 @@ static void finish_sampling(struct wrapper *wrapper)
     sampler_finish(wrapper->sampler);
 }
 
+/* The message comes first: the child's death alone can end the job. */
 static int end_stalled_job(struct wrapper *wrapper)
 {
+    log_error("some ranks are not under mpi_wattmeter or have a statically linked MPI, and the "
+              "others wait for them; put mpi_wattmeter before every program of the launcher's "
+              "line, or use --per-node");
     child_kill(&wrapper->child);
-    return refusal_announce(&wrapper->job->launcher, STATUS_REFUSED,
-                            "some ranks are not under mpi_wattmeter or have a statically linked "
-                            "MPI, and the others wait for them; put mpi_wattmeter before every "
-                            "program of the launcher's line, or use --per-node");
+    return refusal_end_job(&wrapper->job->launcher, STATUS_REFUSED);
 }
 
 static int supervise(struct wrapper *wrapper)
