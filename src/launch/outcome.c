@@ -4,6 +4,7 @@
 #include "launch/log.h"
 #include "record/json.h"
 #include "record/merge.h"
+#include "record/totals.h"
 #include "sample/clock.h"
 
 #include <errno.h>
@@ -84,14 +85,22 @@ static char *to_json(const struct record *record, size_t *length)
     return text;
 }
 
-/* The node's own record stays whole, in case the gather fails; a copy loses the detail. */
-static struct record *summarise(const struct outcome *outcome, const char *text, size_t length)
+/* The node's own record stays whole, in case the gather fails. The copy is made from a view of
+ * it without the detail, which may be very large. */
+static struct record *summarise(const struct outcome *outcome)
 {
+    struct record_pair heaviest[RECORD_HEAVIEST_PAIRS];
+    struct record view = *outcome->own;
+    view.detailed = false;
+    view.pairs = heaviest;
+    view.pair_count = totals_heaviest(outcome->own, heaviest);
+    size_t length;
     struct record_error error;
-    struct record *summary = record_read_json(text, length - 1, &error);
+    char *text = to_json(&view, &length);
+    struct record *summary = text ? record_read_json(text, length - 1, &error) : NULL;
+    free(text);
     if (!summary)
         return NULL;
-    summary->detailed = false;
     int failed = 0;
     if (outcome->agreed.detail_bytes > 0)
         failed = record_add_note(summary, summary->nodes->host, "detail-too-large",
@@ -108,12 +117,12 @@ static struct record *summarise(const struct outcome *outcome, const char *text,
 char *outcome_export(struct outcome *outcome, bool detail, size_t *length)
 {
     outcome_save(outcome);
-    char *text = outcome->own ? to_json(outcome->own, length) : NULL;
-    if (!text || detail)
-        return text;
-    struct record *summary = summarise(outcome, text, *length);
-    free(text);
-    text = summary ? to_json(summary, length) : NULL;
+    if (!outcome->own)
+        return NULL;
+    if (detail)
+        return to_json(outcome->own, length);
+    struct record *summary = summarise(outcome);
+    char *text = summary ? to_json(summary, length) : NULL;
     record_destroy(summary);
     return text;
 }
