@@ -57,8 +57,6 @@ void outcome_close(struct outcome *outcome)
         log_error("cannot make this node's record: %s", strerror(errno));
         return;
     }
-    outcome->closed_ns = outcome->node->sampled_ns;
-    outcome->closed_joules = energy_joules(outcome->node->energy);
     log_verbose(1, "measurement closed after %.3f s", outcome->own->nodes->seconds);
 }
 
@@ -162,10 +160,12 @@ void outcome_mention_late_work(const struct outcome *outcome)
 {
     if (!outcome->own)
         return;
-    node_sample(outcome->node);
-    double seconds = (double)(outcome->node->sampled_ns - outcome->closed_ns) * 1e-9;
-    double joules = energy_joules(outcome->node->energy) - outcome->closed_joules;
-    const char *host = outcome->own->nodes->host;
+    struct node *node = outcome->node;
+    const struct record_node *reported = outcome->own->nodes;
+    node_sample(node);
+    double seconds = (double)(node->sampled_ns - node->start_ns) * 1e-9 - reported->seconds;
+    double joules = energy_joules(node->energy) - totals_node_role(reported, ROLE_PART);
+    const char *host = reported->host;
     if (seconds > 1 && isnan(joules))
         log_error("%s worked on for %.1f s after MPI_Finalize, which the report leaves out", host,
                   seconds);

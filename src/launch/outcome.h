@@ -12,8 +12,6 @@ struct outcome {
     int size;                  /* the launcher's, or MPI's where that has none */
     struct record *own;        /* this node's, once closed */
     struct record *whole;      /* the job's, once saved */
-    int64_t closed_ns;
-    double closed_joules;
     bool delivered, printed;
 };
 
