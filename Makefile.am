@@ -6,7 +6,14 @@ AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
 ARFLAGS = cr
 
 EXTRA_DIST = bootstrap
-dist_man_MANS = man/mpi_wattmeter.1
+bin_PROGRAMS =
+check_PROGRAMS =
+dist_man_MANS =
+BUILT_SOURCES =
+CLEANFILES =
+unit_sources =
+script_tests =
+mpi_test_programs =
 
 include src/local.am
 include tests/local.am

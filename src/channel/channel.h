@@ -31,6 +31,9 @@ enum channel_type {
     CHANNEL_FETCH,             /* value: with detail? Reply: the node's record */
     CHANNEL_DELIVER,           /* payload: node records, each ending in NUL. Reply: accepted? */
     CHANNEL_DELIVERED,         /* the node's record has reached rank 0 */
+    CHANNEL_REGIONS,           /* Reply: the descriptor of the rank's regions */
+    CHANNEL_JOULES,            /* Reply: payload: the node's joules so far, a double */
+    CHANNEL_MARK,              /* payload: a label for the rank's affinity as it is now */
     CHANNEL_REPLY,
 };
 

@@ -2,7 +2,7 @@
 #include "config.h"
 
 #include "cli/options.h"
-#include "cli/output.h"
+#include "cli/sink.h"
 #include "cli/survey.h"
 #include "launch/log.h"
 #include "launch/refusal.h"
@@ -19,6 +19,7 @@ static int run(const struct options *options, const struct launcher *launcher)
                       .launcher = *launcher,
                       .energy = options->energy,
                       .interval_ns = options->interval_ns,
+                      .checkpoint_ns = options->checkpoint_ns,
                       .per_node = options->per_node,
                       .detail_bytes = output_needs_detail(options) ? options->detail_bytes : 0,
                       .sink = output_sink(&output)};

@@ -19,10 +19,11 @@ enum {
     OPTION_PER_NODE = UCHAR_MAX + 1,
     OPTION_JOB_ID,
     OPTION_SYSROOT,
+    OPTION_CHECKPOINT,
 };
 
 /* "+" stops at the program's name, and ":" tells a missing value from an unknown option. */
-static const char short_options[] = "+:vdqo:p:ljWwi:hV";
+static const char short_options[] = "+:vdqo:p:ljWwc:i:hV";
 
 static const struct option long_options[] = {
     {"verbose", optional_argument, NULL, 'v'},
@@ -34,6 +35,8 @@ static const struct option long_options[] = {
     {"joule", optional_argument, NULL, 'j'},
     {"watthour", optional_argument, NULL, 'W'},
     {"watt", optional_argument, NULL, 'w'},
+    {"co2", required_argument, NULL, 'c'},
+    {"checkpoint", required_argument, NULL, OPTION_CHECKPOINT},
     {"interval", required_argument, NULL, 'i'},
     {"per-node", no_argument, NULL, OPTION_PER_NODE},
     {"job-id", required_argument, NULL, OPTION_JOB_ID},
@@ -122,7 +125,7 @@ static int parse_unit(struct options *options, int letter, enum report_unit unit
     return 0;
 }
 
-static int parse_interval(struct options *options, const char *text)
+static int parse_time(struct options *options, int letter, const char *text, int64_t *time_ns)
 {
     static const struct {
         const char *name;
@@ -134,11 +137,11 @@ static int parse_interval(struct options *options, const char *text)
     for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
         double ns = round(number * units[i].ns);
         if (strcasecmp(unit, units[i].name) == 0 && ns >= 1e6 && ns <= 3600e9) {
-            options->interval_ns = (int64_t)ns;
+            *time_ns = (int64_t)ns;
             return 0;
         }
     }
-    return fail_value(options, 'i', text, "a time from 1ms to 60min, such as 10ms, 0.5 or 2s");
+    return fail_value(options, letter, text, "a time from 1ms to 60min, such as 10ms, 0.5 or 2s");
 }
 
 static bool add_detail(struct options *options, const char *name)
@@ -146,10 +149,8 @@ static bool add_detail(struct options *options, const char *name)
     static const struct {
         const char *name;
         enum report_detail bits;
-    } details[] = {{"nodes", DETAIL_NODES},
-                   {"ranks", DETAIL_RANKS},
-                   {"pairs", DETAIL_PAIRS},
-                   {"all", DETAIL_ALL}};
+    } details[] = {{"nodes", DETAIL_NODES}, {"ranks", DETAIL_RANKS},       {"pairs", DETAIL_PAIRS},
+                   {"calls", DETAIL_CALLS}, {"affinity", DETAIL_AFFINITY}, {"all", DETAIL_ALL}};
     for (size_t i = 0; i < sizeof details / sizeof *details; i++) {
         if (strcasecmp(name, details[i].name) == 0) {
             options->report.details |= details[i].bits;
@@ -229,7 +230,15 @@ static int apply(struct options *options, int letter, const char *value)
     case 'w':
         return parse_unit(options, letter, UNIT_WATT, value);
     case 'i':
-        return parse_interval(options, value);
+        return parse_time(options, letter, value, &options->interval_ns);
+    case OPTION_CHECKPOINT:
+        options->checkpoint_ns = NEVER_NS;
+        return strcasecmp(value, "off")
+                   ? parse_time(options, letter, value, &options->checkpoint_ns)
+                   : 0;
+    case 'c':
+        options->report.co2_g_per_kwh = strtod(value, NULL);
+        return 0;
     case OPTION_SYSROOT:
         return parse_sysroot(options, value);
     case OPTION_JOB_ID:
@@ -283,7 +292,6 @@ static int check_run(struct options *options)
 int options_parse(struct options *options, int argc, char **argv)
 {
     *options = (struct options){
-        .interval_ns = 100 * MILLISECOND_NS,
         .detail_bytes = 64 << 20,
         .energy = {.root = "", .plugins = UINT_MAX, .estimate = true},
         .report.units = {[UNIT_JOULE] = true, [UNIT_WATT_HOUR] = true},

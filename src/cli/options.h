@@ -22,7 +22,7 @@ struct options {
     const char *job_id; /* or NULL */
     const char **outputs;
     size_t output_count;
-    int64_t interval_ns;
+    int64_t interval_ns, checkpoint_ns; /* as in struct job */
     uint64_t detail_bytes;
     struct energy_config energy;
     struct report_options report;

@@ -3,6 +3,7 @@
 #define HOOK_HOOK_H
 
 #include "channel/counters.h"
+#include "hook/api.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -72,6 +73,7 @@ struct hook_host {
     struct counters_thread *idle_slot;
     void *(*find_function)(const char *name);
     void *(*find_object)(const char *name);
+    __typeof__(api_hear) *tell_api;
 };
 
 /* A back end's one export. Points TABLE at its wrappers, or returns false and changes nothing. */

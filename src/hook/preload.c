@@ -22,8 +22,10 @@ enum {
 static struct counters_thread idle_slot = {.call = CALL_COUNT};
 _Thread_local struct hook_thread mpi_wattmeter_thread = {&idle_slot, NULL};
 
-static struct hook_host host = {
-    .idle_slot = &idle_slot, .find_function = library_function, .find_object = library_object};
+static struct hook_host host = {.idle_slot = &idle_slot,
+                                .find_function = library_function,
+                                .find_object = library_object,
+                                .tell_api = api_hear};
 static hook_table table;
 
 static bool bind_table(void);

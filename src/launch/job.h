@@ -17,7 +17,8 @@ struct job {
     char **command; /* the tail of main's argv */
     struct launcher launcher;
     struct energy_config energy;
-    int64_t interval_ns;
+    int64_t interval_ns;   /* 0: adapt to the run */
+    int64_t checkpoint_ns; /* 0: by the job's size; NEVER_NS: off */
     bool per_node;         /* never gather */
     uint64_t detail_bytes; /* as in channel_job */
     struct job_sink sink;

@@ -84,10 +84,6 @@ void sampler_settle_in(struct sampler *sampler)
     for (const struct sensor *sensor = set->sensors; sensor != set->sensors + set->count; sensor++)
         log_verbose(1, "%s of %s at %s: %s", sensor->source, sensor->device, sensor->path,
                     sensor->error ? strerror(sensor->error) : "readable");
-    if (sampler->node->interval_ns == NEVER_NS)
-        log_verbose(1, "no sensor to sample");
-    else
-        log_verbose(1, "sampling every %g s", (double)sampler->node->interval_ns * 1e-9);
 }
 
 struct census {
@@ -165,6 +161,7 @@ static void attach(struct sampler *sampler, struct node_rank *rank, pid_t proces
     rank->finalized = false;
     rank->rank = world.rank;
     rank->mpi_process = process;
+    node_rank_attached(sampler->node, rank);
     reply->fd = rank->tally ? tally_fd(rank->tally) : -1;
     reply->payload = &sampler->outcome.agreed;
     reply->length = sizeof sampler->outcome.agreed;
@@ -190,6 +187,7 @@ static void mark_exited(struct sampler *sampler, struct node_rank *rank, bool ki
 {
     rank->exited = true;
     rank->killed = killed;
+    node_rank_exited(sampler->node, rank);
     close_if_all_finished(sampler);
 }
 
@@ -197,7 +195,7 @@ void sampler_hear(struct sampler *sampler, const struct channel_message *message
 {
     struct node_rank *rank = node_find_rank(sampler->node, message->rank);
     if (rank && message->type == CHANNEL_STARTED) {
-        rank->child = (pid_t)message->value;
+        node_rank_started(sampler->node, rank, (pid_t)message->value, message->fd);
     } else if (rank && message->length == sizeof rank->cpu_seconds) {
         memcpy(&rank->cpu_seconds, message->payload, sizeof rank->cpu_seconds);
         mark_exited(sampler, rank, WIFSIGNALED((int)message->value));
@@ -225,7 +223,7 @@ static void answer_hook(struct sampler *sampler, int fd, struct node_rank *rank,
     case CHANNEL_FINALIZING:
         /* A helper that the rank has run may be an MPI program too. */
         rank->finalized |= channel_peer(fd) == rank->mpi_process;
-        node_rank_refresh(rank);
+        node_rank_finalizing(sampler->node, rank);
         close_if_all_finished(sampler);
         break;
     case CHANNEL_FETCH:
@@ -239,6 +237,7 @@ static void answer_hook(struct sampler *sampler, int fd, struct node_rank *rank,
         sampler->outcome.delivered = true;
         break;
     default:
+        node_answer(sampler->node, rank, channel_peer(fd), request, &reply);
         break;
     }
     channel_send(fd, &reply);
@@ -329,8 +328,7 @@ void sampler_work(struct sampler *sampler)
 {
     struct epoll_event event;
     for (;;) {
-        if (clock_now_ns() >= node_due_ns(sampler->node))
-            node_sample(sampler->node);
+        node_work(sampler->node);
         if (epoll_wait(sampler->epoll, &event, 1, 0) != 1)
             return;
         struct peer peer;

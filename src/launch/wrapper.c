@@ -62,7 +62,6 @@ static void take_role(struct wrapper *wrapper, struct channel_ticket *ticket)
 static void tell_sampler(const struct wrapper *wrapper, struct channel_message message)
 {
     message.rank = wrapper->job->launcher.rank;
-    message.fd = -1;
     if (wrapper->sampler)
         sampler_hear(wrapper->sampler, &message);
     else if (wrapper->connection >= 0)
@@ -143,7 +142,11 @@ static int supervise(struct wrapper *wrapper)
 {
     struct child *child = &wrapper->child;
     struct sampler *sampler = wrapper->sampler;
-    tell_sampler(wrapper, (struct channel_message){.type = CHANNEL_STARTED, .value = child->pid});
+    int lent = energy_lend(&wrapper->job->energy, child->pid);
+    tell_sampler(wrapper, (struct channel_message){
+                              .type = CHANNEL_STARTED, .value = child->pid, .fd = lent});
+    if (lent >= 0)
+        close(lent);
     if (sampler)
         sampler_settle_in(sampler);
     while (!child->exited) {
@@ -155,7 +158,8 @@ static int supervise(struct wrapper *wrapper)
     tell_sampler(wrapper, (struct channel_message){.type = CHANNEL_EXITED,
                                                    .value = child->status,
                                                    .payload = &child->cpu_seconds,
-                                                   .length = sizeof child->cpu_seconds});
+                                                   .length = sizeof child->cpu_seconds,
+                                                   .fd = -1});
     struct channel_message none;
     if (sampler)
         finish_sampling(wrapper);

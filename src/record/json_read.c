@@ -143,7 +143,7 @@ static void read_rank(struct reader *reader, const json_t *object)
     need_memory(reader, rank);
     if (!rank)
         return;
-    rank->cpu_seconds = get_figure(reader, object, "cpu_seconds");
+    rank->usage.cpu_seconds = get_figure(reader, object, "cpu_seconds");
     rank->observed = !is_absent(object, "messages");
     if (rank->observed)
         rank->sent = get_traffic(reader, object);

@@ -41,7 +41,7 @@ static json_t *build_energy(const struct totals *totals)
 {
     json_t *covers = json_array();
     for (enum source source = 0; source < SOURCE_COUNT; source++)
-        if (source_role(source) == ROLE_PART && totals->source_nodes[source])
+        if (totals->covered_nodes[source])
             covers = append(covers, json_string(source_name(source)));
     return json_pack("{s:o, s:o, s:o, s:b, s:o}", "joules", figure(totals->joules), "node_joules",
                      figure(totals->node_joules), "estimated_joules",
@@ -85,7 +85,7 @@ static json_t *build_rank(const struct record *record, size_t index)
 {
     const struct record_rank *rank = &record->ranks[index];
     return json_pack("{s:i, s:s, s:o, s:o, s:o, s:n, s:n, s:n, s:n, s:n}", "rank", rank->rank,
-                     "host", rank->host, "cpu_seconds", figure(rank->cpu_seconds), "messages",
+                     "host", rank->host, "cpu_seconds", figure(rank->usage.cpu_seconds), "messages",
                      counter(rank->observed, rank->sent.messages), "bytes",
                      counter(rank->observed, rank->sent.bytes), "mpi_seconds", "samples",
                      "attributed_joules", "attributed_mpi_joules", "calls");

@@ -107,7 +107,7 @@ static int by_rank(const void *left, const void *right)
     int order = ORDER(a->rank, b->rank);
     if (!order)
         order = ORDER(b->sent.messages, a->sent.messages);
-    return order ? order : ORDER(fmax(b->cpu_seconds, -1), fmax(a->cpu_seconds, -1));
+    return order ? order : ORDER(fmax(b->usage.cpu_seconds, -1), fmax(a->usage.cpu_seconds, -1));
 }
 
 static int compare_ends(const struct record_pair *a, const struct record_pair *b)
@@ -192,7 +192,7 @@ static void settle_ranks(struct record *record)
         if (record->detailed && (!kept || record->ranks[kept - 1].rank != record->ranks[i].rank))
             record->ranks[kept++] = record->ranks[i];
         else
-            free(record->ranks[i].host);
+            record_rank_clear(&record->ranks[i]);
     }
     record->rank_count = kept;
 }

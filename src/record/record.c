@@ -2,6 +2,7 @@
 #include "record/record.h"
 
 #include "record/array.h"
+#include "record/totals.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -32,6 +33,7 @@ struct record *record_create(const char *id, int job_ranks)
     if (!record)
         return NULL;
     record->job_ranks = job_ranks;
+    record->co2_g_per_kwh = NAN;
     record->detailed = true;
     record->id = copy_text(id);
     if (!record->id) {
@@ -47,9 +49,30 @@ void record_node_clear(struct record_node *node)
         free(node->readings[i].device);
         free(node->readings[i].plugin);
     }
+    for (size_t i = 0; i < node->region_count; i++)
+        free(node->regions[i].name);
+    for (size_t i = 0; i < SERIES_COUNT; i++)
+        free(node->timeline.series[i]);
     free(node->readings);
+    free(node->regions);
+    free(node->usage.calls);
+    free(node->rank_list);
     free(node->host);
     free(node->boot_id);
+}
+
+void record_rank_clear(struct record_rank *rank)
+{
+    free(rank->usage.calls);
+    free(rank->host);
+}
+
+void record_placement_clear(struct record_placement *placement)
+{
+    for (size_t i = 0; i < placement->thread_count; i++)
+        free(placement->threads[i].allowed);
+    free(placement->threads);
+    free(placement->label);
 }
 
 void record_note_clear(struct record_note *note)
@@ -68,13 +91,16 @@ void record_destroy(struct record *record)
     for (size_t i = 0; i < record->node_count; i++)
         record_node_clear(&record->nodes[i]);
     for (size_t i = 0; i < record->rank_count; i++)
-        free(record->ranks[i].host);
+        record_rank_clear(&record->ranks[i]);
+    for (size_t i = 0; i < record->placement_count; i++)
+        record_placement_clear(&record->placements[i]);
     for (size_t i = 0; i < record->note_count; i++)
         record_note_clear(&record->notes[i]);
     free(record->command);
     free(record->nodes);
     free(record->ranks);
     free(record->pairs);
+    free(record->placements);
     free(record->notes);
     free(record->id);
     free(record);
@@ -96,6 +122,8 @@ struct record_node *record_add_node(struct record *record, const char *host, con
         return NULL;
     node->host = copy_text(host);
     node->boot_id = copy_text(boot_id);
+    node->busy_seconds = node->unattributed_joules = NAN;
+    node->usage = record_usage_none();
     return node->host && node->boot_id ? node : NULL;
 }
 
@@ -105,8 +133,10 @@ int record_add_reading(struct record_node *node, enum source source, const char 
     struct record_reading *reading = ARRAY_APPEND(node->readings, node->reading_count);
     if (!reading)
         return -1;
-    *reading =
-        (struct record_reading){source, copy_text(device), copy_text(plugin), record_round(joules)};
+    *reading = (struct record_reading){.source = source,
+                                       .device = copy_text(device),
+                                       .plugin = copy_text(plugin),
+                                       .joules = record_round(joules)};
     return reading->device && reading->plugin ? 0 : -1;
 }
 
@@ -115,7 +145,8 @@ struct record_rank *record_add_rank(struct record *record, int rank, const char 
     struct record_rank *added = ARRAY_APPEND(record->ranks, record->rank_count);
     if (!added)
         return NULL;
-    *added = (struct record_rank){.rank = rank, .host = copy_text(host), .cpu_seconds = NAN};
+    *added =
+        (struct record_rank){.rank = rank, .host = copy_text(host), .usage = record_usage_none()};
     return added->host ? added : NULL;
 }
 
@@ -126,6 +157,34 @@ int record_add_pair(struct record *record, struct record_pair pair)
         return -1;
     *added = pair;
     return 0;
+}
+
+struct record_region *record_add_region(struct record_node *node, const char *name)
+{
+    struct record_region *added = ARRAY_APPEND(node->regions, node->region_count);
+    if (!added)
+        return NULL;
+    *added = (struct record_region){.name = copy_text(name), .joules = NAN, .bytes = NAN};
+    return added->name ? added : NULL;
+}
+
+struct record_placement *record_add_placement(struct record *record, const char *label, int order,
+                                              int rank)
+{
+    struct record_placement *added = ARRAY_APPEND(record->placements, record->placement_count);
+    if (!added)
+        return NULL;
+    *added = (struct record_placement){.label = copy_text(label), .order = order, .rank = rank};
+    return added->label ? added : NULL;
+}
+
+int record_add_thread(struct record_placement *placement, int cpu, const char *allowed)
+{
+    struct record_thread *added = ARRAY_APPEND(placement->threads, placement->thread_count);
+    if (!added)
+        return -1;
+    *added = (struct record_thread){cpu, copy_text(allowed)};
+    return added->allowed ? 0 : -1;
 }
 
 int record_add_note(struct record *record, const char *host, const char *code, const char *format,
@@ -160,6 +219,80 @@ void record_traffic_add(struct record_traffic *sum, struct record_traffic more)
 {
     sum->messages = add_capped(sum->messages, more.messages);
     sum->bytes = add_capped(sum->bytes, more.bytes);
+}
+
+struct record_call *record_usage_call(struct record_usage *usage, const char *name)
+{
+    for (size_t i = 0; i < usage->call_count; i++)
+        if (strncmp(usage->calls[i].name, name, RECORD_CALL_NAME_SIZE - 1) == 0)
+            return &usage->calls[i];
+    struct record_call *added = ARRAY_APPEND(usage->calls, usage->call_count);
+    if (added) {
+        snprintf(added->name, sizeof added->name, "%s", name);
+        added->seconds = added->joules = NAN;
+    }
+    return added;
+}
+
+struct record_usage record_usage_none(void)
+{
+    return (struct record_usage){.cpu_seconds = NAN,
+                                 .watched_seconds = NAN,
+                                 .mpi_seconds = NAN,
+                                 .mpi_error_seconds = NAN,
+                                 .joules = NAN,
+                                 .mpi_joules = NAN};
+}
+
+static void add_figure(double *sum, double term)
+{
+    *sum = record_round(totals_add(*sum, term));
+}
+
+int record_usage_add(struct record_usage *sum, const struct record_usage *more)
+{
+    add_figure(&sum->cpu_seconds, more->cpu_seconds);
+    add_figure(&sum->watched_seconds, more->watched_seconds);
+    add_figure(&sum->mpi_seconds, more->mpi_seconds);
+    add_figure(&sum->mpi_error_seconds, more->mpi_error_seconds);
+    add_figure(&sum->joules, more->joules);
+    add_figure(&sum->mpi_joules, more->mpi_joules);
+    sum->samples = add_capped(sum->samples, more->samples);
+    for (size_t i = 0; i < RECORD_SIZE_BINS; i++)
+        sum->sizes[i] = add_capped(sum->sizes[i], more->sizes[i]);
+    for (size_t i = 0; i < more->call_count; i++) {
+        const struct record_call *term = &more->calls[i];
+        struct record_call *call = record_usage_call(sum, term->name);
+        if (!call)
+            return -1;
+        call->count = add_capped(call->count, term->count);
+        call->bytes = add_capped(call->bytes, term->bytes);
+        add_figure(&call->seconds, term->seconds);
+        add_figure(&call->joules, term->joules);
+    }
+    return 0;
+}
+
+static int compare_waits(struct record_wait a, struct record_wait b)
+{
+    int order = ORDER(a.mpi_seconds, b.mpi_seconds);
+    return order ? order : ORDER(a.rank, b.rank);
+}
+
+void record_node_rank_wait(struct record_node *node, struct record_wait wait)
+{
+    size_t place = node->least_wait_count;
+    if (place == 0 || compare_waits(wait, node->longest_wait) > 0)
+        node->longest_wait = wait;
+    for (size_t i = 0; i < place; i++)
+        if (node->least_waits[i].rank == wait.rank)
+            return;
+    for (; place > 0 && compare_waits(wait, node->least_waits[place - 1]) < 0; place--)
+        if (place < RECORD_LEAST_WAITS)
+            node->least_waits[place] = node->least_waits[place - 1];
+    if (place < RECORD_LEAST_WAITS)
+        node->least_waits[place] = wait;
+    node->least_wait_count += node->least_wait_count < RECORD_LEAST_WAITS;
 }
 
 double record_round(double value)

@@ -14,6 +14,9 @@
 enum {
     RECORD_HEAVIEST_PAIRS = 5, /* how many pairs a record keeps when it drops its detail */
     RECORD_OUTSIDE = -1,       /* a peer that is not in MPI_COMM_WORLD */
+    RECORD_CALL_NAME_SIZE = 40,
+    RECORD_SIZE_BINS = 40,
+    RECORD_LEAST_WAITS = 3, /* how many ranks a node names that waited least */
 };
 
 enum pair_kind {
@@ -27,34 +30,120 @@ struct record_traffic {
     uint64_t messages, bytes;
 };
 
+enum reading_use {
+    READING_COUNTED,
+    READING_CONTAINED, /* inside a module that is counted: shown, but not added to it */
+    READING_FOREIGN,   /* a GPU that the job was not given: in no sum at all */
+};
+
 /* One sensor's energy, or the node's estimate. */
 struct record_reading {
     enum source source;
     char *device, *plugin;
     double joules;
+    enum reading_use use;
+    bool integrated; /* from readings of power, not from a counter */
+};
+
+/* One MPI function. The count and the bytes are exact; the seconds and joules are sampled. */
+struct record_call {
+    char name[RECORD_CALL_NAME_SIZE]; /* such as "MPI_Send" */
+    uint64_t count, bytes;
+    double seconds, joules;
+};
+
+/* What a rank did, or the sum of that over several ranks. */
+struct record_usage {
+    double cpu_seconds;
+    double watched_seconds;    /* for which it could be seen whether the rank was inside MPI */
+    double mpi_seconds;        /* a part of those */
+    double mpi_error_seconds;  /* its sampling error at 95% confidence; sums add it up */
+    uint64_t samples;          /* that the three above rest on */
+    double joules, mpi_joules; /* attributed to it; and the part that fell inside MPI */
+    struct record_call *calls; /* by name, once settled */
+    size_t call_count;
+    /* Messages by size: bin 0 has the empty ones, bin k those of 2^(k-1) to 2^k - 1 bytes, and
+     * the last also all that are larger. */
+    uint64_t sizes[RECORD_SIZE_BINS];
+};
+
+/* A rank's time inside MPI, where it is extreme. */
+struct record_wait {
+    int rank;
+    double mpi_seconds;
+};
+
+/* One node's part in a named region. */
+struct record_region {
+    char *name;
+    int ranks; /* that entered it */
+    uint64_t entries;
+    double rank_seconds; /* summed over those ranks */
+    double joules;       /* the node's, times the fraction of its ranks that were inside */
+    double bytes;        /* a whole number, or NAN if traffic was not observed */
+};
+
+/* A timeline has a series of watts for each enum source, and then these. */
+enum {
+    SERIES_MPI_SHARE = SOURCE_COUNT, /* 0 to 1, the mean over the node's ranks */
+    SERIES_BYTES_PER_SECOND,         /* sent by the node's ranks */
+    SERIES_COUNT
+};
+
+/* Means over equal steps from the node's start. The last step ends with the node's seconds. */
+struct record_timeline {
+    double step_seconds;
+    size_t step_count;            /* 0 if there is no timeline */
+    double *series[SERIES_COUNT]; /* each NULL, or a figure for each step */
 };
 
 struct record_node {
     char *host;
     char *boot_id; /* tells apart machines that share a host name */
     int first_rank;
+    char *rank_list;     /* the ranks below, such as "0-3,8"; NULL if unknown */
     int ranks;           /* those that ran under the wrapper */
     int unwrapped_ranks; /* those that the launcher placed here without it */
     int observed_ranks;  /* those whose traffic was counted */
+    int cpus;            /* 1 + the kernel's highest number for a logical CPU; 0 if unknown */
     bool complete;       /* every rank was followed to its proper end */
     bool lower_bound;
     double seconds;
+    double busy_seconds;        /* CPU time of all that ran on the node, this job included */
+    double unattributed_joules; /* of package and memory */
     struct record_traffic sent;
+    struct record_usage usage;                          /* the sum over its ranks */
+    struct record_wait least_waits[RECORD_LEAST_WAITS]; /* least first */
+    size_t least_wait_count;
+    struct record_wait longest_wait; /* meaningless while there are no least waits */
     struct record_reading *readings;
     size_t reading_count;
+    struct record_region *regions; /* by name, once settled */
+    size_t region_count;
+    struct record_timeline timeline; /* detail */
 };
 
 struct record_rank {
     int rank;
     char *host;
-    double cpu_seconds;
-    bool observed; /* without it, SENT means nothing */
+    bool observed; /* without it, SENT and the calls and sizes mean nothing */
     struct record_traffic sent;
+    struct record_usage usage;
+};
+
+struct record_thread {
+    int cpu;       /* where it was last seen working */
+    char *allowed; /* such as "0-3,8" */
+};
+
+/* One rank's line in an affinity map. */
+struct record_placement {
+    char *label; /* "run", or the application's for a snapshot */
+    int order;   /* 0 for "run"; the rank's snapshots count from 1 */
+    int rank;
+    int main_cpus;                 /* how many the main thread may move among */
+    struct record_thread *threads; /* in order of creation, without those that did no work */
+    size_t thread_count;
 };
 
 struct record_pair {
@@ -73,13 +162,16 @@ struct record {
     char **command;
     size_t command_count;
     int job_ranks;
-    bool detailed; /* without it there are no ranks, and only the heaviest pairs */
+    double co2_g_per_kwh; /* the user's figure for the grid, or NAN */
+    bool detailed; /* without it: no ranks, placements or timelines, and only the heaviest pairs */
     struct record_node *nodes;
     size_t node_count;
     struct record_rank *ranks;
     size_t rank_count;
     struct record_pair *pairs;
     size_t pair_count;
+    struct record_placement *placements; /* by order, label and rank, once settled */
+    size_t placement_count;
     struct record_note *notes;
     size_t note_count;
 };
@@ -95,11 +187,28 @@ int record_add_reading(struct record_node *node, enum source source, const char 
                        const char *plugin, double joules);
 struct record_rank *record_add_rank(struct record *record, int rank, const char *host);
 int record_add_pair(struct record *record, struct record_pair pair);
+struct record_region *record_add_region(struct record_node *node, const char *name);
+struct record_placement *record_add_placement(struct record *record, const char *label, int order,
+                                              int rank);
+int record_add_thread(struct record_placement *placement, int cpu, const char *allowed);
 int record_add_note(struct record *record, const char *host, const char *code, const char *format,
                     ...) __attribute__((format(printf, 4, 5)));
 
+/* Returns the call of that name, which is added with no counts and no figures if it is new. */
+struct record_call *record_usage_call(struct record_usage *usage, const char *name);
+
+/* A usage in which nothing is measured. */
+struct record_usage record_usage_none(void);
+
+int record_usage_add(struct record_usage *sum, const struct record_usage *more);
+
+/* Keeps WAIT if it is among the node's extremes. */
+void record_node_rank_wait(struct record_node *node, struct record_wait wait);
+
 /* Free what an element owns, for those who remove one. */
 void record_node_clear(struct record_node *node);
+void record_rank_clear(struct record_rank *rank);
+void record_placement_clear(struct record_placement *placement);
 void record_note_clear(struct record_note *note);
 
 /* Adds MORE to SUM, stopping at the largest number that JSON readers accept. */

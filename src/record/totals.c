@@ -14,7 +14,7 @@ double totals_node_source(const struct record_node *node, enum source source)
 {
     double joules = NAN;
     for (size_t i = 0; i < node->reading_count; i++)
-        if (node->readings[i].source == source)
+        if (node->readings[i].source == source && node->readings[i].use != READING_FOREIGN)
             joules = totals_add(joules, node->readings[i].joules);
     return joules;
 }
@@ -22,10 +22,22 @@ double totals_node_source(const struct record_node *node, enum source source)
 double totals_node_role(const struct record_node *node, enum source_role role)
 {
     double joules = NAN;
-    for (enum source source = 0; source < SOURCE_COUNT; source++)
-        if (source_role(source) == role)
-            joules = totals_add(joules, totals_node_source(node, source));
+    for (size_t i = 0; i < node->reading_count; i++) {
+        const struct record_reading *reading = &node->readings[i];
+        if (source_role(reading->source) == role && reading->use == READING_COUNTED)
+            joules = totals_add(joules, reading->joules);
+    }
     return joules;
+}
+
+static bool covers(const struct record_node *node, enum source source)
+{
+    for (size_t i = 0; i < node->reading_count && source_role(source) == ROLE_PART; i++) {
+        const struct record_reading *reading = &node->readings[i];
+        if (reading->source == source && reading->use == READING_COUNTED && !isnan(reading->joules))
+            return true;
+    }
+    return false;
 }
 
 void totals_compute(const struct record *record, struct totals *totals)
@@ -49,9 +61,12 @@ void totals_compute(const struct record *record, struct totals *totals)
         missing_ranks -= (int64_t)node->ranks + node->unwrapped_ranks;
         lower_bound |= node->lower_bound;
         record_traffic_add(&totals->sent, node->sent);
-        for (enum source source = 0; source < SOURCE_COUNT; source++)
+        for (enum source source = 0; source < SOURCE_COUNT; source++) {
             totals->source_nodes[source] += !isnan(totals_node_source(node, source));
+            totals->covered_nodes[source] += covers(node, source);
+        }
     }
+    totals->co2_grams = totals->joules / 3.6e6 * record->co2_g_per_kwh;
     totals->missing_ranks = missing_ranks > 0 ? missing_ranks : 0;
     totals->complete =
         !totals->missing_ranks && !totals->unwrapped_ranks && !totals->incomplete_nodes;

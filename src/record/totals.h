@@ -7,12 +7,14 @@
 struct totals {
     double seconds;                               /* the longest of the nodes' */
     double joules, node_joules, estimated_joules; /* each NAN where there is none */
+    double co2_grams;                             /* of the joules */
     bool complete, lower_bound;
     int64_t observed_ranks, unwrapped_ranks;
     int64_t missing_ranks; /* on nodes that the record does not have */
     size_t unmeasured_nodes, incomplete_nodes;
     struct record_traffic sent;
-    size_t source_nodes[SOURCE_COUNT]; /* how many nodes have a figure for each */
+    size_t source_nodes[SOURCE_COUNT];  /* how many nodes have a figure for each */
+    size_t covered_nodes[SOURCE_COUNT]; /* and on how many it is a part of the joules */
 };
 
 /* A sum in which NAN stands for an absent term. */

@@ -2,6 +2,7 @@
 #ifndef REPORT_SECTIONS_H
 #define REPORT_SECTIONS_H
 
+#include "record/profile.h"
 #include "record/totals.h"
 #include "report/table.h"
 #include "report/text.h"
@@ -10,6 +11,7 @@ struct page {
     const struct record *record;
     const struct report_options *options;
     struct totals totals;
+    struct profile profile;
     struct table table;
     FILE *out;
 };
@@ -29,5 +31,6 @@ void section_devices(struct page *page);
 void section_communication(struct page *page);
 void section_ranks(struct page *page);
 void section_pairs(struct page *page);
+void section_calls(struct page *page);
 
 #endif

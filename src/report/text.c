@@ -73,6 +73,10 @@ int report_text(const struct record *record, const struct report_options *option
 {
     struct page page = {.record = record, .options = options, .table = {out, 0}, .out = out};
     totals_compute(record, &page.totals);
+    if (profile_compute(record, &page.profile) < 0) {
+        profile_clear(&page.profile);
+        return -1;
+    }
     fputs("============================\n"
           "MPI-Wattmeter summary\n"
           "============================\n",
@@ -88,6 +92,11 @@ int report_text(const struct record *record, const struct report_options *option
         section_ranks(&page);
     if (options->details & DETAIL_PAIRS && record->detailed && record->pair_count > 0)
         section_pairs(&page);
+    if (options->details & DETAIL_CALLS && record->detailed)
+        section_calls(&page);
+    if (options->details & DETAIL_AFFINITY)
+        report_affinity(record, out);
     section_notes(&page);
+    profile_clear(&page.profile);
     return ferror(out) ? -1 : 0;
 }

@@ -17,15 +17,21 @@ enum report_detail {
     DETAIL_NODES = 1,
     DETAIL_RANKS = 2,
     DETAIL_PAIRS = 4,
-    DETAIL_ALL = 7,
+    DETAIL_CALLS = 8,
+    DETAIL_AFFINITY = 16,
+    DETAIL_ALL = 31,
 };
 
 struct report_options {
     bool units[UNIT_COUNT]; /* which columns the energy tables have */
+    double co2_g_per_kwh;   /* 0 if not given */
     unsigned details;       /* of enum report_detail */
 };
 
 /* Returns -1 if the stream fails. */
 int report_text(const struct record *record, const struct report_options *options, FILE *out);
+
+/* The affinity maps alone, with their key. Writes nothing if the record has none. */
+void report_affinity(const struct record *record, FILE *out);
 
 #endif

@@ -67,7 +67,7 @@ void section_ranks(struct page *page)
     for (size_t i = 0; i < page->record->rank_count; i++) {
         const struct record_rank *rank = &page->record->ranks[i];
         table_cell(&page->table, "%s:%d", rank->host, rank->rank);
-        table_figure(&page->table, rank->cpu_seconds);
+        table_figure(&page->table, rank->usage.cpu_seconds);
         if (rank->observed) {
             end_row(page, rank->sent);
         } else {
@@ -83,4 +83,9 @@ void section_pairs(struct page *page)
     table_cell(&page->table, "#Pair");
     end_headings(page);
     write_pairs(page, page->record->pairs, page->record->pair_count);
+}
+
+void section_calls(struct page *page)
+{
+    (void)page;
 }

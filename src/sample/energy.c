@@ -113,6 +113,26 @@ double energy_joules(const struct energy *energy)
     return sum;
 }
 
+double energy_source_joules(const struct energy *energy, enum source source)
+{
+    double sum = NAN;
+    for (size_t i = 0; i < energy->set.count; i++)
+        if (source_of(&energy->set.sensors[i]) == source)
+            sum = totals_add(sum, meter_joules(&energy->meters[i]));
+    return sum;
+}
+
+int energy_lend(const struct energy_config *config, pid_t child)
+{
+    (void)config, (void)child;
+    return -1;
+}
+
+void energy_follow(struct energy *energy, pid_t process, int lent)
+{
+    (void)energy, (void)process, (void)lent;
+}
+
 static int explain_plugin(const struct sensor_set *set, const struct sensor_plugin *plugin,
                           struct record *record, const char *host)
 {
@@ -172,7 +192,7 @@ static int record_estimate(struct record *record)
     struct record_node *node = record->nodes;
     double joules = 0;
     for (size_t i = 0; i < record->rank_count; i++) {
-        double busy_seconds = fmax(record->ranks[i].cpu_seconds, 0);
+        double busy_seconds = fmax(record->ranks[i].usage.cpu_seconds, 0);
         joules += BUSY_WATTS * busy_seconds + IDLE_WATTS * fmax(node->seconds - busy_seconds, 0);
     }
     if (record_add_reading(node, SOURCE_ESTIMATE, "cpu", "estimate", joules) < 0)

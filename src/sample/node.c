@@ -14,12 +14,15 @@
 struct node *node_create(const struct energy_config *config, int64_t interval_ns)
 {
     struct node *node = calloc(1, sizeof *node);
-    if (node)
-        node->energy = energy_create(config);
-    if (!node || !node->energy) {
-        free(node);
+    if (!node)
+        return NULL;
+    node->energy = energy_create(config);
+    node->placement = placement_create();
+    if (!node->energy || !node->placement) {
+        node_destroy(node);
         return NULL;
     }
+    interval_ns = interval_ns ? interval_ns : 100 * MILLISECOND_NS;
     int64_t safe_ns = energy_period_ns(node->energy);
     node->interval_ns = safe_ns == NEVER_NS ? NEVER_NS : clock_sooner(interval_ns, safe_ns);
     node->start_ns = node->sampled_ns = clock_now_ns();
@@ -34,6 +37,7 @@ void node_destroy(struct node *node)
     for (size_t i = 0; i < node->rank_count; i++)
         tally_destroy(node->ranks[i].tally);
     free(node->ranks);
+    placement_destroy(node->placement);
     energy_destroy(node->energy);
     free(node);
 }
@@ -54,7 +58,7 @@ struct node_rank *node_find_rank(const struct node *node, int id)
     return NULL;
 }
 
-void node_rank_refresh(struct node_rank *rank)
+static void node_rank_refresh(struct node_rank *rank)
 {
     if (rank->exited)
         return;
@@ -64,9 +68,57 @@ void node_rank_refresh(struct node_rank *rank)
     rank->cpu_seconds = fmax(rank->cpu_seconds, seconds);
 }
 
-int64_t node_due_ns(const struct node *node)
+void node_rank_started(struct node *node, struct node_rank *rank, pid_t child, int lent)
+{
+    rank->child = child;
+    energy_follow(node->energy, child, lent);
+    if (!rank->attached)
+        placement_follow(node->placement, rank->id, rank->rank, child);
+}
+
+void node_rank_attached(struct node *node, struct node_rank *rank)
+{
+    energy_follow(node->energy, rank->mpi_process, -1);
+    placement_follow(node->placement, rank->id, rank->rank, rank->mpi_process);
+}
+
+void node_rank_finalizing(struct node *node, struct node_rank *rank)
+{
+    node_rank_refresh(rank);
+    if (rank->finalized)
+        placement_follow(node->placement, rank->id, rank->rank, 0);
+}
+
+void node_rank_exited(struct node *node, struct node_rank *rank)
+{
+    placement_follow(node->placement, rank->id, rank->rank, 0);
+}
+
+void node_answer(struct node *node, struct node_rank *rank, pid_t process,
+                 const struct channel_message *request, struct channel_message *reply)
+{
+    (void)process, (void)reply;
+    if (request->type == CHANNEL_MARK && request->payload)
+        placement_mark(node->placement, rank->id, request->payload);
+}
+
+static int64_t sample_due_ns(const struct node *node)
 {
     return node->interval_ns == NEVER_NS ? NEVER_NS : node->sampled_ns + node->interval_ns;
+}
+
+int64_t node_due_ns(const struct node *node)
+{
+    return clock_sooner(sample_due_ns(node), placement_due_ns(node->placement));
+}
+
+void node_work(struct node *node)
+{
+    int64_t now_ns = clock_now_ns();
+    if (now_ns >= sample_due_ns(node))
+        node_sample(node);
+    if (now_ns >= placement_due_ns(node->placement))
+        placement_sample(node->placement, now_ns);
 }
 
 void node_sample(struct node *node)
@@ -134,12 +186,13 @@ static int record_ranks(struct node *node, struct record *record)
         if (!entry)
             return -1;
         node_rank_refresh(rank);
-        entry->cpu_seconds = record_round(rank->cpu_seconds);
+        entry->usage.cpu_seconds = record_round(rank->cpu_seconds);
         if (rank->rank < summary->first_rank)
             summary->first_rank = rank->rank;
         if (rank->rank >= record->job_ranks)
             record->job_ranks = rank->rank + 1;
         failed = record_traffic(rank, record, entry);
+        failed |= record_usage_add(&summary->usage, &entry->usage);
         if (!ended_properly(rank)) {
             summary->complete = false;
             summary->lower_bound |= !rank->exited;
@@ -177,7 +230,8 @@ static int fill_record(struct node *node, const struct node_job *job, struct rec
                             "any other nodes are left out") < 0)
             return -1;
     }
-    if (record_ranks(node, record) < 0 || energy_record(node->energy, record) < 0)
+    if (record_ranks(node, record) < 0 || energy_record(node->energy, record) < 0 ||
+        placement_record(node->placement, record) < 0)
         return -1;
     return record_settle(record);
 }

@@ -2,7 +2,9 @@
 #ifndef SAMPLE_NODE_H
 #define SAMPLE_NODE_H
 
+#include "channel/channel.h"
 #include "sample/energy.h"
+#include "sample/placement.h"
 #include "sample/tally.h"
 
 #include <sys/types.h>
@@ -30,12 +32,13 @@ struct node_job {
 
 struct node {
     struct energy *energy;
+    struct placement *placement;
     int64_t interval_ns, start_ns, sampled_ns;
     struct node_rank *ranks;
     size_t rank_count;
 };
 
-/* Takes the first sample: the measurement begins here. */
+/* Takes the first sample: the measurement begins here. An interval of 0 adapts to the run. */
 struct node *node_create(const struct energy_config *config, int64_t interval_ns);
 void node_destroy(struct node *node);
 
@@ -43,14 +46,26 @@ void node_destroy(struct node *node);
 struct node_rank *node_add_rank(struct node *node, int id);
 struct node_rank *node_find_rank(const struct node *node, int id);
 
-/* Reads the CPU time of a rank that is still running. */
-void node_rank_refresh(struct node_rank *rank);
+/* News of a rank. LENT is from its wrapper's energy_lend, and stays the caller's. The other three
+ * follow the change to the rank's fields. */
+void node_rank_started(struct node *node, struct node_rank *rank, pid_t child, int lent);
+void node_rank_attached(struct node *node, struct node_rank *rank);
+void node_rank_finalizing(struct node *node, struct node_rank *rank);
+void node_rank_exited(struct node *node, struct node_rank *rank);
 
-/* When the next sample is due, or NEVER_NS. */
+/* Answers a request of the application's API. What REPLY points to stays the node's. */
+void node_answer(struct node *node, struct node_rank *rank, pid_t process,
+                 const struct channel_message *request, struct channel_message *reply);
+
+/* Call node_work when the time has come, which may be NEVER_NS. */
 int64_t node_due_ns(const struct node *node);
+void node_work(struct node *node);
+
+/* Samples now. */
 void node_sample(struct node *node);
 
-/* Samples, and returns a settled record of the run until now, which the caller destroys. */
+/* Samples, and returns a settled record of the run until now, which the caller destroys.
+ * It may be called at any time and any number of times, also in a forked copy of the sampler. */
 struct record *node_record(struct node *node, const struct node_job *job);
 
 #endif

@@ -47,6 +47,32 @@ int tally_fd(const struct tally *tally)
     return tally->fd;
 }
 
+static const char *const call_names[] = {
+    NULL,
+#define CALL(name, shape, parameters) "MPI_" #name,
+#include "hook/calls.def"
+};
+
+unsigned tally_call(const struct tally *tally)
+{
+    unsigned call = __atomic_load_n(&tally->counters->threads[0].call, __ATOMIC_RELAXED);
+    return call < sizeof call_names / sizeof *call_names ? call : 0;
+}
+
+const char *tally_call_name(unsigned call)
+{
+    return call_names[call];
+}
+
+uint64_t tally_bytes(const struct tally *tally)
+{
+    uint64_t bytes = 0;
+    size_t count = atomic_load(&tally->counters->pairs_claimed);
+    for (size_t i = 0; i < count && i < counters_capacity(tally->world_size); i++)
+        bytes += tally->counters->pairs[i].bytes;
+    return bytes;
+}
+
 static int by_peer(const void *left, const void *right)
 {
     const struct counters_pair *a = left, *b = right;

@@ -16,7 +16,15 @@ void tally_destroy(struct tally *tally);
 /* The descriptor for the hook to map. It stays the tally's. */
 int tally_fd(const struct tally *tally);
 
-/* Adds the pairs of RANK so far to RECORD, and sets what it sent.
+/* The two that the sampling loop calls, which must stay cheap: the MPI function that some thread
+ * is in, as a number from 1, or 0 if none is; and the bytes in the rank's pairs so far. */
+unsigned tally_call(const struct tally *tally);
+uint64_t tally_bytes(const struct tally *tally);
+
+/* Such as "MPI_Send", for a number that tally_call returned. */
+const char *tally_call_name(unsigned call);
+
+/* Adds the pairs of RANK so far to RECORD, and sets what it sent, its calls and its sizes.
  * Returns an enum tally_quality, or -1 if memory runs out. */
 int tally_record(const struct tally *tally, struct record *record, struct record_rank *rank);
 

@@ -96,7 +96,7 @@ START_TEST(launchers_are_told_from_programs)
 }
 END_TEST
 
-void add_launcher_tests(TCase *tests)
+UNIT_GROUP(launcher)
 {
     tcase_add_loop_test(tests, the_innermost_launcher_is_read, 0, COUNT(cases));
     tcase_add_test(tests, any_slurm_task_list_gives_each_node_its_count);

@@ -10,22 +10,20 @@ uint64_t random_below(uint64_t limit)
     return state % limit;
 }
 
+static Suite *suite;
+
+TCase *unit_group(const char *name)
+{
+    if (!suite)
+        suite = suite_create("units");
+    TCase *tests = tcase_create(name);
+    tcase_set_timeout(tests, 60);
+    suite_add_tcase(suite, tests);
+    return tests;
+}
+
 int main(void)
 {
-    static const struct {
-        const char *name;
-        void (*add)(TCase *);
-    } groups[] = {{"launcher", add_launcher_tests}, {"map", add_map_tests},
-                  {"meter", add_meter_tests},       {"options", add_options_tests},
-                  {"powercap", add_powercap_tests}, {"record", add_record_tests},
-                  {"report", add_report_tests},     {"tally", add_tally_tests}};
-    Suite *suite = suite_create("units");
-    for (int i = 0; i < COUNT(groups); i++) {
-        TCase *tests = tcase_create(groups[i].name);
-        tcase_set_timeout(tests, 60);
-        groups[i].add(tests);
-        suite_add_tcase(suite, tests);
-    }
     SRunner *runner = srunner_create(suite);
     srunner_set_tap(runner, "-");
     srunner_run_all(runner, CK_SILENT);

@@ -23,7 +23,7 @@ START_TEST(random_use_agrees_with_an_array)
 }
 END_TEST
 
-void add_map_tests(TCase *tests)
+UNIT_GROUP(map)
 {
     tcase_add_test(tests, random_use_agrees_with_an_array);
 }

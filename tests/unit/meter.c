@@ -73,7 +73,7 @@ START_TEST(a_faulty_counter_gives_no_wrong_figure)
 }
 END_TEST
 
-void add_meter_tests(TCase *tests)
+UNIT_GROUP(meter)
 {
     tcase_add_test(tests, any_number_of_wraps_loses_nothing);
     tcase_add_loop_test(tests, a_faulty_counter_gives_no_wrong_figure, 0, COUNT(cases));

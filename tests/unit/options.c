@@ -95,7 +95,7 @@ START_TEST(a_refusal_names_its_cause)
 }
 END_TEST
 
-void add_options_tests(TCase *tests)
+UNIT_GROUP(options)
 {
     tcase_add_test(tests, options_end_at_the_program);
     tcase_add_test(tests, values_are_taken_as_typed);

@@ -89,7 +89,7 @@ START_TEST(each_counter_is_found_once_under_its_name)
 }
 END_TEST
 
-void add_powercap_tests(TCase *tests)
+UNIT_GROUP(powercap)
 {
     tcase_add_loop_test(tests, each_counter_is_found_once_under_its_name, 0, COUNT(machines));
 }

@@ -203,7 +203,7 @@ START_TEST(different_jobs_do_not_merge)
 }
 END_TEST
 
-void add_record_tests(TCase *tests)
+UNIT_GROUP(record)
 {
     tcase_add_test(tests, merging_ignores_order_and_repeats_and_survives_json);
     tcase_add_test(tests, damaged_json_is_refused_or_reads_as_a_record);

@@ -111,7 +111,7 @@ START_TEST(a_large_job_fits_a_screen_unless_details_are_asked_for)
 }
 END_TEST
 
-void add_report_tests(TCase *tests)
+UNIT_GROUP(report)
 {
     tcase_add_test(tests, the_default_report_is_exactly_this);
     tcase_add_test(tests, columns_can_be_chosen_and_long_names_keep_a_space);

@@ -47,7 +47,7 @@ START_TEST(threads_add_up_and_nonsense_is_refused)
 }
 END_TEST
 
-void add_tally_tests(TCase *tests)
+UNIT_GROUP(tally)
 {
     tcase_add_loop_test(tests, threads_add_up_and_nonsense_is_refused, 0, COUNT(cases));
 }

@@ -10,13 +10,16 @@
 /* A number below LIMIT. Each test starts from the same seed, so a failure repeats. */
 uint64_t random_below(uint64_t limit);
 
-void add_launcher_tests(TCase *tests);
-void add_map_tests(TCase *tests);
-void add_meter_tests(TCase *tests);
-void add_options_tests(TCase *tests);
-void add_powercap_tests(TCase *tests);
-void add_record_tests(TCase *tests);
-void add_report_tests(TCase *tests);
-void add_tally_tests(TCase *tests);
+/* UNIT_GROUP(name) { tcase_add_test(tests, ...); } adds a file's tests. CK_RUN_CASE=name in the
+ * environment runs them alone. */
+#define UNIT_GROUP(name)                                                                           \
+    static void add_tests(TCase *tests);                                                           \
+    __attribute__((constructor)) static void announce_group(void)                                  \
+    {                                                                                              \
+        add_tests(unit_group(#name));                                                              \
+    }                                                                                              \
+    static void add_tests(TCase *tests)
+
+TCase *unit_group(const char *name);
 
 #endif

@@ -1,10 +1,10 @@
 /* Where the wrapper's records go: stdout, the -o files, and a node's part. */
-#include "cli/output.h"
+#include "cli/sink.h"
 
 #include "cli/file.h"
+#include "cli/render.h"
 #include "launch/log.h"
 #include "launch/refusal.h"
-#include "record/json.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -12,12 +12,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static bool has_suffix(const char *name, const char *suffix)
-{
-    const char *dot = strrchr(name, '.');
-    return dot && strcasecmp(dot, suffix) == 0;
-}
 
 /* Replaces %j by the job's id and %% by %. A path that is too long stays too long to be opened. */
 static const char *expand(char path[PATH_MAX + 1], const char *name, const char *id)
@@ -38,11 +32,8 @@ int output_check(const struct options *options, const struct launcher *launcher)
     for (size_t i = 0; i < options->output_count; i++) {
         char path[PATH_MAX + 1];
         expand(path, options->outputs[i], launcher->job_id);
-        const char *problem = NULL;
-        if (has_suffix(path, ".csv") || has_suffix(path, ".html"))
-            problem = "this version writes only JSON and text";
-        else if (launcher->rank == 0) /* other nodes need not have the directory */
-            problem = file_check(path);
+        /* Other nodes need not have the directory. */
+        const char *problem = launcher->rank == 0 ? file_check(path) : NULL;
         if (problem)
             return refusal_announce(launcher, STATUS_REFUSED, "cannot write '%s' for --output: %s",
                                     path, problem);
@@ -53,29 +44,17 @@ int output_check(const struct options *options, const struct launcher *launcher)
 bool output_needs_detail(const struct options *options)
 {
     for (size_t i = 0; i < options->output_count; i++)
-        if (has_suffix(options->outputs[i], ".json"))
+        if (render_needs_detail(options->outputs[i], &options->report))
             return true;
-    return options->report.details & (DETAIL_RANKS | DETAIL_PAIRS);
+    return render_needs_detail(NULL, &options->report);
 }
 
-/* Writes to stdout if PATH is NULL. One write keeps the report in one piece among other output. */
+/* Writes to stdout if PATH is NULL. */
 static bool write_record(struct output *output, const struct record *record, const char *path)
 {
-    char *text = NULL;
-    size_t length;
-    FILE *stream = open_memstream(&text, &length);
-    int failed = !stream;
-    if (stream) {
-        failed = path && has_suffix(path, ".json")
-                     ? record_write_json(record, stream)
-                     : report_text(record, &output->options->report, stream);
-        failed |= fclose(stream);
-    }
-    if (!failed)
-        failed = path ? file_replace(path, text, length) : file_write(STDOUT_FILENO, text, length);
+    int failed = render_record(record, &output->options->report, path);
     if (failed && (path || errno != EPIPE))
         log_error("cannot write %s: %s", path ? path : "the report", strerror(errno));
-    free(text);
     output->lost |= failed != 0;
     return !failed;
 }

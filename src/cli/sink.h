@@ -1,6 +1,6 @@
 /* Where the wrapper's records go: stdout, the -o files, and a node's part. */
-#ifndef CLI_OUTPUT_H
-#define CLI_OUTPUT_H
+#ifndef CLI_SINK_H
+#define CLI_SINK_H
 
 #include "cli/options.h"
 #include "launch/job.h"

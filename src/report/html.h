@@ -1,0 +1,10 @@
+/* The report as one self-contained page. It is made from a settled record and nothing else. */
+#ifndef REPORT_HTML_H
+#define REPORT_HTML_H
+
+#include "report/text.h"
+
+/* Returns -1 if memory or the stream fails. */
+int report_html(const struct record *record, const struct report_options *options, FILE *out);
+
+#endif
