@@ -1,0 +1,86 @@
+/* Charts for a page, as inline SVG with values on hover. All strings are text, not markup.
+ * A value of NAN is left out. Units are those of html_amount, without a prefix: "s", "B/s", "J",
+ * "%" (for values of 0 to 100), or "". */
+#ifndef REPORT_CHART_H
+#define REPORT_CHART_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+enum chart_colour {
+    COLOUR_BLUE,
+    COLOUR_ORANGE,
+    COLOUR_GREEN,
+    COLOUR_PINK,
+    COLOUR_SKY,
+    COLOUR_RED,
+    COLOUR_GREY,
+    COLOUR_INK,
+    COLOUR_COUNT
+};
+
+/* A linear axis includes 0. */
+struct chart_axis {
+    const char *title, *unit;
+    bool log2;
+    bool whole; /* it counts things, so no tick is a fraction */
+};
+
+/* A point has a bar for its spread if LOW is less than HIGH. */
+struct chart_point {
+    double x, y, low, high;
+};
+
+struct chart_series {
+    const char *name;
+    const struct chart_point *points; /* by x */
+    size_t point_count;
+    bool reference; /* such as the ideal: grey, dashed, and without marks */
+};
+
+struct chart_lines {
+    struct chart_axis x, y;
+    const struct chart_series *series;
+    size_t series_count;
+};
+
+/* Writes nothing if no point can be drawn. */
+void chart_lines(FILE *out, const struct chart_lines *chart);
+
+enum {
+    HEAT_MOST_BINS = 64 /* on a side */
+};
+
+/* How the values in one cell become one. */
+enum heat_merge {
+    HEAT_SUM,
+    HEAT_LEAST,
+    HEAT_MOST
+};
+
+/* SIZE rows by SIZE columns, of which neighbours share a cell past HEAT_MOST_BINS. */
+struct chart_heat {
+    size_t size;
+    const char *const *names; /* of the rows and columns; NULL to number them from 0 */
+    const char *row_title, *column_title;
+    struct chart_axis value; /* log2 spreads the colours over orders of magnitude */
+    enum heat_merge merge;
+    const char *missing, *flagged; /* what an empty and a flagged cell mean, for the key */
+    struct heat_cell *cells;       /* private; NULL at first */
+};
+
+/* Set the fields, add the values, and write. chart_heat_add returns -1 if memory runs out, which
+ * only its first call can. chart_heat_write frees what that took. */
+int chart_heat_add(struct chart_heat *chart, size_t row, size_t column, double value, bool flagged);
+void chart_heat_write(FILE *out, struct chart_heat *chart);
+
+/* How many neighbours share a bin, if COUNT things are to have at most MOST_BINS. */
+static inline size_t chart_bin_width(size_t count, size_t most_bins)
+{
+    return count > most_bins ? (count + most_bins - 1) / most_bins : 1;
+}
+
+/* A small bar for a table's cell, filled to SHARE, from 0 to 1. */
+void chart_bar(FILE *out, double share, enum chart_colour colour);
+
+#endif

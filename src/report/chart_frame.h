@@ -1,0 +1,34 @@
+/* What the kinds of chart share: scales, axes and the key.
+ *
+ * A place in a plot is in per cent of its width or height, from the top left. Text and round marks
+ * are placed with "%". Between frame_stretch and "</svg>", the same numbers stretch with the page.
+ */
+#ifndef REPORT_CHART_FRAME_H
+#define REPORT_CHART_FRAME_H
+
+#include "report/chart.h"
+
+struct scale {
+    struct chart_axis axis;
+    double low, high, step; /* as logarithms, on such an axis; without a step it has no ticks */
+};
+
+/* A scale from LEAST to MOST, and with ROUND_OUT on to the next ticks. */
+struct scale scale_fit(struct chart_axis axis, double least, double most, bool round_out);
+
+bool scale_shows(struct chart_axis axis, double value);
+double scale_x(const struct scale *scale, double value);
+double scale_y(const struct scale *scale, double value);
+
+/* A figure is frame_begin, the marks, frame_key, the key's entries and frame_end. */
+void frame_begin(FILE *out, const char *class, const struct scale *x, const struct scale *y);
+void frame_stretch(FILE *out);
+void frame_key(FILE *out, const struct scale *x);
+void frame_key_entry(FILE *out, enum chart_colour colour, const char *name);
+void frame_end(FILE *out);
+
+/* A tick's label. Those of odd INDEX give way on a narrow page if CROWDED. */
+void frame_x_tick(FILE *out, double x, const char *label, size_t index, bool crowded);
+void frame_y_tick(FILE *out, double y, const char *label);
+
+#endif
