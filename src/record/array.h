@@ -28,6 +28,13 @@ static inline void *array_append(void *address_of_items, size_t *count, size_t s
 #define ARRAY_SORT(items, count, compare)                                                          \
     ((count) > 1 ? qsort(items, count, sizeof *(items), compare) : (void)0)
 
+#define SWAP(a, b)                                                                                 \
+    do {                                                                                           \
+        __typeof__(a) swapped = (a);                                                               \
+        (a) = (b);                                                                                 \
+        (b) = swapped;                                                                             \
+    } while (0)
+
 /* Three-way comparison of two numbers. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 

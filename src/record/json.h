@@ -15,6 +15,7 @@ struct record_error {
 };
 
 /* Writes a settled record one element at a time, so that it is never held twice in memory.
+ * If it is not marked as detailed, any detail that it has is left out.
  * Returns -1 if memory or the stream fails. */
 int record_write_json(const struct record *record, FILE *out);
 

@@ -2,11 +2,18 @@
 #include "record/merge.h"
 
 #include "record/array.h"
+#include "record/ranklist.h"
+#include "record/tidy.h"
 #include "record/totals.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
+
+enum {
+    LONGEST_RANK_LIST = 120 /* in a note */
+};
 
 /* Moves the elements of one array to the end of another. Whatever fails to move stays. */
 static int move_items(void *address_of_items, size_t *count, const void *from, size_t *from_count,
@@ -39,12 +46,8 @@ static void keep_lowest_command(struct record *record, struct record *part)
 {
     if (record->node_count > 0 && record->nodes[0].first_rank <= lowest_rank(part))
         return;
-    char **command = record->command;
-    size_t count = record->command_count;
-    record->command = part->command;
-    record->command_count = part->command_count;
-    part->command = command;
-    part->command_count = count;
+    SWAP(record->command, part->command);
+    SWAP(record->command_count, part->command_count);
 }
 
 static void keep_lowest_node_first(struct record *record, size_t first_new)
@@ -67,8 +70,10 @@ int record_merge(struct record *record, struct record *part)
     } else {
         keep_lowest_command(record, part);
         record->detailed &= part->detailed;
+        record->co2_g_per_kwh = fmax(record->co2_g_per_kwh, part->co2_g_per_kwh);
         if (MOVE(nodes, node_count) == 0 && MOVE(ranks, rank_count) == 0 &&
-            MOVE(pairs, pair_count) == 0 && MOVE(notes, note_count) == 0)
+            MOVE(pairs, pair_count) == 0 && MOVE(placements, placement_count) == 0 &&
+            MOVE(notes, note_count) == 0)
             result = 0;
         keep_lowest_node_first(record, first_new);
     }
@@ -91,7 +96,11 @@ static int by_machine(const void *left, const void *right)
     int order = compare_machines(a, b);
     if (!order)
         order = ORDER(a->first_rank, b->first_rank);
-    return order ? order : ORDER(b->seconds, a->seconds);
+    if (!order)
+        order = ORDER(b->seconds, a->seconds);
+    if (!order)
+        order = ORDER(b->ranks, a->ranks);
+    return order ? order : ORDER(b->complete, a->complete);
 }
 
 static int by_first_rank(const void *left, const void *right)
@@ -136,52 +145,53 @@ static int by_text(const void *left, const void *right)
     return order || !a->host ? order : strverscmp(a->host, b->host);
 }
 
-/* A launcher that knows one machine by two names starts two samplers there, and both read the
- * same sensors. Their ranks add up, and so do the estimates, which are per rank. Energy does not.
- */
-static void fold_node(struct record_node *node, struct record_node *twin)
+static int compare_lines(const struct record_placement *a, const struct record_placement *b)
 {
-    double estimate =
-        totals_node_source(node, SOURCE_ESTIMATE) + totals_node_source(twin, SOURCE_ESTIMATE);
-    if (twin->seconds > node->seconds) {
-        struct record_node shorter = *node;
-        node->seconds = twin->seconds;
-        node->readings = twin->readings;
-        node->reading_count = twin->reading_count;
-        twin->readings = shorter.readings;
-        twin->reading_count = shorter.reading_count;
-    }
-    for (size_t i = 0; i < node->reading_count; i++)
-        if (node->readings[i].source == SOURCE_ESTIMATE && !isnan(estimate))
-            node->readings[i].joules = record_round(estimate);
-    node->ranks += twin->ranks;
-    /* Samplers that cannot reach each other each take the other's ranks for unwrapped. */
-    node->unwrapped_ranks =
-        node->unwrapped_ranks > twin->ranks ? node->unwrapped_ranks - twin->ranks : 0;
-    node->observed_ranks += twin->observed_ranks;
-    node->complete &= twin->complete;
-    node->lower_bound |= twin->lower_bound;
-    record_traffic_add(&node->sent, twin->sent);
+    int order = ORDER(a->order, b->order);
+    if (!order)
+        order = strcmp(a->label, b->label);
+    return order ? order : ORDER(a->rank, b->rank);
 }
 
-static void settle_nodes(struct record *record)
+static int by_line(const void *left, const void *right)
+{
+    const struct record_placement *a = left, *b = right;
+    int order = compare_lines(a, b);
+    if (!order)
+        order = ORDER(b->thread_count, a->thread_count);
+    for (size_t i = 0; i < a->thread_count && !order; i++) {
+        order = ORDER(a->threads[i].cpu, b->threads[i].cpu);
+        if (!order)
+            order = strcmp(a->threads[i].allowed, b->threads[i].allowed);
+    }
+    return order ? order : ORDER(a->main_cpus, b->main_cpus);
+}
+
+static int settle_nodes(struct record *record)
 {
     ARRAY_SORT(record->nodes, record->node_count, by_machine);
     size_t kept = 0;
-    int previous_rank = -1;
+    int previous_rank = -1, failed = 0;
     for (size_t i = 0; i < record->node_count; i++) {
-        struct record_node node = record->nodes[i];
-        if (kept == 0 || compare_machines(&record->nodes[kept - 1], &node) != 0) {
+        struct record_node node = record->nodes[i], *same = kept ? &record->nodes[kept - 1] : NULL;
+        if (!same || compare_machines(same, &node) != 0) {
             record->nodes[kept++] = node;
         } else {
-            if (node.first_rank != previous_rank)
-                fold_node(&record->nodes[kept - 1], &node);
+            if (node.first_rank != previous_rank &&
+                !(same->rank_list && ranklist_has(same->rank_list, node.first_rank)))
+                failed |= tidy_fold_twin(same, &node);
             record_node_clear(&node);
         }
         previous_rank = node.first_rank;
     }
     record->node_count = kept;
+    for (size_t i = 0; i < kept; i++) {
+        if (!record->detailed)
+            tidy_drop_timeline(&record->nodes[i]);
+        tidy_node(&record->nodes[i]);
+    }
     ARRAY_SORT(record->nodes, record->node_count, by_first_rank);
+    return failed;
 }
 
 static void settle_ranks(struct record *record)
@@ -189,12 +199,28 @@ static void settle_ranks(struct record *record)
     ARRAY_SORT(record->ranks, record->rank_count, by_rank);
     size_t kept = 0;
     for (size_t i = 0; i < record->rank_count; i++) {
-        if (record->detailed && (!kept || record->ranks[kept - 1].rank != record->ranks[i].rank))
-            record->ranks[kept++] = record->ranks[i];
-        else
+        if (record->detailed && (!kept || record->ranks[kept - 1].rank != record->ranks[i].rank)) {
+            record->ranks[kept] = record->ranks[i];
+            tidy_rank(&record->ranks[kept++]);
+        } else {
             record_rank_clear(&record->ranks[i]);
+        }
     }
     record->rank_count = kept;
+}
+
+static void settle_placements(struct record *record)
+{
+    struct record_placement *placements = record->placements;
+    ARRAY_SORT(placements, record->placement_count, by_line);
+    size_t kept = 0;
+    for (size_t i = 0; i < record->placement_count; i++) {
+        if (record->detailed && (!kept || compare_lines(&placements[kept - 1], &placements[i])))
+            placements[kept++] = placements[i];
+        else
+            record_placement_clear(&placements[i]);
+    }
+    record->placement_count = kept;
 }
 
 static void settle_pairs(struct record *record)
@@ -213,16 +239,29 @@ static void settle_pairs(struct record *record)
     }
 }
 
+static int note_missing_ranks(struct record *record, int64_t count)
+{
+    char *list = ranklist_missing(record), named[LONGEST_RANK_LIST + 32] = "";
+    if (list && *list) {
+        const char *cut =
+            strlen(list) > LONGEST_RANK_LIST ? memrchr(list, ',', LONGEST_RANK_LIST) : NULL;
+        snprintf(named, sizeof named, ". Missing rank%s: %.*s%s", strpbrk(list, ",-") ? "s" : "",
+                 cut ? (int)(cut - list) : LONGEST_RANK_LIST, list, cut ? ",..." : "");
+    }
+    free(list);
+    return record_add_note(record, NULL, "nodes-missing",
+                           "%" PRId64 " of %d ranks are on nodes that this report lacks; "
+                           "their energy and traffic are left out%s",
+                           count, record->job_ranks, named);
+}
+
 static int add_job_notes(struct record *record)
 {
     struct totals totals;
     totals_compute(record, &totals);
     int failed = 0;
     if (totals.missing_ranks)
-        failed |= record_add_note(record, NULL, "nodes-missing",
-                                  "%" PRId64 " of %d ranks are on nodes that this report lacks; "
-                                  "their energy and traffic are left out",
-                                  totals.missing_ranks, record->job_ranks);
+        failed |= note_missing_ranks(record, totals.missing_ranks);
     if (totals.unwrapped_ranks)
         failed |= record_add_note(record, NULL, "ranks-unwrapped",
                                   "%" PRId64 " of %d ranks did not run under mpi_wattmeter; "
@@ -254,8 +293,9 @@ static int settle_notes(struct record *record)
 
 int record_settle(struct record *record)
 {
-    settle_nodes(record);
+    int failed = settle_nodes(record);
     settle_ranks(record);
     settle_pairs(record);
-    return settle_notes(record);
+    settle_placements(record);
+    return failed | settle_notes(record);
 }

@@ -5,6 +5,7 @@
 #include "record/totals.h"
 
 #include <jansson.h>
+#include <limits.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -210,15 +211,20 @@ int record_add_note(struct record *record, const char *host, const char *code, c
     return 0;
 }
 
-static uint64_t add_capped(uint64_t a, uint64_t b)
+uint64_t record_add_count(uint64_t a, uint64_t b)
 {
     return a > INT64_MAX || b > INT64_MAX - a ? INT64_MAX : a + b;
 }
 
+int record_add_ranks(int a, int b)
+{
+    return b > INT_MAX - a ? INT_MAX : a + b;
+}
+
 void record_traffic_add(struct record_traffic *sum, struct record_traffic more)
 {
-    sum->messages = add_capped(sum->messages, more.messages);
-    sum->bytes = add_capped(sum->bytes, more.bytes);
+    sum->messages = record_add_count(sum->messages, more.messages);
+    sum->bytes = record_add_count(sum->bytes, more.bytes);
 }
 
 struct record_call *record_usage_call(struct record_usage *usage, const char *name)
@@ -257,16 +263,16 @@ int record_usage_add(struct record_usage *sum, const struct record_usage *more)
     add_figure(&sum->mpi_error_seconds, more->mpi_error_seconds);
     add_figure(&sum->joules, more->joules);
     add_figure(&sum->mpi_joules, more->mpi_joules);
-    sum->samples = add_capped(sum->samples, more->samples);
+    sum->samples = record_add_count(sum->samples, more->samples);
     for (size_t i = 0; i < RECORD_SIZE_BINS; i++)
-        sum->sizes[i] = add_capped(sum->sizes[i], more->sizes[i]);
+        sum->sizes[i] = record_add_count(sum->sizes[i], more->sizes[i]);
     for (size_t i = 0; i < more->call_count; i++) {
         const struct record_call *term = &more->calls[i];
         struct record_call *call = record_usage_call(sum, term->name);
         if (!call)
             return -1;
-        call->count = add_capped(call->count, term->count);
-        call->bytes = add_capped(call->bytes, term->bytes);
+        call->count = record_add_count(call->count, term->count);
+        call->bytes = record_add_count(call->bytes, term->bytes);
         add_figure(&call->seconds, term->seconds);
         add_figure(&call->joules, term->joules);
     }
@@ -297,11 +303,20 @@ void record_node_rank_wait(struct record_node *node, struct record_wait wait)
 
 double record_round(double value)
 {
-    return round(value * 1e6) / 1e6;
+    double scale = 1e6;
+    while (scale > 1 && fabs(value) * scale >= 1e15)
+        scale /= 10;
+    return round(value * scale) / scale;
 }
 
 const char *record_kind_name(enum pair_kind kind)
 {
     static const char *const names[PAIR_KINDS] = {"p2p", "rma", "collective"};
     return names[kind];
+}
+
+const char *record_use_name(enum reading_use use)
+{
+    static const char *const names[] = {"counted", "contained", "foreign"};
+    return names[use];
 }

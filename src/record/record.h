@@ -17,7 +17,11 @@ enum {
     RECORD_CALL_NAME_SIZE = 40,
     RECORD_SIZE_BINS = 40,
     RECORD_LEAST_WAITS = 3, /* how many ranks a node names that waited least */
+    RECORD_MOST_CPUS = 1 << 16,
 };
+
+/* No figure is larger, so that sums stay finite. */
+#define RECORD_MOST_FIGURE 1e24
 
 enum pair_kind {
     PAIR_P2P,
@@ -211,12 +215,16 @@ void record_rank_clear(struct record_rank *rank);
 void record_placement_clear(struct record_placement *placement);
 void record_note_clear(struct record_note *note);
 
-/* Adds MORE to SUM, stopping at the largest number that JSON readers accept. */
+/* These add, stopping at the largest number that the reader accepts. */
+uint64_t record_add_count(uint64_t a, uint64_t b);
+int record_add_ranks(int a, int b);
 void record_traffic_add(struct record_traffic *sum, struct record_traffic more);
 
-/* Rounds to the millionths that records store, so that a stored record reads back the same. */
+/* Rounds to what records store, so that a stored record reads back the same: millionths, and at
+ * most 15 digits. */
 double record_round(double value);
 
 const char *record_kind_name(enum pair_kind kind);
+const char *record_use_name(enum reading_use use);
 
 #endif

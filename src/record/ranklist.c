@@ -1,0 +1,141 @@
+/* Sets of ranks as text. */
+#include "record/ranklist.h"
+
+#include "record/array.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdio.h>
+
+struct range {
+    long first, last;
+};
+
+struct ranges {
+    struct range *items;
+    size_t count;
+};
+
+static bool take_rank(const char **text, long *rank)
+{
+    if (!isdigit((unsigned char)**text))
+        return false;
+    char *end;
+    *rank = strtol(*text, &end, 10);
+    *text = end;
+    return *rank < INT_MAX;
+}
+
+/* Moves *LIST past its first range. At the end, or at a fault, it stays where it is. */
+static bool take_range(const char **list, struct range *range)
+{
+    const char *text = *list;
+    if (!take_rank(&text, &range->first))
+        return false;
+    range->last = range->first;
+    if (*text == '-') {
+        text++;
+        if (!take_rank(&text, &range->last) || range->last < range->first)
+            return false;
+    }
+    *list = text + (text[0] == ',' && text[1]);
+    return true;
+}
+
+bool ranklist_is_valid(const char *list)
+{
+    for (struct range range; take_range(&list, &range);)
+        ;
+    return !*list;
+}
+
+bool ranklist_has(const char *list, int rank)
+{
+    for (struct range range; take_range(&list, &range);)
+        if (range.first <= rank && rank <= range.last)
+            return true;
+    return false;
+}
+
+static bool add_list(struct ranges *ranges, const char *list)
+{
+    for (struct range range; take_range(&list, &range);) {
+        struct range *added = ARRAY_APPEND(ranges->items, ranges->count);
+        if (!added)
+            return false;
+        *added = range;
+    }
+    return true;
+}
+
+static int by_first(const void *left, const void *right)
+{
+    const struct range *a = left, *b = right;
+    return ORDER(a->first, b->first);
+}
+
+/* Sorts, and joins the ranges that overlap or touch. */
+static void join(struct ranges *ranges)
+{
+    ARRAY_SORT(ranges->items, ranges->count, by_first);
+    size_t kept = 0;
+    for (size_t i = 0; i < ranges->count; i++) {
+        struct range range = ranges->items[i];
+        if (kept == 0 || range.first > ranges->items[kept - 1].last + 1)
+            ranges->items[kept++] = range;
+        else if (range.last > ranges->items[kept - 1].last)
+            ranges->items[kept - 1].last = range.last;
+    }
+    ranges->count = kept;
+}
+
+/* Leaves out the ranges that are empty. */
+static char *format(const struct ranges *ranges)
+{
+    char *text = malloc(ranges->count * sizeof "2147483646-2147483647" + 1), *end = text;
+    if (!text)
+        return NULL;
+    *end = '\0';
+    for (size_t i = 0; i < ranges->count; i++) {
+        struct range range = ranges->items[i];
+        if (range.first <= range.last)
+            end += sprintf(end, "%s%ld", end > text ? "," : "", range.first);
+        if (range.first < range.last)
+            end += sprintf(end, "-%ld", range.last);
+    }
+    return text;
+}
+
+char *ranklist_union(const char *a, const char *b)
+{
+    struct ranges ranges = {0};
+    char *text = NULL;
+    if (add_list(&ranges, a) && add_list(&ranges, b)) {
+        join(&ranges);
+        text = format(&ranges);
+    }
+    free(ranges.items);
+    return text;
+}
+
+char *ranklist_missing(const struct record *record)
+{
+    struct ranges ranges = {0};
+    struct range *beyond = ARRAY_APPEND(ranges.items, ranges.count);
+    if (!beyond)
+        return NULL;
+    *beyond = (struct range){record->job_ranks, INT_MAX};
+    bool known = true;
+    for (size_t i = 0; i < record->node_count && known; i++)
+        known = record->nodes[i].rank_list && add_list(&ranges, record->nodes[i].rank_list);
+    join(&ranges);
+    long next = 0;
+    for (size_t i = 0; i < ranges.count; i++) { /* each range becomes the gap before it */
+        struct range gap = {next, ranges.items[i].first - 1};
+        next = ranges.items[i].last + 1;
+        ranges.items[i] = gap;
+    }
+    char *text = known ? format(&ranges) : NULL;
+    free(ranges.items);
+    return text;
+}

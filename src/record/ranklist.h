@@ -1,0 +1,17 @@
+/* Sets of ranks as text, such as "0-3,8". Returned lists are the caller's to free. */
+#ifndef RECORD_RANKLIST_H
+#define RECORD_RANKLIST_H
+
+#include "record/record.h"
+
+bool ranklist_is_valid(const char *list);
+bool ranklist_has(const char *list, int rank);
+
+/* Returns NULL if memory runs out. */
+char *ranklist_union(const char *a, const char *b);
+
+/* The job's ranks that no node of RECORD has. Returns NULL if a node does not list its ranks, or
+ * if memory runs out. */
+char *ranklist_missing(const struct record *record);
+
+#endif
