@@ -22,6 +22,8 @@ enum channel_type {
     CHANNEL_JOIN = 0x574d0101, /* from a wrapper. Reply: only if it is accepted */
     CHANNEL_STARTED,           /* from a wrapper; value: its child's pid */
     CHANNEL_EXITED,            /* from a wrapper; value: wait status; payload: CPU seconds */
+    CHANNEL_INITIALIZING,      /* the rank enters MPI_Init; sent with channel_tell */
+    CHANNEL_ABORTING,          /* the rank is about to call MPI_Abort. Reply: once all is saved */
     CHANNEL_NO_BACKEND,        /* the rank's MPI is of an ABI that cannot be counted */
     CHANNEL_OTHER_WORLD,       /* the rank is not in the launcher's job; value: its world's size */
     CHANNEL_ATTACH,            /* payload: channel_world. Reply: whether this rank is to carry the
@@ -83,6 +85,9 @@ int channel_call(const struct channel_ticket *ticket, struct channel_message req
 /* The same, but disconnects and returns 0. */
 int channel_ask(const struct channel_ticket *ticket, struct channel_message request,
                 struct channel_message *reply);
+
+/* Connects, sends a message of this TYPE and disconnects, without waiting for the sampler. */
+int channel_tell(const struct channel_ticket *ticket, enum channel_type type);
 
 /* Frees a received message's payload and closes its descriptor. */
 void channel_message_clear(struct channel_message *message);
