@@ -43,7 +43,7 @@ wattmeter_abi openmpi
 wattmeter_abi mpich
 #endif
 EOF
-for name in $MPICC mpicc mpicc.mpich mpicc.openmpi mpiicx mpiicc \
+for name in $MPICC mpicc mpicc.mpich mpicc.openmpi mpicc_abi mpiicx mpiicc \
             /usr/lib64/mpich/bin/mpicc /usr/lib64/openmpi/bin/mpicc "$CC"; do
   compiler=`command -v "$name"` &&
     MPICH_CC=$CC OMPI_CC=$CC I_MPI_CC=$CC "$compiler" -E conftest.c \
@@ -55,16 +55,21 @@ for name in $MPICC mpicc mpicc.mpich mpicc.openmpi mpiicx mpiicc \
   AS_CASE([$abi],
     [mpich], [: "${MPICH_MPICC:=$compiler}" "${MPICH_INCLUDE:=$include}"],
     [openmpi], [: "${OPENMPI_MPICC:=$compiler}" "${OPENMPI_INCLUDE:=$include}"],
+    [standard], [: "${STANDARD_MPICC:=$compiler}" "${STANDARD_INCLUDE:=$include}"],
     [AS_CASE([" $MPICC "], [*" $name "*],
-      [AC_MSG_ERROR([$name, named in MPICC, is not a compiler for MPICH's or Open MPI's ABI])])])
+      [AC_MSG_ERROR([$name, named in MPICC, is not a compiler for MPICH's, Open MPI's or the standard ABI])])])
 done
 rm -f conftest.c conftest.i
-AS_IF([test -z "$MPICH_MPICC$OPENMPI_MPICC"],
+AS_IF([test -z "$MPICH_MPICC$OPENMPI_MPICC$STANDARD_MPICC"],
   [AC_MSG_ERROR([no MPI found: load its module, install it, or set MPICC=/path/to/mpicc])])
 AC_SUBST([MPICH_MPICC])
 AC_SUBST([MPICH_INCLUDE])
 AC_SUBST([OPENMPI_MPICC])
 AC_SUBST([OPENMPI_INCLUDE])
+# MPICH's mpi.h declares the standard ABI only with -DMPI_ABI, which its mpicc_abi passes.
+AC_SUBST([STANDARD_MPICC])
+AC_SUBST([STANDARD_INCLUDE])
+AM_CONDITIONAL([HAVE_STANDARD], [test -n "$STANDARD_MPICC"])
 AM_CONDITIONAL([HAVE_MPICH], [test -n "$MPICH_MPICC"])
 AM_CONDITIONAL([HAVE_OPENMPI], [test -n "$OPENMPI_MPICC"])
 
@@ -72,3 +77,4 @@ AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 AC_MSG_NOTICE([back end for MPICH's ABI:    ${MPICH_MPICC:-none}])
 AC_MSG_NOTICE([back end for Open MPI's ABI: ${OPENMPI_MPICC:-none}])
+AC_MSG_NOTICE([back end for the standard ABI: ${STANDARD_MPICC:-none}])

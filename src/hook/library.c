@@ -78,9 +78,14 @@ void *library_object(const char *name)
     return object ? object : dlsym(library, name);
 }
 
-/* Sonames vary between vendors, but each of these symbols is named in its ABI's mpi.h. */
+/* Sonames vary between vendors. A library of the standard ABI says so, even before MPI_Init; for
+ * the others there is a symbol that their mpi.h names. */
 const char *library_abi(void)
 {
+    int (*get_version)(int *, int *) = dlsym(library, "PMPI_Abi_get_version");
+    int major = -1, minor;
+    if (get_version && get_version(&major, &minor) == 0 && major > 0)
+        return major == 1 ? "standard" : NULL;
     if (dlsym(library, "ompi_mpi_comm_world"))
         return "openmpi";
     return dlsym(library, "MPIR_Dup_fn") ? "mpich" : NULL;
