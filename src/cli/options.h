@@ -2,6 +2,7 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
+#include "cli/parse.h"
 #include "report/text.h"
 #include "sample/energy.h"
 
@@ -26,7 +27,7 @@ struct options {
     uint64_t detail_bytes;
     struct energy_config energy;
     struct report_options report;
-    char error[512];
+    char error[PARSE_ERROR_SIZE];
 };
 
 /* Returns -1 with one line in options->error. Either way, options_clear follows. */

@@ -9,36 +9,67 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool has_suffix(const char *name, const char *suffix)
+enum render_format render_format(const char *path)
 {
-    const char *dot = name ? strrchr(name, '.') : NULL;
-    return dot && strcasecmp(dot, suffix) == 0;
+    static const struct {
+        const char *suffix;
+        enum render_format format;
+    } formats[] = {{".json", RENDER_JSON},
+                   {".csv", RENDER_CSV},
+                   {".html", RENDER_HTML},
+                   {".htm", RENDER_HTML}};
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    for (size_t i = 0; dot && i < sizeof formats / sizeof *formats; i++)
+        if (strcasecmp(dot, formats[i].suffix) == 0)
+            return formats[i].format;
+    return RENDER_TEXT;
 }
 
 bool render_needs_detail(const char *path, const struct report_options *options)
 {
-    return has_suffix(path, ".json") || has_suffix(path, ".html") ||
-           options->details & ~DETAIL_NODES;
+    return render_format(path) != RENDER_TEXT || options->details & ~DETAIL_NODES;
 }
 
 /* One write keeps the report in one piece among other output. */
-int render_record(const struct record *record, const struct report_options *options,
-                  const char *path)
+int render_to(const char *path, render_writer *write, const void *context)
 {
-    struct record view = *record;
-    if (options->co2_g_per_kwh > 0)
-        view.co2_g_per_kwh = options->co2_g_per_kwh;
     char *text = NULL;
     size_t length;
     FILE *stream = open_memstream(&text, &length);
     if (!stream)
         return -1;
-    int failed = has_suffix(path, ".json")   ? record_write_json(&view, stream)
-                 : has_suffix(path, ".html") ? report_html(&view, options, stream)
-                                             : report_text(&view, options, stream);
+    int failed = write(context, stream);
     failed |= fclose(stream);
     if (!failed)
         failed = path ? file_replace(path, text, length) : file_write(STDOUT_FILENO, text, length);
     free(text);
     return failed ? -1 : 0;
+}
+
+struct rendering {
+    struct record record;
+    const struct report_options *options;
+    enum render_format format;
+};
+
+static int write_record(const void *context, FILE *out)
+{
+    const struct rendering *rendering = context;
+    switch (rendering->format) {
+    case RENDER_JSON:
+        return record_write_json(&rendering->record, out);
+    case RENDER_HTML:
+        return report_html(&rendering->record, rendering->options, out);
+    default:
+        return report_text(&rendering->record, rendering->options, out);
+    }
+}
+
+int render_record(const struct record *record, const struct report_options *options,
+                  const char *path)
+{
+    struct rendering rendering = {*record, options, render_format(path)};
+    if (options->co2_g_per_kwh > 0)
+        rendering.record.co2_g_per_kwh = options->co2_g_per_kwh;
+    return render_to(path, write_record, &rendering);
 }

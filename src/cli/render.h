@@ -4,10 +4,24 @@
 
 #include "report/text.h"
 
+enum render_format {
+    RENDER_TEXT,
+    RENDER_JSON,
+    RENDER_CSV,
+    RENDER_HTML,
+};
+
+/* By PATH's suffix. NULL, which stands for stdout, is text. */
+enum render_format render_format(const char *path);
+
 /* Whether what is written to PATH, or to stdout if that is NULL, shows a record's detail. */
 bool render_needs_detail(const char *path, const struct report_options *options);
 
-/* Replaces the file at PATH, or writes text to stdout if that is NULL. Returns -1 with errno. */
+/* Returns -1 with errno. */
+typedef int render_writer(const void *context, FILE *out);
+
+/* These replace the file at PATH, or write to stdout if that is NULL, and return -1 with errno. */
+int render_to(const char *path, render_writer *write, const void *context);
 int render_record(const struct record *record, const struct report_options *options,
                   const char *path);
 

@@ -9,19 +9,23 @@ enum {
     COLUMN_WIDTH = 16
 };
 
+int table_write_character(FILE *out, const char **text)
+{
+    const unsigned char *c = (const unsigned char *)*text;
+    bool c1_control = c[0] == 0xc2 && c[1] >= 0x80 && c[1] < 0xa0;
+    c += c1_control;
+    *text += 1 + c1_control;
+    if (*c < ' ' || *c == 0x7f || c1_control)
+        return fprintf(out, "\\x%02x", *c);
+    putc(*c, out);
+    return (*c & 0xc0) != 0x80;
+}
+
 int table_write_text(FILE *out, const char *text)
 {
     int width = 0;
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-        bool c1_control = c[0] == 0xc2 && c[1] >= 0x80 && c[1] < 0xa0;
-        c += c1_control;
-        if (*c < ' ' || *c == 0x7f || c1_control) {
-            width += fprintf(out, "\\x%02x", *c);
-        } else {
-            putc(*c, out);
-            width += (*c & 0xc0) != 0x80;
-        }
-    }
+    while (*text)
+        width += table_write_character(out, &text);
     return width;
 }
 

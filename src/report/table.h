@@ -20,4 +20,7 @@ void table_end_row(struct table *table);
 /* Writes TEXT with control characters as \xNN, and returns the number of characters written. */
 int table_write_text(FILE *out, const char *text);
 
+/* The same for the next byte or control character of *TEXT, which it moves past. */
+int table_write_character(FILE *out, const char **text);
+
 #endif
