@@ -25,6 +25,21 @@ enum render_format render_format(const char *path)
     return RENDER_TEXT;
 }
 
+const char *render_path(char path[PATH_MAX + 1], const char *name, const char *id)
+{
+    size_t length = 0;
+    for (const char *c = name; *c && length < PATH_MAX; c++) {
+        bool is_id = c[0] == '%' && c[1] == 'j';
+        c += is_id || (c[0] == '%' && c[1] == '%');
+        if (!is_id)
+            path[length++] = *c;
+        for (const char *letter = id; is_id && *letter && length < PATH_MAX; letter++)
+            path[length++] = (char)(*letter == '/' ? '_' : *letter); /* a record may hold any id */
+    }
+    path[length] = '\0';
+    return path;
+}
+
 bool render_needs_detail(const char *path, const struct report_options *options)
 {
     return render_format(path) != RENDER_TEXT || options->details & ~DETAIL_NODES;

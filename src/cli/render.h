@@ -4,6 +4,8 @@
 
 #include "report/text.h"
 
+#include <limits.h>
+
 enum render_format {
     RENDER_TEXT,
     RENDER_JSON,
@@ -13,6 +15,10 @@ enum render_format {
 
 /* By PATH's suffix. NULL, which stands for stdout, is text. */
 enum render_format render_format(const char *path);
+
+/* Replaces %j in NAME by the job's ID and %% by %, and returns PATH. A path that is too long stays
+ * too long to be opened. */
+const char *render_path(char path[PATH_MAX + 1], const char *name, const char *id);
 
 /* Whether what is written to PATH, or to stdout if that is NULL, shows a record's detail. */
 bool render_needs_detail(const char *path, const struct report_options *options);
