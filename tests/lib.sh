@@ -130,3 +130,19 @@ zone() {
     echo "${3:-1000000}" >"$directory/energy_uj"
     echo "${4:-262143328850}" >"$directory/max_energy_range_uj"
 }
+
+export COUNTERFS=$BUILD_DIR/tests/counterfs
+
+# on_cluster STATUS NODES RANKS_PER_NODE ARGUMENT...: the arguments go to the launcher.
+# Nodes have two sockets. At 100 W and more, a package's counter wraps within 2 s.
+on_cluster() {
+    ((EUID == 0)) || skip "the simulated cluster needs root"
+    [[ -x $COUNTERFS ]] || skip "the simulated cluster needs FUSE 3's development files"
+    # In a chroot, entering a node leaves it.
+    "$tests/cluster/simcluster" -n 1 sh -c '"$SIM_SH" node1 test -d "$SIM_DIR/node1"' ||
+        skip "namespaces, FUSE or ip(8) do not work here"
+    local status=$1 nodes=$2 slots=$3
+    shift 3
+    run "$status" timeout -k 5 90 "$tests/cluster/simcluster" -n "$nodes" -s 2 -r 200000000 \
+        "$launcher" --host "$(seq -s , -f "node%g:$slots" "$nodes")" "$@" </dev/null
+}

@@ -56,7 +56,7 @@ static void fold_regions(struct profile *profile)
         sum->entries += region.entries;
         sum->seconds = record_round(sum->seconds + region.seconds);
         sum->joules = record_round(totals_add(sum->joules, region.joules));
-        sum->bytes = totals_add(sum->bytes, region.bytes);
+        sum->bytes += region.bytes;
     }
     profile->region_count = kept;
     for (size_t i = 0; i < kept; i++)
@@ -99,6 +99,22 @@ static void find_waits(const struct record *record, struct profile *profile)
         profile->awaited_count += job.least_waits[i].mpi_seconds < profile->mean_mpi_seconds - lead;
 }
 
+/* Daemons, the launcher and the kernel's coarse ticks do not make a node shared. */
+static void find_sharing(const struct record *record, struct profile *profile)
+{
+    double busy_seconds = 0, own_seconds = 0;
+    for (size_t i = 0; i < record->node_count; i++) {
+        const struct record_node *node = &record->nodes[i];
+        double others = node->busy_seconds - node->usage.cpu_seconds;
+        if (others > 0.1 * node->busy_seconds && others > 0.5 + 0.25 * node->seconds) {
+            profile->shared_nodes++;
+            busy_seconds += node->busy_seconds;
+            own_seconds += node->usage.cpu_seconds;
+        }
+    }
+    profile->share_of_busy = profile->shared_nodes ? own_seconds / busy_seconds : NAN;
+}
+
 int profile_compute(const struct record *record, struct profile *profile)
 {
     *profile = (struct profile){.usage = record_usage_none()};
@@ -113,6 +129,7 @@ int profile_compute(const struct record *record, struct profile *profile)
     profile->mpi_share_error =
         isnan(profile->mpi_share) ? NAN : usage->mpi_error_seconds / usage->watched_seconds;
     find_waits(record, profile);
+    find_sharing(record, profile);
     return 0;
 }
 

@@ -20,6 +20,8 @@ struct profile {
     struct record_wait least_waits[RECORD_LEAST_WAITS], longest_wait; /* as in a node */
     size_t least_wait_count;
     size_t awaited_count; /* how many of the least waits are of ranks that others clearly await */
+    size_t shared_nodes;  /* on which other work was clearly busy too */
+    double share_of_busy; /* the job's part of the busy CPU time on those, 0 to 1 */
     struct profile_region *regions; /* longest first */
     size_t region_count;
 };

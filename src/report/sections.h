@@ -27,6 +27,11 @@ void section_total_table(struct page *page);
 void section_energy(struct page *page);
 void section_devices(struct page *page);
 
+/* text_profile.c */
+void section_mpi_share(const struct page *page);
+void section_sharing(const struct page *page);
+void section_regions(struct page *page);
+
 /* text_traffic.c */
 void section_communication(struct page *page);
 void section_ranks(struct page *page);

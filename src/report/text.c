@@ -29,9 +29,14 @@ static void section_job(const struct page *page)
     fputs(page->totals.complete ? "\n" : "; INCOMPLETE, see the notes\n", page->out);
 }
 
-static bool say_the_same(const struct record_note *a, const struct record_note *b)
+static bool is_about_binding(const struct record_note *note)
 {
-    return a->host && b->host && strcmp(a->code, b->code) == 0 && strcmp(a->text, b->text) == 0;
+    return strncmp(note->code, "binding-", strlen("binding-")) == 0;
+}
+
+static bool are_of_a_kind(const struct record_note *a, const struct record_note *b)
+{
+    return a->host && b->host && strcmp(a->code, b->code) == 0;
 }
 
 static void write_hosts(const struct page *page, const struct record_note *notes, size_t count)
@@ -60,11 +65,20 @@ static void section_notes(const struct page *page)
             fprintf(page->out, "- and %zu more; --details=nodes shows all\n", count - first);
             break;
         }
-        for (end = first + 1; end < count && say_the_same(&notes[first], &notes[end]);)
+        for (end = first + 1; end < count && are_of_a_kind(&notes[first], &notes[end]) &&
+                              strcmp(notes[first].text, notes[end].text) == 0;)
             end++;
         fputs("- ", page->out);
         write_hosts(page, &notes[first], end - first);
         table_write_text(page->out, notes[first].text);
+        /* Each node names its own ranks, but the problem is one. */
+        size_t alike = end;
+        while (is_about_binding(&notes[first]) && !(page->options->details & DETAIL_NODES) &&
+               end < count && are_of_a_kind(&notes[first], &notes[end]))
+            end++;
+        if (end > alike)
+            fprintf(page->out, " (and likewise on %zu more node%s)", end - alike,
+                    plural((int64_t)(end - alike)));
         putc('\n', page->out);
     }
 }
@@ -85,7 +99,10 @@ int report_text(const struct record *record, const struct report_options *option
     section_total_table(&page);
     section_job(&page);
     section_energy(&page);
+    section_sharing(&page);
+    section_mpi_share(&page);
     section_communication(&page);
+    section_regions(&page);
     if (options->details & DETAIL_NODES)
         section_devices(&page);
     if (options->details & DETAIL_RANKS && record->detailed)

@@ -1,9 +1,10 @@
-/* The CPU time of a running rank, read from outside. */
+/* CPU time, read from outside. */
 #include "sample/cputime.h"
 
 #include "sensors/sysfs.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,14 +18,38 @@ enum {
     FIELD_CHILDREN_SYSTEM = 17,
 };
 
+double cputime_own_seconds(pid_t process)
+{
+    clockid_t clock;
+    struct timespec own;
+    if (process <= 0 || clock_getcpuclockid(process, &clock) != 0 || clock_gettime(clock, &own) < 0)
+        return NAN;
+    return (double)own.tv_sec + (double)own.tv_nsec * 1e-9;
+}
+
+static double seconds_of_ticks(long long ticks)
+{
+    return (double)ticks / (double)sysconf(_SC_CLK_TCK);
+}
+
+double cputime_busy_seconds(void)
+{
+    /* user, nice, system, idle, iowait, irq, softirq */
+    static const bool is_busy[] = {true, true, true, false, false, true, true};
+    char text[256], *rest = text + strlen("cpu ");
+    if (sysfs_read_text("/proc/stat", text, sizeof text) < 0 || strncmp(text, "cpu ", 4) != 0)
+        return NAN;
+    long long ticks = 0;
+    for (size_t i = 0; i < sizeof is_busy / sizeof *is_busy; i++)
+        ticks += strtoll(rest, &rest, 10) * is_busy[i];
+    return seconds_of_ticks(ticks);
+}
+
 static double process_seconds(pid_t process, pid_t *parent)
 {
     char path[32], text[1024];
-    clockid_t clock;
-    struct timespec own;
     snprintf(path, sizeof path, "/proc/%d/stat", process);
-    if (process <= 0 || sysfs_read_text(path, text, sizeof text) < 0 ||
-        clock_getcpuclockid(process, &clock) != 0 || clock_gettime(clock, &own) < 0)
+    if (sysfs_read_text(path, text, sizeof text) < 0)
         return NAN;
     /* The second field, the name in parentheses, may hold anything. The third is a letter. */
     char *rest = strrchr(text, ')');
@@ -35,9 +60,8 @@ static double process_seconds(pid_t process, pid_t *parent)
     for (int i = FIELD_PARENT; i <= FIELD_CHILDREN_SYSTEM; i++)
         fields[i] = strtoll(rest, &rest, 10);
     *parent = (pid_t)fields[FIELD_PARENT];
-    return (double)own.tv_sec + (double)own.tv_nsec * 1e-9 +
-           (double)(fields[FIELD_CHILDREN_USER] + fields[FIELD_CHILDREN_SYSTEM]) /
-               (double)sysconf(_SC_CLK_TCK);
+    return cputime_own_seconds(process) +
+           seconds_of_ticks(fields[FIELD_CHILDREN_USER] + fields[FIELD_CHILDREN_SYSTEM]);
 }
 
 double cputime_seconds(pid_t process, pid_t root)

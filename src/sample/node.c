@@ -1,15 +1,21 @@
-/* All that is measured on one node, and the record that is made of it. */
+/* Measuring one node, at three rates: glances at the ranks, samples of the sensors, and periods
+ * over which energy is shared out. The rarer steps wake with a glance where there are any. */
 #include "sample/node.h"
 
 #include "record/array.h"
-#include "record/merge.h"
+#include "record/totals.h"
 #include "sample/clock.h"
 #include "sample/cputime.h"
-#include "sensors/sysfs.h"
 
-#include <limits.h>
 #include <math.h>
-#include <sys/utsname.h>
+
+static const int64_t SHORTEST_SAMPLE_NS = 20 * MILLISECOND_NS; /* unless the user asks for less */
+
+/* The kernel counts busy time in ticks of 10 ms, and reading it is dear on a large machine. */
+static const int64_t SHORTEST_PERIOD_NS = 200 * MILLISECOND_NS, LONGEST_PERIOD_NS = 2 * SECOND_NS;
+enum {
+    GLANCES_PER_PERIOD = 20
+};
 
 struct node *node_create(const struct energy_config *config, int64_t interval_ns)
 {
@@ -22,11 +28,11 @@ struct node *node_create(const struct energy_config *config, int64_t interval_ns
         node_destroy(node);
         return NULL;
     }
-    interval_ns = interval_ns ? interval_ns : 100 * MILLISECOND_NS;
-    int64_t safe_ns = energy_period_ns(node->energy);
-    node->interval_ns = safe_ns == NEVER_NS ? NEVER_NS : clock_sooner(interval_ns, safe_ns);
-    node->start_ns = node->sampled_ns = clock_now_ns();
+    node->charged.busy_seconds = node->busy_at_start = cputime_busy_seconds();
+    node->charged.time_ns = node->start_ns = node->sampled_ns = clock_now_ns();
     energy_sample(node->energy, node->start_ns);
+    node->safe_ns = energy_period_ns(node->energy);
+    pace_init(&node->pace, interval_ns, node->start_ns);
     return node;
 }
 
@@ -34,8 +40,11 @@ void node_destroy(struct node *node)
 {
     if (!node)
         return;
-    for (size_t i = 0; i < node->rank_count; i++)
+    for (size_t i = 0; i < node->rank_count; i++) {
         tally_destroy(node->ranks[i].tally);
+        ledger_destroy(node->ranks[i].ledger);
+        activity_clear(&node->ranks[i].activity);
+    }
     free(node->ranks);
     placement_destroy(node->placement);
     energy_destroy(node->energy);
@@ -58,7 +67,12 @@ struct node_rank *node_find_rank(const struct node *node, int id)
     return NULL;
 }
 
-static void node_rank_refresh(struct node_rank *rank)
+static pid_t process_of(const struct node_rank *rank)
+{
+    return rank->mpi_process ? rank->mpi_process : rank->child;
+}
+
+static void refresh_cpu_time(struct node_rank *rank)
 {
     if (rank->exited)
         return;
@@ -66,6 +80,150 @@ static void node_rank_refresh(struct node_rank *rank)
     if (isnan(seconds))
         seconds = cputime_seconds(rank->child, rank->child);
     rank->cpu_seconds = fmax(rank->cpu_seconds, seconds);
+    rank->inherited_seconds = fmax(seconds - cputime_own_seconds(process_of(rank)), 0);
+}
+
+/* Each rank has an equal part in the energy of the regions that it is in. */
+static double rank_part(const struct node *node, double joules)
+{
+    return joules / (double)node->rank_count;
+}
+
+static void extend_timeline(struct node *node)
+{
+    struct timeline_point point = {.seconds = (double)(node->sampled_ns - node->start_ns) * 1e-9};
+    double *totals = point.totals;
+    for (size_t i = 0; i < TOTAL_COUNT; i++)
+        totals[i] = i < SOURCE_COUNT ? energy_source_joules(node->energy, (enum source)i) : NAN;
+    for (size_t i = 0; i < node->rank_count; i++) {
+        const struct node_rank *rank = &node->ranks[i];
+        if (!rank->tally)
+            continue;
+        totals[TOTAL_MPI_SECONDS] =
+            totals_add(totals[TOTAL_MPI_SECONDS], rank->activity.mpi_seconds);
+        totals[TOTAL_WATCHED_SECONDS] =
+            totals_add(totals[TOTAL_WATCHED_SECONDS], rank->activity.seconds);
+        totals[TOTAL_BYTES] = totals_add(totals[TOTAL_BYTES], (double)tally_bytes(rank->tally));
+    }
+    timeline_add(&node->timeline, &point);
+}
+
+void node_sample(struct node *node)
+{
+    int64_t now_ns = clock_now_ns();
+    energy_sample(node->energy, now_ns);
+    double joules = fmax(energy_joules(node->energy), node->joules);
+    double seconds = fmax((double)(now_ns - node->sampled_ns) * 1e-9, 1e-9);
+    double watts = rank_part(node, joules - node->joules) / seconds;
+    for (size_t i = 0; i < node->rank_count; i++) {
+        const struct node_rank *rank = &node->ranks[i];
+        if (rank->ledger)
+            ledger_update(rank->ledger, rank->exited_ns ? rank->exited_ns : now_ns, watts);
+    }
+    node->joules = joules;
+    node->sampled_ns = now_ns;
+    node->safe_ns = energy_period_ns(node->energy);
+    extend_timeline(node);
+    if (now_ns - node->start_ns > SECOND_NS) /* when no rank waits for the sampler */
+        energy_check_sockets(node->energy);
+}
+
+static double uncharged_seconds(const struct node_rank *rank)
+{
+    return fmax(rank->cpu_seconds - rank->charged_seconds, 0);
+}
+
+/* Returns the energy that there has been to share out, or NAN. */
+static double charge_ranks(struct node *node)
+{
+    double all_joules = totals_add(energy_source_joules(node->energy, SOURCE_PKG),
+                                   energy_source_joules(node->energy, SOURCE_RAM));
+    double joules = fmax(all_joules - node->charged.joules, 0);
+    double busy_seconds = cputime_busy_seconds(), rank_seconds = 0;
+    for (size_t i = 0; i < node->rank_count; i++) {
+        struct node_rank *rank = &node->ranks[i];
+        if (!rank->exited)
+            rank->cpu_seconds = fmax(rank->cpu_seconds, rank->inherited_seconds +
+                                                            cputime_own_seconds(process_of(rank)));
+        rank_seconds += uncharged_seconds(rank);
+    }
+    double price =
+        attribution_price(&node->attribution, joules,
+                          fmax(busy_seconds - node->charged.busy_seconds, 0), rank_seconds);
+    double seconds = (double)(node->sampled_ns - node->charged.time_ns) * 1e-9;
+    for (size_t i = 0; i < node->rank_count; i++) {
+        struct node_rank *rank = &node->ranks[i];
+        activity_charge(&rank->activity, price * uncharged_seconds(rank), seconds);
+        rank->charged_seconds += uncharged_seconds(rank);
+    }
+    node->charged.time_ns = node->sampled_ns;
+    node->charged.joules += joules;
+    node->charged.busy_seconds = busy_seconds;
+    return all_joules;
+}
+
+double node_close_period(struct node *node)
+{
+    node_sample(node);
+    for (size_t i = 0; i < node->rank_count; i++)
+        refresh_cpu_time(&node->ranks[i]);
+    return charge_ranks(node);
+}
+
+static void glance(struct node *node, int64_t now_ns)
+{
+    double seconds = pace_advance(&node->pace, now_ns);
+    for (size_t i = 0; i < node->rank_count; i++) {
+        struct node_rank *rank = &node->ranks[i];
+        if (rank->tally && !rank->exited)
+            activity_glance(&rank->activity, tally_call(rank->tally), seconds);
+    }
+}
+
+static int64_t sample_interval_ns(const struct node *node)
+{
+    int64_t interval_ns = pace_interval_ns(&node->pace, node->sampled_ns);
+    return node->pace.fixed_ns || interval_ns > SHORTEST_SAMPLE_NS ? interval_ns
+                                                                   : SHORTEST_SAMPLE_NS;
+}
+
+static int64_t sample_due_ns(const struct node *node)
+{
+    if (node->safe_ns == NEVER_NS)
+        return NEVER_NS;
+    bool has_glances = node->pace.due_ns != NEVER_NS;
+    return node->sampled_ns +
+           (has_glances ? node->safe_ns : clock_sooner(node->safe_ns, sample_interval_ns(node)));
+}
+
+static bool is_period_over(const struct node *node)
+{
+    int64_t period_ns = GLANCES_PER_PERIOD * pace_interval_ns(&node->pace, node->sampled_ns);
+    int64_t age_ns = node->sampled_ns - node->charged.time_ns;
+    return age_ns >= SHORTEST_PERIOD_NS && age_ns >= clock_sooner(period_ns, LONGEST_PERIOD_NS);
+}
+
+int64_t node_due_ns(const struct node *node)
+{
+    return clock_sooner(clock_sooner(node->pace.due_ns, sample_due_ns(node)),
+                        placement_due_ns(node->placement));
+}
+
+/* The glance comes first: a rank that the sampler has pushed off its CPU makes the others wait. */
+void node_work(struct node *node)
+{
+    int64_t now_ns = clock_now_ns();
+    bool samples = now_ns >= sample_due_ns(node);
+    if (now_ns >= node->pace.due_ns) {
+        glance(node, now_ns);
+        samples |= now_ns + node->pace.slot_ns >= node->sampled_ns + sample_interval_ns(node);
+    }
+    if (samples)
+        node_sample(node);
+    if (samples && node->joules > 0 && is_period_over(node))
+        charge_ranks(node);
+    if (now_ns >= placement_due_ns(node->placement))
+        placement_sample(node->placement, now_ns);
 }
 
 void node_rank_started(struct node *node, struct node_rank *rank, pid_t child, int lent)
@@ -80,170 +238,65 @@ void node_rank_attached(struct node *node, struct node_rank *rank)
 {
     energy_follow(node->energy, rank->mpi_process, -1);
     placement_follow(node->placement, rank->id, rank->rank, rank->mpi_process);
+    refresh_cpu_time(rank);
+    if (!rank->tally)
+        return;
+    node_sample(node);
+    pace_begin(&node->pace, node->sampled_ns);
+    if (!rank->watched_from_ns)
+        rank->watched_from_ns = node->sampled_ns;
+    rank->at_init.time_ns = node->sampled_ns;
+    rank->at_init.joules = node->joules;
+    rank->at_init.bytes = tally_bytes(rank->tally);
 }
 
 void node_rank_finalizing(struct node *node, struct node_rank *rank)
 {
-    node_rank_refresh(rank);
+    refresh_cpu_time(rank);
     if (rank->finalized)
         placement_follow(node->placement, rank->id, rank->rank, 0);
 }
 
 void node_rank_exited(struct node *node, struct node_rank *rank)
 {
+    if (!rank->exited_ns)
+        rank->exited_ns = clock_now_ns();
     placement_follow(node->placement, rank->id, rank->rank, 0);
+}
+
+/* A script's programs keep their regions in one ledger, in turn. Returns its descriptor, or -1. */
+static int lend_ledger(struct node_rank *rank, pid_t process)
+{
+    if (process != rank->ledger_process && !isnan(cputime_own_seconds(rank->ledger_process))) {
+        rank->regions_refused = true;
+        return -1;
+    }
+    if (!rank->ledger)
+        rank->ledger = ledger_create(clock_now_ns());
+    rank->ledger_process = process;
+    return rank->ledger ? ledger_fd(rank->ledger) : -1;
+}
+
+static void credit_pcontrol(struct node *node, const struct node_rank *rank)
+{
+    node_sample(node);
+    ledger_credit_pcontrol(rank->ledger, (double)(node->sampled_ns - rank->at_init.time_ns) * 1e-9,
+                           rank_part(node, node->joules - rank->at_init.joules),
+                           tally_bytes(rank->tally) - rank->at_init.bytes);
 }
 
 void node_answer(struct node *node, struct node_rank *rank, pid_t process,
                  const struct channel_message *request, struct channel_message *reply)
 {
-    (void)process, (void)reply;
-    if (request->type == CHANNEL_MARK && request->payload)
-        placement_mark(node->placement, rank->id, request->payload);
-}
-
-static int64_t sample_due_ns(const struct node *node)
-{
-    return node->interval_ns == NEVER_NS ? NEVER_NS : node->sampled_ns + node->interval_ns;
-}
-
-int64_t node_due_ns(const struct node *node)
-{
-    return clock_sooner(sample_due_ns(node), placement_due_ns(node->placement));
-}
-
-void node_work(struct node *node)
-{
-    int64_t now_ns = clock_now_ns();
-    if (now_ns >= sample_due_ns(node))
+    if (request->type == CHANNEL_REGIONS) {
+        reply->fd = lend_ledger(rank, process);
+        if (request->value && reply->fd >= 0 && rank->tally) /* at the first MPI_Pcontrol */
+            credit_pcontrol(node, rank);
+    } else if (request->type == CHANNEL_JOULES) {
         node_sample(node);
-    if (now_ns >= placement_due_ns(node->placement))
-        placement_sample(node->placement, now_ns);
-}
-
-void node_sample(struct node *node)
-{
-    node->sampled_ns = clock_now_ns();
-    energy_sample(node->energy, node->sampled_ns);
-    if (node->sampled_ns - node->start_ns > SECOND_NS) /* when no rank waits for the sampler */
-        energy_check_sockets(node->energy);
-}
-
-static bool ended_properly(const struct node_rank *rank)
-{
-    return rank->finalized || (rank->exited && !rank->killed && !rank->attached);
-}
-
-static int explain_unobserved(const struct node_rank *rank, struct record *record)
-{
-    const char *host = record->nodes->host;
-    if (!rank->attached && rank->other_world_size) {
-        record->nodes->complete = false;
-        record->nodes->lower_bound = true;
-        return record_add_note(record, host, "other-job",
-                               "the program ran as an MPI job of %d ranks, which is not what the "
-                               "launcher's variables say; other nodes and the traffic are left "
-                               "out. Put mpi_wattmeter after the launcher: "
-                               "mpirun -np N mpi_wattmeter PROGRAM",
-                               rank->other_world_size);
+        reply->payload = &node->joules;
+        reply->length = isnan(energy_joules(node->energy)) ? 0 : sizeof node->joules;
+    } else if (request->type == CHANNEL_MARK && request->payload) {
+        placement_mark(node->placement, rank->id, request->payload);
     }
-    const char *cause = "no call of MPI_Init was seen: the program uses no MPI, or links it "
-                        "statically";
-    if (rank->attached)
-        cause = "there was no memory for the counters (see ulimit -f and -v)";
-    else if (rank->no_backend)
-        cause = "this installation has no back end for the program's MPI; for one of MPICH's or "
-                "Open MPI's ABI, build mpi_wattmeter with its mpicc on PATH";
-    return record_add_note(record, host, "traffic-not-observed", "%s", cause);
-}
-
-static int record_traffic(const struct node_rank *rank, struct record *record,
-                          struct record_rank *entry)
-{
-    struct record_node *node = record->nodes;
-    if (!rank->tally)
-        return explain_unobserved(rank, record);
-    int quality = tally_record(rank->tally, record, entry);
-    node->observed_ranks += entry->observed;
-    record_traffic_add(&node->sent, entry->sent);
-    if (quality == TALLY_DAMAGED)
-        return record_add_note(record, node->host, "traffic-damaged",
-                               "the program overwrote a rank's counters; its traffic is left out");
-    if (quality == TALLY_LOSSY)
-        return record_add_note(record, node->host, "traffic-lost",
-                               "some messages may be uncounted: memory ran short, or an MPI call "
-                               "was left by an exception or a jump");
-    return quality < 0 ? -1 : 0;
-}
-
-static int record_ranks(struct node *node, struct record *record)
-{
-    struct record_node *summary = record->nodes;
-    int failed = 0;
-    for (size_t i = 0; i < node->rank_count && !failed; i++) {
-        struct node_rank *rank = &node->ranks[i];
-        struct record_rank *entry = record_add_rank(record, rank->rank, summary->host);
-        if (!entry)
-            return -1;
-        node_rank_refresh(rank);
-        entry->usage.cpu_seconds = record_round(rank->cpu_seconds);
-        if (rank->rank < summary->first_rank)
-            summary->first_rank = rank->rank;
-        if (rank->rank >= record->job_ranks)
-            record->job_ranks = rank->rank + 1;
-        failed = record_traffic(rank, record, entry);
-        failed |= record_usage_add(&summary->usage, &entry->usage);
-        if (!ended_properly(rank)) {
-            summary->complete = false;
-            summary->lower_bound |= !rank->exited;
-            failed |= record_add_note(record, summary->host, "incomplete",
-                                      "a rank ended abnormally; the figures are those up to then");
-        }
-    }
-    return failed;
-}
-
-static int fill_record(struct node *node, const struct node_job *job, struct record *record)
-{
-    for (char *const *word = job->command; *word; word++)
-        if (record_add_word(record, *word) < 0)
-            return -1;
-    struct utsname names;
-    char boot_id[64] = "";
-    uname(&names);
-    sysfs_read_text("/proc/sys/kernel/random/boot_id", boot_id, sizeof boot_id);
-    struct record_node *summary = record_add_node(record, names.nodename, boot_id);
-    if (!summary)
-        return -1;
-    summary->first_rank = INT_MAX;
-    summary->ranks = (int)node->rank_count;
-    if (job->local_size > summary->ranks)
-        summary->unwrapped_ranks = job->local_size - summary->ranks;
-    summary->complete = true;
-    summary->lower_bound = summary->unwrapped_ranks > 0; /* they may work on for longer */
-    summary->seconds = record_round((double)(node->sampled_ns - node->start_ns) * 1e-9);
-    if (job->size == 0) {
-        summary->complete = false;
-        summary->lower_bound = true;
-        if (record_add_note(record, summary->host, "size-unknown",
-                            "the launcher does not say how many ranks the job has; "
-                            "any other nodes are left out") < 0)
-            return -1;
-    }
-    if (record_ranks(node, record) < 0 || energy_record(node->energy, record) < 0 ||
-        placement_record(node->placement, record) < 0)
-        return -1;
-    return record_settle(record);
-}
-
-struct record *node_record(struct node *node, const struct node_job *job)
-{
-    node_sample(node);
-    energy_check_sockets(node->energy);
-    struct record *record = record_create(job->id, job->size);
-    if (record && fill_record(node, job, record) < 0) {
-        record_destroy(record);
-        return NULL;
-    }
-    return record;
 }

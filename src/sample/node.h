@@ -3,13 +3,18 @@
 #define SAMPLE_NODE_H
 
 #include "channel/channel.h"
+#include "sample/activity.h"
+#include "sample/attribution.h"
 #include "sample/energy.h"
+#include "sample/ledger.h"
+#include "sample/pace.h"
 #include "sample/placement.h"
 #include "sample/tally.h"
+#include "sample/timeline.h"
 
 #include <sys/types.h>
 
-/* The sampler fills this in as news of the rank arrives. */
+/* The sampler fills in the first part as news of the rank arrives. */
 struct node_rank {
     int id;   /* the launcher's number for it */
     int rank; /* MPI's, which some systems reorder */
@@ -21,6 +26,19 @@ struct node_rank {
     bool no_backend;
     int other_world_size; /* of an MPI job that it started for itself, or 0 */
     struct tally *tally;
+
+    struct activity activity;
+    int64_t watched_from_ns, exited_ns; /* each 0 until then */
+    double inherited_seconds;           /* of CPU time, beside that of its process itself */
+    double charged_seconds;             /* its CPU time when energy was last shared out */
+    struct ledger *ledger;              /* NULL until it has regions */
+    pid_t ledger_process;
+    bool regions_refused; /* to a second process */
+    struct {
+        int64_t time_ns;
+        double joules;
+        uint64_t bytes;
+    } at_init; /* of its latest MPI program */
 };
 
 /* What the node's record says about the job. */
@@ -33,7 +51,17 @@ struct node_job {
 struct node {
     struct energy *energy;
     struct placement *placement;
-    int64_t interval_ns, start_ns, sampled_ns;
+    struct pace pace;
+    int64_t start_ns, sampled_ns;
+    int64_t safe_ns;      /* as from energy_period_ns */
+    double joules;        /* at the last sample; 0 if none is measured */
+    double busy_at_start; /* as from cputime_busy_seconds */
+    struct {
+        int64_t time_ns;
+        double joules, busy_seconds;
+    } charged; /* when energy was last shared out among the ranks */
+    struct attribution attribution;
+    struct timeline timeline;
     struct node_rank *ranks;
     size_t rank_count;
 };
@@ -63,6 +91,10 @@ void node_work(struct node *node);
 
 /* Samples now. */
 void node_sample(struct node *node);
+
+/* Samples, and brings each rank's CPU time and energy up to date. Returns the energy that was
+ * there to share out, or NAN. */
+double node_close_period(struct node *node);
 
 /* Samples, and returns a settled record of the run until now, which the caller destroys.
  * It may be called at any time and any number of times, also in a forked copy of the sampler. */

@@ -1,0 +1,92 @@
+/* One rank's time and energy inside MPI. */
+#include "sample/activity.h"
+
+#include "record/array.h"
+#include "sample/tally.h"
+
+#include <math.h>
+
+struct activity_call {
+    unsigned call;
+    double seconds, uncharged_seconds, joules;
+};
+
+void activity_clear(struct activity *activity)
+{
+    free(activity->calls);
+}
+
+static struct activity_call *find_call(struct activity *activity, unsigned call)
+{
+    for (size_t i = 0; i < activity->call_count; i++)
+        if (activity->calls[i].call == call)
+            return &activity->calls[i];
+    struct activity_call *added = ARRAY_APPEND(activity->calls, activity->call_count);
+    if (added)
+        added->call = call;
+    return added;
+}
+
+void activity_glance(struct activity *activity, unsigned call, double seconds)
+{
+    if (call) {
+        struct activity_call *entry = find_call(activity, call);
+        if (!entry)
+            return;
+        entry->seconds += seconds;
+        entry->uncharged_seconds += seconds;
+        activity->mpi_seconds += seconds;
+    }
+    activity->samples++;
+    activity->seconds += seconds;
+    activity->squares += seconds * seconds;
+    activity->uncharged_seconds += seconds;
+}
+
+void activity_charge(struct activity *activity, double joules, double seconds)
+{
+    double watts = joules / fmax(seconds, activity->uncharged_seconds);
+    for (size_t i = 0; i < activity->call_count && activity->uncharged_seconds > 0; i++) {
+        activity->calls[i].joules += watts * activity->calls[i].uncharged_seconds;
+        activity->calls[i].uncharged_seconds = 0;
+    }
+    activity->uncharged_seconds = 0;
+    activity->joules += joules;
+}
+
+/* Half of Agresti and Coull's 95% interval, which stays honest for shares near 0 and 1.
+ * Glances of unequal weight count as fewer, by Kish's formula. */
+static double share_error(const struct activity *activity)
+{
+    double samples = activity->seconds * activity->seconds / activity->squares;
+    double share = (activity->mpi_seconds / activity->seconds * samples + 2) / (samples + 4);
+    return 1.96 * sqrt(share * (1 - share) / (samples + 4));
+}
+
+int activity_record(const struct activity *activity, double watched_seconds, double energy_scale,
+                    struct record_usage *usage)
+{
+    usage->joules = record_round(activity->joules * energy_scale);
+    if (isnan(watched_seconds) || activity->samples == 0)
+        return 0;
+    double time_scale = watched_seconds / activity->seconds, mpi_joules = 0;
+    for (size_t i = 0; i < usage->call_count; i++) {
+        usage->calls[i].seconds = 0;
+        usage->calls[i].joules = 0 * energy_scale;
+    }
+    for (size_t i = 0; i < activity->call_count; i++) {
+        const struct activity_call *seen = &activity->calls[i];
+        struct record_call *call = record_usage_call(usage, tally_call_name(seen->call));
+        if (!call)
+            return -1;
+        call->seconds = record_round(seen->seconds * time_scale);
+        call->joules = record_round(seen->joules * energy_scale);
+        mpi_joules += seen->joules;
+    }
+    usage->samples = activity->samples;
+    usage->watched_seconds = record_round(watched_seconds);
+    usage->mpi_seconds = record_round(activity->mpi_seconds * time_scale);
+    usage->mpi_error_seconds = record_round(share_error(activity) * watched_seconds);
+    usage->mpi_joules = record_round(mpi_joules * energy_scale);
+    return 0;
+}

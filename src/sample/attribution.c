@@ -1,0 +1,27 @@
+/* Sharing a node's energy out by CPU time. */
+#include "sample/attribution.h"
+
+#include <math.h>
+
+double attribution_price(struct attribution *attribution, double joules, double busy_seconds,
+                         double rank_seconds)
+{
+    double other_seconds = busy_seconds - rank_seconds;
+    if (other_seconds > 0) {
+        attribution->other_seconds += other_seconds;
+        attribution->other_joules += joules * other_seconds / busy_seconds;
+        return joules / busy_seconds;
+    }
+    /* The ranks cannot have used more than there was, so some of it is from earlier periods,
+     * where it was taken for others': the kernel counts busy time in coarse ticks, and shows the
+     * time of a rank's children only when they end. */
+    double reclaimed_seconds = fmin(-other_seconds, attribution->other_seconds);
+    if (reclaimed_seconds > 0) {
+        double reclaimed =
+            attribution->other_joules * reclaimed_seconds / attribution->other_seconds;
+        attribution->other_seconds -= reclaimed_seconds;
+        attribution->other_joules -= reclaimed;
+        joules += reclaimed;
+    }
+    return rank_seconds > 0 ? joules / rank_seconds : 0;
+}

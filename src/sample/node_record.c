@@ -1,0 +1,183 @@
+/* The record that is made of a node's measurements. */
+#include "sample/node.h"
+
+#include "record/merge.h"
+#include "sensors/sysfs.h"
+
+#include <hwloc.h>
+#include <limits.h>
+#include <math.h>
+#include <sys/utsname.h>
+
+static bool ended_properly(const struct node_rank *rank)
+{
+    return rank->finalized || (rank->exited && !rank->killed && !rank->attached);
+}
+
+static int explain_unobserved(const struct node_rank *rank, struct record *record)
+{
+    const char *host = record->nodes->host;
+    if (!rank->attached && rank->other_world_size) {
+        record->nodes->complete = false;
+        record->nodes->lower_bound = true;
+        return record_add_note(record, host, "other-job",
+                               "the program ran as an MPI job of %d ranks, which is not what the "
+                               "launcher's variables say; other nodes and the traffic are left "
+                               "out. Put mpi_wattmeter after the launcher: "
+                               "mpirun -np N mpi_wattmeter PROGRAM",
+                               rank->other_world_size);
+    }
+    const char *cause = "no call of MPI_Init was seen: the program uses no MPI, or links it "
+                        "statically";
+    if (rank->attached)
+        cause = "there was no memory for the counters (see ulimit -f and -v)";
+    else if (rank->no_backend)
+        cause = "this installation has no back end for the program's MPI; for one of MPICH's or "
+                "Open MPI's ABI, build mpi_wattmeter with its mpicc on PATH";
+    return record_add_note(record, host, "traffic-not-observed", "%s", cause);
+}
+
+static int record_traffic(const struct node_rank *rank, struct record *record,
+                          struct record_rank *entry)
+{
+    struct record_node *node = record->nodes;
+    if (!rank->tally)
+        return explain_unobserved(rank, record);
+    int quality = tally_record(rank->tally, record, entry);
+    node->observed_ranks += entry->observed;
+    record_traffic_add(&node->sent, entry->sent);
+    if (quality == TALLY_DAMAGED)
+        return record_add_note(record, node->host, "traffic-damaged",
+                               "the program overwrote a rank's counters; its traffic is left out");
+    if (quality == TALLY_LOSSY)
+        return record_add_note(record, node->host, "traffic-lost",
+                               "some messages may be uncounted: memory ran short, or an MPI call "
+                               "was left by an exception or a jump");
+    return quality < 0 ? -1 : 0;
+}
+
+static int record_activity(const struct node *node, const struct node_rank *rank,
+                           double energy_scale, struct record *record, struct record_rank *entry)
+{
+    int64_t end_ns = rank->exited_ns ? rank->exited_ns : node->sampled_ns;
+    double watched_seconds =
+        entry->observed ? (double)(end_ns - rank->watched_from_ns) * 1e-9 : NAN;
+    struct record_usage *usage = &entry->usage;
+    usage->cpu_seconds = record_round(rank->cpu_seconds);
+    if (activity_record(&rank->activity, watched_seconds, energy_scale, usage) < 0)
+        return -1;
+    if (!isnan(usage->mpi_seconds))
+        record_node_rank_wait(record->nodes, (struct record_wait){rank->rank, usage->mpi_seconds});
+    return record_usage_add(&record->nodes->usage, usage);
+}
+
+static int record_regions(const struct node *node, const struct node_rank *rank,
+                          struct record *record, const struct record_rank *entry)
+{
+    if (rank->regions_refused &&
+        record_add_note(record, record->nodes->host, "regions-other-process",
+                        "a rank has regions in several processes at once; only the first counts") <
+            0)
+        return -1;
+    struct ledger_facts facts = {!isnan(energy_joules(node->energy)), entry->observed,
+                                 ended_properly(rank)};
+    return rank->ledger ? ledger_record(rank->ledger, facts, record) : 0;
+}
+
+/* 1, unless a counter has turned out useless after some of its energy was shared out. */
+static double find_energy_scale(const struct node *node, double shared_joules)
+{
+    double joules = 0;
+    for (size_t i = 0; i < node->rank_count; i++)
+        joules += node->ranks[i].activity.joules;
+    if (isnan(shared_joules))
+        return NAN;
+    return joules > shared_joules ? shared_joules / joules : 1;
+}
+
+static int list_ranks(const struct node *node, struct record_node *summary)
+{
+    hwloc_bitmap_t ranks = hwloc_bitmap_alloc();
+    int failed = !ranks;
+    for (size_t i = 0; i < node->rank_count && !failed; i++)
+        failed = hwloc_bitmap_set(ranks, (unsigned)node->ranks[i].rank);
+    failed = failed || hwloc_bitmap_list_asprintf(&summary->rank_list, ranks) < 0;
+    hwloc_bitmap_free(ranks);
+    return failed ? -1 : 0;
+}
+
+static int record_ranks(const struct node *node, double shared_joules, struct record *record)
+{
+    struct record_node *summary = record->nodes;
+    double energy_scale = find_energy_scale(node, shared_joules);
+    int failed = list_ranks(node, summary);
+    for (size_t i = 0; i < node->rank_count && !failed; i++) {
+        const struct node_rank *rank = &node->ranks[i];
+        struct record_rank *entry = record_add_rank(record, rank->rank, summary->host);
+        if (!entry)
+            return -1;
+        if (rank->rank < summary->first_rank)
+            summary->first_rank = rank->rank;
+        if (rank->rank >= record->job_ranks)
+            record->job_ranks = rank->rank + 1;
+        failed = record_traffic(rank, record, entry);
+        failed |= record_activity(node, rank, energy_scale, record, entry);
+        failed |= record_regions(node, rank, record, entry);
+        if (!ended_properly(rank)) {
+            summary->complete = false;
+            summary->lower_bound |= !rank->exited;
+            failed |= record_add_note(record, summary->host, "incomplete",
+                                      "a rank ended abnormally; the figures are those up to then");
+        }
+    }
+    if (!isnan(shared_joules))
+        summary->unattributed_joules = record_round(fmax(shared_joules - summary->usage.joules, 0));
+    return failed;
+}
+
+static int fill_record(struct node *node, const struct node_job *job, struct record *record)
+{
+    double shared_joules = node_close_period(node);
+    energy_check_sockets(node->energy);
+    for (char *const *word = job->command; *word; word++)
+        if (record_add_word(record, *word) < 0)
+            return -1;
+    struct utsname names;
+    char boot_id[64] = "";
+    uname(&names);
+    sysfs_read_text("/proc/sys/kernel/random/boot_id", boot_id, sizeof boot_id);
+    struct record_node *summary = record_add_node(record, names.nodename, boot_id);
+    if (!summary)
+        return -1;
+    summary->first_rank = INT_MAX;
+    summary->ranks = (int)node->rank_count;
+    if (job->local_size > summary->ranks)
+        summary->unwrapped_ranks = job->local_size - summary->ranks;
+    summary->complete = true;
+    summary->lower_bound = summary->unwrapped_ranks > 0; /* they may work on for longer */
+    summary->seconds = record_round((double)(node->sampled_ns - node->start_ns) * 1e-9);
+    summary->busy_seconds = record_round(node->charged.busy_seconds - node->busy_at_start);
+    if (job->size == 0) {
+        summary->complete = false;
+        summary->lower_bound = true;
+        if (record_add_note(record, summary->host, "size-unknown",
+                            "the launcher does not say how many ranks the job has; "
+                            "any other nodes are left out") < 0)
+            return -1;
+    }
+    if (record_ranks(node, shared_joules, record) < 0 ||
+        timeline_record(&node->timeline, &summary->timeline) < 0 ||
+        energy_record(node->energy, record) < 0 || placement_record(node->placement, record) < 0)
+        return -1;
+    return record_settle(record);
+}
+
+struct record *node_record(struct node *node, const struct node_job *job)
+{
+    struct record *record = record_create(job->id, job->size);
+    if (record && fill_record(node, job, record) < 0) {
+        record_destroy(record);
+        return NULL;
+    }
+    return record;
+}

@@ -1,0 +1,61 @@
+/* When to glance at the ranks. */
+#include "sample/pace.h"
+
+#include "sample/clock.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    PARTS = 16
+};
+
+static const double SHORTEST_NS = 5e6, LONGEST_NS = 100e6, LONGEST_FROM_NS = 60e9;
+
+void pace_init(struct pace *pace, int64_t fixed_ns, int64_t start_ns)
+{
+    *pace = (struct pace){.fixed_ns = fixed_ns,
+                          .start_ns = start_ns,
+                          .due_ns = NEVER_NS,
+                          .random = {start_ns & 0xffff, (start_ns >> 16) & 0xffff, 0x5eed}};
+}
+
+/* The square keeps the full rate for 13 s, so that a short run gets enough samples. */
+int64_t pace_interval_ns(const struct pace *pace, int64_t now_ns)
+{
+    if (pace->fixed_ns)
+        return pace->fixed_ns;
+    double age = fmin((double)(now_ns - pace->start_ns) / LONGEST_FROM_NS, 1);
+    return (int64_t)fmax(SHORTEST_NS, LONGEST_NS * age * age);
+}
+
+/* Every part of a slot gets its turn, in random order. That is as fair as a plain random moment,
+ * and far more exact for a program whose period is the slot's length. */
+static void plan(struct pace *pace, int64_t slot_start_ns)
+{
+    if (pace->parts_used == (1U << PARTS) - 1)
+        pace->parts_used = 0;
+    double place;
+    do
+        place = erand48(pace->random);
+    while (pace->parts_used & 1U << (int)(place * PARTS));
+    pace->parts_used |= 1U << (int)(place * PARTS);
+    pace->slot_start_ns = slot_start_ns;
+    pace->slot_ns = pace_interval_ns(pace, slot_start_ns);
+    pace->due_ns = slot_start_ns + (int64_t)(place * (double)pace->slot_ns);
+}
+
+void pace_begin(struct pace *pace, int64_t now_ns)
+{
+    if (pace->due_ns == NEVER_NS)
+        plan(pace, now_ns);
+}
+
+/* A late glance also stands for the slots that it missed altogether. */
+double pace_advance(struct pace *pace, int64_t now_ns)
+{
+    int64_t slots = (now_ns - pace->slot_start_ns) / pace->slot_ns;
+    int64_t span_ns = (slots > 1 ? slots : 1) * pace->slot_ns;
+    plan(pace, pace->slot_start_ns + span_ns);
+    return (double)span_ns * 1e-9;
+}

@@ -1,0 +1,28 @@
+/* When to glance at the ranks, so that no rhythm of the program can bias what is seen.
+ *
+ * Time is cut into slots, and a glance at a random moment of a slot stands for all of it. */
+#ifndef SAMPLE_PACE_H
+#define SAMPLE_PACE_H
+
+#include <stdint.h>
+
+/* Only pace.c writes the fields. */
+struct pace {
+    int64_t fixed_ns, start_ns;
+    int64_t slot_start_ns, slot_ns;
+    int64_t due_ns;      /* of the next glance; NEVER_NS until pace_begin */
+    unsigned parts_used; /* bits for the parts of a slot that recent glances fell in */
+    unsigned short random[3];
+};
+
+/* Slots are FIXED_NS long. If that is 0, they grow from 5 ms to 100 ms in the first minute. */
+void pace_init(struct pace *pace, int64_t fixed_ns, int64_t start_ns);
+int64_t pace_interval_ns(const struct pace *pace, int64_t now_ns);
+
+/* Plans the first glance, unless one is planned. */
+void pace_begin(struct pace *pace, int64_t now_ns);
+
+/* Plans the next glance, and returns the seconds that the present one stands for. */
+double pace_advance(struct pace *pace, int64_t now_ns);
+
+#endif
