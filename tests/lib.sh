@@ -48,8 +48,8 @@ skip() {
 # for_each_mpi FUNCTION: calls FUNCTION, which holds checks, once for each working MPI.
 for_each_mpi() {
     local name
-    for name in mpich openmpi; do
-        if use_mpi $name; then
+    for name in "${abis[@]}"; do
+        if use_mpi "$name"; then
             "$1"
         else
             check "$name: $1" skip "$name is not installed, or cannot start two ranks"

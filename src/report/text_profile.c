@@ -52,11 +52,10 @@ static void write_imbalance(const struct page *page)
 void section_mpi_share(const struct page *page)
 {
     const struct profile *profile = &page->profile;
-    if (page->totals.observed_ranks == 0)
+    if (isnan(profile->usage.watched_seconds))
         return;
     if (isnan(profile->mpi_share)) {
-        fputs("In MPI:   too few samples to tell; the run was short for its --interval\n",
-              page->out);
+        fputs("In MPI:   the run is too short to tell at its sampling interval\n", page->out);
         return;
     }
     fprintf(page->out, "In MPI:   %.1f%% (+-%.1f) of the ranks' time", 100 * profile->mpi_share,

@@ -67,6 +67,7 @@ int activity_record(const struct activity *activity, double watched_seconds, dou
                     struct record_usage *usage)
 {
     usage->joules = record_round(activity->joules * energy_scale);
+    usage->watched_seconds = usage->mpi_error_seconds = record_round(watched_seconds);
     if (isnan(watched_seconds) || activity->samples == 0)
         return 0;
     double time_scale = watched_seconds / activity->seconds, mpi_joules = 0;
@@ -84,7 +85,6 @@ int activity_record(const struct activity *activity, double watched_seconds, dou
         mpi_joules += seen->joules;
     }
     usage->samples = activity->samples;
-    usage->watched_seconds = record_round(watched_seconds);
     usage->mpi_seconds = record_round(activity->mpi_seconds * time_scale);
     usage->mpi_error_seconds = record_round(share_error(activity) * watched_seconds);
     usage->mpi_joules = record_round(mpi_joules * energy_scale);

@@ -12,7 +12,7 @@
 static const int64_t SHORTEST_SAMPLE_NS = 20 * MILLISECOND_NS; /* unless the user asks for less */
 
 /* The kernel counts busy time in ticks of 10 ms, and reading it is dear on a large machine. */
-static const int64_t SHORTEST_PERIOD_NS = 200 * MILLISECOND_NS, LONGEST_PERIOD_NS = 2 * SECOND_NS;
+static const int64_t SHORTEST_PERIOD_NS = 200 * MILLISECOND_NS, LONGEST_PERIOD_NS = SECOND_NS;
 enum {
     GLANCES_PER_PERIOD = 20
 };
@@ -189,9 +189,10 @@ static int64_t sample_interval_ns(const struct node *node)
 
 static int64_t sample_due_ns(const struct node *node)
 {
-    if (node->safe_ns == NEVER_NS)
-        return NEVER_NS;
     bool has_glances = node->pace.due_ns != NEVER_NS;
+    /* Ranks can be killed together with their wrappers, so their CPU time is kept fresh. */
+    if (node->safe_ns == NEVER_NS)
+        return has_glances ? NEVER_NS : node->sampled_ns + SECOND_NS;
     return node->sampled_ns +
            (has_glances ? node->safe_ns : clock_sooner(node->safe_ns, sample_interval_ns(node)));
 }
@@ -220,7 +221,7 @@ void node_work(struct node *node)
     }
     if (samples)
         node_sample(node);
-    if (samples && node->joules > 0 && is_period_over(node))
+    if (samples && is_period_over(node))
         charge_ranks(node);
     if (now_ns >= placement_due_ns(node->placement))
         placement_sample(node->placement, now_ns);

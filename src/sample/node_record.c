@@ -126,8 +126,9 @@ static int record_ranks(const struct node *node, double shared_joules, struct re
         if (!ended_properly(rank)) {
             summary->complete = false;
             summary->lower_bound |= !rank->exited;
-            failed |= record_add_note(record, summary->host, "incomplete",
-                                      "a rank ended abnormally; the figures are those up to then");
+            failed |= record_add_note(
+                record, summary->host, "incomplete", "%s; the figures are those up to then",
+                rank->exited ? "a rank ended abnormally" : "a rank had not ended");
         }
     }
     if (!isnan(shared_joules))

@@ -142,8 +142,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } uses[] = {{"nested", nested},     {"paused", paused},  {"misused", misused},
-                {"threaded", threaded}, {"powered", powered}};
+    } uses[] = {{"nested", nested},
+                {"paused", paused},
+                {"misused", misused},
+                {"threaded", threaded},
+                {"powered", powered}};
     mpi_wattmeter_region_begin("start");
     MPI_Init(&argc, &argv);
     mpi_wattmeter_region_end("start");

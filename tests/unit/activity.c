@@ -19,7 +19,8 @@ static struct record_usage watch(int64_t interval_ns, int64_t period_ns, int64_t
     pace_begin(&pace, start_ns);
     while (pace.due_ns < start_ns + length_ns) {
         int64_t now_ns = pace.due_ns + (int64_t)random_below(100000);
-        activity_glance(&activity, now_ns % period_ns >= period_ns / 4, pace_advance(&pace, now_ns));
+        activity_glance(&activity, now_ns % period_ns >= period_ns / 4,
+                        pace_advance(&pace, now_ns));
     }
     struct record_usage usage = record_usage_none();
     ck_assert_int_eq(activity_record(&activity, (double)length_ns * 1e-9, NAN, &usage), 0);
@@ -30,7 +31,7 @@ static struct record_usage watch(int64_t interval_ns, int64_t period_ns, int64_t
 
 START_TEST(a_period_that_equals_the_interval_does_not_bias_the_share)
 {
-    static const int intervals_ms[] = {0, 5, 10, 20, 100};
+    static const int intervals_ms[] = {0, 5, 10, 20, 50};
     for (int round = 0; round < 50; round++) {
         int64_t interval_ns = intervals_ms[round % COUNT(intervals_ms)] * MILLISECOND_NS;
         struct record_usage usage =
@@ -44,8 +45,9 @@ START_TEST(the_stated_error_covers_the_truth_for_any_period)
 {
     int misses = 0;
     for (int round = 0; round < 400; round++) {
-        struct record_usage usage = watch(0, 1000 + (int64_t)random_below(UINT64_C(1000) << round % 18),
-                                          (int64_t)(1 + random_below(100)) * SECOND_NS);
+        struct record_usage usage =
+            watch(0, 1000 + (int64_t)random_below(UINT64_C(1000) << round % 18),
+                  (int64_t)(1 + random_below(100)) * SECOND_NS);
         misses += fabs(usage.mpi_seconds - 0.75 * usage.watched_seconds) > usage.mpi_error_seconds;
     }
     ck_assert_int_le(misses, 20);
@@ -98,7 +100,8 @@ START_TEST(no_joule_is_made_or_lost)
     for (int i = 0; i < 10000; i++) {
         double joules = (double)random_below(100), seconds = 0.01 + (double)random_below(8);
         all += joules;
-        ranks += seconds * attribution_price(&attribution, joules, (double)random_below(8), seconds);
+        ranks +=
+            seconds * attribution_price(&attribution, joules, (double)random_below(8), seconds);
         ck_assert_double_ge(attribution.other_joules, -1e-9);
     }
     ck_assert_double_eq_tol(ranks + attribution.other_joules, all, 1e-6);

@@ -33,7 +33,8 @@ static void tear_down(void)
 
 static void toggle_at(int seconds)
 {
-    regions->entries[0].time = regions_toggle(regions->entries[0].time, start_ns + seconds * SECOND_NS);
+    regions->entries[0].time =
+        regions_toggle(regions->entries[0].time, start_ns + seconds * SECOND_NS);
 }
 
 START_TEST(each_period_is_charged_at_its_own_power)

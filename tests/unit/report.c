@@ -111,9 +111,64 @@ START_TEST(a_large_job_fits_a_screen_unless_details_are_asked_for)
 }
 END_TEST
 
+/* Ranks 2K and 2K+1 of node K wait for 1.5 s of the 2 s, except for rank 3. */
+static struct record *job_that_waits(void)
+{
+    struct record *record = job_on(2, "node");
+    for (int i = 0; i < 2; i++) {
+        struct record_node *node = &record->nodes[i];
+        double seconds = i ? 1.7 : 3;
+        node->usage = (struct record_usage){.cpu_seconds = 4,
+                                            .watched_seconds = 4,
+                                            .mpi_seconds = seconds,
+                                            .mpi_error_seconds = 0.08,
+                                            .samples = 800,
+                                            .joules = 200,
+                                            .mpi_joules = 50 * seconds};
+        *record_usage_call(&node->usage, "MPI_Wait") =
+            (struct record_call){"MPI_Wait", 9, 0, 0.5, 25};
+        *record_usage_call(&node->usage, "MPI_Bcast") =
+            (struct record_call){"MPI_Bcast", 1, 8, seconds - 0.5, 50 * seconds - 25};
+        record_node_rank_wait(node, (struct record_wait){2 * i, 1.5});
+        record_node_rank_wait(node, (struct record_wait){2 * i + 1, seconds - 1.5});
+        node->busy_seconds = i ? 16 : 4.1;
+        struct record_region *region = record_add_region(node, "solve");
+        *region = (struct record_region){region->name, 2 - i, 5, 1.5, 100, 60};
+    }
+    return record;
+}
+
+START_TEST(the_summary_says_where_the_time_and_the_energy_went)
+{
+    render(job_that_waits(), &defaults);
+    ASSERT_HAS(
+        "\nShared:   this job had 25% of the busy CPU time on 1 of its 2 nodes\n"
+        "In MPI:   58.8% (+-2.0) of the ranks' time, 235.0 J of the 400.0 J attributed to them\n"
+        "          MPI_Bcast 46.2% (185.0 J), MPI_Wait 12.5% (50.0 J)\n"
+        "          per rank from 0.20 s (rank 3) to 1.50 s (rank 2), mean 1.18 s\n"
+        "          the others wait most for rank 3\n");
+    ASSERT_HAS(
+        "\nsolve           1.000000        200.000000      120             3               10\n");
+}
+END_TEST
+
+START_TEST(a_binding_problem_of_many_nodes_is_one_line)
+{
+    struct record *record = job_on(3, "n");
+    for (size_t i = 0; i < record->node_count; i++)
+        record_add_note(record, record->nodes[i].host, "binding-unbound", "rank %zu is loose",
+                        2 * i);
+    render(record, &defaults);
+    ASSERT_HAS("\nNotes:\n- n1: rank 0 is loose (and likewise on 2 more nodes)\n");
+    ck_assert(!strstr(text, "rank 2 is loose"));
+}
+END_TEST
+
 UNIT_GROUP(report)
 {
     tcase_add_test(tests, the_default_report_is_exactly_this);
+    tcase_add_test(tests, the_summary_says_where_the_time_and_the_energy_went);
+    tcase_add_test(tests, a_binding_problem_of_many_nodes_is_one_line);
     tcase_add_test(tests, columns_can_be_chosen_and_long_names_keep_a_space);
     tcase_add_test(tests, a_large_job_fits_a_screen_unless_details_are_asked_for);
 }

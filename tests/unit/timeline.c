@@ -30,7 +30,8 @@ START_TEST(a_run_of_any_length_keeps_its_shape_and_its_energy)
     double joules = 0;
     for (size_t i = 0; i < made->step_count; i++) {
         bool is_last = i + 1 == made->step_count;
-        joules += watts[i] * (is_last ? length - (double)i * made->step_seconds : made->step_seconds);
+        joules +=
+            watts[i] * (is_last ? length - (double)i * made->step_seconds : made->step_seconds);
         ck_assert_double_eq(made->series[SERIES_MPI_SHARE][i], 0.25);
     }
     ck_assert_double_eq_tol(joules / length, 200, 0.01);
