@@ -22,4 +22,8 @@ int record_write_json(const struct record *record, FILE *out);
 /* Returns the settled record that TEXT holds, or NULL with the cause in ERROR. */
 struct record *record_read_json(const char *text, size_t length, struct record_error *error);
 
+/* The same for the rest of FILE, whose text is never held whole. Without DETAIL, the detail is
+ * checked and dropped as it comes. */
+struct record *record_read_file(FILE *file, bool detail, struct record_error *error);
+
 #endif

@@ -1,11 +1,12 @@
 /* Adding one element of a record's JSON arrays to the record. */
 #include "record/json_element.h"
 
-#include "record/array.h"
 #include "record/json_keys.h"
 #include "record/ranklist.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* Far above what there is, and low enough to keep the searches among them short. */
 enum {
@@ -35,15 +36,16 @@ static bool accept_call_name(struct reader *reader, const char *name)
 static void read_calls(struct reader *reader, const json_t *object, struct record_usage *usage)
 {
     json_t *calls = field_object(reader, object, "calls"), *figures;
+    if (json_object_size(calls) == 0)
+        return;
+    usage->calls = calloc(json_object_size(calls), sizeof *usage->calls);
+    field_need_memory(reader, usage->calls);
     const char *name;
     json_object_foreach(calls, name, figures)
     {
-        if (!accept_call_name(reader, name))
+        if (!usage->calls || !accept_call_name(reader, name))
             return;
-        struct record_call *call = ARRAY_APPEND(usage->calls, usage->call_count);
-        field_need_memory(reader, call);
-        if (!call)
-            return;
+        struct record_call *call = &usage->calls[usage->call_count++];
         memcpy(call->name, name, strlen(name));
         call->count = field_count(reader, figures, "count");
         call->bytes = field_count(reader, figures, "bytes");
@@ -217,12 +219,22 @@ void element_rank(struct reader *reader, const json_t *object)
         rank->sent = get_traffic(reader, object);
 }
 
+static int get_end(struct reader *reader, const json_t *object, const char *key)
+{
+    return json_is_null(json_object_get(object, key)) ? RECORD_OUTSIDE
+                                                      : field_rank(reader, object, key);
+}
+
 void element_pair(struct reader *reader, const json_t *object)
 {
-    struct record_pair pair = {.src = field_rank(reader, object, "src"), .dst = RECORD_OUTSIDE};
-    if (!json_is_null(json_object_get(object, "dst")))
-        pair.dst = field_rank(reader, object, "dst");
+    struct record_pair pair = {.src = get_end(reader, object, "src")};
+    pair.dst = get_end(reader, object, "dst");
     pair.sent = get_traffic(reader, object);
+    const json_t *fetched = field_object(reader, object, "fetched");
+    if (fetched)
+        pair.fetched = get_traffic(reader, fetched);
+    if (pair.fetched.messages > pair.sent.messages || pair.fetched.bytes > pair.sent.bytes)
+        field_fail(reader, "fetched", "must be a part of the pair's traffic");
     const char *kind = field_text(reader, object, "kind");
     while (pair.kind < PAIR_KINDS && strcmp(kind, record_kind_name(pair.kind)) != 0)
         pair.kind++;

@@ -74,11 +74,16 @@ static json_t *build_energy(const struct record *record, const struct totals *to
     return put(energy, "co2_grams", figure(totals->co2_grams));
 }
 
+static json_t *put_traffic(json_t *object, bool observed, struct record_traffic traffic)
+{
+    object = put(object, "messages", counter(observed, traffic.messages));
+    return put(object, "bytes", counter(observed, traffic.bytes));
+}
+
 static json_t *build_traffic(int64_t observed_ranks, struct record_traffic sent)
 {
-    return json_pack("{s:I, s:o, s:o}", "observed_ranks", (json_int_t)observed_ranks, "messages",
-                     counter(observed_ranks > 0, sent.messages), "bytes",
-                     counter(observed_ranks > 0, sent.bytes));
+    json_t *object = put(json_object(), "observed_ranks", json_integer(observed_ranks));
+    return put_traffic(object, observed_ranks > 0, sent);
 }
 
 static json_t *build_calls(const struct record_usage *usage)
@@ -233,9 +238,8 @@ static json_t *build_node(const struct record *record, size_t index)
 static json_t *build_rank(const struct record *record, size_t index)
 {
     const struct record_rank *rank = &record->ranks[index];
-    json_t *object = json_pack("{s:i, s:s, s:o, s:o}", "rank", rank->rank, "host", rank->host,
-                               "messages", counter(rank->observed, rank->sent.messages), "bytes",
-                               counter(rank->observed, rank->sent.bytes));
+    json_t *object = json_pack("{s:i, s:s}", "rank", rank->rank, "host", rank->host);
+    object = put_traffic(object, rank->observed, rank->sent);
     return put_usage(object, &rank->usage, rank->observed && !rank->sent.messages);
 }
 
@@ -258,10 +262,14 @@ static json_t *build_placement(const struct record *record, size_t index)
 static json_t *build_pair(const struct record *record, size_t index)
 {
     const struct record_pair *pair = &record->pairs[index];
-    return json_pack("{s:i, s:o, s:s, s:I, s:I}", "src", pair->src, "dst",
-                     counter(pair->dst != RECORD_OUTSIDE, (uint64_t)pair->dst), "kind",
-                     record_kind_name(pair->kind), "messages", (json_int_t)pair->sent.messages,
-                     "bytes", (json_int_t)pair->sent.bytes);
+    json_t *object =
+        put(json_object(), "src", counter(pair->src != RECORD_OUTSIDE, (uint64_t)pair->src));
+    object = put(object, "dst", counter(pair->dst != RECORD_OUTSIDE, (uint64_t)pair->dst));
+    object = put(object, "kind", json_string(record_kind_name(pair->kind)));
+    object = put_traffic(object, true, pair->sent);
+    if (pair->fetched.messages || pair->fetched.bytes)
+        object = put(object, "fetched", put_traffic(json_object(), true, pair->fetched));
+    return object;
 }
 
 static json_t *build_note(const struct record *record, size_t index)

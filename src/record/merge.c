@@ -61,6 +61,21 @@ static void keep_lowest_node_first(struct record *record, size_t first_new)
     }
 }
 
+/* A node's notes and placements must be those of its latest copy, so they learn their age. */
+static void date_entries(struct record *record)
+{
+    if (record->merging)
+        return;
+    record->merging = true;
+    double seconds = 0;
+    for (size_t i = 0; i < record->node_count; i++)
+        seconds = fmax(seconds, record->nodes[i].seconds);
+    for (size_t i = 0; i < record->note_count; i++)
+        record->notes[i].as_of_seconds = record->node_count ? seconds : NAN;
+    for (size_t i = 0; i < record->placement_count; i++)
+        record->placements[i].as_of_seconds = seconds;
+}
+
 int record_merge(struct record *record, struct record *part)
 {
     int result = -1;
@@ -68,6 +83,8 @@ int record_merge(struct record *record, struct record *part)
     if (strcmp(record->id, part->id) != 0 || record->job_ranks != part->job_ranks) {
         errno = EINVAL;
     } else {
+        date_entries(record);
+        date_entries(part);
         keep_lowest_command(record, part);
         record->detailed &= part->detailed;
         record->co2_g_per_kwh = fmax(record->co2_g_per_kwh, part->co2_g_per_kwh);
@@ -116,22 +133,14 @@ static int by_rank(const void *left, const void *right)
     int order = ORDER(a->rank, b->rank);
     if (!order)
         order = ORDER(b->sent.messages, a->sent.messages);
-    return order ? order : ORDER(fmax(b->usage.cpu_seconds, -1), fmax(a->usage.cpu_seconds, -1));
-}
-
-static int compare_ends(const struct record_pair *a, const struct record_pair *b)
-{
-    int order = ORDER(a->src, b->src);
     if (!order)
-        order = ORDER((unsigned)a->dst, (unsigned)b->dst); /* RECORD_OUTSIDE comes last */
-    return order ? order : ORDER(a->kind, b->kind);
+        order = ORDER(b->usage.samples, a->usage.samples);
+    return order ? order : ORDER(fmax(b->usage.cpu_seconds, -1), fmax(a->usage.cpu_seconds, -1));
 }
 
 static int by_ends(const void *left, const void *right)
 {
-    const struct record_pair *a = left, *b = right;
-    int order = compare_ends(a, b);
-    return order ? order : ORDER(b->sent.messages, a->sent.messages);
+    return record_compare_ends(left, right);
 }
 
 static int by_text(const void *left, const void *right)
@@ -158,6 +167,8 @@ static int by_line(const void *left, const void *right)
     const struct record_placement *a = left, *b = right;
     int order = compare_lines(a, b);
     if (!order)
+        order = ORDER(b->as_of_seconds, a->as_of_seconds);
+    if (!order)
         order = ORDER(b->thread_count, a->thread_count);
     for (size_t i = 0; i < a->thread_count && !order; i++) {
         order = ORDER(a->threads[i].cpu, b->threads[i].cpu);
@@ -167,25 +178,81 @@ static int by_line(const void *left, const void *right)
     return order ? order : ORDER(a->main_cpus, b->main_cpus);
 }
 
+static bool is_repeat(const struct record_node *kept, const struct record_node *node)
+{
+    return compare_machines(kept, node) == 0 &&
+           (node->first_rank == kept->first_rank ||
+            (kept->rank_list && ranklist_has(kept->rank_list, node->first_rank)));
+}
+
+static void drop_repeated_nodes(struct record *record)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < record->node_count; i++) {
+        if (kept > 0 && is_repeat(&record->nodes[kept - 1], &record->nodes[i]))
+            record_node_clear(&record->nodes[i]);
+        else
+            record->nodes[kept++] = record->nodes[i];
+    }
+    record->node_count = kept;
+}
+
+static int by_host(const void *left, const void *right)
+{
+    const struct record_note *a = left, *b = right;
+    return a->host && b->host ? strverscmp(a->host, b->host) : ORDER(!b->host, !a->host);
+}
+
+/* The nodes are by machine. A note is stale if every node of its host was measured for longer. */
+static void drop_stale_notes(struct record *record)
+{
+    ARRAY_SORT(record->notes, record->note_count, by_host);
+    const struct record_node *nodes = record->nodes;
+    size_t kept = 0, next = 0;
+    double shortest = NAN;
+    for (size_t i = 0; i < record->note_count; i++) {
+        struct record_note note = record->notes[i];
+        if (note.host && (next == 0 || strcmp(nodes[next - 1].host, note.host) != 0))
+            shortest = NAN;
+        for (;
+             note.host && next < record->node_count && strverscmp(nodes[next].host, note.host) <= 0;
+             next++)
+            if (strcmp(nodes[next].host, note.host) == 0)
+                shortest = fmin(shortest, nodes[next].seconds);
+        if (note.as_of_seconds < shortest)
+            record_note_clear(&note);
+        else
+            record->notes[kept++] = note;
+    }
+    record->note_count = kept;
+}
+
+static int fold_twins(struct record *record)
+{
+    size_t kept = 0;
+    int failed = 0;
+    for (size_t i = 0; i < record->node_count; i++) {
+        struct record_node node = record->nodes[i];
+        if (kept == 0 || compare_machines(&record->nodes[kept - 1], &node) != 0) {
+            record->nodes[kept++] = node;
+        } else {
+            failed |= tidy_fold_twin(&record->nodes[kept - 1], &node);
+            record_node_clear(&node);
+        }
+    }
+    record->node_count = kept;
+    return failed;
+}
+
 static int settle_nodes(struct record *record)
 {
     ARRAY_SORT(record->nodes, record->node_count, by_machine);
-    size_t kept = 0;
-    int previous_rank = -1, failed = 0;
+    drop_repeated_nodes(record);
+    if (record->merging)
+        drop_stale_notes(record);
+    record->merging = false;
+    int failed = fold_twins(record);
     for (size_t i = 0; i < record->node_count; i++) {
-        struct record_node node = record->nodes[i], *same = kept ? &record->nodes[kept - 1] : NULL;
-        if (!same || compare_machines(same, &node) != 0) {
-            record->nodes[kept++] = node;
-        } else {
-            if (node.first_rank != previous_rank &&
-                !(same->rank_list && ranklist_has(same->rank_list, node.first_rank)))
-                failed |= tidy_fold_twin(same, &node);
-            record_node_clear(&node);
-        }
-        previous_rank = node.first_rank;
-    }
-    record->node_count = kept;
-    for (size_t i = 0; i < kept; i++) {
         if (!record->detailed)
             tidy_drop_timeline(&record->nodes[i]);
         tidy_node(&record->nodes[i]);
@@ -223,18 +290,37 @@ static void settle_placements(struct record *record)
     record->placement_count = kept;
 }
 
+static uint64_t larger(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* What the two ends counted adds up. Of two counts by the same end, the later stands. */
+static void fold_pair(struct record_pair *pair, const struct record_pair *other)
+{
+    struct record_traffic pushed = {
+        larger(pair->sent.messages - pair->fetched.messages,
+               other->sent.messages - other->fetched.messages),
+        larger(pair->sent.bytes - pair->fetched.bytes, other->sent.bytes - other->fetched.bytes)};
+    pair->fetched.messages = larger(pair->fetched.messages, other->fetched.messages);
+    pair->fetched.bytes = larger(pair->fetched.bytes, other->fetched.bytes);
+    pair->sent = pair->fetched;
+    record_traffic_add(&pair->sent, pushed);
+}
+
 static void settle_pairs(struct record *record)
 {
     ARRAY_SORT(record->pairs, record->pair_count, by_ends);
     size_t kept = 0;
-    for (size_t i = 0; i < record->pair_count; i++)
-        if (!kept || compare_ends(&record->pairs[kept - 1], &record->pairs[i]) != 0)
+    for (size_t i = 0; i < record->pair_count; i++) {
+        if (kept > 0 && by_ends(&record->pairs[kept - 1], &record->pairs[i]) == 0)
+            fold_pair(&record->pairs[kept - 1], &record->pairs[i]);
+        else
             record->pairs[kept++] = record->pairs[i];
+    }
     record->pair_count = kept;
-    if (!record->detailed && kept > RECORD_HEAVIEST_PAIRS) {
-        struct record_pair heaviest[RECORD_HEAVIEST_PAIRS];
-        record->pair_count = totals_heaviest(record, heaviest);
-        memcpy(record->pairs, heaviest, sizeof heaviest);
+    if (!record->detailed) {
+        tidy_keep_heaviest(record);
         ARRAY_SORT(record->pairs, record->pair_count, by_ends);
     }
 }
@@ -298,4 +384,18 @@ int record_settle(struct record *record)
     settle_pairs(record);
     settle_placements(record);
     return failed | settle_notes(record);
+}
+
+bool record_holds(const struct record *record, const struct record *other)
+{
+    if (strcmp(record->id, other->id) != 0 || record->job_ranks != other->job_ranks)
+        return false;
+    for (size_t i = 0; i < other->node_count; i++) {
+        const struct record_node *node = &other->nodes[i];
+        const struct record_node *same =
+            bsearch(node, record->nodes, record->node_count, sizeof *node, by_first_rank);
+        if (!same || by_machine(same, node) > 0)
+            return false;
+    }
+    return true;
 }

@@ -10,7 +10,10 @@ int record_merge(struct record *record, struct record *part);
 
 /* Puts a record that was built or merged into the form that writers and renderers expect, which
  * does not depend on the order of the merges: sorted, with each node, rank, pair and note once,
- * and with the notes about the job as a whole. */
+ * each node as in its latest copy, and with the notes about the job as a whole. */
 int record_settle(struct record *record);
+
+/* Whether each node of OTHER is in RECORD, as it was then or later. Both are settled. */
+bool record_holds(const struct record *record, const struct record *other);
 
 #endif

@@ -198,7 +198,8 @@ int record_add_note(struct record *record, const char *host, const char *code, c
     va_end(arguments);
     if (length < 0)
         return -1;
-    struct record_note note = {host ? copy_text(host) : NULL, copy_text(code), copy_text(text)};
+    struct record_note note = {host ? copy_text(host) : NULL, copy_text(code), copy_text(text),
+                               NAN};
     free(text);
     struct record_note *added = NULL;
     if (note.code && note.text && (note.host || !host))
@@ -232,11 +233,14 @@ struct record_call *record_usage_call(struct record_usage *usage, const char *na
     for (size_t i = 0; i < usage->call_count; i++)
         if (strncmp(usage->calls[i].name, name, RECORD_CALL_NAME_SIZE - 1) == 0)
             return &usage->calls[i];
-    struct record_call *added = ARRAY_APPEND(usage->calls, usage->call_count);
-    if (added) {
-        snprintf(added->name, sizeof added->name, "%s", name);
-        added->seconds = added->joules = NAN;
-    }
+    /* With no room to spare: the ranks' calls are most of a large record. */
+    struct record_call *calls = reallocarray(usage->calls, usage->call_count + 1, sizeof *calls);
+    if (!calls)
+        return NULL;
+    usage->calls = calls;
+    struct record_call *added = &calls[usage->call_count++];
+    *added = (struct record_call){.seconds = NAN, .joules = NAN};
+    snprintf(added->name, sizeof added->name, "%s", name);
     return added;
 }
 
@@ -299,6 +303,14 @@ void record_node_rank_wait(struct record_node *node, struct record_wait wait)
     if (place < RECORD_LEAST_WAITS)
         node->least_waits[place] = wait;
     node->least_wait_count += node->least_wait_count < RECORD_LEAST_WAITS;
+}
+
+int record_compare_ends(const struct record_pair *a, const struct record_pair *b)
+{
+    int order = ORDER((unsigned)a->src, (unsigned)b->src);
+    if (!order)
+        order = ORDER((unsigned)a->dst, (unsigned)b->dst);
+    return order ? order : ORDER(a->kind, b->kind);
 }
 
 double record_round(double value)

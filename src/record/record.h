@@ -64,7 +64,7 @@ struct record_usage {
     double mpi_error_seconds;  /* its sampling error at 95% confidence; sums add it up */
     uint64_t samples;          /* that the three above rest on */
     double joules, mpi_joules; /* attributed to it; and the part that fell inside MPI */
-    struct record_call *calls; /* by name, once settled */
+    struct record_call *calls; /* by name, once settled; only record_usage_call adds one */
     size_t call_count;
     /* Messages by size: bin 0 has the empty ones, bin k those of 2^(k-1) to 2^k - 1 bytes, and
      * the last also all that are larger. */
@@ -148,17 +148,23 @@ struct record_placement {
     int main_cpus;                 /* how many the main thread may move among */
     struct record_thread *threads; /* in order of creation, without those that did no work */
     size_t thread_count;
+    double as_of_seconds; /* private to merging */
 };
+
+/* A pair that names only what was sent has fetched nothing. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
 struct record_pair {
     int src, dst;
     enum pair_kind kind;
     struct record_traffic sent;
+    struct record_traffic fetched; /* the part of that which DST counted, as in MPI_Get */
 };
 
 struct record_note {
     char *host; /* NULL for the notes that record_settle derives from the whole job */
     char *code, *text;
+    double as_of_seconds; /* private to merging */
 };
 
 struct record {
@@ -168,6 +174,7 @@ struct record {
     int job_ranks;
     double co2_g_per_kwh; /* the user's figure for the grid, or NAN */
     bool detailed; /* without it: no ranks, placements or timelines, and only the heaviest pairs */
+    bool merging;  /* private to merging */
     struct record_node *nodes;
     size_t node_count;
     struct record_rank *ranks;
@@ -208,6 +215,9 @@ int record_usage_add(struct record_usage *sum, const struct record_usage *more);
 
 /* Keeps WAIT if it is among the node's extremes. */
 void record_node_rank_wait(struct record_node *node, struct record_wait wait);
+
+/* The order of pairs: by sender, receiver and kind, with RECORD_OUTSIDE last. */
+int record_compare_ends(const struct record_pair *a, const struct record_pair *b);
 
 /* Free what an element owns, for those who remove one. */
 void record_node_clear(struct record_node *node);

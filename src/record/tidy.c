@@ -85,6 +85,14 @@ void tidy_drop_timeline(struct record_node *node)
     node->timeline = (struct record_timeline){0};
 }
 
+void tidy_keep_heaviest(struct record *record)
+{
+    struct record_pair heaviest[RECORD_HEAVIEST_PAIRS];
+    record->pair_count = totals_heaviest(record, heaviest);
+    for (size_t i = 0; i < record->pair_count; i++)
+        record->pairs[i] = heaviest[i];
+}
+
 static void tidy_timeline(struct record_node *node)
 {
     struct record_timeline *timeline = &node->timeline;

@@ -1,4 +1,4 @@
-/* Putting single nodes and ranks into the form in which they are stored, for merge.c. */
+/* Putting single nodes and ranks into the form in which they are stored. */
 #ifndef RECORD_TIDY_H
 #define RECORD_TIDY_H
 
@@ -14,5 +14,6 @@ void tidy_rank(struct record_rank *rank);
 int tidy_fold_twin(struct record_node *node, struct record_node *twin);
 
 void tidy_drop_timeline(struct record_node *node);
+void tidy_keep_heaviest(struct record *record);
 
 #endif

@@ -78,7 +78,9 @@ static bool is_heavier(const struct record_pair *a, const struct record_pair *b)
 {
     if (a->sent.bytes != b->sent.bytes)
         return a->sent.bytes > b->sent.bytes;
-    return a->sent.messages > b->sent.messages;
+    if (a->sent.messages != b->sent.messages)
+        return a->sent.messages > b->sent.messages;
+    return record_compare_ends(a, b) < 0;
 }
 
 size_t totals_heaviest(const struct record *record,

@@ -67,7 +67,7 @@ static char *random_node(int index)
              peer += 1 + (int)random_below(12)) {
             struct record_traffic sent = {1 + random_below(3), random_below(4) << 54 | 1};
             record_add_pair(record,
-                            (struct record_pair){rank->rank, peer, random_below(PAIR_KINDS), sent});
+                            (struct record_pair){rank->rank, peer, random_below(PAIR_KINDS), sent, {0}});
             record_traffic_add(&rank->sent, sent);
             record_traffic_add(&node->sent, sent);
         }

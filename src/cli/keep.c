@@ -1,0 +1,73 @@
+/* Keeping stored records from being overwritten by mistake. */
+#include "cli/keep.h"
+
+#include "cli/file.h"
+#include "cli/render.h"
+#include "record/json.h"
+#include "record/merge.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_file(int directory, const char *path, const struct stat *file)
+{
+    struct stat status;
+    return fstatat(directory, path, &status, 0) == 0 && status.st_dev == file->st_dev &&
+           status.st_ino == file->st_ino;
+}
+
+static bool is_input(const char *input, const struct stat *file)
+{
+    bool found = is_file(AT_FDCWD, strcmp(input, "-") == 0 ? "/dev/stdin" : input, file);
+    DIR *directory = opendir(input);
+    if (!directory)
+        return found;
+    for (struct dirent *entry; !found && (entry = readdir(directory));)
+        found = render_format(entry->d_name) == RENDER_JSON &&
+                is_file(dirfd(directory), entry->d_name, file);
+    closedir(directory);
+    return found;
+}
+
+static bool has_file(char *const *inputs, size_t count)
+{
+    struct stat status;
+    for (size_t i = 0; i < count; i++)
+        if (stat(inputs[i], &status) == 0 && S_ISREG(status.st_mode))
+            return true;
+    return false;
+}
+
+static bool would_lose_record(const char *path, const struct record *record)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    struct record_error error;
+    struct record *old = record_read_file(file, false, &error);
+    fclose(file);
+    bool lost =
+        old && (!record || render_format(path) != RENDER_JSON || !record_holds(record, old));
+    record_destroy(old);
+    return lost;
+}
+
+const char *keep_check(const char *path, char *const *inputs, size_t input_count,
+                       const struct record *record)
+{
+    struct stat file;
+    const char *problem = file_check(path);
+    if (problem || stat(path, &file) < 0 || !S_ISREG(file.st_mode))
+        return problem;
+    for (size_t i = 0; i < input_count; i++)
+        if (is_input(inputs[i], &file))
+            return "it is one of the records to be read";
+    /* "-o *.json" makes the first input the output. Merging a directory of parts replaces an
+     * older job's file, as that job's wrapper would have. */
+    if ((!record || has_file(inputs, input_count)) && would_lose_record(path, record))
+        return "it holds a record that would be lost; remove it first, or give -o another name";
+    return NULL;
+}

@@ -1,0 +1,205 @@
+/* Reading stored records. */
+#include "cli/load.h"
+
+#include "cli/render.h"
+#include "record/json.h"
+#include "record/merge.h"
+#include "record/totals.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+__attribute__((format(printf, 2, 3))) static int fail(struct load_error *error, const char *format,
+                                                      ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->text, sizeof error->text, format, arguments);
+    va_end(arguments);
+    return -1;
+}
+
+static bool is_directory(const char *path)
+{
+    struct stat status;
+    return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* Hidden files are left by writers that were killed, and by copies from a Mac. */
+static int is_record(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.' && render_format(entry->d_name) == RENDER_JSON;
+}
+
+static int is_run(const struct dirent *entry)
+{
+    return is_record(entry) || fnmatch("*.parts", entry->d_name, FNM_PERIOD) == 0;
+}
+
+/* Visits the entries of DIRECTORY that are WANTED, until a visit returns something other than 0. */
+static int visit_entries(const char *directory, int (*wanted)(const struct dirent *),
+                         int (*visit)(void *context, char *path), void *context,
+                         struct load_error *error)
+{
+    struct dirent **entries;
+    int count = scandir(directory, &entries, wanted, versionsort), result = 0;
+    if (count < 0)
+        return fail(error, "cannot read '%s': %s", directory, strerror(errno));
+    if (count == 0)
+        result = fail(error, "'%s' has no .json record in it", directory);
+    const char *slash = directory[strlen(directory) - 1] == '/' ? "" : "/";
+    for (int i = 0; i < count; i++) {
+        char path[PATH_MAX + NAME_MAX + 2];
+        snprintf(path, sizeof path, "%s%s%s", directory, slash, entries[i]->d_name);
+        if (result == 0)
+            result = visit(context, path);
+        free(entries[i]);
+    }
+    free(entries);
+    return result;
+}
+
+static struct record *read_file(const char *path, bool detail, struct load_error *error)
+{
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    struct record_error cause;
+    struct record *record = file ? record_read_file(file, detail, &cause) : NULL;
+    if (!record)
+        fail(error, "cannot read '%s': %s", path, file ? cause.text : strerror(errno));
+    if (file && file != stdin)
+        fclose(file);
+    return record;
+}
+
+/* Records without detail are kept apart: if they add nothing, the result still has its detail. */
+struct merger {
+    struct record *detailed, *summary;
+    char first_path[PATH_MAX];
+    bool detail;
+    struct load_error *error;
+};
+
+static int merge_file(void *context, char *path)
+{
+    struct merger *merger = context;
+    struct record *part = read_file(path, merger->detail, merger->error);
+    if (!part)
+        return -1;
+    const struct record *job = merger->detailed ? merger->detailed : merger->summary;
+    if (!job) {
+        snprintf(merger->first_path, sizeof merger->first_path, "%s", path);
+    } else if (strcmp(job->id, part->id) != 0 || job->job_ranks != part->job_ranks) {
+        fail(merger->error,
+             "cannot merge different jobs: '%s' is %.128s (size %d) and '%s' is %.128s (size %d); "
+             "--compare sets runs side by side",
+             merger->first_path, job->id, job->job_ranks, path, part->id, part->job_ranks);
+        record_destroy(part);
+        return -1;
+    }
+    struct record **whole = part->detailed ? &merger->detailed : &merger->summary;
+    if (*whole)
+        return record_merge(*whole, part) < 0 ? fail(merger->error, "%s", strerror(errno)) : 0;
+    *whole = part;
+    return 0;
+}
+
+/* Leaves the result in merger->detailed. */
+static int join(struct merger *merger)
+{
+    if ((merger->detailed && record_settle(merger->detailed) < 0) ||
+        (merger->summary && record_settle(merger->summary) < 0))
+        return -1;
+    if (!merger->summary || (merger->detailed && record_holds(merger->detailed, merger->summary)))
+        return 0;
+    struct record *summary = merger->summary;
+    merger->summary = NULL;
+    if (!merger->detailed) {
+        merger->detailed = summary;
+        return 0;
+    }
+    return record_merge(merger->detailed, summary) < 0 ? -1 : record_settle(merger->detailed);
+}
+
+/* Runs that were given the same --job-id would otherwise add up. */
+static int check_one_run(const struct record *record, struct load_error *error)
+{
+    for (size_t i = 1; i < record->node_count; i++) {
+        const struct record_node *a = &record->nodes[i - 1], *b = &record->nodes[i];
+        if (a->first_rank == b->first_rank)
+            return fail(error,
+                        "cannot merge different jobs: two runs have the id %.128s, "
+                        "with rank %d on %.128s and on %.128s",
+                        record->id, a->first_rank, a->host, b->host);
+    }
+    return 0;
+}
+
+struct record *load_job(char *const *paths, size_t count, bool detail, struct load_error *error)
+{
+    struct merger merger = {.detail = detail, .error = error};
+    int result = count ? 0 : fail(error, "no record to read");
+    for (size_t i = 0; i < count && result == 0; i++)
+        result = is_directory(paths[i])
+                     ? visit_entries(paths[i], is_record, merge_file, &merger, error)
+                     : merge_file(&merger, paths[i]);
+    if (result == 0 && join(&merger) < 0)
+        result = fail(error, "%s", strerror(errno));
+    if (result == 0 && merger.detailed)
+        result = check_one_run(merger.detailed, error);
+    record_destroy(merger.summary);
+    if (result == 0)
+        return merger.detailed;
+    record_destroy(merger.detailed);
+    return NULL;
+}
+
+struct visitor {
+    int (*take)(void *context, const struct record *record);
+    void *context;
+    struct load_error *error;
+};
+
+/* Consumes RECORD, which is NULL if it could not be read. */
+static int hand_over(struct visitor *visitor, struct record *record)
+{
+    int result = record ? visitor->take(visitor->context, record) : -1;
+    if (record && result < 0)
+        fail(visitor->error, "%s", strerror(errno));
+    record_destroy(record);
+    return result;
+}
+
+static int visit_run(void *context, char *path)
+{
+    struct visitor *visitor = context;
+    return hand_over(visitor, load_job(&path, 1, false, visitor->error));
+}
+
+/* Returns 1 at a record that lacks some of its job's ranks. */
+static int find_part(void *context, char *path)
+{
+    struct record *record = read_file(path, false, context);
+    struct totals totals = {0};
+    if (record)
+        totals_compute(record, &totals);
+    record_destroy(record);
+    return totals.missing_ranks > 0;
+}
+
+int load_runs(char *path, int (*take)(void *context, const struct record *record), void *context,
+              struct load_error *error)
+{
+    struct visitor visitor = {take, context, error};
+    if (!is_directory(path))
+        return visit_run(&visitor, path);
+    /* Parts are told by what they hold, since their directory may have been renamed. */
+    struct record *job = NULL;
+    if (visit_entries(path, is_record, find_part, error, error) > 0)
+        job = load_job(&path, 1, false, error);
+    return job ? hand_over(&visitor, job) : visit_entries(path, is_run, visit_run, &visitor, error);
+}
