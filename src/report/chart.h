@@ -48,6 +48,44 @@ struct chart_lines {
 void chart_lines(FILE *out, const struct chart_lines *chart);
 
 enum {
+    STACK_LAYERS = 5,
+    STACK_MOST_ROWS = 16,
+    STACK_MOST_BARS = 128,
+};
+
+/* One stack of values: a bar, or a step in time. */
+struct chart_stack {
+    char name[160], tick[24];
+    char summary[96]; /* the figure to show beside it */
+    double values[STACK_LAYERS];
+    double low, high; /* a bar for the spread, if LOW is less than HIGH */
+    double end;       /* of a step, which begins where the one before it ends */
+    bool flagged;
+};
+
+struct chart_stacks {
+    struct chart_axis x, y;
+    struct chart_layer {
+        const char *name; /* NULL if it is not used */
+        enum chart_colour colour;
+    } layers[STACK_LAYERS]; /* from the bottom */
+    const struct chart_stack *stacks;
+    size_t stack_count;
+    const char *spread, *flagged; /* what they mean, for the key */
+    double least_top;             /* the value axis reaches at least this */
+    bool low;                     /* it accompanies another chart */
+};
+
+/* A stack with no values. */
+struct chart_stack chart_stack_none(void);
+
+/* Upright bars; adjoining steps along X from 0; and upright bars unless they are so few that each
+ * can have a row, with its name and figure. Each writes nothing if there is no value. */
+void chart_bars(FILE *out, const struct chart_stacks *chart);
+void chart_steps(FILE *out, const struct chart_stacks *chart);
+void chart_rows_or_bars(FILE *out, const struct chart_stacks *chart);
+
+enum {
     HEAT_MOST_BINS = 64 /* on a side */
 };
 
@@ -63,7 +101,7 @@ struct chart_heat {
     size_t size;
     const char *const *names; /* of the rows and columns; NULL to number them from 0 */
     const char *row_title, *column_title;
-    struct chart_axis value; /* log2 spreads the colours over orders of magnitude */
+    struct chart_axis value; /* log2 lets the colours span orders of magnitude, if needed */
     enum heat_merge merge;
     const char *missing, *flagged; /* what an empty and a flagged cell mean, for the key */
     struct heat_cell *cells;       /* private; NULL at first */
@@ -78,6 +116,12 @@ void chart_heat_write(FILE *out, struct chart_heat *chart);
 static inline size_t chart_bin_width(size_t count, size_t most_bins)
 {
     return count > most_bins ? (count + most_bins - 1) / most_bins : 1;
+}
+
+/* What follows the last of the bin that begins with FIRST. */
+static inline size_t chart_bin_end(size_t first, size_t width, size_t count)
+{
+    return first + width < count ? first + width : count;
 }
 
 /* A small bar for a table's cell, filled to SHARE, from 0 to 1. */

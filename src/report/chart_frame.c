@@ -57,6 +57,13 @@ double scale_y(const struct scale *scale, double value)
     return 100 - scale_x(scale, value);
 }
 
+void frame_spread(FILE *out, double x1, double y1, double x2, double y2)
+{
+    html_printf(out,
+                "<line class=\"spread\" x1=\"%.2f%%\" y1=\"%.2f%%\" x2=\"%.2f%%\" y2=\"%.2f%%\"/>",
+                x1, y1, x2, y2);
+}
+
 void frame_x_tick(FILE *out, double x, const char *label, size_t index, bool crowded)
 {
     html_printf(out, "<text class=\"x-tick%s\" x=\"%.2f%%\" y=\"100%%\">%.12s</text>\n",

@@ -27,6 +27,9 @@ void frame_key(FILE *out, const struct scale *x);
 void frame_key_entry(FILE *out, enum chart_colour colour, const char *name);
 void frame_end(FILE *out);
 
+/* The line that shows a value's spread. */
+void frame_spread(FILE *out, double x1, double y1, double x2, double y2);
+
 /* A tick's label. Those of odd INDEX give way on a narrow page if CROWDED. */
 void frame_x_tick(FILE *out, double x, const char *label, size_t index, bool crowded);
 void frame_y_tick(FILE *out, double y, const char *label);

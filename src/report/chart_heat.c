@@ -20,13 +20,14 @@ struct map {
     const struct chart_heat *chart;
     size_t width, bins; /* rows in a bin, and bins on a side */
     double least, most; /* the values of the first and last shade */
+    bool logarithmic;
     FILE *out;
 };
 
 static struct map map_of(const struct chart_heat *chart, FILE *out)
 {
     size_t width = chart_bin_width(chart->size, HEAT_MOST_BINS);
-    return (struct map){chart, width, (chart->size + width - 1) / width, NAN, NAN, out};
+    return (struct map){chart, width, (chart->size + width - 1) / width, NAN, NAN, false, out};
 }
 
 int chart_heat_add(struct chart_heat *chart, size_t row, size_t column, double value, bool flagged)
@@ -47,8 +48,8 @@ int chart_heat_add(struct chart_heat *chart, size_t row, size_t column, double v
 
 static int shade_of(const struct map *map, double value)
 {
-    double place = map->chart->value.log2 ? log(value / map->least) / log(map->most / map->least)
-                                          : (value - map->least) / (map->most - map->least);
+    double place = map->logarithmic ? log(value / map->least) / log(map->most / map->least)
+                                    : (value - map->least) / (map->most - map->least);
     return (int)fmax(fmin(place * SHADES, SHADES - 1), 0);
 }
 
@@ -56,7 +57,7 @@ static int shade_of(const struct map *map, double value)
 static void write_bin_name(const struct map *map, size_t bin)
 {
     const struct chart_heat *chart = map->chart;
-    size_t first = bin * map->width, end = bin + 1 < map->bins ? first + map->width : chart->size;
+    size_t first = bin * map->width, end = chart_bin_end(first, map->width, chart->size);
     if (chart->names)
         html_printf(map->out, "%.24s", chart->names[first]);
     else
@@ -114,7 +115,7 @@ static void write_key(const struct map *map, bool any_missing, bool any_flagged)
         html_printf(map->out, "<i class=\"h%d\"></i>", shade);
     if (map->least < map->most)
         html_printf(map->out, " %s%s", html_amount(map->most, chart->value.unit).text,
-                    chart->value.log2 ? ", logarithmic" : "");
+                    map->logarithmic ? ", logarithmic" : "");
     if (any_missing && chart->missing)
         html_printf(map->out, "<li><i class=\"empty\"></i> %s", chart->missing);
     if (any_flagged)
@@ -130,7 +131,6 @@ void chart_heat_write(FILE *out, struct chart_heat *chart)
         return;
     struct map map = map_of(chart, out);
     bool any_missing = false, any_flagged = false;
-    map.least = chart->value.log2 ? NAN : 0;
     for (size_t i = 0; i < map.bins * map.bins; i++) {
         const struct heat_cell *cell = &chart->cells[i];
         map.least = fmin(map.least, cell->filled ? cell->value : NAN);
@@ -138,6 +138,10 @@ void chart_heat_write(FILE *out, struct chart_heat *chart)
         any_missing |= !cell->filled;
         any_flagged |= cell->flagged;
     }
+    /* Colours that began at the least of nearly equal values would make them look far apart. */
+    map.logarithmic = chart->value.log2 && map.most > SHADES * map.least;
+    if (!map.logarithmic)
+        map.least = fmin(map.least, 0);
     struct scale x = {.axis = {.title = chart->column_title, .unit = ""}};
     struct scale y = {.axis = {.title = chart->row_title, .unit = ""}};
     frame_begin(out, "heat", &x, &y);

@@ -67,10 +67,8 @@ static void write_point(const struct plot *plot, const char *name, const struct 
     double x = scale_x(&plot->x, point->x);
     bool spread = has_spread(chart, point);
     if (spread)
-        html_printf(
-            plot->out,
-            "<line class=\"spread\" x1=\"%.2f%%\" x2=\"%.2f%%\" y1=\"%.2f%%\" y2=\"%.2f%%\"/>", x,
-            x, scale_y(&plot->y, point->low), scale_y(&plot->y, point->high));
+        frame_spread(plot->out, x, scale_y(&plot->y, point->low), x,
+                     scale_y(&plot->y, point->high));
     bool counts = !*chart->x.unit && point->x == floor(point->x) && fabs(point->x - 5e17) <= 5e17;
     html_printf(
         plot->out, "<circle cx=\"%.2f%%\" cy=\"%.2f%%\" r=\"4\"><title>%s %s\n%s: %s", x,

@@ -164,6 +164,14 @@ struct html_figure html_count(uint64_t count)
     return figure;
 }
 
+struct html_figure html_counted(uint64_t count, const char *noun)
+{
+    struct html_figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.26s %.19s%s", html_count(count).text, noun,
+             count == 1 ? "" : "s");
+    return figure;
+}
+
 void html_section_begin(FILE *out, const char *id, const char *heading)
 {
     html_printf(out, "<section id=\"%s\">\n<h2>%s</h2>\n", id, heading);

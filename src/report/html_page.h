@@ -35,6 +35,9 @@ struct html_figure html_amount(double value, const char *unit);
 /* Such as "12,345". */
 struct html_figure html_count(uint64_t count);
 
+/* Such as "1 rank" and "4,096 ranks". */
+struct html_figure html_counted(uint64_t count, const char *noun);
+
 /* A part of the page under a heading. */
 void html_section_begin(FILE *out, const char *id, const char *heading);
 void html_section_end(FILE *out);

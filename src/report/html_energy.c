@@ -1,0 +1,227 @@
+/* The page's section on energy by source, node and device. */
+#include "report/html_sections.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_OUTLIERS = 10,
+    MOST_DEVICES = 400,
+    ESTIMATE_LAYER = STACK_LAYERS - 1,
+};
+
+const enum source stacked_sources[STACK_LAYERS] = {SOURCE_PKG, SOURCE_MODULE, SOURCE_ACCEL,
+                                                   SOURCE_RAM, SOURCE_ESTIMATE};
+
+void name_source_layers(struct chart_stacks *chart)
+{
+    static const enum chart_colour colours[STACK_LAYERS] = {COLOUR_BLUE, COLOUR_PINK, COLOUR_GREEN,
+                                                            COLOUR_SKY, COLOUR_GREY};
+    for (int layer = 0; layer < STACK_LAYERS; layer++)
+        chart->layers[layer] =
+            (struct chart_layer){source_description(stacked_sources[layer]), colours[layer]};
+    chart->layers[ESTIMATE_LAYER].name = "estimated from CPU time, not measured";
+}
+
+double counted_joules(const struct record_node *node, enum source source)
+{
+    double joules = NAN;
+    for (size_t i = 0; i < node->reading_count; i++)
+        if (node->readings[i].source == source && node->readings[i].use == READING_COUNTED)
+            joules = totals_add(joules, node->readings[i].joules);
+    return joules;
+}
+
+void name_stack_of_nodes(struct chart_stack *stack, const struct record *record, size_t first,
+                         size_t end)
+{
+    const char *host = record->nodes[first].host;
+    snprintf(stack->tick, sizeof stack->tick, "%.*s", (int)strcspn(host, "."), host);
+    if (end - first == 1)
+        snprintf(stack->name, sizeof stack->name, "%s", host);
+    else
+        snprintf(stack->name, sizeof stack->name, "%.64s … %.64s, mean of %zu", host,
+                 record->nodes[end - 1].host, end - first);
+}
+
+/* A measurement and an estimate are never added. */
+static void summarise(struct chart_stack *stack, double measured, bool lower_bound)
+{
+    double estimate = stack->values[ESTIMATE_LAYER];
+    bool has_measured = !isnan(measured), has_estimate = !isnan(estimate);
+    snprintf(stack->summary, sizeof stack->summary, "%s%.24s%s%.24s%s",
+             has_measured && lower_bound ? "at least " : "",
+             has_measured ? html_amount(measured, "J").text : "",
+             has_measured && has_estimate ? "; " : "",
+             has_estimate ? html_amount(estimate, "J").text : "",
+             has_estimate   ? " estimated"
+             : has_measured ? ""
+                            : "not measured");
+}
+
+/* The mean over the nodes that measured anything, or else that of the estimates. */
+static struct chart_stack stack_of_nodes(const struct record *record, size_t first, size_t end)
+{
+    struct chart_stack stack = chart_stack_none();
+    name_stack_of_nodes(&stack, record, first, end);
+    double measured = NAN, measured_nodes = 0;
+    bool lower_bound = false;
+    stack.low = stack.high = NAN;
+    for (size_t i = first; i < end; i++) {
+        double joules = totals_node_role(&record->nodes[i], ROLE_PART);
+        measured = totals_add(measured, joules);
+        measured_nodes += !isnan(joules);
+        lower_bound |= record->nodes[i].lower_bound;
+        stack.low = fmin(stack.low, joules);
+        stack.high = fmax(stack.high, joules);
+    }
+    double nodes = measured_nodes > 0 ? measured_nodes : (double)(end - first);
+    for (size_t i = first; i < end; i++) {
+        if (measured_nodes > 0 && isnan(totals_node_role(&record->nodes[i], ROLE_PART)))
+            continue;
+        for (int layer = 0; layer < STACK_LAYERS; layer++)
+            stack.values[layer] =
+                totals_add(stack.values[layer],
+                           counted_joules(&record->nodes[i], stacked_sources[layer]) / nodes);
+    }
+    summarise(&stack, measured / nodes, lower_bound);
+    return stack;
+}
+
+static int write_node_chart(const struct sheet *sheet)
+{
+    const struct record *record = sheet->record;
+    struct chart_stack *stacks = calloc(STACK_MOST_BARS, sizeof *stacks);
+    if (!stacks)
+        return -1;
+    size_t width = chart_bin_width(record->node_count, STACK_MOST_BARS), count = 0;
+    for (size_t first = 0; first < record->node_count; first += width)
+        stacks[count++] =
+            stack_of_nodes(record, first, chart_bin_end(first, width, record->node_count));
+    for (size_t i = 0; i < sheet->outlier_count; i++)
+        stacks[(size_t)(sheet->outliers[i].node - record->nodes) / width].flagged = true;
+    char title[80] = "Node";
+    if (width > 1)
+        snprintf(title, sizeof title, "Nodes; a bar is the mean of %zu", width);
+    struct chart_stacks chart = {
+        .x = {.title = title, .unit = ""},
+        .y = {.title =
+                  isnan(sheet->totals.joules) ? "Estimated energy of a node" : "Energy of a node",
+              .unit = "J"},
+        .stacks = stacks,
+        .stack_count = count,
+        .spread = "least and most of those nodes",
+        .flagged = width > 1 ? "holds an outlier" : "outlier",
+    };
+    name_source_layers(&chart);
+    chart_rows_or_bars(sheet->out, &chart);
+    free(stacks);
+    return 0;
+}
+
+static void write_outliers(const struct sheet *sheet)
+{
+    if (sheet->outlier_count == 0)
+        return;
+    html_table_begin(sheet->out, "Outlier|Ranks|Energy|Median of its like|Difference");
+    for (size_t i = 0; i < sheet->outlier_count && i < MOST_OUTLIERS; i++) {
+        const struct outlier *outlier = &sheet->outliers[i];
+        html_printf(sheet->out, "<tr><td class=\"text\">%s<td>%.40s<td>%s<td>%s<td>%s\n",
+                    outlier->node->host, outlier->node->rank_list ? outlier->node->rank_list : "–",
+                    html_amount(outlier->joules, "J").text,
+                    html_amount(outlier->usual_joules, "J").text, outlier_difference(outlier).text);
+    }
+    html_table_end(sheet->out);
+    if (sheet->outlier_count > MOST_OUTLIERS)
+        html_printf(sheet->out, "<p class=\"faint\">These are the furthest of %s.</p>\n",
+                    html_counted(sheet->outlier_count, "outlier").text);
+}
+
+static void write_source(const struct sheet *sheet, enum source source, bool in_total)
+{
+    const struct record *record = sheet->record;
+    double joules = NAN;
+    size_t nodes = 0;
+    for (size_t i = 0; i < record->node_count; i++) {
+        double part = in_total ? counted_joules(&record->nodes[i], source)
+                               : totals_node_source(&record->nodes[i], source);
+        joules = totals_add(joules, part);
+        nodes += !isnan(part);
+    }
+    if (nodes == 0)
+        return;
+    html_printf(sheet->out,
+                "<tr><td class=\"text\">%s <small class=\"minor\">%s</small><td>%s<td>%s<td>%s<td>",
+                source_description(source), source_name(source), html_amount(joules, "J").text,
+                html_amount(joules / sheet->totals.seconds, "W").text, html_count(nodes).text);
+    if (in_total)
+        html_printf(sheet->out, "%s\n", html_amount(100 * joules / sheet->totals.joules, "%").text);
+    else
+        fputs(source == SOURCE_ESTIMATE ? "estimate\n" : "not added\n", sheet->out);
+}
+
+static void write_sources(const struct sheet *sheet)
+{
+    html_table_begin(sheet->out, "Source|Energy|Power|Nodes|Of the total");
+    for (int layer = 0; layer < ESTIMATE_LAYER; layer++)
+        write_source(sheet, stacked_sources[layer], true);
+    for (enum source source = 0; source < SOURCE_COUNT; source++)
+        if (sheet->totals.covered_nodes[source] == 0)
+            write_source(sheet, source, false);
+    html_table_end(sheet->out);
+}
+
+static const char *remark_on(const struct record_reading *reading)
+{
+    if (reading->use == READING_FOREIGN)
+        return "not given to this job; in no sum";
+    if (reading->use == READING_CONTAINED)
+        return "inside a module; not added";
+    if (reading->source == SOURCE_ESTIMATE)
+        return "an estimate";
+    return reading->integrated ? "from readings of power" : "";
+}
+
+static void write_devices(const struct sheet *sheet, size_t device_count)
+{
+    const struct record *record = sheet->record;
+    html_printf(sheet->out, "<details><summary>%s %s</summary>\n",
+                device_count > MOST_DEVICES ? "The first of" : "Show",
+                html_counted(device_count, "reading").text);
+    html_table_begin(sheet->out, "Node|Source|Device|Plugin|Energy|Power|");
+    size_t rows = 0;
+    for (const struct record_node *node = record->nodes; node < record->nodes + record->node_count;
+         node++) {
+        for (size_t i = 0; i < node->reading_count && rows < MOST_DEVICES; i++, rows++) {
+            const struct record_reading *reading = &node->readings[i];
+            html_printf(sheet->out, "<tr><td>%.64s<td>%s<td>%.48s<td>%.16s<td>%s<td>%s<td>%s\n",
+                        node->host, source_name(reading->source), reading->device, reading->plugin,
+                        html_amount(reading->joules, "J").text,
+                        html_amount(reading->joules / node->seconds, "W").text, remark_on(reading));
+        }
+    }
+    html_table_end(sheet->out);
+    fputs("</details>\n", sheet->out);
+}
+
+int sheet_energy(const struct sheet *sheet)
+{
+    size_t device_count = 0;
+    for (size_t i = 0; i < sheet->record->node_count; i++)
+        device_count += sheet->record->nodes[i].reading_count;
+    if (device_count == 0)
+        return 0;
+    html_section_begin(sheet->out, "energy", "Energy by node and source");
+    if (write_node_chart(sheet) < 0)
+        return -1;
+    write_outliers(sheet);
+    write_sources(sheet);
+    if (!isnan(sheet->totals.joules))
+        fputs("<p class=\"faint\">Sensors meter hardware, not jobs: these figures include idle "
+              "power and whatever else ran on the nodes.</p>\n",
+              sheet->out);
+    write_devices(sheet, device_count);
+    html_section_end(sheet->out);
+    return 0;
+}

@@ -1,0 +1,289 @@
+/* The page's findings: what stands out, in plain words, each with what to try. A finding rests only
+ * on figures that were observed, and on sampled ones only beyond their error. */
+#include "report/html_sections.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    MOST_FINDINGS = 6,
+    MOST_BINDING_KINDS = 2,
+    SMALL_BINS = 11, /* those of messages under 1 KiB */
+};
+
+static const double HIGH_MPI_SHARE = 0.25;
+static const double SHORTEST_SECONDS = 1; /* of a run whose CPU times tell anything */
+
+static void begin(const struct sheet *sheet, bool problem)
+{
+    fputs(problem ? "<li class=\"problem\"><b>" : "<li><b>", sheet->out);
+}
+
+/* ADVICE is markup. */
+static bool advise(const struct sheet *sheet, const char *advice)
+{
+    fprintf(sheet->out, "<p><i>Try:</i> %s</p>\n", advice);
+    return true;
+}
+
+static bool find_no_sensor(const struct sheet *sheet)
+{
+    const struct record *record = sheet->record;
+    if (!isnan(sheet->totals.joules) || !isnan(sheet->totals.node_joules))
+        return false;
+    begin(sheet, true);
+    fputs("No energy was measured.</b>", sheet->out);
+    if (!isnan(sheet->totals.estimated_joules))
+        fputs(
+            " The estimate uses typical watts for a CPU and knows nothing of this hardware, so it "
+            "can be far off.",
+            sheet->out);
+    size_t denied = notes_find(record, 0, "sensor-unreadable");
+    if (denied < record->note_count)
+        notes_write_kind(sheet, denied, 1);
+    return advise(sheet,
+                  "<code>mpi_wattmeter --list</code> on a compute node says which sensors it "
+                  "has and how to make them readable.");
+}
+
+static bool find_lower_bound(const struct sheet *sheet)
+{
+    if (!sheet->totals.lower_bound)
+        return false;
+    begin(sheet, true);
+    fputs("The energy is a lower bound.</b> A node, a sensor or a part of the run is missing "
+          "from it.",
+          sheet->out);
+    return advise(sheet, "read what is missing in the <a href=\"#notes\">notes</a> before you "
+                         "compare this figure with another run's.");
+}
+
+/* The notes hold the remedy. */
+static bool find_bad_binding(const struct sheet *sheet)
+{
+    const struct record *record = sheet->record;
+    size_t next = notes_find(record, 0, "binding-");
+    if (next == record->note_count)
+        return false;
+    begin(sheet, true);
+    fputs("The ranks or their threads are not placed well on the CPUs.</b>\n", sheet->out);
+    for (int kinds = 0; kinds < MOST_BINDING_KINDS && next < record->note_count; kinds++)
+        next = notes_find(record, notes_write_kind(sheet, next, 1), "binding-");
+    return true;
+}
+
+static bool find_awaited_ranks(const struct sheet *sheet)
+{
+    const struct profile *profile = &sheet->profile;
+    if (profile->awaited_count == 0)
+        return false;
+    const struct record_wait *waits = profile->least_waits;
+    begin(sheet, true);
+    html_printf(sheet->out, "The other ranks seem to wait for rank%s ",
+                profile->awaited_count > 1 ? "s" : "");
+    for (size_t i = 0; i < profile->awaited_count; i++)
+        html_printf(sheet->out, "%s%d",
+                    i == 0                           ? ""
+                    : i + 1 < profile->awaited_count ? ", "
+                                                     : " and ",
+                    waits[i].rank);
+    const char *host =
+        sheet->record->node_count > 1 ? host_of_rank(sheet->record, waits->rank) : NULL;
+    html_printf(
+        sheet->out, "%s.</b> Rank %d%s%s spent %s inside MPI, against a mean of %s and up to %s.",
+        profile->awaited_count == RECORD_LEAST_WAITS ? ", and perhaps more" : "", waits->rank,
+        host ? " on " : "", host ? host : "", html_amount(waits->mpi_seconds, "s").text,
+        html_amount(profile->mean_mpi_seconds, "s").text,
+        html_amount(profile->longest_wait.mpi_seconds, "s").text);
+    return advise(sheet,
+                  "share the work more evenly. If it is even, look for serial work or I/O on "
+                  "that rank, or for a slow or shared CPU.");
+}
+
+static const char *advice_on_call(const char *name)
+{
+    static const char start[] =
+        "a longer run: starting and ending MPI weighs this much only in a short one.";
+    static const char pairwise[] =
+        "post receives early and compute while messages travel, or run on fewer ranks; "
+        "<code>mpi_wattmeter_scale</code> shows how many pay off.";
+    static const struct {
+        const char *part, *advice;
+    } kinds[] = {
+        {"_Init", start},
+        {"_Finalize", start},
+        {"_File_", "fewer and larger collective reads and writes, and check the file's striping."},
+        {"_Barrier",
+         "remove barriers that the result does not need, and even out the work before them."},
+        {"_Win_", "more transfers in each epoch, and fewer synchronisations."},
+        {"_Wait", pairwise},
+        {"_Test", pairwise},
+        {"robe", pairwise},
+        {"end", pairwise},
+        {"ecv", pairwise},
+    };
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+        if (strstr(name, kinds[i].part))
+            return kinds[i].advice;
+    return "call it less often or on fewer ranks, and even out the work before it; "
+           "<code>mpi_wattmeter_scale</code> shows how many ranks pay off.";
+}
+
+static bool find_much_mpi(const struct sheet *sheet)
+{
+    const struct profile *profile = &sheet->profile;
+    const struct record_usage *usage = &profile->usage;
+    if (!(profile->mpi_share - profile->mpi_share_error >= HIGH_MPI_SHARE))
+        return false;
+    begin(sheet, true);
+    html_printf(sheet->out, "%.0f%% of the ranks' time went to MPI.</b>", 100 * profile->mpi_share);
+    if (usage->mpi_joules > 0)
+        html_printf(sheet->out, " That cost about %s.", html_amount(usage->mpi_joules, "J").text);
+    bool named = usage->call_count > 0 && usage->calls->seconds > 0;
+    if (named)
+        html_printf(sheet->out, " %s took the most, %.0f%% of the time inside MPI.",
+                    usage->calls->name,
+                    fmin(100 * usage->calls->seconds / usage->mpi_seconds, 100));
+    if (profile->awaited_count > 0)
+        return advise(sheet, "balance the ranks first, since waiting counts as time inside MPI.");
+    return advise(sheet, named ? advice_on_call(usage->calls->name) : "fewer ranks.");
+}
+
+static bool find_outliers(const struct sheet *sheet)
+{
+    if (sheet->outlier_count == 0)
+        return false;
+    const struct outlier *outlier = sheet->outliers;
+    begin(sheet, true);
+    html_printf(sheet->out,
+                "%s used %s energy than similar nodes.</b> It took %s, against their median of %s.",
+                outlier->node->host, outlier_difference(outlier).text,
+                html_amount(outlier->joules, "J").text,
+                html_amount(outlier->usual_joules, "J").text);
+    if (sheet->outlier_count > 1)
+        html_printf(sheet->out, " In all, %s stand out.",
+                    html_counted(sheet->outlier_count, "node").text);
+    return advise(sheet,
+                  "check whether its ranks have other work than the rest. If it stands out in "
+                  "other jobs too, tell the administrators.");
+}
+
+static bool find_small_messages(const struct sheet *sheet)
+{
+    const struct record_usage *usage = &sheet->profile.usage;
+    double small = 0, all = 0;
+    for (int bin = 0; bin < RECORD_SIZE_BINS; bin++) {
+        all += (double)usage->sizes[bin];
+        small += bin < SMALL_BINS ? (double)usage->sizes[bin] : 0;
+    }
+    /* At a few microseconds each, fewer than this take no noticeable share of a second. */
+    double rate = small / usage->watched_seconds;
+    if (!(rate >= 10000 && small >= 0.75 * all && sheet->profile.mpi_share >= 0.1))
+        return false;
+    begin(sheet, true);
+    html_printf(
+        sheet->out,
+        "Most messages are small.</b> %.0f%% are under 1 KiB, and a rank sends %s of them a "
+        "second.",
+        100 * small / all, html_count((uint64_t)fmin(rate, 1e18)).text);
+    return advise(sheet, "pack the messages for one peer into fewer, larger ones.");
+}
+
+static bool find_other_work(const struct sheet *sheet)
+{
+    double busy = 0, own = 0;
+    for (size_t i = 0; i < sheet->record->node_count; i++) {
+        const struct record_node *node = &sheet->record->nodes[i];
+        if (node->busy_seconds >= 0 && node->usage.cpu_seconds >= 0 &&
+            !isnan(totals_node_role(node, ROLE_PART))) {
+            busy += node->busy_seconds;
+            own += node->usage.cpu_seconds;
+        }
+    }
+    double others = busy - own;
+    if (others < 0.2 * busy || others < 0.5 * sheet->totals.seconds ||
+        sheet->totals.seconds < SHORTEST_SECONDS)
+        return false;
+    begin(sheet, true);
+    html_printf(
+        sheet->out,
+        "Other work ran on the same hardware.</b> It took %.0f%% of the CPU time there, and "
+        "its energy is in the total.",
+        100 * others / busy);
+    if (!isnan(sheet->profile.usage.joules))
+        html_printf(sheet->out,
+                    " By CPU time, about %s of the sockets' and memory's is this job's.",
+                    html_amount(sheet->profile.usage.joules, "J").text);
+    return advise(sheet,
+                  "measure on nodes that the job has to itself (Slurm: <code>--exclusive</code>).");
+}
+
+static bool find_idle_ranks(const struct sheet *sheet)
+{
+    double available = 0;
+    for (size_t i = 0; i < sheet->record->node_count; i++) {
+        const struct record_node *node = &sheet->record->nodes[i];
+        if (!node->complete || isnan(node->usage.cpu_seconds))
+            return false;
+        available += node->ranks * node->seconds;
+    }
+    double share = sheet->profile.usage.cpu_seconds / available;
+    if (!(share < 0.5) || sheet->totals.seconds < SHORTEST_SECONDS)
+        return false;
+    begin(sheet, false);
+    html_printf(
+        sheet->out,
+        "A rank had a CPU for only %.0f%% of the run.</b> Nodes draw power while they wait, too.",
+        100 * share);
+    return advise(sheet, "unless a GPU does the work, look for file access, sleeps, or more ranks "
+                         "than free CPUs.");
+}
+
+static bool find_short_run(const struct sheet *sheet)
+{
+    if (sheet->totals.seconds >= SHORTEST_SECONDS || !sheet->totals.complete)
+        return false;
+    begin(sheet, false);
+    fputs("The run took less than a second.</b> Its start weighs heavily, and sensors and samples "
+          "are coarse over so short a time.",
+          sheet->out);
+    return advise(sheet, "a run of ten seconds or more.");
+}
+
+static bool find_much_computing(const struct sheet *sheet)
+{
+    const struct profile *profile = &sheet->profile;
+    if (!(profile->mpi_share + profile->mpi_share_error < HIGH_MPI_SHARE) || profile->awaited_count)
+        return false;
+    begin(sheet, false);
+    html_printf(sheet->out, "Most of the time, %.0f%%, is spent outside MPI.</b>",
+                100 * (1 - profile->mpi_share));
+    if (profile->region_count > 0)
+        html_printf(sheet->out, " The longest region is “%s”, with %s.", profile->regions->name,
+                    html_amount(profile->regions->seconds, "s").text);
+    return advise(sheet, "look for savings in the program's own code with a profiler, or see with "
+                         "<code>mpi_wattmeter_scale</code> whether more ranks pay off.");
+}
+
+void sheet_findings(const struct sheet *sheet)
+{
+    /* What limits trust in the figures comes first. */
+    static bool (*const finders[])(const struct sheet *) = {
+        find_no_sensor,     find_lower_bound, find_other_work,     find_bad_binding,
+        find_awaited_ranks, find_much_mpi,    find_outliers,       find_small_messages,
+        find_idle_ranks,    find_short_run,   find_much_computing,
+    };
+    html_section_begin(sheet->out, "findings", "Findings");
+    fputs("<ul class=\"findings\">\n", sheet->out);
+    int count = 0;
+    for (size_t i = 0; i < sizeof finders / sizeof *finders && count < MOST_FINDINGS; i++)
+        count += finders[i](sheet);
+    if (count == 0) {
+        begin(sheet, false);
+        fputs("Nothing stands out in what was observed.</b>", sheet->out);
+        advise(sheet, "keep the record (<code>-o run.json</code>), and compare later runs with it "
+                      "by <code>mpi_wattmeter_report --compare</code>.");
+    }
+    fputs("</ul>\n", sheet->out);
+    html_section_end(sheet->out);
+}

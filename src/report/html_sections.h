@@ -1,0 +1,80 @@
+/* The sections of the page, for html.c to put in order. Whatever the job's size, each writes a
+ * bounded amount. Those that allocate return -1 if memory runs out. */
+#ifndef REPORT_HTML_SECTIONS_H
+#define REPORT_HTML_SECTIONS_H
+
+#include "record/profile.h"
+#include "record/totals.h"
+#include "report/chart.h"
+#include "report/html_page.h"
+
+/* A node whose energy is far from that of the nodes with the same sensors and as many ranks. */
+struct outlier {
+    const struct record_node *node;
+    double joules, usual_joules;
+};
+
+struct sheet {
+    const struct record *record;
+    struct totals totals;
+    struct profile profile;
+    struct outlier *outliers; /* furthest first */
+    size_t outlier_count;
+    FILE *out;
+};
+
+/* html_outliers.c */
+int outliers_find(struct sheet *sheet);
+
+/* Such as "23.0% more". */
+struct html_figure outlier_difference(const struct outlier *outlier);
+
+/* html_findings.c */
+void sheet_findings(const struct sheet *sheet);
+
+/* html_timeline.c */
+int sheet_timeline(const struct sheet *sheet);
+
+/* html_energy.c */
+int sheet_energy(const struct sheet *sheet);
+
+/* The node's energy from one source that counts in a total; NAN if there is none. */
+double counted_joules(const struct record_node *node, enum source source);
+
+/* The sources that are stacked in a chart: the parts, and last the estimate. */
+extern const enum source stacked_sources[STACK_LAYERS];
+void name_source_layers(struct chart_stacks *chart);
+
+/* html_profile.c */
+int sheet_ranks(const struct sheet *sheet);
+void sheet_calls(const struct sheet *sheet);
+void sheet_regions(const struct sheet *sheet);
+
+/* Such as "31% ± 2%", with no more digits than the error allows. Both are from 0 to 1. */
+struct html_figure share_with_error(double share, double error);
+
+/* The host of a rank, or NULL if the record lacks that detail. */
+const char *host_of_rank(const struct record *record, int rank);
+
+/* Names STACK after the nodes from FIRST up to END. */
+void name_stack_of_nodes(struct chart_stack *stack, const struct record *record, size_t first,
+                         size_t end);
+
+/* html_traffic.c */
+int sheet_pairs(const struct sheet *sheet);
+void sheet_sizes(const struct sheet *sheet);
+
+/* html_affinity.c */
+int sheet_affinity(const struct sheet *sheet);
+
+/* html_notes.c */
+void sheet_notes(const struct sheet *sheet);
+
+/* The first note from FROM on whose code begins with PREFIX, or the count of notes. */
+size_t notes_find(const struct record *record, size_t from, const char *prefix);
+
+/* Writes the notes that share a code with the one at FIRST, as paragraphs of at most MOST_TEXTS
+ * different texts. Returns the index that follows them. */
+size_t notes_write_kind(const struct sheet *sheet, size_t first, size_t most_texts);
+
+#endif

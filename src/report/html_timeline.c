@@ -1,0 +1,195 @@
+/* The page's section on the run over time. The nodes' timelines, each with steps of its own, are
+ * laid on common steps so that the area under the power is still their energy. */
+#include "report/html_sections.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_STEPS = 160
+};
+
+/* One series of the whole job. */
+struct track {
+    double amount[MOST_STEPS];  /* value times seconds, over the nodes */
+    double seconds[MOST_STEPS]; /* that those amounts cover */
+    bool gap[MOST_STEPS];       /* a running node has no figure here */
+    size_t nodes;
+};
+
+struct history {
+    const struct sheet *sheet;
+    double step_seconds;
+    size_t step_count;
+    struct track tracks[SERIES_COUNT];
+    struct chart_stack stacks[MOST_STEPS];
+};
+
+/* Whole steps of the coarsest node, since finer ones would show detail that it does not have. */
+static void choose_steps(struct history *history)
+{
+    const struct record *record = history->sheet->record;
+    double coarsest = 0, seconds = history->sheet->totals.seconds;
+    for (size_t i = 0; i < record->node_count; i++)
+        if (record->nodes[i].timeline.step_count > 0)
+            coarsest = fmax(coarsest, record->nodes[i].timeline.step_seconds);
+    history->step_seconds = coarsest * ceil(seconds / coarsest / MOST_STEPS);
+    /* A last step of less than half the length joins the one before. */
+    if (history->step_seconds > 0 && isfinite(history->step_seconds))
+        history->step_count = (size_t)fmax(round(seconds / history->step_seconds), 1);
+}
+
+static double step_end(const struct history *history, size_t step)
+{
+    return step + 1 < history->step_count ? (double)(step + 1) * history->step_seconds
+                                          : history->sheet->totals.seconds;
+}
+
+static void add_series(struct history *history, const struct record_node *node, int series,
+                       double weight)
+{
+    const struct record_timeline *timeline = &node->timeline;
+    struct track *track = &history->tracks[series];
+    track->nodes++;
+    double now = 0;
+    for (size_t own = 0, common = 0; own < timeline->step_count && common < history->step_count;) {
+        double own_end = own + 1 < timeline->step_count ? (double)(own + 1) * timeline->step_seconds
+                                                        : node->seconds;
+        double common_end = step_end(history, common);
+        double seconds = fmin(own_end, common_end) - now, value = timeline->series[series][own];
+        if (seconds > 1e-9 && isnan(value)) {
+            track->gap[common] = true;
+        } else if (seconds > 1e-9) {
+            track->amount[common] += weight * seconds * value;
+            track->seconds[common] += weight * seconds;
+        }
+        now += fmax(seconds, 0);
+        if (own_end < common_end)
+            own++;
+        else
+            common++;
+    }
+}
+
+static void add_node(struct history *history, const struct record_node *node)
+{
+    for (int series = 0; series < SERIES_COUNT && node->timeline.step_count > 0; series++) {
+        bool counts = series >= SOURCE_COUNT || !isnan(counted_joules(node, series));
+        if (node->timeline.series[series] && counts)
+            add_series(history, node, series,
+                       series == SERIES_MPI_SHARE ? node->observed_ranks : 1);
+    }
+}
+
+/* The share is a mean over the ranks; all else is a sum over the nodes. */
+static double value_at(const struct history *history, int series, size_t step)
+{
+    const struct track *track = &history->tracks[series];
+    if (!(track->seconds[step] > 0))
+        return NAN;
+    if (series == SERIES_MPI_SHARE)
+        return 100 * track->amount[step] / track->seconds[step];
+    return track->amount[step] / (step_end(history, step) - (double)step * history->step_seconds);
+}
+
+static void name_step(const struct history *history, size_t step, struct chart_stack *stack)
+{
+    double multiple;
+    struct html_figure unit = html_unit(history->sheet->totals.seconds, "s", &multiple);
+    stack->end = step_end(history, step);
+    snprintf(stack->name, sizeof stack->name, "%.4g to %.4g %s",
+             (double)step * history->step_seconds / multiple, stack->end / multiple, unit.text);
+}
+
+/* Each layer of CHART that has a name shows the series at the same place in SERIES. */
+static void write_chart(struct history *history, struct chart_stacks chart, const int *series)
+{
+    for (size_t step = 0; step < history->step_count; step++) {
+        struct chart_stack *stack = &history->stacks[step];
+        *stack = chart_stack_none();
+        name_step(history, step, stack);
+        double sum = NAN;
+        int terms = 0;
+        for (int layer = 0; layer < STACK_LAYERS; layer++) {
+            if (!chart.layers[layer].name)
+                continue;
+            stack->values[layer] = value_at(history, series[layer], step);
+            stack->flagged |= chart.flagged && history->tracks[series[layer]].gap[step];
+            sum = totals_add(sum, stack->values[layer]);
+            terms += !isnan(stack->values[layer]);
+        }
+        if (terms != 1)
+            snprintf(stack->summary, sizeof stack->summary, "%s",
+                     terms ? html_amount(sum, chart.y.unit).text : "no figure");
+    }
+    chart.x = (struct chart_axis){.title = "Time since the launch", .unit = "s"};
+    chart.stacks = history->stacks;
+    chart.stack_count = history->step_count;
+    chart_steps(history->sheet->out, &chart);
+}
+
+static void write_power(struct history *history)
+{
+    struct chart_stacks chart = {.y = {.title = "Measured power", .unit = "W"},
+                                 .flagged = "a sensor gave no figure, so the power is too low"};
+    name_source_layers(&chart);
+    int series[STACK_LAYERS];
+    for (int layer = 0; layer < STACK_LAYERS; layer++) {
+        series[layer] = stacked_sources[layer];
+        if (series[layer] == SOURCE_ESTIMATE)
+            chart.layers[layer].name = NULL;
+    }
+    if (history->sheet->totals.lower_bound)
+        chart.y.title = "Measured power, a lower bound";
+    write_chart(history, chart, series);
+}
+
+static void write_single(struct history *history, int series, const char *title, const char *unit,
+                         enum chart_colour colour)
+{
+    size_t nodes = history->tracks[series].nodes, all = history->sheet->record->node_count;
+    char partial[160];
+    snprintf(partial, sizeof partial, "%s, on %zu of %zu nodes", title, nodes, all);
+    title = nodes < all ? partial : title;
+    struct chart_stacks chart = {
+        .y = {.title = title, .unit = unit},
+        .layers = {{title, colour}},
+        .flagged = series < SOURCE_COUNT ? "a node gave no figure, so the power is too low" : NULL,
+        .least_top = series == SERIES_MPI_SHARE ? 100 : 0,
+        .low = series >= SOURCE_COUNT || !isnan(history->sheet->totals.joules),
+    };
+    write_chart(history, chart, &series);
+}
+
+int sheet_timeline(const struct sheet *sheet)
+{
+    struct history *history = calloc(1, sizeof *history);
+    if (!history)
+        return -1;
+    history->sheet = sheet;
+    choose_steps(history);
+    for (size_t i = 0; i < sheet->record->node_count; i++)
+        add_node(history, &sheet->record->nodes[i]);
+    html_section_begin(sheet->out, "timeline", "Power over time");
+    if (history->step_count > 1) {
+        write_power(history);
+        write_single(history, SOURCE_NODE, "Whole-node power", "W", COLOUR_BLUE);
+        write_single(history, SOURCE_ESTIMATE, "Estimated power, not measured", "W", COLOUR_GREY);
+        if (!isnan(sheet->profile.mpi_share))
+            write_single(history, SERIES_MPI_SHARE, "Time inside MPI, sampled", "%", COLOUR_ORANGE);
+        if (sheet->totals.sent.bytes > 0)
+            write_single(history, SERIES_BYTES_PER_SECOND, "Data sent", "B/s", COLOUR_GREEN);
+        html_printf(sheet->out, "<p class=\"faint\">Each step is a mean over %s.%s</p>\n",
+                    html_amount(history->step_seconds, "s").text,
+                    sheet->record->node_count > 1 ? " Each node's time runs from its own launch."
+                                                  : "");
+    } else {
+        html_printf(sheet->out, "<p class=\"faint\">%s</p>\n",
+                    history->step_count ? "The run was too short to show over time."
+                                        : "This record has no timeline.");
+    }
+    html_section_end(sheet->out);
+    free(history);
+    return 0;
+}

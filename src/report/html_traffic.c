@@ -1,0 +1,155 @@
+/* The page's sections on who sent what to whom, and in what sizes. */
+#include "report/html_sections.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The share of the pairs' bytes that went from one node to another, or NAN if it is not known. */
+static double share_between_nodes(const struct record *record)
+{
+    double all = 0, crossing = 0;
+    for (size_t i = 0; i < record->pair_count; i++) {
+        const struct record_pair *pair = &record->pairs[i];
+        const char *from = host_of_rank(record, pair->src), *to = host_of_rank(record, pair->dst);
+        if (!from || !to)
+            return NAN;
+        all += (double)pair->sent.bytes;
+        crossing += strcmp(from, to) != 0 ? (double)pair->sent.bytes : 0;
+    }
+    return crossing / all;
+}
+
+static void write_total(const struct sheet *sheet)
+{
+    const struct totals *totals = &sheet->totals;
+    fputs("<p>", sheet->out);
+    if (totals->observed_ranks < sheet->record->job_ranks)
+        html_printf(sheet->out, "Only %s of %s could be observed. ",
+                    html_count(totals->observed_ranks).text,
+                    html_counted(sheet->record->job_ranks, "rank").text);
+    if (totals->sent.messages == 0) {
+        fputs("No message went from one rank to another.", sheet->out);
+    } else {
+        double bytes = (double)totals->sent.bytes, crossing = share_between_nodes(sheet->record);
+        html_printf(sheet->out, "<b>%s</b> went from rank to rank in %s, at %s over the run.",
+                    html_amount(bytes, "B").text,
+                    html_counted(totals->sent.messages, "message").text,
+                    html_amount(bytes / totals->seconds, "B/s").text);
+        if (sheet->record->node_count > 1 && !isnan(crossing))
+            html_printf(sheet->out, " %s of it left its node.",
+                        html_amount(100 * crossing, "%").text);
+    }
+    fputs(
+        " <span class=\"faint\">Collectives whose pairs depend on the library's algorithm, such as "
+        "MPI_Allreduce, count only among the calls.</span></p>\n",
+        sheet->out);
+}
+
+static int write_matrix(const struct sheet *sheet)
+{
+    const struct record *record = sheet->record;
+    struct chart_heat chart = {
+        .size = (size_t)record->job_ranks,
+        .row_title = "Sending rank",
+        .column_title = "Receiving rank",
+        .value = {.title = "Data", .unit = "B", .log2 = true},
+        .merge = HEAT_SUM,
+        .missing =
+            sheet->totals.observed_ranks < record->job_ranks ? "none, or not observed" : "none",
+    };
+    for (size_t i = 0; i < record->pair_count; i++) {
+        const struct record_pair *pair = &record->pairs[i];
+        if (pair->dst != RECORD_OUTSIDE &&
+            chart_heat_add(&chart, pair->src, pair->dst, (double)pair->sent.bytes, false) < 0)
+            return -1;
+    }
+    chart_heat_write(sheet->out, &chart);
+    return 0;
+}
+
+static void write_heaviest(const struct sheet *sheet)
+{
+    struct record_pair heaviest[RECORD_HEAVIEST_PAIRS];
+    size_t count = totals_heaviest(sheet->record, heaviest);
+    html_table_begin(sheet->out, "Heaviest pairs|Kind|Data|Messages");
+    for (const struct record_pair *pair = heaviest; pair < heaviest + count; pair++) {
+        if (pair->dst == RECORD_OUTSIDE)
+            html_printf(sheet->out, "<tr><td>%d → outside the job", pair->src);
+        else
+            html_printf(sheet->out, "<tr><td>%d → %d", pair->src, pair->dst);
+        html_printf(sheet->out, "<td>%s<td>%s<td>%s\n", record_kind_name(pair->kind),
+                    html_amount((double)pair->sent.bytes, "B").text,
+                    html_count(pair->sent.messages).text);
+    }
+    html_table_end(sheet->out);
+}
+
+int sheet_pairs(const struct sheet *sheet)
+{
+    html_section_begin(sheet->out, "pairs", "Who sent to whom");
+    if (sheet->totals.observed_ranks == 0)
+        fputs("<p class=\"faint\">Communication was not observed.</p>\n", sheet->out);
+    else
+        write_total(sheet);
+    if (sheet->record->pair_count > 0) {
+        fputs("<div class=\"beside\">\n", sheet->out);
+        if (sheet->record->detailed && write_matrix(sheet) < 0)
+            return -1;
+        write_heaviest(sheet);
+        fputs("</div>\n", sheet->out);
+        if (!sheet->record->detailed)
+            fputs("<p class=\"faint\">This record keeps only the heaviest pairs.</p>\n",
+                  sheet->out);
+    }
+    html_section_end(sheet->out);
+    return 0;
+}
+
+/* The least size in a bin. */
+static struct html_figure size_of_bin(int bin)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB"};
+    struct html_figure size = {"0 B"};
+    if (bin > 0)
+        snprintf(size.text, sizeof size.text, "%d %s", 1 << (bin - 1) % 10, units[(bin - 1) / 10]);
+    return size;
+}
+
+static struct chart_stack stack_of_bin(int bin, uint64_t messages)
+{
+    struct chart_stack stack = chart_stack_none();
+    stack.values[0] = (double)messages;
+    snprintf(stack.tick, sizeof stack.tick, "%.16s", size_of_bin(bin).text);
+    snprintf(stack.summary, sizeof stack.summary, "%s", html_counted(messages, "message").text);
+    if (bin <= 1 || bin == RECORD_SIZE_BINS - 1)
+        snprintf(stack.name, sizeof stack.name, "%s%s", stack.tick, bin > 1 ? " or more" : "");
+    else
+        snprintf(stack.name, sizeof stack.name, "%s to under %s", stack.tick,
+                 size_of_bin(bin + 1).text);
+    return stack;
+}
+
+void sheet_sizes(const struct sheet *sheet)
+{
+    const uint64_t *sizes = sheet->profile.usage.sizes;
+    int first = 0, end = RECORD_SIZE_BINS;
+    while (first < end && sizes[first] == 0)
+        first++;
+    while (end > first && sizes[end - 1] == 0)
+        end--;
+    if (first == end)
+        return;
+    struct chart_stack stacks[RECORD_SIZE_BINS];
+    for (int bin = first; bin < end; bin++)
+        stacks[bin - first] = stack_of_bin(bin, sizes[bin]);
+    const char *title = "Messages";
+    html_section_begin(sheet->out, "sizes", "Message sizes");
+    chart_bars(sheet->out, &(struct chart_stacks){
+                               .x = {.title = "Size, from this to under twice as much", .unit = ""},
+                               .y = {.title = title, .unit = "", .whole = true},
+                               .layers = {{title, COLOUR_GREEN}},
+                               .stacks = stacks,
+                               .stack_count = (size_t)(end - first),
+                           });
+    html_section_end(sheet->out);
+}

@@ -1,0 +1,403 @@
+/* The report as a page. */
+#include "report/html.h"
+
+#include "page.h"
+#include "record/merge.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static void set_series(struct record_node *node, int series, double first_half, double second_half)
+{
+    struct record_timeline *timeline = &node->timeline;
+    timeline->series[series] =
+        realloc(timeline->series[series], timeline->step_count * sizeof(double));
+    for (size_t i = 0; i < timeline->step_count; i++)
+        timeline->series[series][i] = i < timeline->step_count / 2 ? first_half : second_half;
+}
+
+/* Of 10 s. */
+static void add_rank(struct record *record, struct record_node *node, int number,
+                     double mpi_seconds)
+{
+    struct record_rank *rank = record_add_rank(record, number, node->host);
+    rank->observed = true;
+    rank->sent = (struct record_traffic){10, 1000000};
+    rank->usage = (struct record_usage){.cpu_seconds = 10,
+                                        .watched_seconds = 10,
+                                        .mpi_seconds = mpi_seconds,
+                                        .mpi_error_seconds = 0.2,
+                                        .samples = 500,
+                                        .joules = 100,
+                                        .mpi_joules = 10 * mpi_seconds,
+                                        .sizes = {[17] = 10}};
+    *record_usage_call(&rank->usage, "MPI_Barrier") =
+        (struct record_call){"MPI_Barrier", 7, 0, mpi_seconds, 10 * mpi_seconds};
+    record_usage_add(&node->usage, &rank->usage);
+    record_traffic_add(&node->sent, rank->sent);
+    record_node_rank_wait(node, (struct record_wait){number, mpi_seconds});
+    record_add_pair(record, (struct record_pair){.src = number,
+                                                 .dst = (number + 1) % record->job_ranks,
+                                                 .sent = rank->sent});
+    record_add_thread(record_add_placement(record, "run", 0, number), number % node->ranks, "0-9");
+}
+
+/* A ring whose nodes' sockets draw 150 W and then 250 W, for 10 s in all. Rank 1 spends
+ * SECOND_WAIT seconds inside MPI, and each other rank WAIT. */
+static struct record *ring(int nodes, int ranks_per_node, double wait, double second_wait)
+{
+    struct record *record = record_create("4711.0", nodes * ranks_per_node);
+    record_add_word(record, "/opt/bin/app");
+    for (int i = 0; i < nodes; i++) {
+        char host[32];
+        snprintf(host, sizeof host, "node%d", i + 1);
+        struct record_node *node = record_add_node(record, host, "");
+        node->first_rank = i * ranks_per_node;
+        node->cpus = node->ranks = node->observed_ranks = ranks_per_node;
+        node->complete = true;
+        node->seconds = 10;
+        node->busy_seconds = 10 * ranks_per_node;
+        record_add_reading(node, SOURCE_PKG, "package-0", "powercap", 2000);
+        record_add_reading(node, SOURCE_CORES, "package-0", "powercap", 1500);
+        node->timeline = (struct record_timeline){.step_seconds = 1, .step_count = 10};
+        set_series(node, SOURCE_PKG, 150, 250);
+        set_series(node, SERIES_MPI_SHARE, 0, wait / 5);
+        struct record_region *region = record_add_region(node, "solve");
+        region->ranks = ranks_per_node;
+        region->rank_seconds = 5 * ranks_per_node;
+        for (int rank = node->first_rank; rank < node->first_rank + ranks_per_node; rank++)
+            add_rank(record, node, rank, rank == 1 ? second_wait : wait);
+    }
+    return record;
+}
+
+static struct record *calm(int nodes)
+{
+    return ring(nodes, 2, 1, 1);
+}
+
+static void render(struct record *record)
+{
+    FILE *out = open_page();
+    ck_assert_int_eq(record_settle(record), 0);
+    ck_assert_int_eq(report_html(record, &(struct report_options){0}, out), 0);
+    fclose(out);
+    record_destroy(record);
+    ASSERT_HAS("</html>");
+}
+
+START_TEST(the_answer_comes_first_and_each_section_follows)
+{
+    struct record *record = calm(2);
+    record->co2_g_per_kwh = 360;
+    render(record);
+    static const char *const pieces[] = {
+        "app</bdi> on 4 ranks, 2 nodes",
+        "<dt>Energy<dd>4.00 kJ<dd>1.11 Wh; measured: CPU sockets<",
+        "<dt>Time<dd>10.0 s<",
+        "<dt>Mean power<dd>400 W<dd>200 W a node<",
+        "<dt>Inside MPI<dd>10% ± 2<",
+        "<dd>400 mg<",
+        "90%, is spent outside MPI",
+        "<title>4 to 5 s\nCPU sockets: 300 W<",
+        "<title>5 to 6 s\nCPU sockets: 500 W<",
+        "<title>5 to 6 s\nTime inside MPI, sampled: 20.0%<",
+        "<title>node2: 2.00 kJ\n",
+        "<td>3.00 kJ<td>300 W<td>2<td>not added",
+        "<title>rank 3, node2: 10% ± 2 in MPI\ncomputing, or otherwise outside MPI: 9.00 s\n",
+        "<b>4.00 MB</b> went from rank to rank in 40 messages, at 400 kB/s over the run. 50.0% of",
+        "<title>3 → 0: 1.00 MB<",
+        "<td>MPI_Barrier<td>10.0%",
+        "<title>64 KiB to under 128 KiB: 40 messages<",
+        "solve<td>50.0%",
+        "id=\"affinity\"",
+    };
+    const char *at = page;
+    for (int i = 0; i < COUNT(pieces); i++)
+        ck_assert_msg((at = strstr(at, pieces[i])), "not in its place: %s", pieces[i]);
+    ASSERT_LACKS("class=\"problem\"");
+    ASSERT_LACKS("class=\"warning\"");
+}
+END_TEST
+
+static void lose_sensors(struct record_node *node)
+{
+    node->readings[0].source = SOURCE_ESTIMATE;
+    node->readings[0].joules = 70;
+    node->readings[1].joules = NAN;
+    set_series(node, SOURCE_ESTIMATE, 7, 7);
+}
+
+START_TEST(an_estimate_is_never_called_a_measurement)
+{
+    struct record *record = calm(1);
+    lose_sensors(record->nodes);
+    record_add_note(record, "node1", "sensor-unreadable", "ask for access");
+    render(record);
+    ASSERT_HAS("<dt>Estimated energy<dd><small>about</small> 70.0 J<");
+    ASSERT_HAS("<dt>Estimated mean power<dd><small>about</small> 7.00 W<");
+    ASSERT_HAS("can be far off.<p>ask for access</p>");
+    ASSERT_HAS("Estimated power, not measured (W)");
+    ASSERT_LACKS("<dt>Energy");
+    ASSERT_LACKS("Measured power");
+}
+END_TEST
+
+START_TEST(an_estimate_is_not_added_to_a_measurement)
+{
+    struct record *record = calm(2);
+    lose_sensors(&record->nodes[1]);
+    render(record);
+    ASSERT_HAS(
+        "<dt>Energy<dd><small>at least</small> 2.00 kJ<dd>556 mWh; measured: CPU sockets on 1 of 2");
+    ASSERT_HAS("<title>node2: 70.0 J estimated");
+    ASSERT_HAS("<title>0 to 1 s\nCPU sockets: 150 W<");
+    ASSERT_HAS("The energy is a lower bound.");
+}
+END_TEST
+
+START_TEST(an_incomplete_run_says_so_before_any_figure)
+{
+    struct record *record = calm(2);
+    record->job_ranks = 6;
+    record->nodes[0].complete = false;
+    render(record);
+    ASSERT_HAS("</header>\n<p class=\"warning\"><b>This report is incomplete.</b> On 1 node ");
+    ASSERT_HAS("It lacks the nodes of 2 ranks.");
+    ASSERT_HAS("<dt>Time<dd><small>at least</small> 10.0 s");
+    ASSERT_HAS("Only 4 of 6 ranks could be observed.");
+    ASSERT_HAS("none, or not observed");
+}
+END_TEST
+
+START_TEST(what_was_not_observed_is_not_zero)
+{
+    struct record *record = record_create("1", 1);
+    record_add_node(record, "node1", "")->ranks = 1;
+    render(record);
+    ASSERT_HAS("<dt>Energy<dd>–<dd>not measured");
+    ASSERT_HAS("<dt>Inside MPI<dd>–<dd>not observed");
+    ASSERT_HAS("Communication was not observed.");
+    ASSERT_LACKS("<figure");
+}
+END_TEST
+
+START_TEST(too_few_samples_give_no_share)
+{
+    struct record *record = ring(1, 2, 9, 1);
+    record->nodes[0].usage.mpi_error_seconds = 8;
+    render(record);
+    ASSERT_HAS("<dt>Inside MPI<dd>–<dd>too few samples to tell");
+    ASSERT_HAS("<td>MPI_Barrier<td>14<");
+    ASSERT_HAS("<title>rank 1: 10.0 s\n");
+    ASSERT_LACKS(" ± ");
+    ASSERT_LACKS("wait for");
+}
+END_TEST
+
+START_TEST(a_record_without_detail_shows_its_nodes)
+{
+    struct record *record = calm(4);
+    record->detailed = false;
+    render(record);
+    ASSERT_HAS("This record has no timeline.");
+    ASSERT_HAS("<title>node4: 10% ± 2 in MPI\ncomputing, or otherwise outside MPI: 9.00 s\n");
+    ASSERT_HAS("This record keeps only the heaviest pairs.");
+    ASSERT_LACKS("class=\"heat\"");
+}
+END_TEST
+
+START_TEST(timelines_of_different_steps_and_lengths_add_up)
+{
+    struct record *record = calm(3);
+    record->nodes[1].timeline.step_seconds = 0.25;
+    record->nodes[1].seconds = 2.5;
+    record->nodes[2].timeline.series[SOURCE_PKG][9] = NAN;
+    render(record);
+    ASSERT_HAS("<title>1 to 2 s\nCPU sockets: 525 W<");
+    ASSERT_HAS("<title>2 to 3 s\nCPU sockets: 425 W<");
+    ASSERT_HAS("<title>3 to 4 s\nCPU sockets: 300 W<");
+    ASSERT_HAS("<title>9 to 10 s\nCPU sockets: 250 W\na sensor gave no figure");
+}
+END_TEST
+
+START_TEST(an_outlier_is_one_among_nodes_of_its_kind)
+{
+    struct record *record = calm(8);
+    record->nodes[2].readings[0].joules = 2500;
+    record->nodes[3].readings[0].joules = 2150;
+    record_add_reading(&record->nodes[5], SOURCE_ACCEL, "gpu0", "nvml", 4000);
+    record->nodes[6].readings[0].joules = 1000;
+    record->nodes[6].lower_bound = true;
+    render(record);
+    ASSERT_HAS("node3 used 25.0% more energy than similar nodes.");
+    ASSERT_HAS("<span>▼ 2.50 kJ</span>");
+    ck_assert_int_eq(times_in_page("\noutlier</title>"), 1);
+}
+END_TEST
+
+START_TEST(scatter_is_no_outlier)
+{
+    struct record *record = calm(9);
+    for (int i = 0; i < 9; i++)
+        record->nodes[i].readings[0].joules += 200 * i;
+    render(record);
+    ASSERT_LACKS("utlier");
+}
+END_TEST
+
+START_TEST(findings_name_the_awaited_rank_and_the_costliest_call)
+{
+    render(ring(2, 2, 6, 0.5));
+    ASSERT_HAS(
+        "wait for rank 1.</b> Rank 1 on node1 spent 500 ms inside MPI, against a mean of 4.62 s");
+    ASSERT_HAS("balance the ranks first");
+    render(ring(2, 2, 6, 6));
+    ASSERT_HAS("60% of the ranks' time went to MPI.</b> That cost about 240 J. MPI_Barrier took");
+    ASSERT_HAS("remove barriers");
+    ASSERT_LACKS("wait for rank");
+    /* Within its error of the threshold, a share is neither high nor low. */
+    render(ring(2, 2, 2.6, 2.6));
+    ASSERT_HAS("Nothing stands out");
+}
+END_TEST
+
+START_TEST(findings_tell_of_binding_other_work_idling_and_small_messages)
+{
+    struct record *record = calm(2);
+    record_add_note(record, "node2", "binding-shared", "ranks share a CPU; bind to cores");
+    for (int i = 0; i < 2; i++) {
+        record->nodes[i].usage.cpu_seconds = 5;
+        record->nodes[i].usage.sizes[4] = 1000000;
+    }
+    render(record);
+    ASSERT_HAS("on the CPUs.</b>\n<p>node2: ranks share a CPU; bind to cores</p>");
+    ASSERT_HAS("It took 75% of the CPU time there");
+    ASSERT_HAS("A rank had a CPU for only 25% of the run.");
+    ASSERT_HAS("a rank sends 50,000 of them a second");
+}
+END_TEST
+
+static void rename_to(char **name, const char *text)
+{
+    free(*name);
+    *name = strdup(text);
+}
+
+static void rename_all(struct record *record, const char *text)
+{
+    rename_to(&record->id, text);
+    rename_to(&record->command[0], text);
+    for (size_t i = 0; i < record->node_count; i++) {
+        struct record_node *node = &record->nodes[i];
+        char unique[1200];
+        snprintf(unique, sizeof unique, "%zu%s", i, text);
+        rename_to(&node->host, unique);
+        rename_to(&node->readings[0].device, text);
+        rename_to(&node->readings[0].plugin, text);
+        rename_to(&node->regions[0].name, unique);
+        snprintf(node->usage.calls[0].name, RECORD_CALL_NAME_SIZE, "%zu%.16s", i % 300, text);
+        char code[64];
+        snprintf(code, sizeof code, "binding-%zu%.16s", i % 100, text);
+        record_add_note(record, node->host, code, "%s", unique);
+        for (int rank = node->first_rank; rank < node->first_rank + node->ranks; rank++) {
+            rename_to(&record->ranks[rank].host, node->host);
+            rename_to(&record->placements[rank].label, text);
+        }
+    }
+}
+
+START_TEST(no_name_becomes_markup)
+{
+    struct record *record = ring(_i ? 200 : 4, 2, 6, 0.5);
+    record->nodes[1].readings[0].joules = 9000;
+    rename_all(record, "\"'><evil x=");
+    render(record);
+    ASSERT_HAS("&#34;&#39;&#62;&#60;evil x=");
+    ASSERT_LACKS("<evil");
+    ASSERT_LACKS("'>");
+}
+END_TEST
+
+START_TEST(a_page_for_100000_ranks_with_the_worst_names_is_under_2_mb)
+{
+    struct record *record = ring(10000, 10, 6, 0.5);
+    for (int i = 0; i < 64 * 64; i++)
+        record_add_pair(record, (struct record_pair){.src = i / 64 * 1563,
+                                                     .dst = i % 64 * 1563,
+                                                     .kind = PAIR_RMA,
+                                                     .sent = {1, 12345}});
+    for (int i = 0; i < 10000; i += 50)
+        record->nodes[i].readings[0].joules = 3000;
+    char name[1000] = "";
+    memset(name, '&', _i ? sizeof name - 1 : 0);
+    if (_i)
+        rename_all(record, name);
+    render(record);
+    ASSERT_HAS("on 100,000 ranks, 10,000 nodes");
+    ASSERT_HAS("<title>98469–99999 → 1563–3125: 12.3 kB<");
+    ASSERT_HAS("holds a rank that others wait for");
+    ck_assert_uint_lt(strlen(page), 2000000);
+}
+END_TEST
+
+static void maybe_spoil(double *figure)
+{
+    static const double odd[] = {NAN, NAN, 0, 0, 1e-6, RECORD_MOST_FIGURE};
+    if (random_below(5) == 0)
+        *figure = odd[random_below(COUNT(odd))];
+}
+
+static void spoil_usage(struct record_usage *usage)
+{
+    double *figures[] = {&usage->cpu_seconds,       &usage->watched_seconds, &usage->mpi_seconds,
+                         &usage->mpi_error_seconds, &usage->joules,          &usage->mpi_joules,
+                         &usage->calls->seconds,    &usage->calls->joules};
+    for (int i = 0; i < COUNT(figures); i++)
+        maybe_spoil(figures[i]);
+}
+
+START_TEST(no_missing_or_extreme_figure_shows_as_nan_or_inf)
+{
+    for (int round = 0; round < 400; round++) {
+        struct record *record =
+            ring(1 + (int)random_below(round % 8 ? 3 : 20), 1 + round % 2, round % 9, 1);
+        for (size_t i = 0; i < record->node_count; i++) {
+            struct record_node *node = &record->nodes[i];
+            double *figures[] = {&node->seconds,
+                                 &node->busy_seconds,
+                                 &node->readings->joules,
+                                 &node->timeline.step_seconds,
+                                 node->timeline.series[SOURCE_PKG],
+                                 &node->regions->rank_seconds,
+                                 &node->regions->joules};
+            for (int j = 0; j < COUNT(figures); j++)
+                maybe_spoil(figures[j]);
+            spoil_usage(&node->usage);
+            spoil_usage(&record->ranks[i].usage);
+        }
+        render(record);
+        ASSERT_LACKS("nan");
+        ASSERT_LACKS("inf");
+    }
+}
+END_TEST
+
+UNIT_GROUP(html)
+{
+    tcase_add_test(tests, the_answer_comes_first_and_each_section_follows);
+    tcase_add_test(tests, an_estimate_is_never_called_a_measurement);
+    tcase_add_test(tests, an_estimate_is_not_added_to_a_measurement);
+    tcase_add_test(tests, an_incomplete_run_says_so_before_any_figure);
+    tcase_add_test(tests, what_was_not_observed_is_not_zero);
+    tcase_add_test(tests, too_few_samples_give_no_share);
+    tcase_add_test(tests, a_record_without_detail_shows_its_nodes);
+    tcase_add_test(tests, timelines_of_different_steps_and_lengths_add_up);
+    tcase_add_test(tests, an_outlier_is_one_among_nodes_of_its_kind);
+    tcase_add_test(tests, scatter_is_no_outlier);
+    tcase_add_test(tests, findings_name_the_awaited_rank_and_the_costliest_call);
+    tcase_add_test(tests, findings_tell_of_binding_other_work_idling_and_small_messages);
+    tcase_add_loop_test(tests, no_name_becomes_markup, 0, 2);
+    tcase_add_loop_test(tests, a_page_for_100000_ranks_with_the_worst_names_is_under_2_mb, 0, 2);
+    tcase_add_test(tests, no_missing_or_extreme_figure_shows_as_nan_or_inf);
+}
