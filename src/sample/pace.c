@@ -3,11 +3,16 @@
 
 #include "sample/clock.h"
 
+#include <linux/sched.h>
+#include <linux/sched/types.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum {
-    PARTS = 16
+    PARTS = 16,
+    SLICE_NS = 100000, /* the kernel's shortest */
 };
 
 static const double SHORTEST_NS = 5e6, LONGEST_NS = 100e6, LONGEST_FROM_NS = 60e9;
@@ -45,10 +50,24 @@ static void plan(struct pace *pace, int64_t slot_start_ns)
     pace->due_ns = slot_start_ns + (int64_t)(place * (double)pace->slot_ns);
 }
 
+/* On a full node, a glance that had to wait for a CPU would come when some rank stops spinning in
+ * MPI, and so see too little of it. Since Linux 6.12, a task with a short slice need not wait. */
+static void ask_for_prompt_wakeups(void)
+{
+    struct sched_attr scheduling = {0};
+    if (syscall(SYS_sched_getattr, 0, &scheduling, sizeof scheduling, 0) == 0 &&
+        scheduling.sched_policy == SCHED_NORMAL) {
+        scheduling.sched_runtime = SLICE_NS;
+        syscall(SYS_sched_setattr, 0, &scheduling, 0);
+    }
+}
+
 void pace_begin(struct pace *pace, int64_t now_ns)
 {
-    if (pace->due_ns == NEVER_NS)
-        plan(pace, now_ns);
+    if (pace->due_ns != NEVER_NS)
+        return;
+    ask_for_prompt_wakeups();
+    plan(pace, now_ns);
 }
 
 /* A late glance also stands for the slots that it missed altogether. */
