@@ -1,0 +1,331 @@
+/* Makes up the records of a stencil code of any size, with every field filled, and times the merge
+ * of their summaries. Nothing in them was measured. */
+#include "cli/parse.h"
+#include "cli/render.h"
+#include "cli/report_options.h"
+#include "record/json.h"
+#include "record/merge.h"
+#include "sample/clock.h"
+
+#include <err.h>
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <time.h>
+
+static const char usage[] =
+    "Usage: synthesize record  NODES RANKS_PER_NODE FILE [SEED]   the job, as -o FILE would\n"
+    "       synthesize parts   NODES RANKS_PER_NODE DIR [SEED]    a part for each node\n"
+    "       synthesize summary NODES RANKS_PER_NODE FILE [SEED]   the same as record, from the\n"
+    "                          nodes' summaries; prints the time and memory of the merge\n";
+
+enum {
+    STEPS = 200,
+    THREADS = 2,
+    HOT_NODE = 5,   /* draws more power than the others */
+    SLOW_RANK = 37, /* makes the others wait */
+    ITERATIONS = 20000,
+};
+
+/* The first is the one that makes the pairs. */
+static const struct {
+    const char *name;
+    double per_iteration, bytes, share_of_wait;
+} calls[] = {
+    {"MPI_Isend", 0, 0, 0.06},          {"MPI_Irecv", 26, 0, 0.02},
+    {"MPI_Waitall", 2, 0, 0.47},        {"MPI_Allreduce", 3, 8, 0.31},
+    {"MPI_Bcast", 0.1, 4096, 0.03},     {"MPI_Barrier", 0.01, 0, 0.04},
+    {"MPI_Reduce", 0.1, 64, 0.01},      {"MPI_Allgather", 0.01, 24, 0.01},
+    {"MPI_Scan", 0.01, 8, 0.002},       {"MPI_Gatherv", 0.001, 1e4, 0.003},
+    {"MPI_Test", 5, 0, 0.005},          {"MPI_Iprobe", 1, 0, 0.002},
+    {"MPI_Wait", 0.1, 0, 0.002},        {"MPI_Cart_create", 1e-4, 0, 0.001},
+    {"MPI_Comm_split", 1e-4, 0, 0.001}, {"MPI_Comm_dup", 1e-4, 0, 0.001},
+    {"MPI_Comm_free", 3e-4, 0, 0.001},  {"MPI_File_open", 5e-4, 0, 0.004},
+    {"MPI_File_close", 5e-4, 0, 0.003}, {"MPI_File_write_at_all", 5e-4, 8e6, 0.025},
+};
+
+static struct {
+    int nodes, node_ranks, side;
+    double seconds;
+    char id[32];
+} job;
+
+static void need(bool success)
+{
+    if (!success)
+        err(1, "cannot go on");
+}
+
+static double around(double value, double spread)
+{
+    return value * (1 + spread * (2 * drand48() - 1));
+}
+
+static void count_messages(struct record_rank *rank, uint64_t messages, uint64_t bytes_each)
+{
+    rank->usage.sizes[bytes_each ? 64 - __builtin_clzll(bytes_each) : 0] += messages;
+}
+
+/* To the 26 neighbours in a periodic cube: much across a face, and little across a corner. */
+static void add_pairs(struct record *record, struct record_rank *rank)
+{
+    static const double bytes_by_axes[] = {0, 180000, 2400, 40};
+    int ranks = record->job_ranks;
+    size_t first = record->pair_count;
+    for (int i = 0; i < 27; i++) {
+        int x = i % 3 - 1, y = i / 3 % 3 - 1, z = i / 9 - 1;
+        int dst = ((rank->rank + x + job.side * (y + job.side * z)) % ranks + ranks) % ranks;
+        bool known = dst == rank->rank;
+        for (size_t j = first; j < record->pair_count; j++)
+            known |= record->pairs[j].dst == dst;
+        if (known)
+            continue;
+        uint64_t each = (uint64_t)around(bytes_by_axes[abs(x) + abs(y) + abs(z)], 0.3);
+        struct record_pair pair = {
+            .src = rank->rank, .dst = dst, .sent = {ITERATIONS, ITERATIONS * each}};
+        need(record_add_pair(record, pair) == 0);
+        record_traffic_add(&rank->sent, pair.sent);
+        count_messages(rank, ITERATIONS, each);
+    }
+}
+
+static void add_calls(struct record_rank *rank)
+{
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
+        struct record_call *call = record_usage_call(&rank->usage, calls[i].name);
+        need(call);
+        call->count =
+            i ? (uint64_t)round(calls[i].per_iteration * ITERATIONS) : rank->sent.messages;
+        call->bytes = i ? call->count * (uint64_t)calls[i].bytes : rank->sent.bytes;
+        call->seconds = calls[i].share_of_wait * rank->usage.mpi_seconds;
+        call->joules = calls[i].share_of_wait * rank->usage.mpi_joules;
+    }
+}
+
+static void add_placement(struct record *record, int rank)
+{
+    struct record_placement *placement = record_add_placement(record, "run", 0, rank);
+    need(placement);
+    placement->main_cpus = 1;
+    for (int thread = 0; thread < THREADS; thread++) {
+        int cpu = rank % job.node_ranks * THREADS + thread;
+        char allowed[16];
+        snprintf(allowed, sizeof allowed, "%d", cpu);
+        need(record_add_thread(placement, cpu, allowed) == 0);
+    }
+}
+
+static void add_rank(struct record *record, int number, double joules)
+{
+    struct record_node *node = record->nodes;
+    struct record_rank *rank = record_add_rank(record, number, node->host);
+    need(rank);
+    double share = number == SLOW_RANK ? 0.03 : around(0.24 + 0.05 * sin(number / 90.0), 0.15);
+    rank->observed = true;
+    rank->usage.cpu_seconds = around(THREADS * 0.98 * node->seconds, 0.01);
+    rank->usage.watched_seconds = node->seconds - 0.4;
+    rank->usage.samples = (uint64_t)(12 * node->seconds);
+    rank->usage.mpi_seconds = share * rank->usage.watched_seconds;
+    rank->usage.mpi_error_seconds =
+        2 * sqrt(share * (1 - share) / (double)rank->usage.samples) * node->seconds;
+    rank->usage.joules = joules;
+    rank->usage.mpi_joules = 0.9 * share * joules;
+    add_pairs(record, rank);
+    add_calls(rank);
+    add_placement(record, number);
+    need(record_usage_add(&node->usage, &rank->usage) == 0);
+    record_traffic_add(&node->sent, rank->sent);
+    record_node_rank_wait(node, (struct record_wait){number, rank->usage.mpi_seconds});
+}
+
+/* Setting up, then solving, with a pause for output now and then. */
+static double activity(int step)
+{
+    return step < 12 ? 0.5 : step % 47 > 43 ? 0.62 : 1;
+}
+
+static double *add_series(struct record_node *node, int series)
+{
+    node->timeline.series[series] = calloc(STEPS, sizeof(double));
+    need(node->timeline.series[series]);
+    return node->timeline.series[series];
+}
+
+/* Returns the joules of both sockets. */
+static double add_source(struct record_node *node, enum source source, const char *suffix,
+                         double watts)
+{
+    double *series = add_series(node, source), joules = 0;
+    for (int step = 0; step < STEPS; step++) {
+        series[step] = around(watts * activity(step), 0.03);
+        joules += series[step] * node->timeline.step_seconds;
+    }
+    double first = around(0.5, 0.04);
+    for (int socket = 0; socket < 2; socket++) {
+        char device[32];
+        snprintf(device, sizeof device, "package-%d%s", socket, suffix);
+        need(record_add_reading(node, source, device, "powercap",
+                                joules * (socket ? 1 - first : first)) == 0);
+    }
+    return joules;
+}
+
+static void add_activity(struct record_node *node)
+{
+    double *share = add_series(node, SERIES_MPI_SHARE);
+    double *rate = add_series(node, SERIES_BYTES_PER_SECOND), solving = 0;
+    for (int step = 0; step < STEPS; step++)
+        solving += activity(step) == 1 ? node->timeline.step_seconds : 0;
+    for (int step = 0; step < STEPS; step++) {
+        share[step] = around(activity(step) == 1 ? 0.22 : 0.4, 0.1);
+        rate[step] = activity(step) == 1 ? around((double)node->sent.bytes / solving, 0.1) : 0;
+    }
+}
+
+static void add_region(struct record_node *node, const char *name, uint64_t entries, double share,
+                       double joules)
+{
+    struct record_region *region = record_add_region(node, name);
+    need(region);
+    region->ranks = node->ranks;
+    region->entries = entries * (uint64_t)node->ranks;
+    region->rank_seconds = around(share, 0.02) * node->seconds * node->ranks;
+    region->joules = share * joules;
+    region->bytes = entries == ITERATIONS ? (double)node->sent.bytes : 0;
+}
+
+static struct record *make_node(int index)
+{
+    char host[32], boot_id[40];
+    snprintf(host, sizeof host, "node%d", index + 1);
+    snprintf(boot_id, sizeof boot_id, "%08lx-0000-4000-8000-%012x", lrand48(), index);
+    struct record *record = record_create(job.id, job.nodes * job.node_ranks);
+    need(record && record_add_word(record, "./stencil") == 0 &&
+         record_add_word(record, "--synthetic") == 0);
+    struct record_node *node = record_add_node(record, host, boot_id);
+    need(node);
+    node->first_rank = index * job.node_ranks;
+    node->ranks = node->observed_ranks = job.node_ranks;
+    need(asprintf(&node->rank_list, node->ranks > 1 ? "%d-%d" : "%d", node->first_rank,
+                  node->first_rank + node->ranks - 1) > 0);
+    node->cpus = THREADS * node->ranks;
+    node->complete = true;
+    node->seconds = around(job.seconds, 2e-4);
+    node->timeline.step_count = STEPS;
+    node->timeline.step_seconds = node->seconds / (STEPS - 0.001);
+    double watts = around(index == HOT_NODE ? 540 : 430, 0.04);
+    double joules = add_source(node, SOURCE_PKG, "", watts);
+    joules += add_source(node, SOURCE_RAM, "/dram", around(48, 0.04));
+    add_source(node, SOURCE_CORES, "/core", 0.8 * watts);
+    node->unattributed_joules = 0.01 * joules;
+    for (int i = 0; i < node->ranks; i++)
+        add_rank(record, node->first_rank + i, 0.99 * joules / node->ranks);
+    node->busy_seconds = node->usage.cpu_seconds / 0.99;
+    add_activity(node);
+    add_region(node, "setup", 1, 0.06, 0.55 * joules);
+    add_region(node, "solve", ITERATIONS, 0.87, 1.05 * joules);
+    add_region(node, "output", 4, 0.06, 0.65 * joules);
+    need(record_add_note(record, host, "synthetic", "these figures are made up") == 0);
+    need(record_settle(record) == 0);
+    return record;
+}
+
+static void save(const struct record *record, const char *path)
+{
+    struct report_options options = report_options_default();
+    if (render_record(record, &options, path) < 0)
+        err(1, "%s", path);
+}
+
+/* Consumes PART. */
+static struct record *merge(struct record *whole, struct record *part)
+{
+    need(part && (!whole || record_merge(whole, part) == 0));
+    return whole ? whole : part;
+}
+
+static void finish(struct record *whole, const char *path)
+{
+    need(record_settle(whole) == 0);
+    save(whole, path);
+    record_destroy(whole);
+}
+
+static void write_record(const char *path)
+{
+    struct record *whole = NULL;
+    for (int i = 0; i < job.nodes; i++)
+        whole = merge(whole, make_node(i));
+    finish(whole, path);
+}
+
+static void write_parts(const char *directory)
+{
+    if (mkdir(directory, ACCESSPERMS) < 0 && errno != EEXIST)
+        err(1, "%s", directory);
+    for (int i = 0; i < job.nodes; i++) {
+        struct record *part = make_node(i);
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s.json", directory, part->nodes->host);
+        finish(part, path);
+    }
+}
+
+/* As rank 0's sampler gets them: each summary's JSON and a null byte, all in one buffer. */
+static void time_summaries(const char *path)
+{
+    char *bundle;
+    size_t length;
+    FILE *out = open_memstream(&bundle, &length);
+    need(out);
+    for (int i = 0; i < job.nodes; i++) {
+        struct record *part = make_node(i);
+        part->detailed = false;
+        need(record_write_json(part, out) == 0 && putc('\0', out) != EOF);
+        record_destroy(part);
+    }
+    need(fclose(out) == 0);
+    int64_t start_ns = clock_now_ns();
+    clock_t start = clock();
+    struct record *whole = NULL;
+    for (const char *text = bundle; text < bundle + length; text += strlen(text) + 1) {
+        struct record_error error;
+        whole = merge(whole, record_read_json(text, strlen(text), &error));
+    }
+    finish(whole, path);
+    struct rusage used;
+    getrusage(RUSAGE_SELF, &used);
+    printf("%d nodes, %d ranks, %.1f MB of summaries: %.3f s, %.3f s of CPU, %.0f MB at most\n",
+           job.nodes, job.nodes * job.node_ranks, (double)length / 1e6,
+           (double)(clock_now_ns() - start_ns) / 1e9, (double)(clock() - start) / CLOCKS_PER_SEC,
+           (double)used.ru_maxrss * 1024 / 1e6);
+    free(bundle);
+}
+
+int main(int argc, char **argv)
+{
+    uint64_t nodes, node_ranks, seed = 1;
+    void (*write)(const char *) = NULL;
+    if (argc == 5 || argc == 6)
+        write = strcmp(argv[1], "record") == 0    ? write_record
+                : strcmp(argv[1], "parts") == 0   ? write_parts
+                : strcmp(argv[1], "summary") == 0 ? time_summaries
+                                                  : NULL;
+    if (!write || !parse_is_whole(argv[2], 1000000, &nodes) ||
+        !parse_is_whole(argv[3], 1024, &node_ranks) || nodes * node_ranks == 0 ||
+        (argc == 6 && !parse_is_whole(argv[5], INT_MAX, &seed))) {
+        fputs(usage, stderr);
+        return 2;
+    }
+    srand48((long)seed);
+    job.nodes = (int)nodes;
+    job.node_ranks = (int)node_ranks;
+    job.side = (int)ceil(cbrt((double)(nodes * node_ranks)));
+    job.seconds = around(1800, 0.01);
+    snprintf(job.id, sizeof job.id, "synthetic-%d", (int)seed);
+    write(argv[4]);
+    return 0;
+}
