@@ -119,6 +119,16 @@ int channel_accept(int listener)
     return set_patience(fd, SAMPLER_PATIENCE_S) < 0 ? close_and_fail(fd) : keep_if_same_user(fd);
 }
 
+int channel_pair(int *sampler, int *client)
+{
+    int fds[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds) < 0)
+        return -1;
+    set_patience(*sampler = fds[0], SAMPLER_PATIENCE_S);
+    set_patience(*client = fds[1], CLIENT_PATIENCE_S);
+    return 0;
+}
+
 static int connect_to(const char *name)
 {
     struct sockaddr_un address;

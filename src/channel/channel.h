@@ -21,13 +21,20 @@ enum {
 enum channel_type {
     CHANNEL_JOIN = 0x574d0101, /* from a wrapper. Reply: only if it is accepted */
     CHANNEL_STARTED,           /* from a wrapper; value: its child's pid */
-    CHANNEL_EXITED,            /* from a wrapper; value: wait status; payload: CPU seconds */
+    CHANNEL_SIGNALLED,         /* from a wrapper: a signal has asked the job to end */
+    CHANNEL_EXITED,            /* from a wrapper; value: wait status; payload: CPU seconds.
+                                  Reply: once it may go; value: whether the sampler goes too */
+    CHANNEL_REFUSED,           /* from a wrapper that cannot run its program. Reply: as above */
+    CHANNEL_CHECKPOINTED,      /* to a wrapper; payload: the path of the node's part */
+    CHANNEL_STALLED,           /* to a wrapper: it must end the job, which has unwrapped ranks */
     CHANNEL_INITIALIZING,      /* the rank enters MPI_Init; sent with channel_tell */
     CHANNEL_ABORTING,          /* the rank is about to call MPI_Abort. Reply: once all is saved */
     CHANNEL_NO_BACKEND,        /* the rank's MPI is of an ABI that cannot be counted */
     CHANNEL_OTHER_WORLD,       /* the rank is not in the launcher's job; value: its world's size */
     CHANNEL_ATTACH,            /* payload: channel_world. Reply: whether this rank is to carry the
                                   node's record, with channel_job and the counters' descriptor */
+    CHANNEL_CONNECTING,        /* the hooks begin to find each other, as they do on attaching unless
+                                  that request's value is 1 */
     CHANNEL_CONNECTED,         /* all ranks of the job have a hook; payload: rank 0's channel_job */
     CHANNEL_FINALIZING,        /* the rank has made its last call */
     CHANNEL_FETCH,             /* value: with detail? Reply: the node's record */
@@ -71,6 +78,9 @@ int channel_ticket_import(struct channel_ticket *ticket);
 /* Each returns a descriptor. Listening fails with EADDRINUSE if another process does. */
 int channel_listen(const char *name);
 int channel_accept(int listener);
+
+/* Makes the two ends of a connection, for a sampler and the wrapper that forks it. */
+int channel_pair(int *sampler, int *client);
 
 /* Returns the process at the other end of any Unix socket. */
 pid_t channel_peer(int fd);

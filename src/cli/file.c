@@ -3,14 +3,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <limits.h>
 #include <poll.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 /* Returns stdout's or stderr's descriptor if it is the file at PATH, else -1. */
@@ -48,6 +49,21 @@ const char *file_check(const char *path)
     return access(path, W_OK) < 0 ? strerror(errno) : NULL;
 }
 
+bool file_is_stream(const char *path)
+{
+    struct stat status;
+    return standard_stream(path) >= 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+bool file_is_alias(const char *path)
+{
+    static const char *const patterns[] = {"/dev/*", "/dev/fd/*", "/dev/pts/*", "/proc/*/fd/*"};
+    for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++)
+        if (fnmatch(patterns[i], path, FNM_PATHNAME) == 0)
+            return true;
+    return false;
+}
+
 int file_write(int fd, const char *text, size_t length)
 {
     while (length > 0) {
@@ -62,9 +78,9 @@ int file_write(int fd, const char *text, size_t length)
     return 0;
 }
 
-static int write_and_close(int fd, const char *text, size_t length)
+static int fill_and_close(int fd, file_filler *fill, const void *context)
 {
-    if (file_write(fd, text, length) == 0)
+    if (fill(fd, context) == 0)
         return close(fd);
     int error = errno;
     close(fd);
@@ -79,29 +95,42 @@ static mode_t default_mode(void)
     return DEFFILEMODE & ~mask;
 }
 
-int file_replace(const char *path, const char *text, size_t length)
+int file_replace_with(const char *path, file_filler *fill, const void *context)
 {
     int fd = standard_stream(path);
     if (fd >= 0)
-        return file_write(fd, text, length);
+        return fill(fd, context);
     struct stat old;
-    char buffer[PATH_MAX], temporary[PATH_MAX + 32];
+    char buffer[PATH_MAX], target[PATH_MAX], temporary[PATH_MAX + 32];
     bool exists = lstat(path, &old) == 0;
+    if (exists && S_ISLNK(old.st_mode) && !file_is_alias(path) && realpath(path, target))
+        exists = lstat(path = target, &old) == 0;
     const char *directory = directory_of(path, buffer);
     if (exists && (!S_ISREG(old.st_mode) || access(directory, W_OK) < 0)) {
         /* A pipe that nobody reads must fail, not hold the job up. */
         fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, DEFFILEMODE);
-        return fd < 0 ? -1 : write_and_close(fd, text, length);
+        return fd < 0 ? -1 : fill_and_close(fd, fill, context);
     }
     snprintf(temporary, sizeof temporary, "%s/.mpi_wattmeter.XXXXXX", directory);
     fd = mkostemp(temporary, O_CLOEXEC);
     if (fd < 0)
         return -1;
     fchmod(fd, exists ? old.st_mode & DEFFILEMODE : default_mode());
-    if (write_and_close(fd, text, length) == 0 && rename(temporary, path) == 0)
+    if (fill_and_close(fd, fill, context) == 0 && rename(temporary, path) == 0)
         return 0;
     int error = errno;
     unlink(temporary);
     errno = error;
     return -1;
+}
+
+static int fill_from_memory(int fd, const void *context)
+{
+    const struct iovec *text = context;
+    return file_write(fd, text->iov_base, text->iov_len);
+}
+
+int file_replace(const char *path, const char *text, size_t length)
+{
+    return file_replace_with(path, fill_from_memory, &(struct iovec){(char *)text, length});
 }

@@ -9,12 +9,14 @@
 #include "launch/wrapper.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 static int run(const struct options *options, const struct launcher *launcher)
 {
-    struct output output = {.options = options};
     struct job job = {.command = options->command,
                       .launcher = *launcher,
                       .energy = options->energy,
@@ -22,9 +24,11 @@ static int run(const struct options *options, const struct launcher *launcher)
                       .checkpoint_ns = options->checkpoint_ns,
                       .per_node = options->per_node,
                       .detail_bytes = output_needs_detail(options) ? options->detail_bytes : 0,
-                      .sink = output_sink(&output)};
-    if (options->job_id)
+                      .sink = output_sink(options)};
+    if (options->job_id) {
         snprintf(job.launcher.job_id, sizeof job.launcher.job_id, "%s", options->job_id);
+        memcpy(job.launcher.shared_id, job.launcher.job_id, sizeof job.launcher.shared_id);
+    }
     log_configure(options->verbosity, launcher->rank);
     int status = output_check(options, &job.launcher);
     if (status == 0)
@@ -48,6 +52,14 @@ static int inform(const struct options *options, const struct launcher *launcher
     return STATUS_REFUSED;
 }
 
+/* A socket of ours must not take the place of a closed stdout. The program finds it closed. */
+static void reserve_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/", O_PATH | O_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
     if (getauxval(AT_SECURE)) {
@@ -57,6 +69,7 @@ int main(int argc, char **argv)
     struct launcher launcher;
     struct options options;
     int status;
+    reserve_standard_descriptors();
     launcher_detect(&launcher);
     if (options_parse(&options, argc, argv) < 0)
         status = refusal_announce(&launcher, STATUS_REFUSED, "%s", options.error);

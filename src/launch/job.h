@@ -5,12 +5,23 @@
 #include "launch/launcher.h"
 #include "sample/energy.h"
 
-/* Where records go. Each function reports its own failures. */
+/* Why a file was not written. */
+struct job_problem {
+    char text[1024];
+};
+
+/* Where records go. */
 struct job_sink {
-    void *context;
-    void (*save)(void *context, const struct record *record);      /* of the whole job */
-    bool (*save_part)(void *context, const struct record *record); /* of this node alone */
-    void (*print)(void *context, const struct record *record);
+    const void *context;
+    bool has_files; /* whether there is anything for save to do */
+    bool quiet;     /* the report is wanted on stdout only if it would otherwise be lost */
+    /* Writes the files that the user named. AGAIN leaves out those that can only be added to. */
+    bool (*save)(const void *context, const struct record *record, bool again,
+                 struct job_problem *problem);
+    /* Writes one file, or the report to stdout if PATH is NULL. Returns -1 with errno set. */
+    int (*write)(const void *context, const struct record *record, const char *path);
+    /* Returns the directory for the parts of job ID, which the caller frees, or NULL. */
+    char *(*parts_directory)(const void *context, const char *id);
 };
 
 struct job {
@@ -24,12 +35,17 @@ struct job {
     struct job_sink sink;
 };
 
-/* Whether the nodes' records travel over MPI. The answer is the same on every rank. */
-static inline bool job_gathers(const struct job *job)
+/* Whether the job may have ranks on other nodes. The answer is the same on every rank. */
+static inline bool job_is_spread(const struct job *job)
 {
     const struct launcher *launcher = &job->launcher;
-    return !job->per_node && launcher->size != 1 &&
-           (launcher->size == 0 || launcher->local_size != launcher->size);
+    return launcher->size != 1 && (launcher->size == 0 || launcher->local_size != launcher->size);
+}
+
+/* Whether the nodes' records travel over MPI. */
+static inline bool job_gathers(const struct job *job)
+{
+    return !job->per_node && job_is_spread(job);
 }
 
 #endif

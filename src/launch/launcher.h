@@ -4,6 +4,9 @@
 
 #include "channel/channel.h"
 
+#define LAUNCHER_ID_CHARACTERS                                                                     \
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._+@:-"
+
 struct launcher {
     const char *name;
     int rank, size;             /* size is 0 if unknown */
@@ -12,12 +15,18 @@ struct launcher {
     bool needs_pmix_abort;      /* only PMIx can make it end the job */
     bool ends_on_failure;       /* it kills all ranks when one fails, with or without MPI */
     bool signals_descendants;   /* and not just the process group */
+    bool awaits_output;         /* when it has killed the ranks, it still waits for their pipes */
     char socket_name[CHANNEL_NAME_SIZE]; /* the same for this job's ranks on this node only */
     char job_id[CHANNEL_JOB_ID_SIZE];    /* unique to this launch; may differ between ranks */
+    char shared_id[CHANNEL_JOB_ID_SIZE]; /* the same on all ranks, or empty. Unless it is job_id,
+                                            an earlier launch may have had it. */
 };
 
 /* With no launcher, this is the one rank of a job. */
 void launcher_detect(struct launcher *launcher);
+
+/* Makes the name of a socket that is this user's and this host's, and stands for KEY. */
+void launcher_name_socket(char name[CHANNEL_NAME_SIZE], const char *key);
 
 /* Whether PROGRAM is itself a launcher, such as mpirun. */
 bool launcher_is_command(const char *program);

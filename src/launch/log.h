@@ -1,4 +1,4 @@
-/* The wrapper's messages on stderr. Each is one line and one write, so ranks do not mix. */
+/* A command's messages on stderr. Each is one line and one write, so ranks do not mix. */
 #ifndef LAUNCH_LOG_H
 #define LAUNCH_LOG_H
 
@@ -9,5 +9,9 @@ void log_configure(int level, int rank);
 void log_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 void log_verbose(int level, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Waits a moment for the launcher to read what is in stdout and stderr, if they are pipes.
+ * It drops what is still there when it ends a job. */
+void log_drain(void);
 
 #endif

@@ -1,31 +1,41 @@
-/* The node's sampling wrapper: it follows the node's ranks and answers their hooks. */
+/* The node's sampler: its process and its loop. */
 #include "launch/sampler.h"
 
+#include "launch/hooks.h"
 #include "launch/log.h"
-#include "launch/outcome.h"
 #include "sample/clock.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-/* How long after the launch a wrapper may still turn up, if no MPI_Finalize proves otherwise. */
-static const int64_t LATE_WRAPPER_NS = 2 * SECOND_NS;
+/* Checkpoints come once a minute, or less often if the job would write over ten a second. */
+static const int64_t CHECKPOINT_NS = 60 * SECOND_NS, CHECKPOINT_PER_NODE_NS = 100 * MILLISECOND_NS;
 
-/* How long the hooks may take to find each other; less if this node is short of wrappers. */
-static const int64_t STALL_NS = 120 * SECOND_NS, SUSPECT_STALL_NS = 10 * SECOND_NS;
+/* After SIGTERM, Slurm kills everything within some tens of seconds. For ALARM_NS, checkpoints
+ * come ALARM_HASTE times as often; the first waits a moment for ranks that end at once. */
+static const int64_t ALARM_NS = 120 * SECOND_NS, ALARM_DELAY_NS = 300 * MILLISECOND_NS;
+enum {
+    ALARM_HASTE = 120
+};
 
 struct sampler {
     const struct job *job;
     struct node *node;
     struct outcome outcome;
+    struct roster roster;
+    struct hooks hooks;
     int listener, epoll;
-    bool has_carrier;
-    int64_t connecting_since_ns; /* NEVER_NS unless the hooks are finding each other */
+    int64_t checkpointed_ns;
+    int64_t alarm_ns; /* when the present alarm began, or 0 */
+    char *announced;  /* the part's path as the wrappers know it */
 };
 
 /* What epoll keeps for a descriptor. */
@@ -41,255 +51,35 @@ static int watch(const struct sampler *sampler, int operation, struct peer peer)
     return epoll_ctl(sampler->epoll, operation, peer.fd, &event);
 }
 
-struct sampler *sampler_create(const struct job *job, int listener)
+static bool admit_wrapper(struct sampler *sampler, int operation, struct peer peer)
 {
-    struct sampler *sampler = malloc(sizeof *sampler);
-    if (!sampler) {
-        close(listener);
-        return NULL;
-    }
-    *sampler = (struct sampler){.job = job,
-                                .listener = listener,
-                                .epoll = epoll_create1(EPOLL_CLOEXEC),
-                                .connecting_since_ns = NEVER_NS};
-    if (watch(sampler, EPOLL_CTL_ADD, (struct peer){listener, -1}) == 0)
-        sampler->node = node_create(&job->energy, job->interval_ns);
-    if (!sampler->node || !node_add_rank(sampler->node, job->launcher.rank)) {
-        sampler_destroy(sampler);
-        return NULL;
-    }
-    outcome_init(&sampler->outcome, job, sampler->node);
-    return sampler;
+    return watch(sampler, operation, peer) == 0 &&
+           roster_admit(&sampler->roster, peer.fd, peer.rank);
 }
 
-void sampler_destroy(struct sampler *sampler)
-{
-    if (!sampler)
-        return;
-    outcome_clear(&sampler->outcome);
-    node_destroy(sampler->node);
-    close(sampler->listener);
-    close(sampler->epoll);
-    free(sampler);
-}
-
-void sampler_settle_in(struct sampler *sampler)
-{
-    struct rlimit files; /* for each rank: its counters and two connections */
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
-    const struct sensor_set *set = energy_sensors(sampler->node->energy);
-    for (const struct sensor *sensor = set->sensors; sensor != set->sensors + set->count; sensor++)
-        log_verbose(1, "%s of %s at %s: %s", sensor->source, sensor->device, sensor->path,
-                    sensor->error ? strerror(sensor->error) : "readable");
-}
-
-struct census {
-    size_t all, exited, finalized, unfinished;
-};
-
-static struct census take_census(const struct sampler *sampler)
-{
-    struct census census = {.all = sampler->node->rank_count};
-    for (size_t i = 0; i < census.all; i++) {
-        const struct node_rank *rank = &sampler->node->ranks[i];
-        census.exited += rank->exited;
-        census.finalized += rank->finalized;
-        census.unfinished += !rank->exited && !rank->finalized;
-    }
-    return census;
-}
-
-static bool is_full(const struct sampler *sampler)
-{
-    const struct launcher *launcher = &sampler->job->launcher;
-    int most = launcher->local_size ? launcher->local_size : launcher->size;
-    return most > 0 && sampler->node->rank_count >= (size_t)most;
-}
-
-static int64_t last_join_ns(const struct sampler *sampler)
-{
-    return sampler->node->start_ns + LATE_WRAPPER_NS;
-}
-
-bool sampler_is_done(const struct sampler *sampler)
-{
-    struct census census = take_census(sampler);
-    return census.exited == census.all &&
-           (is_full(sampler) || census.finalized > 0 || clock_now_ns() >= last_join_ns(sampler));
-}
-
-bool sampler_is_idle(const struct sampler *sampler)
-{
-    struct census census = take_census(sampler);
-    return census.exited == census.all && !sampler_is_done(sampler);
-}
-
-/* With a gather, the end is when all nodes have got there, which the carrier's fetch tells.
- * With no MPI and a wrapper short, the end is now unless that wrapper turns up. */
-static void close_if_all_finished(struct sampler *sampler)
-{
-    struct census census = take_census(sampler);
-    if (census.unfinished > 0 || (census.finalized > 0 && job_gathers(sampler->job)))
-        return;
-    if (census.finalized > 0 || is_full(sampler))
-        outcome_save(&sampler->outcome);
-    else
-        outcome_close(&sampler->outcome);
-}
-
-static void attach(struct sampler *sampler, struct node_rank *rank, pid_t process,
-                   const struct channel_message *request, struct channel_message *reply)
-{
-    struct channel_world world;
-    if (request->length != sizeof world)
-        return;
-    memcpy(&world, request->payload, sizeof world);
-    /* A script may run one MPI program after another. They count into the same tally. */
-    bool again =
-        rank->finalized && !job_gathers(sampler->job) && world.size == sampler->outcome.size;
-    if (world.rank < 0 || world.rank >= world.size || rank->exited || (rank->attached && !again))
-        return;
-    if (again)
-        outcome_reopen(&sampler->outcome);
-    else
-        rank->tally = tally_create(world.size);
-    sampler->outcome.size = world.size;
-    rank->attached = true;
-    rank->finalized = false;
-    rank->rank = world.rank;
-    rank->mpi_process = process;
-    node_rank_attached(sampler->node, rank);
-    reply->fd = rank->tally ? tally_fd(rank->tally) : -1;
-    reply->payload = &sampler->outcome.agreed;
-    reply->length = sizeof sampler->outcome.agreed;
-    reply->value = !sampler->has_carrier;
-    if (!sampler->has_carrier && job_gathers(sampler->job))
-        sampler->connecting_since_ns = clock_now_ns();
-    sampler->has_carrier = true;
-    log_verbose(1, "rank %d of %d has started MPI in process %d", world.rank, world.size, process);
-}
-
-static void agree(struct sampler *sampler, const struct channel_message *request)
-{
-    struct channel_job job;
-    sampler->connecting_since_ns = NEVER_NS;
-    if (request->length != sizeof job)
-        return;
-    memcpy(&job, request->payload, sizeof job);
-    if (memchr(job.id, '\0', sizeof job.id) && launcher_is_job_id(job.id))
-        sampler->outcome.agreed = job;
-}
-
-static void mark_exited(struct sampler *sampler, struct node_rank *rank, bool killed)
-{
-    rank->exited = true;
-    rank->killed = killed;
-    node_rank_exited(sampler->node, rank);
-    close_if_all_finished(sampler);
-}
-
-void sampler_hear(struct sampler *sampler, const struct channel_message *message)
-{
-    struct node_rank *rank = node_find_rank(sampler->node, message->rank);
-    if (rank && message->type == CHANNEL_STARTED) {
-        node_rank_started(sampler->node, rank, (pid_t)message->value, message->fd);
-    } else if (rank && message->length == sizeof rank->cpu_seconds) {
-        memcpy(&rank->cpu_seconds, message->payload, sizeof rank->cpu_seconds);
-        mark_exited(sampler, rank, WIFSIGNALED((int)message->value));
-    }
-}
-
-static void answer_hook(struct sampler *sampler, int fd, struct node_rank *rank,
-                        const struct channel_message *request)
-{
-    struct channel_message reply = {.type = CHANNEL_REPLY, .fd = -1};
-    char *record = NULL;
-    switch (request->type) {
-    case CHANNEL_NO_BACKEND:
-        rank->no_backend = true;
-        break;
-    case CHANNEL_OTHER_WORLD:
-        rank->other_world_size = (int)request->value;
-        break;
-    case CHANNEL_ATTACH:
-        attach(sampler, rank, channel_peer(fd), request, &reply);
-        break;
-    case CHANNEL_CONNECTED:
-        agree(sampler, request);
-        break;
-    case CHANNEL_FINALIZING:
-        /* A helper that the rank has run may be an MPI program too. */
-        rank->finalized |= channel_peer(fd) == rank->mpi_process;
-        node_rank_finalizing(sampler->node, rank);
-        close_if_all_finished(sampler);
-        break;
-    case CHANNEL_FETCH:
-        reply.payload = record = outcome_export(&sampler->outcome, request->value, &reply.length);
-        reply.length = record ? reply.length : 0;
-        break;
-    case CHANNEL_DELIVER:
-        reply.value = outcome_import(&sampler->outcome, request->payload, request->length);
-        break;
-    case CHANNEL_DELIVERED:
-        sampler->outcome.delivered = true;
-        break;
-    default:
-        node_answer(sampler->node, rank, channel_peer(fd), request, &reply);
-        break;
-    }
-    channel_send(fd, &reply);
-    free(record);
-}
-
-static bool accept_wrapper(struct sampler *sampler, int fd, int id)
-{
-    if (id < 0 || node_find_rank(sampler->node, id) || take_census(sampler).finalized > 0 ||
-        watch(sampler, EPOLL_CTL_MOD, (struct peer){fd, id}) < 0 ||
-        !node_add_rank(sampler->node, id))
-        return false;
-    outcome_reopen(&sampler->outcome);
-    channel_send(fd, &(struct channel_message){.type = CHANNEL_REPLY, .fd = -1});
-    return true;
-}
-
-/* Returns whether the connection stays open. */
-static bool serve_message(struct sampler *sampler, struct peer peer,
-                          const struct channel_message *message)
-{
-    log_verbose(2, "message %#x from rank %d", message->type, message->rank);
-    if (peer.rank >= 0) {
-        sampler_hear(sampler, message);
-        /* The last wrapper is held until the report is out, lest the launcher end the job. */
-        return message->type != CHANNEL_EXITED || sampler_is_done(sampler);
-    }
-    if (message->type == CHANNEL_JOIN)
-        return accept_wrapper(sampler, peer.fd, message->rank);
-    struct node_rank *rank = node_find_rank(sampler->node, message->rank);
-    if (rank)
-        answer_hook(sampler, peer.fd, rank, message);
-    return false;
-}
-
+/* An errand may hold a copy of the descriptor, so closing it would not end the watch. */
 static void serve(struct sampler *sampler, struct peer peer)
 {
     struct channel_message message;
-    bool keep = false;
-    if (channel_receive(peer.fd, &message) == 0) {
-        keep = serve_message(sampler, peer, &message);
-        channel_message_clear(&message);
-    } else if (peer.rank >= 0) {
-        struct node_rank *rank = node_find_rank(sampler->node, peer.rank);
-        if (!rank->exited)
-            mark_exited(sampler, rank, true);
-    }
+    bool received = channel_receive(peer.fd, &message) == 0, keep = false;
+    if (received)
+        log_verbose(2, "message %#x from rank %d", message.type, message.rank);
+    if (peer.rank >= 0)
+        keep = received;
+    else if (received && message.type == CHANNEL_JOIN)
+        keep = admit_wrapper(sampler, EPOLL_CTL_MOD, (struct peer){peer.fd, message.rank});
+    else if (received)
+        hooks_answer(&sampler->hooks, peer.fd, &message);
     if (!keep)
+        watch(sampler, EPOLL_CTL_DEL, peer);
+    if (peer.rank >= 0)
+        roster_hear(&sampler->roster, peer.rank, received ? &message : NULL);
+    else if (!keep)
         close(peer.fd);
+    channel_message_clear(&message);
 }
 
-static void admit(const struct sampler *sampler)
+static void accept_connection(const struct sampler *sampler)
 {
     int fd = channel_accept(sampler->listener);
     if (fd >= 0 && watch(sampler, EPOLL_CTL_ADD, (struct peer){fd, -1}) < 0)
@@ -298,65 +88,160 @@ static void admit(const struct sampler *sampler)
         clock_sleep(10 * MILLISECOND_NS); /* out of descriptors or memory: do not spin */
 }
 
-int sampler_fd(const struct sampler *sampler)
+static void serve_all(struct sampler *sampler)
 {
-    return sampler->epoll;
-}
-
-static int64_t stall_ns(const struct sampler *sampler)
-{
-    if (sampler->connecting_since_ns == NEVER_NS)
-        return NEVER_NS;
-    bool suspect = sampler->job->launcher.local_size > 0 && !is_full(sampler);
-    return sampler->connecting_since_ns + (suspect ? SUSPECT_STALL_NS : STALL_NS);
-}
-
-bool sampler_is_stalled(const struct sampler *sampler)
-{
-    return clock_now_ns() >= stall_ns(sampler);
-}
-
-int64_t sampler_due_ns(const struct sampler *sampler)
-{
-    int64_t due_ns = clock_sooner(node_due_ns(sampler->node), stall_ns(sampler));
-    if (!is_full(sampler) && clock_now_ns() < last_join_ns(sampler))
-        return clock_sooner(due_ns, last_join_ns(sampler));
-    return due_ns;
-}
-
-void sampler_work(struct sampler *sampler)
-{
-    struct epoll_event event;
-    for (;;) {
-        node_work(sampler->node);
-        if (epoll_wait(sampler->epoll, &event, 1, 0) != 1)
-            return;
+    struct epoll_event events[64];
+    int count = epoll_wait(sampler->epoll, events, sizeof events / sizeof *events, 0);
+    for (int i = 0; i < count; i++) {
         struct peer peer;
-        memcpy(&peer, &event.data, sizeof peer);
-        if (peer.fd == sampler->listener) {
-            admit(sampler);
-            return;
-        }
-        serve(sampler, peer);
+        memcpy(&peer, &events[i].data, sizeof peer);
+        if (peer.fd == sampler->listener)
+            accept_connection(sampler);
+        else
+            serve(sampler, peer);
     }
 }
 
-enum sampler_stage sampler_own_stage(const struct sampler *sampler)
+int64_t sampler_checkpoint_ns(const struct launcher *launcher)
 {
-    const struct node_rank *own = &sampler->node->ranks[0];
-    if (own->finalized)
-        return STAGE_FINALIZED;
-    return own->attached ? STAGE_IN_MPI : STAGE_NO_MPI;
+    int64_t nodes = launcher->size / (launcher->local_size > 0 ? launcher->local_size : 1);
+    int64_t period_ns = nodes * CHECKPOINT_PER_NODE_NS;
+    return period_ns > CHECKPOINT_NS ? period_ns : CHECKPOINT_NS;
 }
 
-void sampler_print(struct sampler *sampler)
+static int64_t next_checkpoint_ns(const struct sampler *sampler)
 {
-    outcome_print(&sampler->outcome);
+    int64_t usual_ns = sampler_checkpoint_ns(&sampler->job->launcher);
+    int64_t period_ns = sampler->job->checkpoint_ns ? sampler->job->checkpoint_ns : usual_ns;
+    int64_t due_ns = period_ns == NEVER_NS ? NEVER_NS : sampler->checkpointed_ns + period_ns;
+    if (!sampler->alarm_ns)
+        return due_ns;
+    return clock_sooner(due_ns, sampler->checkpointed_ns < sampler->alarm_ns
+                                    ? sampler->alarm_ns + ALARM_DELAY_NS
+                                    : sampler->checkpointed_ns + usual_ns / ALARM_HASTE);
 }
 
-void sampler_finish(struct sampler *sampler)
+/* The wrappers fall back on the part if the sampler is killed. */
+static void announce_part(struct sampler *sampler)
 {
-    if (take_census(sampler).finalized > 0)
-        outcome_mention_late_work(&sampler->outcome);
-    outcome_finish(&sampler->outcome);
+    char *path = sampler->outcome.store.part;
+    if (!path || (sampler->announced && strcmp(path, sampler->announced) == 0))
+        return;
+    free(sampler->announced);
+    sampler->announced = strdup(path);
+    struct channel_message message = {
+        .type = CHANNEL_CHECKPOINTED, .payload = path, .length = strlen(path), .fd = -1};
+    roster_tell(&sampler->roster, &message, true);
+}
+
+static int64_t review_checkpoints(struct sampler *sampler)
+{
+    int64_t now_ns = clock_now_ns(), alarmed_ns = sampler->roster.alarmed_ns;
+    if (!alarmed_ns || now_ns >= alarmed_ns + ALARM_NS)
+        sampler->alarm_ns = 0;
+    else if (!sampler->alarm_ns)
+        sampler->alarm_ns = alarmed_ns;
+    if (now_ns >= next_checkpoint_ns(sampler)) {
+        sampler->checkpointed_ns = now_ns;
+        outcome_checkpoint(&sampler->outcome);
+    }
+    announce_part(sampler);
+    return next_checkpoint_ns(sampler);
+}
+
+/* Samples until there is news or DUE_NS has come, with one system call of its own per sample. */
+static void await_news(struct sampler *sampler, int64_t due_ns)
+{
+    struct store *store = &sampler->outcome.store;
+    struct pollfd fds[] = {{sampler->epoll, POLLIN, 0}, {store_fd(store), POLLIN, 0}};
+    int64_t now_ns = clock_now_ns();
+    int ready;
+    do {
+        int64_t wake_ns = clock_sooner(node_due_ns(sampler->node), due_ns);
+        struct timespec timeout = clock_span(wake_ns - now_ns);
+        ready = ppoll(fds, fds[1].fd < 0 ? 1 : 2, wake_ns == NEVER_NS ? NULL : &timeout, NULL);
+        node_work(sampler->node);
+    } while (ready <= 0 && (now_ns = clock_now_ns()) < due_ns);
+    if (fds[1].revents)
+        store_settle(store);
+    if (fds[0].revents)
+        serve_all(sampler);
+}
+
+/* What the sampler holds open of the rank's, the launcher would take for the rank being alive. */
+static void detach(const struct job *job)
+{
+    setsid();
+    prctl(PR_SET_NAME, "watt-sampler");
+    if (job->launcher.pmi_fd >= 0)
+        close(job->launcher.pmi_fd);
+    close(STDIN_FILENO);
+    open("/", O_PATH | O_CLOEXEC);
+    struct rlimit files; /* for each rank: its counters and two connections */
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+static void log_sensors(const struct node *node)
+{
+    const struct sensor_set *set = energy_sensors(node->energy);
+    for (const struct sensor *sensor = set->sensors; sensor != set->sensors + set->count; sensor++)
+        log_verbose(1, "%s of %s at %s: %s", sensor->source, sensor->device, sensor->path,
+                    sensor->error ? strerror(sensor->error) : "readable");
+}
+
+static void run(const struct job *job, int listener, int connection)
+{
+    struct sampler sampler = {.job = job, .listener = listener, .hooks.roster = &sampler.roster};
+    sampler.epoll = epoll_create1(EPOLL_CLOEXEC);
+    if (watch(&sampler, EPOLL_CTL_ADD, (struct peer){listener, -1}) < 0 ||
+        !(sampler.node = node_create(&job->energy, job->interval_ns))) {
+        log_error("cannot measure this node: %s", strerror(errno));
+        return;
+    }
+    log_sensors(sampler.node);
+    sampler.checkpointed_ns = sampler.node->start_ns;
+    outcome_init(&sampler.outcome, job, sampler.node);
+    roster_init(&sampler.roster, &sampler.outcome);
+    admit_wrapper(&sampler, EPOLL_CTL_ADD, (struct peer){connection, job->launcher.rank});
+    while (!roster_is_done(&sampler.roster)) {
+        int64_t due_ns = hooks_review(&sampler.hooks);
+        due_ns = clock_sooner(due_ns, roster_review(&sampler.roster));
+        await_news(&sampler, clock_sooner(due_ns, review_checkpoints(&sampler)));
+    }
+    close(listener);
+    bool reported = roster_finish(&sampler.roster);
+    outcome_clear(&sampler.outcome);
+    roster_clear(&sampler.roster, reported);
+    node_destroy(sampler.node);
+    free(sampler.announced);
+}
+
+pid_t sampler_start(const struct job *job, int listener, int *connection)
+{
+    int own_end;
+    if (channel_pair(&own_end, connection) < 0) {
+        close(listener);
+        return -1;
+    }
+    sigset_t all, inherited;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &inherited);
+    pid_t pid = fork();
+    if (pid == 0) {
+        close(*connection);
+        detach(job);
+        run(job, listener, own_end);
+        exit(0);
+    }
+    sigprocmask(SIG_SETMASK, &inherited, NULL);
+    close(listener);
+    close(own_end);
+    if (pid < 0) {
+        close(*connection);
+        *connection = -1;
+    }
+    return pid;
 }

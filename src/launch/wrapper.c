@@ -3,6 +3,7 @@
 
 #include "launch/child.h"
 #include "launch/election.h"
+#include "launch/fallback.h"
 #include "launch/inject.h"
 #include "launch/log.h"
 #include "launch/refusal.h"
@@ -16,15 +17,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* How long to wait for the other ranks when they are probably ending too. */
-static const int64_t GRACE_NS = 250 * MILLISECOND_NS;
+/* How long a sampler that is slow to write may hide a failure, or hold up a job that is to end. */
+static const int64_t HASTE_NS = 5 * SECOND_NS;
 
 struct wrapper {
     const struct job *job;
+    struct channel_ticket ticket;
     int64_t start_ns;
     struct child child;
-    struct sampler *sampler; /* if this wrapper samples */
-    int connection;          /* to the one that does, or -1 */
+    pid_t sampler;  /* if this wrapper started it, else 0 or less */
+    int connection; /* to the sampler, or -1 */
+    char *part;     /* the path of its last checkpoint, or NULL */
+    bool stalled;   /* it says that the job must be ended */
+    bool is_heir;   /* it was lost, and this wrapper reports */
 };
 
 /* Returns 0, or the status of a refusal. */
@@ -47,85 +52,89 @@ static int prepare_environment(const struct launcher *launcher, const struct cha
     return status;
 }
 
-static void take_role(struct wrapper *wrapper, struct channel_ticket *ticket)
+static void join_sampler(struct wrapper *wrapper)
 {
     bool won;
-    int fd = election_run(&wrapper->job->launcher, ticket, &won);
+    int fd = election_run(&wrapper->job->launcher, &wrapper->ticket, &won);
     if (fd >= 0 && won)
-        wrapper->sampler = sampler_create(wrapper->job, fd);
+        wrapper->sampler = sampler_start(wrapper->job, fd, &wrapper->connection);
     else
         wrapper->connection = fd;
-    if (!wrapper->sampler && wrapper->connection < 0)
+    if (wrapper->connection < 0)
         log_error("rank %d runs unmeasured: %s", wrapper->job->launcher.rank, strerror(errno));
 }
 
 static void tell_sampler(const struct wrapper *wrapper, struct channel_message message)
 {
     message.rank = wrapper->job->launcher.rank;
-    if (wrapper->sampler)
-        sampler_hear(wrapper->sampler, &message);
-    else if (wrapper->connection >= 0)
+    if (wrapper->connection >= 0)
         channel_send(wrapper->connection, &message);
 }
 
-/* Waits for one round of events, until DEADLINE_NS at most.
- * Returns whether a signal asked the job to end. */
-static bool handle_events(struct wrapper *wrapper, int64_t deadline_ns)
+static void hang_up(struct wrapper *wrapper)
 {
-    struct sampler *sampler = wrapper->sampler;
+    if (wrapper->connection >= 0)
+        close(wrapper->connection);
+    wrapper->connection = -1;
+}
+
+/* Takes one message. Returns whether it was a reply, or none will come. */
+static bool hear_sampler(struct wrapper *wrapper)
+{
+    struct channel_message message;
+    if (channel_receive(wrapper->connection, &message) < 0) {
+        hang_up(wrapper);
+        wrapper->is_heir = fallback_claim(&wrapper->ticket);
+        return true;
+    }
+    bool is_reply = message.type == CHANNEL_REPLY;
+    wrapper->stalled |= message.type == CHANNEL_STALLED;
+    if (message.type == CHANNEL_CHECKPOINTED) {
+        free(wrapper->part);
+        wrapper->part = message.payload;
+        message.payload = NULL;
+    }
+    if (is_reply && message.value && wrapper->sampler > 0)
+        waitpid(wrapper->sampler, NULL, 0);
+    channel_message_clear(&message);
+    return is_reply;
+}
+
+/* Waits for one round of events, until *DEADLINE_NS at most; a signal that asks the job to end
+ * brings that closer. Returns whether the sampler has replied. */
+static bool handle_events(struct wrapper *wrapper, int64_t *deadline_ns)
+{
     struct pollfd fds[] = {{wrapper->child.signal_fd, POLLIN, 0},
                            {child_relay_fd(&wrapper->child), POLLIN, 0},
-                           {sampler ? sampler_fd(sampler) : -1, POLLIN, 0}};
-    if (sampler)
-        deadline_ns = clock_sooner(deadline_ns, sampler_due_ns(sampler));
-    struct timespec timeout = clock_span(deadline_ns - clock_now_ns());
-    ppoll(fds, sizeof fds / sizeof *fds, deadline_ns == NEVER_NS ? NULL : &timeout, NULL);
-    if (sampler)
-        sampler_work(sampler);
+                           {wrapper->connection, POLLIN, 0}};
+    struct timespec timeout = clock_span(*deadline_ns - clock_now_ns());
+    ppoll(fds, sizeof fds / sizeof *fds, *deadline_ns == NEVER_NS ? NULL : &timeout, NULL);
     if (fds[1].revents)
         child_relay(&wrapper->child);
     int number = fds[0].revents ? child_take_signal(&wrapper->child) : 0;
-    return number == SIGTERM || number == SIGINT || number == SIGHUP;
-}
-
-/* A signal that ends the job cuts the wait short. */
-static void await_other_ranks(struct wrapper *wrapper, int64_t deadline_ns)
-{
-    sampler_work(wrapper->sampler);
-    while (!sampler_is_done(wrapper->sampler) && clock_now_ns() < deadline_ns)
-        if (handle_events(wrapper, deadline_ns))
-            deadline_ns = clock_sooner(deadline_ns, clock_now_ns() + GRACE_NS);
-}
-
-/* The sampler's rank has exited, and others may not have. The launcher must learn of a failure at
- * once, since it ends the other ranks and takes the first failure for the job's status. Without
- * MPI they may just have more to do: then the wrapper exits, and a copy of it samples on. */
-static void finish_sampling(struct wrapper *wrapper)
-{
-    enum sampler_stage stage = sampler_own_stage(wrapper->sampler);
-    int status = wrapper->child.status;
-    int64_t deadline_ns = 0;
-    if (stage == STAGE_FINALIZED && status == 0)
-        deadline_ns = NEVER_NS;
-    else if (stage == STAGE_NO_MPI && (status == 0 || WIFSIGNALED(status)))
-        deadline_ns = clock_now_ns() + GRACE_NS;
-    else if (stage == STAGE_NO_MPI) /* wrappers that are still starting would report again */
-        deadline_ns = wrapper->start_ns + GRACE_NS;
-    await_other_ranks(wrapper, deadline_ns);
-    while (status == 0 && sampler_is_idle(wrapper->sampler))
-        await_other_ranks(wrapper, clock_now_ns() + GRACE_NS);
-    bool goes_on = status == 0 || (WIFEXITED(status) && !wrapper->job->launcher.ends_on_failure);
-    if (stage == STAGE_NO_MPI && goes_on && !sampler_is_done(wrapper->sampler)) {
-        pid_t copy = fork();
-        if (copy > 0)
-            return;
-        if (copy == 0) {
-            if (wrapper->job->launcher.pmi_fd >= 0)
-                close(wrapper->job->launcher.pmi_fd);
-            await_other_ranks(wrapper, NEVER_NS);
-        }
+    if (number == SIGTERM || number == SIGINT || number == SIGHUP) {
+        tell_sampler(wrapper, (struct channel_message){.type = CHANNEL_SIGNALLED, .fd = -1});
+        *deadline_ns = clock_sooner(*deadline_ns, clock_now_ns() + HASTE_NS);
     }
-    sampler_finish(wrapper->sampler);
+    return fds[2].revents && hear_sampler(wrapper);
+}
+
+static void report_exit(struct wrapper *wrapper)
+{
+    struct child *child = &wrapper->child;
+    tell_sampler(wrapper, (struct channel_message){.type = CHANNEL_EXITED,
+                                                   .value = child->status,
+                                                   .payload = &child->cpu_seconds,
+                                                   .length = sizeof child->cpu_seconds,
+                                                   .fd = -1});
+    bool is_urgent = child->status != 0 && wrapper->job->launcher.size != 1;
+    int64_t deadline_ns = is_urgent ? clock_now_ns() + HASTE_NS : NEVER_NS;
+    while (wrapper->connection >= 0 && clock_now_ns() < deadline_ns)
+        if (handle_events(wrapper, &deadline_ns))
+            break;
+    if (wrapper->is_heir)
+        fallback_report(wrapper->job, wrapper->part,
+                        (double)(clock_now_ns() - wrapper->start_ns) * 1e-9);
 }
 
 /* The message comes first: the child's death alone can end the job. */
@@ -141,47 +150,47 @@ static int end_stalled_job(struct wrapper *wrapper)
 static int supervise(struct wrapper *wrapper)
 {
     struct child *child = &wrapper->child;
-    struct sampler *sampler = wrapper->sampler;
     int lent = energy_lend(&wrapper->job->energy, child->pid);
     tell_sampler(wrapper, (struct channel_message){
                               .type = CHANNEL_STARTED, .value = child->pid, .fd = lent});
     if (lent >= 0)
         close(lent);
-    if (sampler)
-        sampler_settle_in(sampler);
     while (!child->exited) {
-        if (handle_events(wrapper, NEVER_NS) && sampler)
-            sampler_print(sampler); /* SIGKILL may follow */
-        if (sampler && sampler_is_stalled(sampler))
+        handle_events(wrapper, &(int64_t){NEVER_NS});
+        if (wrapper->stalled)
             return end_stalled_job(wrapper);
     }
-    tell_sampler(wrapper, (struct channel_message){.type = CHANNEL_EXITED,
-                                                   .value = child->status,
-                                                   .payload = &child->cpu_seconds,
-                                                   .length = sizeof child->cpu_seconds,
-                                                   .fd = -1});
-    struct channel_message none;
-    if (sampler)
-        finish_sampling(wrapper);
-    else if (wrapper->connection >= 0 && channel_receive(wrapper->connection, &none) == 0)
-        channel_message_clear(&none); /* the sampler hangs up when this wrapper may go */
+    report_exit(wrapper);
     return child_hand_on_status(child);
+}
+
+static int refuse_program(struct wrapper *wrapper, int error)
+{
+    tell_sampler(wrapper, (struct channel_message){.type = CHANNEL_REFUSED, .fd = -1});
+    while (wrapper->connection >= 0 && !hear_sampler(wrapper))
+        continue;
+    return refusal_announce(&wrapper->job->launcher,
+                            error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN,
+                            "cannot run '%s': %s", wrapper->job->command[0], strerror(error));
 }
 
 int wrapper_run(const struct job *job)
 {
-    struct wrapper wrapper = {.job = job, .start_ns = clock_now_ns(), .connection = -1};
     const struct launcher *launcher = &job->launcher;
-    struct channel_ticket ticket = {"", launcher->rank, launcher->size, job_gathers(job)};
-    take_role(&wrapper, &ticket);
-    int status = prepare_environment(launcher, &ticket), error = 0;
-    if (status == 0 && child_start(&wrapper.child, job->command, launcher->signals_descendants) < 0)
-        error = errno;
-    else if (status == 0)
-        status = supervise(&wrapper);
-    sampler_destroy(wrapper.sampler);
-    if (!error)
+    struct wrapper wrapper = {.job = job,
+                              .ticket = {"", launcher->rank, launcher->size, job_gathers(job)},
+                              .start_ns = clock_now_ns(),
+                              .connection = -1};
+    join_sampler(&wrapper);
+    int status = prepare_environment(launcher, &wrapper.ticket);
+    if (status != 0)
         return status;
-    return refusal_announce(launcher, error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN,
-                            "cannot run '%s': %s", job->command[0], strerror(error));
+    if (wrapper.sampler > 0)
+        hear_sampler(&wrapper); /* the first sample precedes the program */
+    if (child_start(&wrapper.child, job->command, launcher->signals_descendants) < 0)
+        status = refuse_program(&wrapper, errno);
+    else
+        status = supervise(&wrapper);
+    free(wrapper.part);
+    return status;
 }

@@ -5,6 +5,9 @@
  *   linger        seconds to sleep after it
  *   exit          the status after it
  *   quit, raise   leave before it, with this status or by this signal
+ *   abort         call MPI_Abort with this code
+ *   ready         create the file ready.PID once all ranks have sent
+ *   catch         seconds to work on after SIGTERM, which ends the sleep
  *   scribble      overwrite the hook's counters with this byte */
 #include <mpi.h>
 #include <signal.h>
@@ -17,6 +20,7 @@
 
 static char **arguments;
 static int rank;
+static volatile sig_atomic_t terminated;
 
 /* Returns this rank's number for WHAT, or -1. The last argument that applies wins. */
 static double setting(const char *what)
@@ -36,8 +40,23 @@ static double setting(const char *what)
 
 static void rest(double seconds)
 {
-    if (seconds > 0 && usleep((useconds_t)(seconds * 1e6)) != 0)
+    if (seconds > 0 && usleep((useconds_t)(seconds * 1e6)) != 0 && !terminated)
         abort(); /* a signal cut it short */
+}
+
+static void note_signal(int number)
+{
+    terminated = number;
+}
+
+static void announce(void)
+{
+    char name[32];
+    MPI_Barrier(MPI_COMM_WORLD);
+    snprintf(name, sizeof name, "ready.%d", getpid());
+    FILE *ready = fopen(name, "w");
+    if (!ready || fclose(ready) != 0)
+        abort();
 }
 
 static void scribble(int byte)
@@ -65,13 +84,21 @@ int main(int argc, char **argv)
                  1000 * size, MPI_CHAR, (rank + size - 1) % size, 0, MPI_COMM_WORLD,
                  MPI_STATUS_IGNORE);
     free(buffer);
+    if (setting("catch") >= 0)
+        signal(SIGTERM, note_signal);
+    if (setting("ready") > 0)
+        announce();
     rest(setting("sleep"));
+    if (terminated)
+        rest(setting("catch"));
     for (clock_t end = clock() + (clock_t)(setting("burn") * CLOCKS_PER_SEC); clock() < end;)
         continue;
     if (setting("scribble") >= 0)
         scribble((int)setting("scribble"));
     if (setting("raise") > 0)
         raise((int)setting("raise"));
+    if (setting("abort") >= 0)
+        MPI_Abort(MPI_COMM_WORLD, (int)setting("abort"));
     if (setting("quit") >= 0)
         return (int)setting("quit");
     MPI_Finalize();
