@@ -160,21 +160,29 @@ int64_t placement_due_ns(const struct placement *placement)
     return placement->due_ns;
 }
 
-/* Adds the rank's busy threads to SCENE, the CPUs of all its threads to the usable ones, and those
- * of its main and working threads to TAKEN. A rank that has ended still shows what the job was
- * given. */
+/* Adds the rank to SCENE, and the CPUs that its main and working threads may use to TAKEN.
+ * A rank that has ended still shows what the job was given. */
 static int add_to_scene(const struct followed *rank, struct scene *scene, hwloc_bitmap_t taken)
 {
+    const struct team *team = &rank->team;
+    bool rests = true;
+    for (size_t i = 0; rank->process && i < team->count; i++)
+        rests &= team->members[i].load == 0;
     int failed = 0;
     scene->uses_mpi |= rank->uses_mpi;
-    for (size_t i = 0; i < rank->team.count; i++) {
-        const struct team_member *member = &rank->team.members[i];
+    for (size_t i = 0; i < team->count; i++) {
+        const struct team_member *member = &team->members[i];
         const struct sighting *last = &member->last;
-        if (last->allowed)
-            failed |= hwloc_bitmap_or(scene->usable, scene->usable, last->allowed);
-        if (rank->process && (member->works || i == 0) && !member->gone && last->allowed)
+        if (!last->allowed)
+            continue;
+        failed |= hwloc_bitmap_or(scene->usable, scene->usable, last->allowed);
+        if (i > 0 && !member->works)
+            continue;
+        if (rank->process && !member->gone)
             failed |= hwloc_bitmap_or(taken, taken, last->allowed);
-        if (rank->process && member->load > 0)
+        if (rests)
+            failed |= hwloc_bitmap_set(scene->resting, (unsigned)last->cpu);
+        else if (member->load > 0)
             failed |= scene_add_thread(scene, rank->rank, last->cpu, member->load, last->allowed);
     }
     return failed;
@@ -218,9 +226,10 @@ void placement_sample(struct placement *placement, int64_t now_ns)
     double before = cputime_own_seconds(getpid());
     struct scene scene = {.span_ns = now_ns - placement->scene_ns,
                           .ranks = (int)placement->rank_count,
-                          .usable = hwloc_bitmap_alloc()};
+                          .usable = hwloc_bitmap_alloc(),
+                          .resting = hwloc_bitmap_alloc()};
     hwloc_bitmap_t taken = hwloc_bitmap_alloc();
-    int failed = !scene.usable || !taken;
+    int failed = !scene.usable || !scene.resting || !taken;
     for (size_t i = 0; i < placement->rank_count && !failed; i++) {
         look_again(&placement->ranks[i]);
         failed = add_to_scene(&placement->ranks[i], &scene, taken);

@@ -54,6 +54,7 @@ void scene_clear(struct scene *scene)
         hwloc_bitmap_free(scene->threads[i].allowed);
     free(scene->threads);
     hwloc_bitmap_free(scene->usable);
+    hwloc_bitmap_free(scene->resting);
     *scene = (struct scene){0};
 }
 
@@ -141,15 +142,22 @@ static int find_crowd(const struct trial *trial)
     return held;
 }
 
-/* Each thread outside the crowd takes one of its places out of IDLE: the one where it was seen,
- * unless another has taken that. Returns how many are left. */
+static int place_of(const struct trial *trial, bool cores, int cpu)
+{
+    return cores ? topology_home(trial->topology, LEVEL_CORE, cpu) : cpu;
+}
+
+/* Takes the places in use out of IDLE, and returns how many are left. A thread outside the crowd
+ * takes the place where it was seen, or another of its own if that is taken. */
 static int find_idle(const struct trial *trial, bool cores)
 {
+    const struct scene *scene = trial->scene;
     hwloc_bitmap_t idle = trial->sets[IDLE], open = trial->sets[HOMES];
     hwloc_bitmap_andnot(idle, idle, trial->sets[CROWDED]);
-    for (size_t i = 0; i < trial->scene->thread_count; i++) {
-        int cpu = trial->scene->threads[i].cpu;
-        int place = cores ? topology_home(trial->topology, LEVEL_CORE, cpu) : cpu;
+    for (int cpu = -1; (cpu = hwloc_bitmap_next(scene->resting, cpu)) >= 0;)
+        hwloc_bitmap_clr(idle, (unsigned)place_of(trial, cores, cpu));
+    for (size_t i = 0; i < scene->thread_count; i++) {
+        int place = place_of(trial, cores, scene->threads[i].cpu);
         hwloc_bitmap_and(open, idle, trial->places[i]);
         if (!hwloc_bitmap_isset(open, (unsigned)place))
             place = hwloc_bitmap_first(open);

@@ -30,7 +30,8 @@ struct scene {
     int64_t span_ns; /* for which it stands */
     int ranks;       /* busy or not */
     bool uses_mpi;
-    hwloc_bitmap_t usable;        /* the job's CPUs, all that its threads are allowed included */
+    hwloc_bitmap_t usable;  /* the job's CPUs, all that its threads are allowed included */
+    hwloc_bitmap_t resting; /* where ranks with no busy thread were; these CPUs are not idle */
     struct scene_thread *threads; /* the busy ones, rank by rank */
     size_t thread_count;
 };

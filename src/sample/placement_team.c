@@ -6,9 +6,10 @@
 
 #include <math.h>
 
-/* Less than this is not work: starting a thread takes nearly as long. The threads that MPI_Init
- * leaves behind have a little to do even in an empty job. */
-static const int64_t LEAST_WORK_NS = MILLISECOND_NS / 5, LEAST_EARLY_WORK_NS = 5 * MILLISECOND_NS;
+/* Starting a thread takes nearly the first of these, so less shows nothing of its load. The threads
+ * that MPI_Init leaves behind have a little to do even in an empty job, and less than the second is
+ * not work. */
+static const int64_t LEAST_BUSY_NS = MILLISECOND_NS / 5, LEAST_EARLY_WORK_NS = 5 * MILLISECOND_NS;
 
 /* Work is measured against the busiest thread's and not against the clock, because on a crowded
  * node every thread runs little. These are the largest ratios that count. */
@@ -34,7 +35,7 @@ static struct team_member *find_member(const struct team *team, const struct sig
 
 static int64_t least_work_ns(const struct team_member *member)
 {
-    return member->early ? LEAST_EARLY_WORK_NS : LEAST_WORK_NS;
+    return member->early ? LEAST_EARLY_WORK_NS : 1;
 }
 
 bool team_wants_place(const struct team *team, enum team_look look, const struct sighting *thread,
@@ -94,7 +95,7 @@ static void weigh(struct team_member *member, int64_t lead_ns, bool instant)
     total->lead_ns += recent->lead_ns;
     total->span_ns += recent->span_ns;
     double load = (double)(recent->run_ns + member->recent_wait_ns) / (double)recent->span_ns;
-    bool busy = is_work(member, *recent, LEAD_PER_BUSY_WORK) &&
+    bool busy = recent->run_ns >= LEAST_BUSY_NS && is_work(member, *recent, LEAD_PER_BUSY_WORK) &&
                 (load >= LEAST_LOAD || (member->last.wait_ns < 0 && member->last.ready));
     /* A running thread's time is brought up to date only at the kernel's next tick. */
     bool starting = member->first_seen_ns == member->last_seen_ns && member->last.ready;
@@ -113,7 +114,7 @@ static void weigh_all(struct team *team)
             continue;
         if (member->recent.run_ns > lead_ns)
             lead_ns = member->recent.run_ns;
-        if (member->recent.run_ns >= LEAST_WORK_NS)
+        if (member->recent.run_ns >= LEAST_BUSY_NS)
             instant |= member->first_seen_ns == team->seen_ns || member->last.wait_ns < 0;
     }
     for (size_t i = 0; i < team->count; i++)

@@ -83,6 +83,11 @@ static const struct {
       {{1, 0, 999, 0, 0, 1}, {2, 1, 999, 0, 1000, 1}},
       {{1, 3, 1499, 0, 0, 1}, {2, 1, 999, 0, 1000, 0}}},
      "1@3:0.50 2@1:0.00 "},
+    {"threads that only say hello, beside a helper that does as much",
+     {{{1, 0, 50, 0, 0, 0}, {2, 1, 1, 0, 0, 0}},
+      {{1, 0, 50.1, 0, 0, 0}, {2, 1, 1.1, 0, 0, 0}, {3, 0, 0.05, 0, 1000, 0}},
+      {{1, 0, 50.1, 0, 0, 0}, {2, 1, 1.1, 0, 0, 0}, {3, 0, 0.05, 0, 1000, 0}}},
+     "1@0:0.00 3@0:0.00 "},
     {"a kernel that does not count waiting",
      {{{1, 0, 0, -1, 0, 0}},
       {{1, 0, 100, -1, 0, 1}, {2, 0, 100, -1, 1000, 1}},
@@ -140,7 +145,8 @@ START_TEST(only_a_lasting_problem_gets_a_note)
     for (int threads = 2; threads >= 0; threads--) {
         struct scene scene = {.span_ns = spans_ms[threads] * MILLISECOND_NS,
                               .ranks = 1,
-                              .usable = hwloc_bitmap_alloc()};
+                              .usable = hwloc_bitmap_alloc(),
+                              .resting = hwloc_bitmap_alloc()};
         hwloc_bitmap_only(scene.usable, 0);
         for (int i = 0; i < threads; i++)
             scene_add_thread(&scene, 0, 0, 1, scene.usable);

@@ -148,7 +148,8 @@ static void add_ranks(struct scene *scene, const char *word)
 static struct scene stage(struct topology *topology, const struct machine *machine,
                           const char *cpuset, const char *ranks)
 {
-    struct scene scene = {.uses_mpi = true, .usable = describe(topology, machine)};
+    struct scene scene = {
+        .uses_mpi = true, .usable = describe(topology, machine), .resting = hwloc_bitmap_alloc()};
     if (cpuset)
         hwloc_bitmap_list_sscanf(scene.usable, cpuset);
     char *copy = strdup(ranks), *rest = copy;
@@ -193,6 +194,15 @@ START_TEST(threads_that_take_turns_by_choice_are_no_crowd)
 }
 END_TEST
 
+START_TEST(a_full_node_has_no_idle_core_while_ranks_rest)
+{
+    struct topology topology;
+    struct scene scene = stage(&topology, &EPYC, NULL, "r0-9,192-201");
+    hwloc_bitmap_set_range(scene.resting, 202, _i ? 300 : 383);
+    ck_assert_int_eq(verdict(&topology, &scene, "while 83 cores"), _i ? CORE : 0);
+}
+END_TEST
+
 START_TEST(a_plain_process_may_fill_the_machine)
 {
     struct topology topology;
@@ -225,6 +235,7 @@ UNIT_GROUP(placement_judge)
 {
     tcase_add_loop_test(tests, layouts_get_their_verdicts, 0, COUNT(cases));
     tcase_add_loop_test(tests, threads_that_take_turns_by_choice_are_no_crowd, 0, 2);
+    tcase_add_loop_test(tests, a_full_node_has_no_idle_core_while_ranks_rest, 0, 2);
     tcase_add_loop_test(tests, a_plain_process_may_fill_the_machine, 0, 2);
     tcase_add_test(tests, one_stray_rank_is_found_among_any_others);
 }
