@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum {
-    MOST_STEPS = 5,
+
     MOST_LOG_STEPS = 10
 };
 
@@ -23,7 +23,8 @@ static double round_step(double least)
     return power * (digit <= 1 ? 1 : digit <= 2 ? 2 : digit <= 5 ? 5 : 10);
 }
 
-struct scale scale_fit(struct chart_axis axis, double least, double most, bool round_out)
+struct scale scale_fit(struct chart_axis axis, double least, double most, int most_steps,
+                       bool round_out)
 {
     struct scale scale = {.axis = axis};
     if (axis.log2) {
@@ -36,7 +37,7 @@ struct scale scale_fit(struct chart_axis axis, double least, double most, bool r
     scale.high = most > scale.low + 1e-12 ? fmax(most, 0) : scale.low + 1;
     double multiple;
     html_unit(fmax(scale.high, -scale.low), axis.unit, &multiple);
-    scale.step = multiple * round_step((scale.high - scale.low) / multiple / MOST_STEPS);
+    scale.step = multiple * round_step((scale.high - scale.low) / multiple / most_steps);
     if (axis.whole)
         scale.step = fmax(scale.step, 1);
     if (round_out) {
@@ -100,7 +101,7 @@ static struct html_figure tick_label(const struct scale *scale, double value)
     return label;
 }
 
-static void write_ticks(FILE *out, const struct scale *scale, bool upright)
+void frame_ticks(FILE *out, const struct scale *scale, bool upright)
 {
     if (!(scale->step > 0))
         return;
@@ -115,12 +116,13 @@ static void write_ticks(FILE *out, const struct scale *scale, bool upright)
                         y);
             frame_y_tick(out, y, tick_label(scale, value).text);
         } else {
-            frame_x_tick(out, scale_x(scale, value), tick_label(scale, value).text, i, count > 6);
+            frame_x_tick(out, scale_x(scale, value), tick_label(scale, value).text, i,
+                         count > USUAL_STEPS + 1);
         }
     }
 }
 
-static void write_title(FILE *out, const char *class, const struct scale *scale)
+void frame_title(FILE *out, const char *class, const struct scale *scale)
 {
     double multiple;
     struct html_figure unit = unit_of(scale, &multiple);
@@ -133,11 +135,11 @@ static void write_title(FILE *out, const char *class, const struct scale *scale)
 void frame_begin(FILE *out, const char *class, const struct scale *x, const struct scale *y)
 {
     html_printf(out, "<figure class=\"%s\">\n", class);
-    write_title(out, "y-title", y);
+    frame_title(out, "y-title", y);
     html_printf(out, "<div class=\"plot\"><svg role=\"img\" aria-label=\"%s against %s\">\n",
                 y->axis.title, x->axis.title);
-    write_ticks(out, y, true);
-    write_ticks(out, x, false);
+    frame_ticks(out, y, true);
+    frame_ticks(out, x, false);
 }
 
 void frame_stretch(FILE *out)
@@ -148,7 +150,7 @@ void frame_stretch(FILE *out)
 void frame_key(FILE *out, const struct scale *x)
 {
     fputs("</svg></div>\n", out);
-    write_title(out, "x-title", x);
+    frame_title(out, "x-title", x);
     fputs("<ul class=\"key\">", out);
 }
 

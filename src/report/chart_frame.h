@@ -8,13 +8,20 @@
 
 #include "report/chart.h"
 
+enum {
+    FEW_STEPS = 4,
+    USUAL_STEPS = 6
+};
+
 struct scale {
     struct chart_axis axis;
     double low, high, step; /* as logarithms, on such an axis; without a step it has no ticks */
 };
 
-/* A scale from LEAST to MOST, and with ROUND_OUT on to the next ticks. */
-struct scale scale_fit(struct chart_axis axis, double least, double most, bool round_out);
+/* A scale from LEAST to MOST. A linear one has at most MOST_STEPS between its ticks, and with
+ * ROUND_OUT goes on to the next ones. */
+struct scale scale_fit(struct chart_axis axis, double least, double most, int most_steps,
+                       bool round_out);
 
 bool scale_shows(struct chart_axis axis, double value);
 double scale_x(const struct scale *scale, double value);
@@ -26,6 +33,9 @@ void frame_stretch(FILE *out);
 void frame_key(FILE *out, const struct scale *x);
 void frame_key_entry(FILE *out, enum chart_colour colour, const char *name);
 void frame_end(FILE *out);
+
+void frame_title(FILE *out, const char *class, const struct scale *scale);
+void frame_ticks(FILE *out, const struct scale *scale, bool upright);
 
 /* The line that shows a value's spread. */
 void frame_spread(FILE *out, double x1, double y1, double x2, double y2);

@@ -40,8 +40,8 @@ static bool fit(struct plot *plot)
     }
     if (isnan(left))
         return false;
-    plot->x = scale_fit(chart->x, left, right, true);
-    plot->y = scale_fit(chart->y, bottom, top, true);
+    plot->x = scale_fit(chart->x, left, right, USUAL_STEPS, true);
+    plot->y = scale_fit(chart->y, bottom, top, USUAL_STEPS, true);
     return true;
 }
 

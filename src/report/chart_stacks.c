@@ -52,12 +52,12 @@ static bool layer_is_used(const struct chart_stacks *chart, int layer)
 }
 
 /* Returns whether there is any value. */
-static bool fit(const struct chart_stacks *chart, bool round_out, struct scale *scale)
+static bool fit(const struct chart_stacks *chart, bool upright, struct scale *scale)
 {
     double top = chart->least_top;
     for (size_t i = 0; i < chart->stack_count; i++)
         top = fmax(top, top_of(chart, &chart->stacks[i]));
-    *scale = scale_fit(chart->y, 0, top, round_out);
+    *scale = scale_fit(chart->y, 0, top, upright && !chart->low ? USUAL_STEPS : FEW_STEPS, upright);
     for (int layer = 0; layer < STACK_LAYERS; layer++)
         if (layer_is_used(chart, layer))
             return true;
@@ -158,7 +158,8 @@ static void write_upright(FILE *out, const struct chart_stacks *chart, bool step
     if (!fit(chart, true, &plot.y))
         return;
     if (steps)
-        plot.x = scale_fit(chart->x, 0, chart->stacks[chart->stack_count - 1].end, false);
+        plot.x =
+            scale_fit(chart->x, 0, chart->stacks[chart->stack_count - 1].end, USUAL_STEPS, false);
     frame_begin(out, chart->low ? "stacks low" : "stacks", &plot.x, &plot.y);
     frame_stretch(out);
     for (int layer = 0; layer < STACK_LAYERS; layer++)
@@ -204,12 +205,14 @@ void chart_rows_or_bars(FILE *out, const struct chart_stacks *chart)
     if (chart->stack_count > STACK_MOST_ROWS) {
         chart_bars(out, chart);
     } else if (fit(chart, false, &scale)) {
-        html_printf(out, "<figure class=\"stacks\"><div class=\"y-title\">%s, 0 to %s</div>\n",
-                    chart->y.title, html_amount(scale.high, chart->y.unit).text);
+        fputs("<figure class=\"stacks\">\n", out);
+        frame_title(out, "y-title", &scale);
         fputs("<div class=\"rows\">\n", out);
         for (size_t i = 0; i < chart->stack_count; i++)
             write_row(out, chart, &scale, &chart->stacks[i]);
-        fputs("</div><ul class=\"key\">", out);
+        fputs("<span></span><svg class=\"axis\">", out);
+        frame_ticks(out, &scale, false);
+        fputs("</svg></div><ul class=\"key\">", out);
         write_key(out, chart);
     }
 }

@@ -14,10 +14,11 @@ enum {
 const enum source stacked_sources[STACK_LAYERS] = {SOURCE_PKG, SOURCE_MODULE, SOURCE_ACCEL,
                                                    SOURCE_RAM, SOURCE_ESTIMATE};
 
+static const enum chart_colour colours[STACK_LAYERS] = {COLOUR_BLUE, COLOUR_PINK, COLOUR_GREEN,
+                                                        COLOUR_SKY, COLOUR_GREY};
+
 void name_source_layers(struct chart_stacks *chart)
 {
-    static const enum chart_colour colours[STACK_LAYERS] = {COLOUR_BLUE, COLOUR_PINK, COLOUR_GREEN,
-                                                            COLOUR_SKY, COLOUR_GREY};
     for (int layer = 0; layer < STACK_LAYERS; layer++)
         chart->layers[layer] =
             (struct chart_layer){source_description(stacked_sources[layer]), colours[layer]};
@@ -138,8 +139,10 @@ static void write_outliers(const struct sheet *sheet)
                     html_counted(sheet->outlier_count, "outlier").text);
 }
 
-static void write_source(const struct sheet *sheet, enum source source, bool in_total)
+/* A source that is in the total has a COLOUR; the others have COLOUR_COUNT. */
+static void write_source(const struct sheet *sheet, enum source source, enum chart_colour colour)
 {
+    bool in_total = colour != COLOUR_COUNT;
     const struct record *record = sheet->record;
     double joules = NAN;
     size_t nodes = 0;
@@ -155,20 +158,23 @@ static void write_source(const struct sheet *sheet, enum source source, bool in_
                 "<tr><td class=\"text\">%s <small class=\"minor\">%s</small><td>%s<td>%s<td>%s<td>",
                 source_description(source), source_name(source), html_amount(joules, "J").text,
                 html_amount(joules / sheet->totals.seconds, "W").text, html_count(nodes).text);
-    if (in_total)
-        html_printf(sheet->out, "%s\n", html_amount(100 * joules / sheet->totals.joules, "%").text);
-    else
-        fputs(source == SOURCE_ESTIMATE ? "estimate\n" : "not added\n", sheet->out);
+    if (in_total) {
+        fputs(html_amount(100 * joules / sheet->totals.joules, "%").text, sheet->out);
+        chart_bar(sheet->out, joules / sheet->totals.joules, colour);
+    } else {
+        fputs(source == SOURCE_ESTIMATE ? "an estimate" : "not added", sheet->out);
+    }
+    putc('\n', sheet->out);
 }
 
 static void write_sources(const struct sheet *sheet)
 {
     html_table_begin(sheet->out, "Source|Energy|Power|Nodes|Of the total");
     for (int layer = 0; layer < ESTIMATE_LAYER; layer++)
-        write_source(sheet, stacked_sources[layer], true);
+        write_source(sheet, stacked_sources[layer], colours[layer]);
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         if (sheet->totals.covered_nodes[source] == 0)
-            write_source(sheet, source, false);
+            write_source(sheet, source, COLOUR_COUNT);
     html_table_end(sheet->out);
 }
 
@@ -187,8 +193,8 @@ static void write_devices(const struct sheet *sheet, size_t device_count)
 {
     const struct record *record = sheet->record;
     html_printf(sheet->out, "<details><summary>%s %s</summary>\n",
-                device_count > MOST_DEVICES ? "The first of" : "Show",
-                html_counted(device_count, "reading").text);
+                device_count > MOST_DEVICES ? "Show the first of the" : "Show the",
+                html_counted(device_count, "single reading").text);
     html_table_begin(sheet->out, "Node|Source|Device|Plugin|Energy|Power|");
     size_t rows = 0;
     for (const struct record_node *node = record->nodes; node < record->nodes + record->node_count;
@@ -213,7 +219,7 @@ int sheet_energy(const struct sheet *sheet)
     if (device_count == 0)
         return 0;
     html_section_begin(sheet->out, "energy", "Energy by node and source");
-    if (write_node_chart(sheet) < 0)
+    if (sheet->record->node_count > 1 && write_node_chart(sheet) < 0)
         return -1;
     write_outliers(sheet);
     write_sources(sheet);

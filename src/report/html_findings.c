@@ -41,6 +41,8 @@ static bool find_no_sensor(const struct sheet *sheet)
     size_t denied = notes_find(record, 0, "sensor-unreadable");
     if (denied < record->note_count)
         notes_write_kind(sheet, denied, 1);
+    else if (notes_find(record, 0, "sensor-") < record->note_count)
+        fputs(" The <a href=\"#notes\">notes</a> say why no sensor could be read.", sheet->out);
     return advise(sheet,
                   "<code>mpi_wattmeter --list</code> on a compute node says which sensors it "
                   "has and how to make them readable.");
@@ -191,29 +193,20 @@ static bool find_small_messages(const struct sheet *sheet)
 
 static bool find_other_work(const struct sheet *sheet)
 {
-    double busy = 0, own = 0;
-    for (size_t i = 0; i < sheet->record->node_count; i++) {
-        const struct record_node *node = &sheet->record->nodes[i];
-        if (node->busy_seconds >= 0 && node->usage.cpu_seconds >= 0 &&
-            !isnan(totals_node_role(node, ROLE_PART))) {
-            busy += node->busy_seconds;
-            own += node->usage.cpu_seconds;
-        }
-    }
-    double others = busy - own;
-    if (others < 0.2 * busy || others < 0.5 * sheet->totals.seconds ||
-        sheet->totals.seconds < SHORTEST_SECONDS)
+    const struct profile *profile = &sheet->profile;
+    if (profile->shared_nodes == 0)
         return false;
     begin(sheet, true);
-    html_printf(
-        sheet->out,
-        "Other work ran on the same hardware.</b> It took %.0f%% of the CPU time there, and "
-        "its energy is in the total.",
-        100 * others / busy);
-    if (!isnan(sheet->profile.usage.joules))
+    html_printf(sheet->out,
+                "Other work ran beside this job.</b> It took %.0f%% of the busy CPU time on %s%s.",
+                100 * (1 - profile->share_of_busy),
+                sheet->record->node_count > 1 ? html_counted(profile->shared_nodes, "node").text
+                                              : "the node",
+                isnan(sheet->totals.joules) ? "" : ", and its energy is in the total");
+    if (!isnan(profile->usage.joules))
         html_printf(sheet->out,
                     " By CPU time, about %s of the sockets' and memory's is this job's.",
-                    html_amount(sheet->profile.usage.joules, "J").text);
+                    html_amount(profile->usage.joules, "J").text);
     return advise(sheet,
                   "measure on nodes that the job has to itself (Slurm: <code>--exclusive</code>).");
 }
@@ -233,7 +226,7 @@ static bool find_idle_ranks(const struct sheet *sheet)
     begin(sheet, false);
     html_printf(
         sheet->out,
-        "A rank had a CPU for only %.0f%% of the run.</b> Nodes draw power while they wait, too.",
+        "The ranks used a CPU for only %.0f%% of the run.</b> Nodes draw power while they wait, too.",
         100 * share);
     return advise(sheet, "unless a GPU does the work, look for file access, sleeps, or more ranks "
                          "than free CPUs.");

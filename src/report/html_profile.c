@@ -18,10 +18,11 @@ enum {
 struct html_figure share_with_error(double share, double error)
 {
     struct html_figure figure = {"–"};
-    int decimals = error < 0.0095;
+    int decimals = error <= 0.009;
+    double last_digit = decimals ? 0.1 : 1;
     if (!isnan(share))
-        snprintf(figure.text, sizeof figure.text, "%.*f%% ± %.*f", decimals, fmin(100 * share, 100),
-                 decimals, fmax(100 * error, 0.1));
+        snprintf(figure.text, sizeof figure.text, "%.*f ± %.*f%%", decimals, fmin(100 * share, 100),
+                 decimals, last_digit * fmax(ceil(100 * error / last_digit - 1e-6), 1));
     return figure;
 }
 
@@ -189,8 +190,11 @@ static void write_call(const struct sheet *sheet, const struct record_call *call
         if (!isnan(profile->usage.mpi_joules))
             html_printf(sheet->out, "<td>%s", html_amount(caught ? call->joules : NAN, "J").text);
     }
-    html_printf(sheet->out, "<td>%s<td>%s\n", html_count(call->count).text,
-                html_amount((double)call->bytes, "B").text);
+    if (call->count == 0)
+        fputs("<td>–<td>–\n", sheet->out); /* it was sampled, but its rank's counts are lost */
+    else
+        html_printf(sheet->out, "<td>%s<td>%s\n", html_count(call->count).text,
+                    html_amount((double)call->bytes, "B").text);
 }
 
 void sheet_calls(const struct sheet *sheet)
@@ -200,8 +204,8 @@ void sheet_calls(const struct sheet *sheet)
         return;
     bool timed = !isnan(sheet->profile.mpi_share), metered = timed && !isnan(usage->mpi_joules);
     html_section_begin(sheet->out, "calls", timed ? "Costliest calls" : "Calls");
-    html_table_begin(sheet->out, metered ? "Call|Of the ranks' time|Energy|Calls|Data"
-                                 : timed ? "Call|Of the ranks' time|Calls|Data"
+    html_table_begin(sheet->out, metered ? "Call|Of all time|Energy, about|Calls|Data"
+                                 : timed ? "Call|Of all time|Calls|Data"
                                          : "Call|Calls|Data");
     struct record_call rest = {.seconds = NAN, .joules = NAN};
     struct record_traffic sum = {0};

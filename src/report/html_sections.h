@@ -50,7 +50,7 @@ int sheet_ranks(const struct sheet *sheet);
 void sheet_calls(const struct sheet *sheet);
 void sheet_regions(const struct sheet *sheet);
 
-/* Such as "31% ± 2%", with no more digits than the error allows. Both are from 0 to 1. */
+/* Such as "31 ± 2%", with no more digits than the error allows. Both are from 0 to 1. */
 struct html_figure share_with_error(double share, double error);
 
 /* The host of a rank, or NULL if the record lacks that detail. */

@@ -162,6 +162,30 @@ static void write_single(struct history *history, int series, const char *title,
     write_chart(history, chart, &series);
 }
 
+static void write_charts(struct history *history)
+{
+    const struct sheet *sheet = history->sheet;
+    size_t power_tracks = 0;
+    for (enum source source = 0; source < SOURCE_COUNT; source++)
+        power_tracks += history->tracks[source].nodes > 0 && source_role(source) != ROLE_OVERLAP;
+    bool timed = !isnan(sheet->profile.mpi_share) && history->tracks[SERIES_MPI_SHARE].nodes > 0;
+    bool sent = sheet->totals.sent.bytes > 0 && history->tracks[SERIES_BYTES_PER_SECOND].nodes > 0;
+    write_power(history);
+    write_single(history, SOURCE_NODE, "Whole-node power", "W", COLOUR_BLUE);
+    write_single(history, SOURCE_ESTIMATE, "Estimated power, not measured", "W", COLOUR_GREY);
+    if (power_tracks == 0)
+        fputs("<p class=\"faint\">Power was not measured.</p>\n", sheet->out);
+    if (timed)
+        write_single(history, SERIES_MPI_SHARE, "Time inside MPI, sampled", "%", COLOUR_ORANGE);
+    if (sent)
+        write_single(history, SERIES_BYTES_PER_SECOND, "Data sent", "B/s", COLOUR_GREEN);
+    if (power_tracks > 0 || timed || sent)
+        html_printf(sheet->out, "<p class=\"faint\">Each step is a mean over %s.%s</p>\n",
+                    html_amount(history->step_seconds, "s").text,
+                    sheet->record->node_count > 1 ? " Each node's time runs from its own launch."
+                                                  : "");
+}
+
 int sheet_timeline(const struct sheet *sheet)
 {
     struct history *history = calloc(1, sizeof *history);
@@ -171,24 +195,14 @@ int sheet_timeline(const struct sheet *sheet)
     choose_steps(history);
     for (size_t i = 0; i < sheet->record->node_count; i++)
         add_node(history, &sheet->record->nodes[i]);
-    html_section_begin(sheet->out, "timeline", "Power over time");
-    if (history->step_count > 1) {
-        write_power(history);
-        write_single(history, SOURCE_NODE, "Whole-node power", "W", COLOUR_BLUE);
-        write_single(history, SOURCE_ESTIMATE, "Estimated power, not measured", "W", COLOUR_GREY);
-        if (!isnan(sheet->profile.mpi_share))
-            write_single(history, SERIES_MPI_SHARE, "Time inside MPI, sampled", "%", COLOUR_ORANGE);
-        if (sheet->totals.sent.bytes > 0)
-            write_single(history, SERIES_BYTES_PER_SECOND, "Data sent", "B/s", COLOUR_GREEN);
-        html_printf(sheet->out, "<p class=\"faint\">Each step is a mean over %s.%s</p>\n",
-                    html_amount(history->step_seconds, "s").text,
-                    sheet->record->node_count > 1 ? " Each node's time runs from its own launch."
-                                                  : "");
-    } else {
+    html_section_begin(sheet->out, "timeline", "The run over time");
+    if (history->step_count > 1)
+        write_charts(history);
+    else
         html_printf(sheet->out, "<p class=\"faint\">%s</p>\n",
-                    history->step_count ? "The run was too short to show over time."
-                                        : "This record has no timeline.");
-    }
+                    history->step_count || (sheet->record->detailed && sheet->totals.seconds < 0.1)
+                        ? "The run was too short to show over time."
+                        : "This record has no timeline.");
     html_section_end(sheet->out);
     free(history);
     return 0;

@@ -28,7 +28,7 @@ static void write_total(const struct sheet *sheet)
                     html_count(totals->observed_ranks).text,
                     html_counted(sheet->record->job_ranks, "rank").text);
     if (totals->sent.messages == 0) {
-        fputs("No message went from one rank to another.", sheet->out);
+        fputs("No point-to-point, one-sided or all-to-all message was sent.", sheet->out);
     } else {
         double bytes = (double)totals->sent.bytes, crossing = share_between_nodes(sheet->record);
         html_printf(sheet->out, "<b>%s</b> went from rank to rank in %s, at %s over the run.",
