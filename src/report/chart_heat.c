@@ -74,8 +74,9 @@ static void write_ticks(const struct map *map)
     size_t stride = chart_bin_width(map->bins, chart->names ? MOST_NAMED_TICKS : MOST_TICKS);
     for (size_t bin = 0; bin < map->bins; bin += stride) {
         double place = 100 * ((double)bin + 0.5) / (double)map->bins;
-        struct html_figure number = html_count(bin * map->width);
-        const char *label = chart->names ? chart->names[bin * map->width] : number.text;
+        char number[24];
+        snprintf(number, sizeof number, "%zu", bin * map->width);
+        const char *label = chart->names ? chart->names[bin * map->width] : number;
         frame_x_tick(map->out, place, label, bin / stride, chart->names || chart->size > 1000);
         frame_y_tick(map->out, place, label);
     }

@@ -143,14 +143,15 @@ static void write_mpi_share(const struct sheet *sheet)
     const struct profile *profile = &sheet->profile;
     int64_t observed = sheet->totals.observed_ranks;
     begin_tile(sheet->out, "Inside MPI", "",
-               share_with_error(profile->mpi_share, profile->mpi_share_error).text);
+               sampled_share(profile->mpi_share, profile->mpi_share_error).text);
     if (isnan(profile->mpi_share))
         fputs(profile->usage.samples > 0 ? "too few samples to tell" : "not observed", sheet->out);
-    else if (observed < sheet->record->job_ranks)
-        html_printf(sheet->out, "of the time of the %s observed",
-                    html_counted(observed, "rank").text);
     else
-        fputs("of the ranks' time, sampled", sheet->out);
+        html_printf(sheet->out, "of the time of %s; sampled, %s",
+                    observed < sheet->record->job_ranks
+                        ? html_counted(observed, "observed rank").text
+                        : "the ranks",
+                    sampling_error(profile->mpi_share_error).text);
     fputs("</div>\n", sheet->out);
 }
 

@@ -6,8 +6,8 @@
 #include <string.h>
 
 enum {
-    FIRST_RANKS = 128,
-    MOST_PLACEMENTS = 512,
+    FIRST_RANKS = 64,
+    MOST_PLACEMENTS = 320,
     MOST_BYTES = 100000,
 };
 

@@ -125,7 +125,7 @@ static void write_outliers(const struct sheet *sheet)
 {
     if (sheet->outlier_count == 0)
         return;
-    html_table_begin(sheet->out, "Outlier|Ranks|Energy|Median of its like|Difference");
+    html_table_begin(sheet->out, "Outlier|Ranks|Energy|Typical|Difference");
     for (size_t i = 0; i < sheet->outlier_count && i < MOST_OUTLIERS; i++) {
         const struct outlier *outlier = &sheet->outliers[i];
         html_printf(sheet->out, "<tr><td class=\"text\">%s<td>%.40s<td>%s<td>%s<td>%s\n",

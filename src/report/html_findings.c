@@ -80,23 +80,19 @@ static bool find_awaited_ranks(const struct sheet *sheet)
     if (profile->awaited_count == 0)
         return false;
     const struct record_wait *waits = profile->least_waits;
-    begin(sheet, true);
-    html_printf(sheet->out, "The other ranks seem to wait for rank%s ",
-                profile->awaited_count > 1 ? "s" : "");
-    for (size_t i = 0; i < profile->awaited_count; i++)
-        html_printf(sheet->out, "%s%d",
-                    i == 0                           ? ""
-                    : i + 1 < profile->awaited_count ? ", "
-                                                     : " and ",
-                    waits[i].rank);
     const char *host =
         sheet->record->node_count > 1 ? host_of_rank(sheet->record, waits->rank) : NULL;
+    begin(sheet, true);
     html_printf(
-        sheet->out, "%s.</b> Rank %d%s%s spent %s inside MPI, against a mean of %s and up to %s.",
-        profile->awaited_count == RECORD_LEAST_WAITS ? ", and perhaps more" : "", waits->rank,
-        host ? " on " : "", host ? host : "", html_amount(waits->mpi_seconds, "s").text,
-        html_amount(profile->mean_mpi_seconds, "s").text,
+        sheet->out,
+        "The others seem to wait for rank %d%s%s.</b> It spent %s inside MPI, against a mean of %s and up to %s.",
+        waits->rank, host ? " on " : "", host ? host : "",
+        html_amount(waits->mpi_seconds, "s").text, html_amount(profile->mean_mpi_seconds, "s").text,
         html_amount(profile->longest_wait.mpi_seconds, "s").text);
+    for (size_t i = 1; i < profile->awaited_count; i++)
+        html_printf(sheet->out, " %s rank %d, with %s%s", i == 1 ? "Next is" : "then",
+                    waits[i].rank, html_amount(waits[i].mpi_seconds, "s").text,
+                    i + 1 < profile->awaited_count ? ";" : ".");
     return advise(sheet,
                   "share the work more evenly. If it is even, look for serial work or I/O on "
                   "that rank, or for a slow or shared CPU.");

@@ -15,14 +15,26 @@ enum {
     LAYER_CPU
 };
 
-struct html_figure share_with_error(double share, double error)
+static int decimals_within(double error)
+{
+    return error <= 0.009;
+}
+
+struct html_figure sampled_share(double share, double error)
 {
     struct html_figure figure = {"–"};
-    int decimals = error <= 0.009;
-    double last_digit = decimals ? 0.1 : 1;
     if (!isnan(share))
-        snprintf(figure.text, sizeof figure.text, "%.*f ± %.*f%%", decimals, fmin(100 * share, 100),
-                 decimals, last_digit * fmax(ceil(100 * error / last_digit - 1e-6), 1));
+        snprintf(figure.text, sizeof figure.text, "%.*f%%", decimals_within(error),
+                 100 * fmin(share, 1));
+    return figure;
+}
+
+struct html_figure sampling_error(double error)
+{
+    struct html_figure figure;
+    double digit = decimals_within(error) ? 0.1 : 1;
+    snprintf(figure.text, sizeof figure.text, "± %.*f", decimals_within(error),
+             digit * fmax(ceil(100 * error / digit - 1e-6), 1));
     return figure;
 }
 
@@ -101,8 +113,9 @@ static struct chart_stack stack_of_members(const struct record *record, size_t f
     } else if (sampled) {
         stack.values[LAYER_MPI] = mpi_seconds / ranks;
         stack.values[LAYER_COMPUTE] = fmax(seconds - mpi_seconds, 0) / ranks;
-        snprintf(stack.summary, sizeof stack.summary, "%s in MPI",
-                 share_with_error(mpi_seconds / seconds, error / seconds).text);
+        snprintf(stack.summary, sizeof stack.summary, "%.16s %.16s in MPI",
+                 sampled_share(mpi_seconds / seconds, error / seconds).text,
+                 sampling_error(error / seconds).text);
     } else {
         stack.values[LAYER_CPU] = seconds / ranks;
         snprintf(stack.summary, sizeof stack.summary, "%s", html_amount(seconds / ranks, "s").text);
@@ -204,8 +217,8 @@ void sheet_calls(const struct sheet *sheet)
         return;
     bool timed = !isnan(sheet->profile.mpi_share), metered = timed && !isnan(usage->mpi_joules);
     html_section_begin(sheet->out, "calls", timed ? "Costliest calls" : "Calls");
-    html_table_begin(sheet->out, metered ? "Call|Of all time|Energy, about|Calls|Data"
-                                 : timed ? "Call|Of all time|Calls|Data"
+    html_table_begin(sheet->out, metered ? "Call|Share of time|Energy, about|Calls|Data"
+                                 : timed ? "Call|Share of time|Calls|Data"
                                          : "Call|Calls|Data");
     struct record_call rest = {.seconds = NAN, .joules = NAN};
     struct record_traffic sum = {0};

@@ -50,8 +50,10 @@ int sheet_ranks(const struct sheet *sheet);
 void sheet_calls(const struct sheet *sheet);
 void sheet_regions(const struct sheet *sheet);
 
-/* Such as "31 ± 2%", with no more digits than the error allows. Both are from 0 to 1. */
-struct html_figure share_with_error(double share, double error);
+/* A sampled share and its error, both from 0 to 1, such as "31%" and "± 2". The share has no more
+ * digits than the error allows, and the error is rounded up. */
+struct html_figure sampled_share(double share, double error);
+struct html_figure sampling_error(double error);
 
 /* The host of a rank, or NULL if the record lacks that detail. */
 const char *host_of_rank(const struct record *record, int rank);

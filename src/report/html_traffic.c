@@ -59,12 +59,20 @@ static int write_matrix(const struct sheet *sheet)
     };
     for (size_t i = 0; i < record->pair_count; i++) {
         const struct record_pair *pair = &record->pairs[i];
-        if (pair->dst != RECORD_OUTSIDE &&
+        if (pair->src != RECORD_OUTSIDE && pair->dst != RECORD_OUTSIDE &&
             chart_heat_add(&chart, pair->src, pair->dst, (double)pair->sent.bytes, false) < 0)
             return -1;
     }
     chart_heat_write(sheet->out, &chart);
     return 0;
+}
+
+static struct html_figure name_of_rank(int rank)
+{
+    struct html_figure name = {"outside the job"};
+    if (rank != RECORD_OUTSIDE)
+        snprintf(name.text, sizeof name.text, "%d", rank);
+    return name;
 }
 
 static void write_heaviest(const struct sheet *sheet)
@@ -73,10 +81,8 @@ static void write_heaviest(const struct sheet *sheet)
     size_t count = totals_heaviest(sheet->record, heaviest);
     html_table_begin(sheet->out, "Heaviest pairs|Kind|Data|Messages");
     for (const struct record_pair *pair = heaviest; pair < heaviest + count; pair++) {
-        if (pair->dst == RECORD_OUTSIDE)
-            html_printf(sheet->out, "<tr><td>%d → outside the job", pair->src);
-        else
-            html_printf(sheet->out, "<tr><td>%d → %d", pair->src, pair->dst);
+        html_printf(sheet->out, "<tr><td>%s → %s", name_of_rank(pair->src).text,
+                    name_of_rank(pair->dst).text);
         html_printf(sheet->out, "<td>%s<td>%s<td>%s\n", record_kind_name(pair->kind),
                     html_amount((double)pair->sent.bytes, "B").text,
                     html_count(pair->sent.messages).text);
@@ -145,7 +151,7 @@ void sheet_sizes(const struct sheet *sheet)
     const char *title = "Messages";
     html_section_begin(sheet->out, "sizes", "Message sizes");
     chart_bars(sheet->out, &(struct chart_stacks){
-                               .x = {.title = "Size, from this to under twice as much", .unit = ""},
+                               .x = {.title = "Size; a bar spans a factor of 2", .unit = ""},
                                .y = {.title = title, .unit = "", .whole = true},
                                .layers = {{title, COLOUR_GREEN}},
                                .stacks = stacks,
