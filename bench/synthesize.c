@@ -283,8 +283,7 @@ static void time_summaries(const char *path)
     need(out);
     for (int i = 0; i < job.nodes; i++) {
         struct record *part = make_node(i);
-        part->detailed = false;
-        need(record_write_json(part, out) == 0 && putc('\0', out) != EOF);
+        need(record_write_summary(part, out) == 0 && putc('\0', out) != EOF);
         record_destroy(part);
     }
     need(fclose(out) == 0);

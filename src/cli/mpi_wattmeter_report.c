@@ -7,9 +7,15 @@
 #include "cli/report_command.h"
 #include "launch/log.h"
 #include "launch/refusal.h"
+#include "report/compare_words.h"
 
 #include <errno.h>
 #include <string.h>
+
+enum {
+    STATUS_EXCEEDED = 1,
+    STATUS_UNDECIDED = 2,
+};
 
 static int refuse(const char *message)
 {
@@ -26,32 +32,34 @@ static int cannot_write(const char *path, const char *cause)
     return STATUS_REFUSED;
 }
 
-/* All are checked before any is written. RECORD is NULL for a comparison. */
-static int check_outputs(const struct report_command *command, const struct record *record,
-                         const char *id)
+/* Writes SUBJECT to the file at PATH, or to stdout if that is NULL. */
+typedef int subject_writer(const struct report_command *command, const void *subject,
+                           const char *path);
+
+/* No file is written unless all can be. RECORD is NULL for a comparison. */
+static int write_outputs(const struct report_command *command, const struct record *record,
+                         subject_writer *write, const void *subject)
 {
+    const char *id = record ? record->id : "comparison";
+    char path[PATH_MAX + 1];
     for (size_t i = 0; i < command->output_count; i++) {
-        char path[PATH_MAX + 1];
         render_path(path, command->outputs[i], id);
         const char *problem = keep_check(path, command->inputs, command->input_count, record);
         if (problem)
             return cannot_write(path, problem);
     }
-    return 0;
-}
-
-static int write_report(const struct report_command *command, const struct record *record)
-{
     int status = 0;
-    for (size_t i = 0; i < command->output_count; i++) {
-        char path[PATH_MAX + 1];
-        render_path(path, command->outputs[i], record->id);
-        if (render_record(record, &command->report, path) < 0)
+    for (size_t i = 0; i < command->output_count; i++)
+        if (write(command, subject, render_path(path, command->outputs[i], id)) < 0)
             status = cannot_write(path, strerror(errno));
-    }
-    if (!command->quiet && render_record(record, &command->report, NULL) < 0)
+    if (!command->quiet && write(command, subject, NULL) < 0)
         status = cannot_write(NULL, strerror(errno));
     return status;
+}
+
+static int write_record(const struct report_command *command, const void *record, const char *path)
+{
+    return render_record(record, &command->report, path);
 }
 
 static int report(const struct report_command *command)
@@ -63,10 +71,68 @@ static int report(const struct report_command *command)
     struct record *record = load_job(command->inputs, command->input_count, detail, &error);
     if (!record)
         return refuse(error.text);
-    int status = check_outputs(command, record, record->id);
-    if (status == 0)
-        status = write_report(command, record);
+    int status = write_outputs(command, record, write_record, record);
     record_destroy(record);
+    return status;
+}
+
+static int write_comparison(const struct report_command *command, const void *comparison,
+                            const char *path)
+{
+    (void)command;
+    return render_comparison(comparison, path);
+}
+
+static int take_run(void *side, const struct record *record)
+{
+    return compare_add_run(side, record);
+}
+
+static int load_sides(const struct report_command *command, struct comparison *comparison)
+{
+    for (size_t i = 0; i < command->input_count; i++) {
+        struct load_error error;
+        struct compare_side *side = compare_add_side(comparison, command->inputs[i]);
+        if (!side)
+            return refuse(strerror(errno));
+        if (load_runs(command->inputs[i], take_run, side, &error) < 0)
+            return refuse(error.text);
+        if (command->input_count == 1 && side->run_count == 1)
+            return refuse("--compare needs a second run, or a directory of repeated runs");
+    }
+    return 0;
+}
+
+/* The cause goes to stderr too, for a log that has only that. */
+static int judge(const struct comparison *comparison)
+{
+    int status = 0;
+    for (size_t side = 0; side < comparison->side_count; side++) {
+        for (enum compare_figure figure = 0; figure < FIGURE_COUNT; figure++) {
+            enum compare_outcome outcome = compare_outcome(comparison, side, figure);
+            if (outcome == OUTCOME_WITHIN)
+                continue;
+            log_error("%s: %s", comparison->sides[side].name,
+                      words_limit(comparison, side, figure).text);
+            if (status != STATUS_EXCEEDED)
+                status = outcome == OUTCOME_EXCEEDED ? STATUS_EXCEEDED : STATUS_UNDECIDED;
+        }
+    }
+    return status;
+}
+
+static int compare(const struct report_command *command)
+{
+    struct comparison comparison = {0};
+    memcpy(comparison.limits, command->limits, sizeof comparison.limits);
+    int status = load_sides(command, &comparison);
+    if (status == 0) {
+        compare_finish(&comparison);
+        status = write_outputs(command, NULL, write_comparison, &comparison);
+    }
+    if (status == 0)
+        status = judge(&comparison);
+    compare_clear(&comparison);
     return status;
 }
 
@@ -87,6 +153,8 @@ int main(int argc, char **argv)
         status = refuse(command.error);
     else if (command.task == TASK_REPORT)
         status = report(&command);
+    else if (command.task == TASK_COMPARE)
+        status = compare(&command);
     else
         status = inform(&command);
     report_command_clear(&command);

@@ -3,11 +3,18 @@
 
 #include "cli/file.h"
 #include "record/json.h"
+#include "report/csv_record.h"
 #include "report/html.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+/* A report of this size goes out in one write, and so stays in one piece among other output. */
+enum {
+    BUFFER_BYTES = 1 << 20
+};
 
 enum render_format render_format(const char *path)
 {
@@ -45,20 +52,43 @@ bool render_needs_detail(const char *path, const struct report_options *options)
     return render_format(path) != RENDER_TEXT || options->details & ~DETAIL_NODES;
 }
 
-/* One write keeps the report in one piece among other output. */
+struct outlet {
+    render_writer *write;
+    const void *context;
+    int fd, error;
+};
+
+static ssize_t pass_on(void *cookie, const char *text, size_t length)
+{
+    struct outlet *outlet = cookie;
+    if (!outlet->error && file_write(outlet->fd, text, length) < 0)
+        outlet->error = errno;
+    return outlet->error ? 0 : (ssize_t)length;
+}
+
+static int fill(int fd, const void *context)
+{
+    struct outlet outlet = *(const struct outlet *)context;
+    outlet.fd = fd;
+    char *buffer = malloc(BUFFER_BYTES);
+    FILE *stream =
+        buffer ? fopencookie(&outlet, "w", (cookie_io_functions_t){.write = pass_on}) : NULL;
+    int failed = -1;
+    if (stream) {
+        setvbuf(stream, buffer, _IOFBF, BUFFER_BYTES);
+        failed = outlet.write(outlet.context, stream);
+        failed |= fclose(stream);
+    }
+    free(buffer);
+    if (outlet.error)
+        errno = outlet.error;
+    return failed || outlet.error ? -1 : 0;
+}
+
 int render_to(const char *path, render_writer *write, const void *context)
 {
-    char *text = NULL;
-    size_t length;
-    FILE *stream = open_memstream(&text, &length);
-    if (!stream)
-        return -1;
-    int failed = write(context, stream);
-    failed |= fclose(stream);
-    if (!failed)
-        failed = path ? file_replace(path, text, length) : file_write(STDOUT_FILENO, text, length);
-    free(text);
-    return failed ? -1 : 0;
+    struct outlet outlet = {.write = write, .context = context};
+    return path ? file_replace_with(path, fill, &outlet) : fill(STDOUT_FILENO, &outlet);
 }
 
 struct rendering {
@@ -73,6 +103,8 @@ static int write_record(const void *context, FILE *out)
     switch (rendering->format) {
     case RENDER_JSON:
         return record_write_json(&rendering->record, out);
+    case RENDER_CSV:
+        return report_csv(&rendering->record, out);
     case RENDER_HTML:
         return report_html(&rendering->record, rendering->options, out);
     default:
@@ -87,4 +119,25 @@ int render_record(const struct record *record, const struct report_options *opti
     if (options->co2_g_per_kwh > 0)
         rendering.record.co2_g_per_kwh = options->co2_g_per_kwh;
     return render_to(path, write_record, &rendering);
+}
+
+struct comparing {
+    const struct comparison *comparison;
+    enum render_format format;
+};
+
+static int write_comparison(const void *context, FILE *out)
+{
+    static int (*const writers[])(const struct comparison *,
+                                  FILE *) = {[RENDER_TEXT] = compare_text,
+                                             [RENDER_JSON] = compare_json,
+                                             [RENDER_CSV] = compare_csv,
+                                             [RENDER_HTML] = compare_html};
+    const struct comparing *comparing = context;
+    return writers[comparing->format](comparing->comparison, out);
+}
+
+int render_comparison(const struct comparison *comparison, const char *path)
+{
+    return render_to(path, write_comparison, &(struct comparing){comparison, render_format(path)});
 }

@@ -2,6 +2,7 @@
 #ifndef CLI_RENDER_H
 #define CLI_RENDER_H
 
+#include "report/compare.h"
 #include "report/text.h"
 
 #include <limits.h>
@@ -30,5 +31,6 @@ typedef int render_writer(const void *context, FILE *out);
 int render_to(const char *path, render_writer *write, const void *context);
 int render_record(const struct record *record, const struct report_options *options,
                   const char *path);
+int render_comparison(const struct comparison *comparison, const char *path);
 
 #endif

@@ -3,6 +3,7 @@
 #define CLI_REPORT_COMMAND_H
 
 #include "cli/parse.h"
+#include "report/compare.h"
 #include "report/text.h"
 
 enum report_task {
@@ -20,6 +21,7 @@ struct report_command {
     size_t input_count, output_count;
     bool quiet;
     struct report_options report;
+    double limits[FIGURE_COUNT]; /* as in a comparison */
     char error[PARSE_ERROR_SIZE];
 };
 

@@ -1,4 +1,4 @@
-/* Records as JSON, format 1. Nodes send each other the same text that -o stores. */
+/* Records as JSON, format 1. */
 #ifndef RECORD_JSON_H
 #define RECORD_JSON_H
 
@@ -18,6 +18,10 @@ struct record_error {
  * If it is not marked as detailed, any detail that it has is left out.
  * Returns -1 if memory or the stream fails. */
 int record_write_json(const struct record *record, FILE *out);
+
+/* Writes a summary for the gather, in a third of the bytes, since rank 0's time goes by those.
+ * It leaves out what the reader derives, and the CO2 intensity. */
+int record_write_summary(const struct record *record, FILE *out);
 
 /* Returns the settled record that TEXT holds, or NULL with the cause in ERROR. */
 struct record *record_read_json(const char *text, size_t length, struct record_error *error);

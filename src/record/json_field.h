@@ -36,7 +36,7 @@ double field_figure(struct reader *reader, const json_t *object, const char *key
 const json_t *field_array(struct reader *reader, const json_t *object, const char *key);
 json_t *field_object(struct reader *reader, const json_t *object, const char *key);
 
-/* The same checks for a VALUE in the array called KEY. */
+/* The same checks for a VALUE that is in hand, which messages call KEY. */
 uint64_t field_as_count(struct reader *reader, const json_t *value, const char *key);
 double field_as_figure(struct reader *reader, const json_t *value, const char *key);
 

@@ -10,8 +10,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* Copies TEXT. If it is not UTF-8, which JSON requires, its non-ASCII bytes become \xNN. */
-static char *copy_text(const char *text)
+char *record_copy_text(const char *text)
 {
     json_t *valid = json_string(text);
     if (valid) {
@@ -36,7 +35,7 @@ struct record *record_create(const char *id, int job_ranks)
     record->job_ranks = job_ranks;
     record->co2_g_per_kwh = NAN;
     record->detailed = true;
-    record->id = copy_text(id);
+    record->id = record_copy_text(id);
     if (!record->id) {
         free(record);
         return NULL;
@@ -112,7 +111,7 @@ int record_add_word(struct record *record, const char *word)
     char **slot = ARRAY_APPEND(record->command, record->command_count);
     if (!slot)
         return -1;
-    *slot = copy_text(word);
+    *slot = record_copy_text(word);
     return *slot ? 0 : -1;
 }
 
@@ -121,8 +120,8 @@ struct record_node *record_add_node(struct record *record, const char *host, con
     struct record_node *node = ARRAY_APPEND(record->nodes, record->node_count);
     if (!node)
         return NULL;
-    node->host = copy_text(host);
-    node->boot_id = copy_text(boot_id);
+    node->host = record_copy_text(host);
+    node->boot_id = record_copy_text(boot_id);
     node->busy_seconds = node->unattributed_joules = NAN;
     node->usage = record_usage_none();
     return node->host && node->boot_id ? node : NULL;
@@ -135,8 +134,8 @@ int record_add_reading(struct record_node *node, enum source source, const char 
     if (!reading)
         return -1;
     *reading = (struct record_reading){.source = source,
-                                       .device = copy_text(device),
-                                       .plugin = copy_text(plugin),
+                                       .device = record_copy_text(device),
+                                       .plugin = record_copy_text(plugin),
                                        .joules = record_round(joules)};
     return reading->device && reading->plugin ? 0 : -1;
 }
@@ -146,8 +145,8 @@ struct record_rank *record_add_rank(struct record *record, int rank, const char 
     struct record_rank *added = ARRAY_APPEND(record->ranks, record->rank_count);
     if (!added)
         return NULL;
-    *added =
-        (struct record_rank){.rank = rank, .host = copy_text(host), .usage = record_usage_none()};
+    *added = (struct record_rank){
+        .rank = rank, .host = record_copy_text(host), .usage = record_usage_none()};
     return added->host ? added : NULL;
 }
 
@@ -165,7 +164,7 @@ struct record_region *record_add_region(struct record_node *node, const char *na
     struct record_region *added = ARRAY_APPEND(node->regions, node->region_count);
     if (!added)
         return NULL;
-    *added = (struct record_region){.name = copy_text(name), .joules = NAN, .bytes = NAN};
+    *added = (struct record_region){.name = record_copy_text(name), .joules = NAN, .bytes = NAN};
     return added->name ? added : NULL;
 }
 
@@ -175,7 +174,8 @@ struct record_placement *record_add_placement(struct record *record, const char 
     struct record_placement *added = ARRAY_APPEND(record->placements, record->placement_count);
     if (!added)
         return NULL;
-    *added = (struct record_placement){.label = copy_text(label), .order = order, .rank = rank};
+    *added =
+        (struct record_placement){.label = record_copy_text(label), .order = order, .rank = rank};
     return added->label ? added : NULL;
 }
 
@@ -184,7 +184,7 @@ int record_add_thread(struct record_placement *placement, int cpu, const char *a
     struct record_thread *added = ARRAY_APPEND(placement->threads, placement->thread_count);
     if (!added)
         return -1;
-    *added = (struct record_thread){cpu, copy_text(allowed)};
+    *added = (struct record_thread){cpu, record_copy_text(allowed)};
     return added->allowed ? 0 : -1;
 }
 
@@ -198,8 +198,8 @@ int record_add_note(struct record *record, const char *host, const char *code, c
     va_end(arguments);
     if (length < 0)
         return -1;
-    struct record_note note = {host ? copy_text(host) : NULL, copy_text(code), copy_text(text),
-                               NAN};
+    struct record_note note = {host ? record_copy_text(host) : NULL, record_copy_text(code),
+                               record_copy_text(text), NAN};
     free(text);
     struct record_note *added = NULL;
     if (note.code && note.text && (note.host || !host))

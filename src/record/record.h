@@ -191,6 +191,9 @@ struct record {
 struct record *record_create(const char *id, int job_ranks);
 void record_destroy(struct record *record);
 
+/* Copies TEXT. If it is not UTF-8, which JSON requires, its non-ASCII bytes become \xNN. */
+char *record_copy_text(const char *text);
+
 /* These copy their strings. A returned pointer lasts until the next addition of its kind. */
 int record_add_word(struct record *record, const char *word);
 struct record_node *record_add_node(struct record *record, const char *host, const char *boot_id);

@@ -1,0 +1,131 @@
+/* A comparison's findings in words. */
+#include "report/compare_words.h"
+
+#include "report/sections.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+__attribute__((format(printf, 2, 3))) static void say(struct words *words, const char *format, ...)
+{
+    size_t length = strlen(words->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(words->text + length, sizeof words->text - length, format, arguments);
+    va_end(arguments);
+}
+
+const char *words_basis(enum compare_basis basis)
+{
+    static const char *const names[] = {"measured", "whole node", "estimate", NULL};
+    return names[basis];
+}
+
+const char *words_verdict(enum compare_verdict verdict)
+{
+    static const char *const names[] = {"baseline", "not comparable", "noise unknown",
+                                        "within noise", "beyond noise"};
+    return names[verdict];
+}
+
+const char *words_outcome(enum compare_outcome outcome)
+{
+    static const char *const names[] = {"within", "exceeded", "undecided"};
+    return names[outcome];
+}
+
+struct words words_size(const struct compare_side *side)
+{
+    struct words words = {""};
+    say(&words, "%zu %srun%s, ", side->run_count, side->complete ? "" : "INCOMPLETE ",
+        plural((int64_t)side->run_count));
+    if (side->mixed_sizes)
+        say(&words, "of DIFFERENT sizes");
+    else
+        say(&words, "%d rank%s on %zu node%s", side->ranks, plural(side->ranks), side->nodes,
+            plural((int64_t)side->nodes));
+    if (side->left_out)
+        say(&words, "; %zu incomplete run%s left out", side->left_out,
+            plural((int64_t)side->left_out));
+    return words;
+}
+
+struct words words_coverage(const struct compare_side *side)
+{
+    if (side->mixed_coverage)
+        return (struct words){"the runs differ in sensor coverage, so their energy has no mean"};
+    if (side->coverage.basis == BASIS_NONE)
+        return (struct words){"energy was not measured"};
+    struct words words = {""};
+    const char *lead = side->coverage.basis == BASIS_ESTIMATE
+                           ? "energy is an estimate, not a measurement: "
+                           : "energy covers ";
+    for (enum source source = 0; source < SOURCE_COUNT; source++) {
+        size_t nodes = side->coverage.nodes[source];
+        if (nodes > 0)
+            say(&words, "%s%s", *words.text ? " + " : lead, source_name(source));
+        if (nodes > 0 && nodes != SIZE_MAX)
+            say(&words, " (on %zu node%s)", nodes, plural((int64_t)nodes));
+    }
+    if (side->results[FIGURE_ENERGY].lower_bound)
+        say(&words, "; it is a lower bound");
+    return words;
+}
+
+struct words words_change(const struct compare_result *result, enum compare_figure figure,
+                          const char *plus_minus)
+{
+    struct words words = {""};
+    bool relative = !isnan(result->percent);
+    double error = relative ? result->percent_error : result->change_error;
+    if (isnan(result->change))
+        say(&words, "-");
+    else if (relative)
+        say(&words, "%+.1f%%", result->percent);
+    else if (figure == FIGURE_MPI_SHARE)
+        say(&words, "%+.1f points", result->change);
+    else
+        say(&words, "%+g from 0", result->change);
+    if (!isnan(error))
+        say(&words, " (%s%.1f)", plus_minus, error);
+    return words;
+}
+
+struct words words_finding(const struct compare_result *result)
+{
+    struct words words = {""};
+    say(&words, "%s", words_verdict(result->verdict));
+    if (result->reason)
+        say(&words, ": %s", result->reason);
+    return words;
+}
+
+struct words words_limit(const struct comparison *comparison, size_t side,
+                         enum compare_figure figure)
+{
+    const struct compare_result *result = &comparison->sides[side].results[figure];
+    enum compare_outcome outcome = compare_outcome(comparison, side, figure);
+    const char *name = compare_labels[figure].name;
+    double limit = comparison->limits[figure];
+    struct words words = {""};
+    if (outcome == OUTCOME_UNDECIDED) {
+        say(&words, "%s cannot be held against the limit of %+g%% (%s)", name, limit,
+            words_finding(result).text);
+        return words;
+    }
+    if (isnan(result->percent))
+        say(&words, "%s rose from 0", name);
+    else
+        say(&words, "%s changed by %+.2f%%", name, result->percent);
+    say(&words, ", %s the limit of %+g%%", outcome == OUTCOME_EXCEEDED ? "ABOVE" : "within", limit);
+    return words;
+}
+
+const char *words_advice(const struct comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->side_count; i++)
+        if (comparison->sides[i].results[FIGURE_TIME].verdict == VERDICT_NOISE_UNKNOWN)
+            return "Single runs cannot tell a change from noise; compare directories of repeated runs.";
+    return NULL;
+}

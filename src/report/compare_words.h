@@ -1,0 +1,36 @@
+/* A comparison's findings in words, the same in every format. None holds users' text. */
+#ifndef REPORT_COMPARE_WORDS_H
+#define REPORT_COMPARE_WORDS_H
+
+#include "report/compare.h"
+
+/* Returned by value, to be used within one expression. */
+struct words {
+    char text[400];
+};
+
+const char *words_basis(enum compare_basis basis);
+const char *words_verdict(enum compare_verdict verdict);
+const char *words_outcome(enum compare_outcome outcome);
+
+/* Such as "5 runs, 8 ranks on 2 nodes". */
+struct words words_size(const struct compare_side *side);
+
+/* Such as "energy covers energy-pkg + energy-ram". */
+struct words words_coverage(const struct compare_side *side);
+
+/* Such as "+4.2% (+-1.1)", or "-" if there is no change to give. */
+struct words words_change(const struct compare_result *result, enum compare_figure figure,
+                          const char *plus_minus);
+
+/* The verdict, with its reason. */
+struct words words_finding(const struct compare_result *result);
+
+/* How that side's figure fares against its limit, as a sentence. */
+struct words words_limit(const struct comparison *comparison, size_t side,
+                         enum compare_figure figure);
+
+/* What to do if the noise of a difference is unknown, or else NULL. */
+const char *words_advice(const struct comparison *comparison);
+
+#endif
