@@ -66,7 +66,7 @@ struct chart_stack {
 struct chart_stacks {
     struct chart_axis x, y;
     struct chart_layer {
-        const char *name; /* NULL if it is not used */
+        const char *name; /* NULL if the axis's title says it all */
         enum chart_colour colour;
     } layers[STACK_LAYERS]; /* from the bottom */
     const struct chart_stack *stacks;

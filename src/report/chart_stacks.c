@@ -20,8 +20,7 @@ struct chart_stack chart_stack_none(void)
 
 static bool has_value(const struct chart_stacks *chart, const struct chart_stack *stack, int layer)
 {
-    return chart->layers[layer].name && stack->values[layer] >= 0 &&
-           scale_shows(chart->y, stack->values[layer]);
+    return stack->values[layer] >= 0 && scale_shows(chart->y, stack->values[layer]);
 }
 
 static bool has_spread(const struct chart_stacks *chart, const struct chart_stack *stack)
@@ -68,9 +67,10 @@ static void write_hover(FILE *out, const struct chart_stacks *chart,
                         const struct chart_stack *stack)
 {
     html_printf(out, "<title>%s%s%s", stack->name, *stack->summary ? ": " : "", stack->summary);
-    for (int layer = STACK_LAYERS - 1; layer >= 0 && !chart->y.whole; layer--)
-        if (has_value(chart, stack, layer))
-            html_printf(out, "\n%s: %s", chart->layers[layer].name,
+    for (int layer = STACK_LAYERS - 1; layer >= 0; layer--)
+        if (has_value(chart, stack, layer) && (chart->layers[layer].name || !*stack->summary))
+            html_printf(out, "\n%s: %s",
+                        chart->layers[layer].name ? chart->layers[layer].name : chart->y.title,
                         html_amount(stack->values[layer], chart->y.unit).text);
     if (has_spread(chart, stack))
         html_printf(out, "\n%s: %s to %s", chart->spread,
@@ -89,7 +89,7 @@ static void write_key(FILE *out, const struct chart_stacks *chart)
         flagged |= chart->stacks[i].flagged;
     }
     for (int layer = 0; layer < STACK_LAYERS; layer++)
-        if (layer_is_used(chart, layer) && chart->layers[layer].name != chart->y.title)
+        if (layer_is_used(chart, layer) && chart->layers[layer].name)
             frame_key_entry(out, chart->layers[layer].colour, chart->layers[layer].name);
     if (spread)
         html_printf(out, "<li>Line: %s", chart->spread);

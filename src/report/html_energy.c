@@ -8,7 +8,6 @@
 enum {
     MOST_OUTLIERS = 10,
     MOST_DEVICES = 400,
-    ESTIMATE_LAYER = STACK_LAYERS - 1,
 };
 
 const enum source stacked_sources[STACK_LAYERS] = {SOURCE_PKG, SOURCE_MODULE, SOURCE_ACCEL,

@@ -68,6 +68,14 @@ static const struct record_usage *member_usage(const struct record *record, size
     return record->rank_count ? &record->ranks[index].usage : &record->nodes[index].usage;
 }
 
+/* How many ranks a member's sampled time, or its CPU time, is the sum of. */
+static int member_ranks(const struct record *record, size_t index, bool sampled)
+{
+    if (record->rank_count)
+        return 1;
+    return sampled ? record->nodes[index].observed_ranks : record->nodes[index].ranks;
+}
+
 static void name_members(struct chart_stack *stack, const struct record *record, size_t first,
                          size_t end)
 {
@@ -94,8 +102,7 @@ static struct chart_stack stack_of_members(const struct record *record, size_t f
     double ranks = 0, seconds = 0, mpi_seconds = 0, error = 0, least = NAN, most = NAN;
     for (size_t i = first; i < end; i++) {
         const struct record_usage *usage = member_usage(record, i);
-        const struct record_node *node = record->rank_count ? NULL : &record->nodes[i];
-        double weight = !node ? 1 : sampled ? node->observed_ranks : node->ranks;
+        double weight = member_ranks(record, i, sampled);
         if (isnan(sampled ? profile_share(usage) : usage->cpu_seconds) || weight <= 0)
             continue;
         ranks += weight;
@@ -108,8 +115,8 @@ static struct chart_stack stack_of_members(const struct record *record, size_t f
     stack.low = least;
     stack.high = most;
     if (ranks == 0) {
-        strcpy(stack.summary,
-               member_usage(record, first)->samples ? "too few samples" : "not observed");
+        snprintf(stack.summary, sizeof stack.summary, "%s",
+                 member_usage(record, first)->samples ? "too few samples" : "not observed");
     } else if (sampled) {
         stack.values[LAYER_MPI] = mpi_seconds / ranks;
         stack.values[LAYER_COMPUTE] = fmax(seconds - mpi_seconds, 0) / ranks;
@@ -142,13 +149,13 @@ static int write_rank_chart(const struct sheet *sheet, bool sampled)
     char across[80];
     snprintf(across, sizeof across, width > 1 ? "%ss; a bar is the mean of %zu" : "%s",
              record->rank_count ? "Rank" : "Node", width);
-    const char *title = sampled ? "Time of a rank" : "CPU time of a rank";
+
     struct chart_stacks chart = {
         .x = {.title = across, .unit = ""},
-        .y = {.title = title, .unit = "s"},
+        .y = {.title = sampled ? "Time of a rank" : "CPU time of a rank", .unit = "s"},
         .layers = {[LAYER_MPI] = {"inside MPI", COLOUR_ORANGE},
                    [LAYER_COMPUTE] = {"computing, or otherwise outside MPI", COLOUR_BLUE},
-                   [LAYER_CPU] = {title, COLOUR_BLUE}},
+                   [LAYER_CPU] = {NULL, COLOUR_BLUE}},
         .stacks = stacks,
         .stack_count = count,
         .spread = sampled ? "least and most inside MPI" : "least and most",

@@ -42,6 +42,9 @@ int sheet_energy(const struct sheet *sheet);
 double counted_joules(const struct record_node *node, enum source source);
 
 /* The sources that are stacked in a chart: the parts, and last the estimate. */
+enum {
+    ESTIMATE_LAYER = STACK_LAYERS - 1
+};
 extern const enum source stacked_sources[STACK_LAYERS];
 void name_source_layers(struct chart_stacks *chart);
 

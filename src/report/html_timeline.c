@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     MOST_STEPS = 160
@@ -102,8 +101,9 @@ static void name_step(const struct history *history, size_t step, struct chart_s
              (double)step * history->step_seconds / multiple, stack->end / multiple, unit.text);
 }
 
-/* Each layer of CHART that has a name shows the series at the same place in SERIES. */
-static void write_chart(struct history *history, struct chart_stacks chart, const int *series)
+/* The first LAYERS of CHART show the series at the same places in SERIES. */
+static void write_chart(struct history *history, struct chart_stacks chart, const int *series,
+                        int layers)
 {
     for (size_t step = 0; step < history->step_count; step++) {
         struct chart_stack *stack = &history->stacks[step];
@@ -111,9 +111,7 @@ static void write_chart(struct history *history, struct chart_stacks chart, cons
         name_step(history, step, stack);
         double sum = NAN;
         int terms = 0;
-        for (int layer = 0; layer < STACK_LAYERS; layer++) {
-            if (!chart.layers[layer].name)
-                continue;
+        for (int layer = 0; layer < layers; layer++) {
             stack->values[layer] = value_at(history, series[layer], step);
             stack->flagged |= chart.flagged && history->tracks[series[layer]].gap[step];
             sum = totals_add(sum, stack->values[layer]);
@@ -134,15 +132,12 @@ static void write_power(struct history *history)
     struct chart_stacks chart = {.y = {.title = "Measured power", .unit = "W"},
                                  .flagged = "a sensor gave no figure, so the power is too low"};
     name_source_layers(&chart);
-    int series[STACK_LAYERS];
-    for (int layer = 0; layer < STACK_LAYERS; layer++) {
+    int series[ESTIMATE_LAYER];
+    for (int layer = 0; layer < ESTIMATE_LAYER; layer++)
         series[layer] = stacked_sources[layer];
-        if (series[layer] == SOURCE_ESTIMATE)
-            chart.layers[layer].name = NULL;
-    }
     if (history->sheet->totals.lower_bound)
         chart.y.title = "Measured power, a lower bound";
-    write_chart(history, chart, series);
+    write_chart(history, chart, series, ESTIMATE_LAYER);
 }
 
 static void write_single(struct history *history, int series, const char *title, const char *unit,
@@ -151,15 +146,15 @@ static void write_single(struct history *history, int series, const char *title,
     size_t nodes = history->tracks[series].nodes, all = history->sheet->record->node_count;
     char partial[160];
     snprintf(partial, sizeof partial, "%s, on %zu of %zu nodes", title, nodes, all);
-    title = nodes < all ? partial : title;
+
     struct chart_stacks chart = {
-        .y = {.title = title, .unit = unit},
-        .layers = {{title, colour}},
+        .y = {.title = nodes < all ? partial : title, .unit = unit},
+        .layers = {{NULL, colour}},
         .flagged = series < SOURCE_COUNT ? "a node gave no figure, so the power is too low" : NULL,
         .least_top = series == SERIES_MPI_SHARE ? 100 : 0,
         .low = series >= SOURCE_COUNT || !isnan(history->sheet->totals.joules),
     };
-    write_chart(history, chart, &series);
+    write_chart(history, chart, &series, 1);
 }
 
 static void write_charts(struct history *history)

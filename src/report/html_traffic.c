@@ -148,12 +148,12 @@ void sheet_sizes(const struct sheet *sheet)
     struct chart_stack stacks[RECORD_SIZE_BINS];
     for (int bin = first; bin < end; bin++)
         stacks[bin - first] = stack_of_bin(bin, sizes[bin]);
-    const char *title = "Messages";
+
     html_section_begin(sheet->out, "sizes", "Message sizes");
     chart_bars(sheet->out, &(struct chart_stacks){
                                .x = {.title = "Size; a bar spans a factor of 2", .unit = ""},
-                               .y = {.title = title, .unit = "", .whole = true},
-                               .layers = {{title, COLOUR_GREEN}},
+                               .y = {.title = "Messages", .unit = "", .whole = true},
+                               .layers = {{NULL, COLOUR_GREEN}},
                                .stacks = stacks,
                                .stack_count = (size_t)(end - first),
                            });

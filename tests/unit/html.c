@@ -189,7 +189,7 @@ START_TEST(too_few_samples_give_no_share)
     render(record);
     ASSERT_HAS("<dt>Inside MPI<dd>–<dd>too few samples to tell");
     ASSERT_HAS("<td>MPI_Barrier<td>14<");
-    ASSERT_HAS("<title>rank 1: 10.0 s\n");
+    ASSERT_HAS("<title>rank 1: 10.0 s<");
     ASSERT_LACKS(" ± ");
     ASSERT_LACKS("wait for");
 }
