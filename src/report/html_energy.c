@@ -191,9 +191,11 @@ static const char *remark_on(const struct record_reading *reading)
 static void write_devices(const struct sheet *sheet, size_t device_count)
 {
     const struct record *record = sheet->record;
-    html_printf(sheet->out, "<details><summary>%s %s</summary>\n",
-                device_count > MOST_DEVICES ? "Show the first of the" : "Show the",
-                html_counted(device_count, "single reading").text);
+    if (device_count > MOST_DEVICES)
+        html_printf(sheet->out, "<details><summary>The first %d of %s readings</summary>\n",
+                    MOST_DEVICES, html_count(device_count).text);
+    else
+        fputs("<details><summary>Each socket and device</summary>\n", sheet->out);
     html_table_begin(sheet->out, "Node|Source|Device|Plugin|Energy|Power|");
     size_t rows = 0;
     for (const struct record_node *node = record->nodes; node < record->nodes + record->node_count;

@@ -222,8 +222,8 @@ static bool find_idle_ranks(const struct sheet *sheet)
     begin(sheet, false);
     html_printf(
         sheet->out,
-        "The ranks used a CPU for only %.0f%% of the run.</b> Nodes draw power while they wait, too.",
-        100 * share);
+        "The ranks used a CPU for only %s of the run.</b> Nodes draw power while they wait, too.",
+        html_amount(100 * share, "%").text);
     return advise(sheet, "unless a GPU does the work, look for file access, sleeps, or more ranks "
                          "than free CPUs.");
 }
@@ -245,9 +245,9 @@ static bool find_much_computing(const struct sheet *sheet)
     if (!(profile->mpi_share + profile->mpi_share_error < HIGH_MPI_SHARE) || profile->awaited_count)
         return false;
     begin(sheet, false);
-    html_printf(sheet->out, "Most of the time, %.0f%%, is spent outside MPI.</b>",
-                100 * (1 - profile->mpi_share));
-    if (profile->region_count > 0)
+    html_printf(sheet->out, "Little of the time, %s, goes to MPI.</b>",
+                sampled_share(profile->mpi_share, profile->mpi_share_error).text);
+    if (profile->region_count > 0 && profile->regions->seconds > 0.1 * sheet->totals.seconds)
         html_printf(sheet->out, " The longest region is “%s”, with %s.", profile->regions->name,
                     html_amount(profile->regions->seconds, "s").text);
     return advise(sheet, "look for savings in the program's own code with a profiler, or see with "

@@ -190,11 +190,11 @@ int sheet_ranks(const struct sheet *sheet)
     return 0;
 }
 
-static void write_share_cell(FILE *out, double share, enum chart_colour colour, double bar)
+static void write_share_cell(FILE *out, double share, enum chart_colour colour)
 {
     html_printf(out, "<td>%s", share < 0.0005 ? "< 0.1%" : html_amount(100 * share, "%").text);
     if (!isnan(share))
-        chart_bar(out, bar, colour);
+        chart_bar(out, share, colour);
 }
 
 static void write_call(const struct sheet *sheet, const struct record_call *call)
@@ -204,9 +204,9 @@ static void write_call(const struct sheet *sheet, const struct record_call *call
     /* A call in which no sample fell took little time, but not none. */
     bool caught = call->seconds > 0;
     if (!isnan(profile->mpi_share)) {
-        double seconds = caught ? call->seconds : 0;
-        write_share_cell(sheet->out, caught ? seconds / profile->usage.watched_seconds : NAN,
-                         COLOUR_ORANGE, seconds / profile->usage.mpi_seconds);
+
+        write_share_cell(sheet->out, caught ? call->seconds / profile->usage.watched_seconds : NAN,
+                         COLOUR_ORANGE);
         if (!isnan(profile->usage.mpi_joules))
             html_printf(sheet->out, "<td>%s", html_amount(caught ? call->joules : NAN, "J").text);
     }
@@ -262,9 +262,9 @@ void sheet_regions(const struct sheet *sheet)
     html_table_begin(sheet->out, "Region|Of the run|Time|Energy|Data sent|Entries|Ranks");
     for (size_t i = 0; i < profile->region_count && i < MOST_REGIONS; i++) {
         const struct profile_region *region = &profile->regions[i];
-        double share = region->seconds / sheet->totals.seconds;
+
         html_printf(sheet->out, "<tr><td class=\"text\">%s", region->name);
-        write_share_cell(sheet->out, share, COLOUR_BLUE, share);
+        write_share_cell(sheet->out, region->seconds / sheet->totals.seconds, COLOUR_BLUE);
         html_printf(sheet->out, "<td>%s<td>%s<td>%s<td>%s<td>%s\n",
                     html_amount(region->seconds, "s").text, html_amount(region->joules, "J").text,
                     html_amount(region->bytes, "B").text, html_count(region->entries).text,

@@ -28,7 +28,7 @@ static void write_total(const struct sheet *sheet)
                     html_count(totals->observed_ranks).text,
                     html_counted(sheet->record->job_ranks, "rank").text);
     if (totals->sent.messages == 0) {
-        fputs("No point-to-point, one-sided or all-to-all message was sent.", sheet->out);
+        fputs("No point-to-point, one-sided or all-to-all message was counted.", sheet->out);
     } else {
         double bytes = (double)totals->sent.bytes, crossing = share_between_nodes(sheet->record);
         html_printf(sheet->out, "<b>%s</b> went from rank to rank in %s, at %s over the run.",
@@ -99,7 +99,7 @@ int sheet_pairs(const struct sheet *sheet)
         write_total(sheet);
     if (sheet->record->pair_count > 0) {
         fputs("<div class=\"beside\">\n", sheet->out);
-        if (sheet->record->detailed && write_matrix(sheet) < 0)
+        if (sheet->record->detailed && sheet->record->job_ranks > 1 && write_matrix(sheet) < 0)
             return -1;
         write_heaviest(sheet);
         fputs("</div>\n", sheet->out);

@@ -98,7 +98,7 @@ START_TEST(the_answer_comes_first_and_each_section_follows)
         "<dt>Mean power<dd>400 W<dd>200 W a node<",
         "<dt>Inside MPI<dd>10%<dd>of the time of the ranks; sampled, ± 2<",
         "<dd>400 mg<",
-        "90%, is spent outside MPI",
+        "Little of the time, 10%, goes to MPI",
         "<title>4 to 5 s\nCPU sockets: 300 W<",
         "<title>5 to 6 s\nCPU sockets: 500 W<",
         "<title>5 to 6 s\nTime inside MPI, sampled: 20.0%<",
@@ -273,7 +273,7 @@ START_TEST(findings_tell_of_binding_other_work_idling_and_small_messages)
     render(record);
     ASSERT_HAS("on the CPUs.</b>\n<p>node2: ranks share a CPU; bind to cores</p>");
     ASSERT_HAS("It took 75% of the busy CPU time on 2 nodes");
-    ASSERT_HAS("The ranks used a CPU for only 25% of the run.");
+    ASSERT_HAS("The ranks used a CPU for only 25.0% of the run.");
     ASSERT_HAS("a rank sends 50,000 of them a second");
 }
 END_TEST
