@@ -33,12 +33,6 @@ static bool accept_call_name(struct reader *reader, const char *name)
     return !reader->failed;
 }
 
-/* In a summary for the gather, FIGURES is an array. */
-static const json_t *get_call_field(const json_t *figures, size_t index, const char *key)
-{
-    return json_is_array(figures) ? json_array_get(figures, index) : json_object_get(figures, key);
-}
-
 static void read_calls(struct reader *reader, const json_t *object, struct record_usage *usage)
 {
     json_t *calls = field_object(reader, object, "calls"), *figures;
@@ -53,11 +47,10 @@ static void read_calls(struct reader *reader, const json_t *object, struct recor
             return;
         struct record_call *call = &usage->calls[usage->call_count++];
         memcpy(call->name, name, strlen(name));
-        call->count = field_as_count(reader, get_call_field(figures, 0, "count"), "count");
-        call->bytes = field_as_count(reader, get_call_field(figures, 1, "bytes"), "bytes");
-        call->seconds = field_as_figure(reader, get_call_field(figures, 2, "seconds"), "seconds");
-        call->joules = field_as_figure(reader, get_call_field(figures, 3, "attributed_joules"),
-                                       "attributed_joules");
+        call->count = field_count(reader, figures, "count");
+        call->bytes = field_count(reader, figures, "bytes");
+        call->seconds = field_figure(reader, figures, "seconds");
+        call->joules = field_figure(reader, figures, "attributed_joules");
     }
 }
 
@@ -228,8 +221,7 @@ void element_rank(struct reader *reader, const json_t *object)
 
 static int get_end(struct reader *reader, const json_t *object, const char *key)
 {
-    return json_is_null(json_object_get(object, key)) ? RECORD_OUTSIDE
-                                                      : field_rank(reader, object, key);
+    return json_is_null(field_get(object, key)) ? RECORD_OUTSIDE : field_rank(reader, object, key);
 }
 
 void element_pair(struct reader *reader, const json_t *object)

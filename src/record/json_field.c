@@ -1,6 +1,8 @@
 /* Taking checked values out of JSON objects. */
 #include "record/json_field.h"
 
+#include "record/json_keys.h"
+
 #include <limits.h>
 #include <math.h>
 
@@ -24,15 +26,21 @@ void field_need_memory(struct reader *reader, bool got_it)
     reader->failed = true;
 }
 
+json_t *field_get(const json_t *object, const char *key)
+{
+    return json_is_array(object) ? json_array_get(object, (size_t)tuple_place(key))
+                                 : json_object_get(object, key);
+}
+
 bool field_is_absent(const json_t *object, const char *key)
 {
-    const json_t *value = json_object_get(object, key);
+    const json_t *value = field_get(object, key);
     return !value || json_is_null(value);
 }
 
 const char *field_text(struct reader *reader, const json_t *object, const char *key)
 {
-    const char *text = json_string_value(json_object_get(object, key));
+    const char *text = json_string_value(field_get(object, key));
     if (!text)
         field_fail(reader, key, "must be a string");
     return text ? text : "";
@@ -40,7 +48,7 @@ const char *field_text(struct reader *reader, const json_t *object, const char *
 
 bool field_flag(struct reader *reader, const json_t *object, const char *key)
 {
-    const json_t *value = json_object_get(object, key);
+    const json_t *value = field_get(object, key);
     if (!json_is_boolean(value))
         field_fail(reader, key, "must be true or false");
     return json_is_true(value);
@@ -60,7 +68,7 @@ uint64_t field_as_count(struct reader *reader, const json_t *value, const char *
 
 uint64_t field_count(struct reader *reader, const json_t *object, const char *key)
 {
-    return field_as_count(reader, json_object_get(object, key), key);
+    return field_as_count(reader, field_get(object, key), key);
 }
 
 int field_int(struct reader *reader, const json_t *object, const char *key)
@@ -94,12 +102,12 @@ double field_as_figure(struct reader *reader, const json_t *value, const char *k
 
 double field_figure(struct reader *reader, const json_t *object, const char *key)
 {
-    return field_as_figure(reader, json_object_get(object, key), key);
+    return field_as_figure(reader, field_get(object, key), key);
 }
 
 const json_t *field_array(struct reader *reader, const json_t *object, const char *key)
 {
-    const json_t *value = json_object_get(object, key);
+    const json_t *value = field_get(object, key);
     if (value && !json_is_null(value) && !json_is_array(value))
         field_fail(reader, key, "must be an array");
     return json_is_array(value) ? value : NULL;
@@ -107,7 +115,7 @@ const json_t *field_array(struct reader *reader, const json_t *object, const cha
 
 json_t *field_object(struct reader *reader, const json_t *object, const char *key)
 {
-    json_t *value = json_object_get(object, key);
+    json_t *value = field_get(object, key);
     if (value && !json_is_null(value) && !json_is_object(value))
         field_fail(reader, key, "must be an object");
     return json_is_object(value) ? value : NULL;

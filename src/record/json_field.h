@@ -20,6 +20,9 @@ struct reader {
 void field_fail(struct reader *reader, const char *key, const char *problem);
 void field_need_memory(struct reader *reader, bool got_it);
 
+/* OBJECT may also be a tuple, as tuple_place describes. Returns NULL if KEY is missing. */
+json_t *field_get(const json_t *object, const char *key);
+
 /* Whether KEY is missing or null. */
 bool field_is_absent(const json_t *object, const char *key);
 
@@ -36,7 +39,7 @@ double field_figure(struct reader *reader, const json_t *object, const char *key
 const json_t *field_array(struct reader *reader, const json_t *object, const char *key);
 json_t *field_object(struct reader *reader, const json_t *object, const char *key);
 
-/* The same checks for a VALUE that is in hand, which messages call KEY. */
+/* The same checks for a VALUE in the array called KEY. */
 uint64_t field_as_count(struct reader *reader, const json_t *value, const char *key);
 double field_as_figure(struct reader *reader, const json_t *value, const char *key);
 

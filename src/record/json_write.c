@@ -2,6 +2,7 @@
 #include "record/json.h"
 
 #include "record/json_build.h"
+#include "record/json_keys.h"
 
 static int write_member(FILE *out, const char *key, json_t *value)
 {
@@ -84,17 +85,52 @@ int record_write_json(const struct record *record, FILE *out)
     return failed || ferror(out) ? -1 : 0;
 }
 
-/* Each call's figures as an array, without their keys. */
+/* What the reader assumes of a value that is missing. */
+static bool goes_without_saying(const char *key, const json_t *value)
+{
+    if (strcmp(key, "use") == 0)
+        return strcmp(json_string_value(value), record_use_name(READING_COUNTED)) == 0;
+    return json_is_false(value);
+}
+
+/* Returns OBJECT itself, which reads the same, if a key has no place or memory runs out. */
+static json_t *build_tuple(json_t *object)
+{
+    json_t *tuple = json_array(), *value;
+    const char *key;
+    json_object_foreach(object, key, value)
+    {
+        int place = tuple_place(key);
+        if (goes_without_saying(key, value))
+            continue;
+        while (tuple && (int)json_array_size(tuple) <= place)
+            tuple = value_append(tuple, json_null());
+        if (json_array_set(tuple, (size_t)place, value) < 0) {
+            json_decref(tuple);
+            return json_incref(object);
+        }
+    }
+    return tuple;
+}
+
+/* LIST is an array, an object or null. */
+static void make_tuples(json_t *list)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        json_array_set_new(list, i, build_tuple(json_array_get(list, i)));
+    for (void *item = json_object_iter(list); item; item = json_object_iter_next(list, item))
+        json_object_iter_set_new(list, item, build_tuple(json_object_iter_value(item)));
+}
+
 static json_t *build_brief_node(const struct record *record, size_t index)
 {
-    json_t *node = build_node(record, index), *calls = json_object_get(node, "calls");
-    for (void *call = json_object_iter(calls); call; call = json_object_iter_next(calls, call)) {
-        json_t *figures = json_array(), *figure;
-        const char *key;
-        json_object_foreach(json_object_iter_value(call), key, figure) figures =
-            value_append(figures, json_incref(figure));
-        json_object_iter_set_new(calls, call, figures); /* if it fails, the long form stays */
-    }
+    static const char *const lists[] = {"sources", "calls", "least_waits", "regions"};
+    static const char *const derived[] = {"joules", "estimated_joules", "timeline"};
+    json_t *node = build_node(record, index);
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+        make_tuples(json_object_get(node, lists[i]));
+    for (size_t i = 0; i < sizeof derived / sizeof *derived; i++)
+        json_object_del(node, derived[i]);
     return node;
 }
 
@@ -117,6 +153,7 @@ int record_write_summary(const struct record *record, FILE *out)
     root = value_put(root, "job", build_job(&view, &totals));
     root = value_put(root, "nodes", build_all(&view, view.node_count, build_brief_node));
     root = value_put(root, "heaviest_pairs", build_all(&view, view.pair_count, build_pair));
+    make_tuples(json_object_get(root, "heaviest_pairs"));
     /* Those about the whole job come first, and the reader derives them anew. */
     for (; view.note_count > 0 && !view.notes->host; view.note_count--)
         view.notes++;
