@@ -288,6 +288,8 @@ void placement_mark(struct placement *placement, int id, const char *label)
     if (!rank || rank->ended || rank->marks > MOST_SNAPSHOTS || ++rank->marks > MOST_SNAPSHOTS)
         return;
     look_again(rank);
+    if (!rank->process) /* the team is that of a program that has gone */
+        return;
     if (!rank->snapshots)
         rank->snapshots = record_create("", 0);
     if (rank->snapshots && add_line(rank->snapshots, rank, label, rank->marks) < 0) {
