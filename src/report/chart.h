@@ -112,10 +112,14 @@ struct chart_heat {
 int chart_heat_add(struct chart_heat *chart, size_t row, size_t column, double value, bool flagged);
 void chart_heat_write(FILE *out, struct chart_heat *chart);
 
-/* How many neighbours share a bin, if COUNT things are to have at most MOST_BINS. */
+/* How many neighbours share a bin, if COUNT things are to have at most MOST_BINS. It is a power of
+ * two, since the ranks of nodes and of grids tend to come in such blocks. */
 static inline size_t chart_bin_width(size_t count, size_t most_bins)
 {
-    return count > most_bins ? (count + most_bins - 1) / most_bins : 1;
+    size_t width = 1;
+    while (width * most_bins < count)
+        width *= 2;
+    return width;
 }
 
 /* What follows the last of the bin that begins with FIRST. */

@@ -90,7 +90,7 @@ static struct html_figure tick_label(const struct scale *scale, double value)
     if (scale->axis.log2 && *scale->axis.unit)
         return html_amount(value, scale->axis.unit);
     value /= multiple;
-    if (value >= 1e6) {
+    if (value >= 1e6 || (value >= 1000 && scale->high / multiple >= 1e5)) {
         struct html_figure prefix = html_unit(value, " ", &multiple);
         snprintf(label.text, sizeof label.text, "%.3g%.1s", value / multiple, prefix.text);
     } else if (value >= 1000) {

@@ -68,17 +68,38 @@ static void write_share_of_nodes(const struct sheet *sheet, size_t nodes)
                     html_counted(sheet->record->node_count, "node").text);
 }
 
+/* Sources that all measured nodes have share one remark on how many those are. */
 static void write_coverage(const struct sheet *sheet)
 {
+    const size_t *covered = sheet->totals.covered_nodes;
+    size_t measured = sheet->record->node_count - sheet->totals.unmeasured_nodes;
+    bool alike = true;
+    for (enum source source = 0; source < SOURCE_COUNT; source++)
+        alike &= covered[source] == 0 || covered[source] == measured;
     const char *before = "";
     for (int layer = 0; layer < STACK_LAYERS; layer++) {
-        size_t nodes = sheet->totals.covered_nodes[stacked_sources[layer]];
-        if (nodes > 0) {
-            html_printf(sheet->out, "%s%s", before, source_description(stacked_sources[layer]));
-            write_share_of_nodes(sheet, nodes);
-            before = " + ";
-        }
+        enum source source = stacked_sources[layer];
+        if (covered[source] == 0)
+            continue;
+        html_printf(sheet->out, "%s%s", before, source_description(source));
+        if (!alike)
+            write_share_of_nodes(sheet, covered[source]);
+        before = " + ";
     }
+    if (alike)
+        write_share_of_nodes(sheet, measured);
+}
+
+/* For the estimate or the whole-node energy. */
+static const char *qualifier_of(const struct sheet *sheet, enum source source)
+{
+    if (source == SOURCE_ESTIMATE)
+        return "about";
+    bool partial = sheet->totals.missing_ranks ||
+                   sheet->totals.source_nodes[source] < sheet->record->node_count;
+    for (size_t i = 0; i < sheet->record->node_count; i++)
+        partial |= sheet->record->nodes[i].lower_bound;
+    return partial ? "at least" : "";
 }
 
 /* A figure that is shown beside the total, or in its place if there is none. */
@@ -88,7 +109,7 @@ static void write_other_energy(const struct sheet *sheet, enum source source, do
         return;
     bool estimate = source == SOURCE_ESTIMATE;
     begin_tile(sheet->out, estimate ? "Estimated energy" : "Whole-node energy",
-               estimate ? "about" : "", html_amount(joules, "J").text);
+               qualifier_of(sheet, source), html_amount(joules, "J").text);
     html_printf(sheet->out, "%s; %s", html_amount(joules / 3600, "Wh").text,
                 estimate ? "not measured, but modelled from CPU time"
                          : "from the node's own meter");
@@ -120,7 +141,7 @@ static void write_power(const struct sheet *sheet)
     enum source source = isnan(totals->node_joules) ? SOURCE_ESTIMATE : SOURCE_NODE;
     double joules = source == SOURCE_NODE ? totals->node_joules : totals->estimated_joules;
     const char *name = source == SOURCE_NODE ? "Mean whole-node power" : "Estimated mean power";
-    const char *qualifier = source == SOURCE_NODE ? "" : "about";
+    const char *qualifier = qualifier_of(sheet, source);
     size_t nodes = totals->source_nodes[source];
     if (!isnan(totals->joules)) {
         joules = totals->joules;

@@ -89,8 +89,9 @@ static void name_members(struct chart_stack *stack, const struct record *record,
         snprintf(stack->name, sizeof stack->name, "ranks %d to %d, mean", rank->rank,
                  record->ranks[end - 1].rank);
     else
-        snprintf(stack->name, sizeof stack->name, "rank %d%s%s", rank->rank,
-                 record->node_count > 1 ? ", " : "", record->node_count > 1 ? rank->host : "");
+        snprintf(stack->name, sizeof stack->name,
+                 record->node_count > 1 ? "rank %d, %.*s" : "rank %d", rank->rank,
+                 (int)strcspn(rank->host, "."), rank->host);
 }
 
 /* The mean time of a rank, over those members for which it is known. */

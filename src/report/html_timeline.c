@@ -166,7 +166,7 @@ static void write_charts(struct history *history)
     bool timed = !isnan(sheet->profile.mpi_share) && history->tracks[SERIES_MPI_SHARE].nodes > 0;
     bool sent = sheet->totals.sent.bytes > 0 && history->tracks[SERIES_BYTES_PER_SECOND].nodes > 0;
     write_power(history);
-    write_single(history, SOURCE_NODE, "Whole-node power", "W", COLOUR_BLUE);
+    write_single(history, SOURCE_NODE, "Whole-node power", "W", COLOUR_RED);
     write_single(history, SOURCE_ESTIMATE, "Estimated power, not measured", "W", COLOUR_GREY);
     if (power_tracks == 0)
         fputs("<p class=\"faint\">Power was not measured.</p>\n", sheet->out);

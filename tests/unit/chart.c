@@ -121,12 +121,12 @@ END_TEST
 START_TEST(a_large_heat_map_is_binned)
 {
     write_heat(130, HEAT_SUM);
-    ck_assert_int_eq(times_in_page("<title>"), 44);
-    ASSERT_HAS(">0–2 → 129: 303 B, slow<");
+    ck_assert_int_eq(times_in_page("<title>"), 33);
+    ASSERT_HAS(">0–3 → 128–129: 406 B, slow<");
     write_heat(130, HEAT_LEAST);
-    ASSERT_HAS(">3–5 → 129: 103 B<");
+    ASSERT_HAS(">4–7 → 128–129: 104 B<");
     write_heat(130, HEAT_MOST);
-    ASSERT_HAS(">3–5 → 129: 105 B<");
+    ASSERT_HAS(">4–7 → 128–129: 107 B<");
 }
 END_TEST
 

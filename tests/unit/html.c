@@ -156,6 +156,22 @@ START_TEST(an_estimate_is_not_added_to_a_measurement)
 }
 END_TEST
 
+START_TEST(a_whole_node_meter_stands_beside_the_total_and_a_foreign_gpu_in_no_sum)
+{
+    struct record *record = calm(2);
+    struct record_node *node = record->nodes;
+    record_add_reading(node, SOURCE_NODE, "node", "cray", 5000);
+    record_add_reading(node, SOURCE_ACCEL, "gpu0", "nvml", 1000);
+    record_add_reading(node, SOURCE_ACCEL, "gpu1", "nvml", 700);
+    node->readings[node->reading_count - 1].use = READING_FOREIGN;
+    render(record);
+    ASSERT_HAS("<dd>5.00 kJ<dd>1.39 Wh; measured: CPU sockets + discrete GPUs on 1 of 2 nodes<");
+    ASSERT_HAS("<dt>Whole-node energy<dd><small>at least</small> 5.00 kJ<");
+    ASSERT_HAS("<title>node1: 3.00 kJ\ndiscrete GPUs: 1.00 kJ\n");
+    ASSERT_HAS("<td>700 J<td>70.0 W<td>not given to this job");
+}
+END_TEST
+
 START_TEST(an_incomplete_run_says_so_before_any_figure)
 {
     struct record *record = calm(2);
@@ -322,9 +338,9 @@ END_TEST
 START_TEST(a_page_for_100000_ranks_with_the_worst_names_is_under_2_mb)
 {
     struct record *record = ring(10000, 10, 6, 0.5);
-    for (int i = 0; i < 64 * 64; i++)
-        record_add_pair(record, (struct record_pair){.src = i / 64 * 1563,
-                                                     .dst = i % 64 * 1563,
+    for (int i = 0; i < 49 * 49; i++)
+        record_add_pair(record, (struct record_pair){.src = i / 49 * 2048,
+                                                     .dst = i % 49 * 2048,
                                                      .kind = PAIR_RMA,
                                                      .sent = {1, 12345}});
     for (int i = 0; i < 10000; i += 50)
@@ -335,7 +351,7 @@ START_TEST(a_page_for_100000_ranks_with_the_worst_names_is_under_2_mb)
         rename_all(record, name);
     render(record);
     ASSERT_HAS("on 100,000 ranks, 10,000 nodes");
-    ASSERT_HAS("<title>98469–99999 → 1563–3125: 12.3 kB<");
+    ASSERT_HAS("<title>98304–99999 → 2048–4095: 12.3 kB<");
     ASSERT_HAS("holds a rank that others wait for");
     ck_assert_uint_lt(strlen(page), 2000000);
 }
@@ -388,6 +404,7 @@ UNIT_GROUP(html)
     tcase_add_test(tests, the_answer_comes_first_and_each_section_follows);
     tcase_add_test(tests, an_estimate_is_never_called_a_measurement);
     tcase_add_test(tests, an_estimate_is_not_added_to_a_measurement);
+    tcase_add_test(tests, a_whole_node_meter_stands_beside_the_total_and_a_foreign_gpu_in_no_sum);
     tcase_add_test(tests, an_incomplete_run_says_so_before_any_figure);
     tcase_add_test(tests, what_was_not_observed_is_not_zero);
     tcase_add_test(tests, too_few_samples_give_no_share);
