@@ -116,12 +116,12 @@ static const char *advice_on_call(const char *name)
         {"_Win_", "more transfers in each epoch, and fewer synchronisations."},
         {"_Wait", pairwise},
         {"_Test", pairwise},
-        {"robe", pairwise},
-        {"end", pairwise},
-        {"ecv", pairwise},
+        {"probe", pairwise},
+        {"send", pairwise},
+        {"recv", pairwise},
     };
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
-        if (strstr(name, kinds[i].part))
+        if (strcasestr(name, kinds[i].part))
             return kinds[i].advice;
     return "call it less often or on fewer ranks, and even out the work before it; "
            "<code>mpi_wattmeter_scale</code> shows how many ranks pay off.";
