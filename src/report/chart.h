@@ -19,6 +19,10 @@ enum chart_colour {
     COLOUR_COUNT
 };
 
+enum {
+    CHART_TICK_SIZE = 24
+};
+
 /* A linear axis includes 0. */
 struct chart_axis {
     const char *title, *unit;
@@ -55,7 +59,7 @@ enum {
 
 /* One stack of values: a bar, or a step in time. */
 struct chart_stack {
-    char name[160], tick[24];
+    char name[160], tick[CHART_TICK_SIZE];
     char summary[96]; /* the figure to show beside it */
     double values[STACK_LAYERS];
     double low, high; /* a bar for the spread, if LOW is less than HIGH */
@@ -99,7 +103,7 @@ enum heat_merge {
 /* SIZE rows by SIZE columns, of which neighbours share a cell past HEAT_MOST_BINS. */
 struct chart_heat {
     size_t size;
-    const char *const *names; /* of the rows and columns; NULL to number them from 0 */
+    const char *const *names; /* the hosts of the rows and columns; NULL to number them from 0 */
     const char *row_title, *column_title;
     struct chart_axis value; /* log2 lets the colours span orders of magnitude, if needed */
     enum heat_merge merge;
@@ -127,6 +131,10 @@ static inline size_t chart_bin_end(size_t first, size_t width, size_t count)
 {
     return first + width < count ? first + width : count;
 }
+
+/* The part of a host's name that fits beside an axis: no domain, and of a long name the end, which
+ * is where those of a cluster differ. */
+void chart_host_tick(char tick[CHART_TICK_SIZE], const char *host);
 
 /* A small bar for a table's cell, filled to SHARE, from 0 to 1. */
 void chart_bar(FILE *out, double share, enum chart_colour colour);

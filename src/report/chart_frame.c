@@ -4,10 +4,12 @@
 #include "report/html_page.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
 
-    MOST_LOG_STEPS = 10
+    MOST_LOG_STEPS = 10,
+    LONGEST_HOST_TICK = 9,
 };
 
 bool scale_shows(struct chart_axis axis, double value)
@@ -73,7 +75,7 @@ void frame_x_tick(FILE *out, double x, const char *label, size_t index, bool cro
 
 void frame_y_tick(FILE *out, double y, const char *label)
 {
-    html_printf(out, "<text class=\"y-tick\" y=\"%.2f%%\">%.10s</text>\n", y, label);
+    html_printf(out, "<text class=\"y-tick\" y=\"%.2f%%\">%.12s</text>\n", y, label);
 }
 
 /* A linear axis has one multiple of its unit, in its title; on a logarithmic one each tick has. */
@@ -162,6 +164,17 @@ void frame_key_entry(FILE *out, enum chart_colour colour, const char *name)
 void frame_end(FILE *out)
 {
     fputs("</ul></figure>\n", out);
+}
+
+void chart_host_tick(char tick[CHART_TICK_SIZE], const char *host)
+{
+    bool is_address = !host[strspn(host, "0123456789.")];
+    const char *end = host + strcspn(host, is_address ? "" : "."), *start = host;
+    if (end - start > LONGEST_HOST_TICK)
+        start = end - (LONGEST_HOST_TICK - 1);
+    while (start < end && (*start & 0xc0) == 0x80)
+        start++;
+    snprintf(tick, CHART_TICK_SIZE, "%s%.*s", start > host ? "…" : "", (int)(end - start), start);
 }
 
 void chart_bar(FILE *out, double share, enum chart_colour colour)

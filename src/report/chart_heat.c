@@ -9,6 +9,7 @@ enum {
     SHADES = 10, /* the classes h0 to h9 */
     MOST_TICKS = 8,
     MOST_NAMED_TICKS = 6,
+    MOST_RULED_BINS = 32,
 };
 
 struct heat_cell {
@@ -74,9 +75,11 @@ static void write_ticks(const struct map *map)
     size_t stride = chart_bin_width(map->bins, chart->names ? MOST_NAMED_TICKS : MOST_TICKS);
     for (size_t bin = 0; bin < map->bins; bin += stride) {
         double place = 100 * ((double)bin + 0.5) / (double)map->bins;
-        char number[24];
-        snprintf(number, sizeof number, "%zu", bin * map->width);
-        const char *label = chart->names ? chart->names[bin * map->width] : number;
+        char label[CHART_TICK_SIZE];
+        if (chart->names)
+            chart_host_tick(label, chart->names[bin * map->width]);
+        else
+            snprintf(label, sizeof label, "%zu", bin * map->width);
         frame_x_tick(map->out, place, label, bin / stride, chart->names || chart->size > 1000);
         frame_y_tick(map->out, place, label);
     }
@@ -149,8 +152,8 @@ void chart_heat_write(FILE *out, struct chart_heat *chart)
     write_ticks(&map);
     html_printf(out,
                 "<rect class=\"empty\" width=\"100%%\" height=\"100%%\"/>"
-                "<svg class=\"cells\" viewBox=\"0 0 %zu %zu\" preserveAspectRatio=\"none\">\n",
-                map.bins, map.bins);
+                "<svg class=\"cells%s\" viewBox=\"0 0 %zu %zu\" preserveAspectRatio=\"none\">\n",
+                map.bins <= MOST_RULED_BINS ? " ruled" : "", map.bins, map.bins);
     for (size_t i = 0; i < map.bins * map.bins; i++)
         if (chart->cells[i].filled)
             write_cell(&map, i / map.bins, i % map.bins);

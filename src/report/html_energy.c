@@ -3,7 +3,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     MOST_OUTLIERS = 10,
@@ -37,7 +36,7 @@ void name_stack_of_nodes(struct chart_stack *stack, const struct record *record,
                          size_t end)
 {
     const char *host = record->nodes[first].host;
-    snprintf(stack->tick, sizeof stack->tick, "%.*s", (int)strcspn(host, "."), host);
+    chart_host_tick(stack->tick, host);
     if (end - first == 1)
         snprintf(stack->name, sizeof stack->name, "%s", host);
     else

@@ -73,6 +73,22 @@ START_TEST(amounts_have_three_digits_and_a_unit)
 }
 END_TEST
 
+static const struct {
+    const char *host, *tick;
+} hosts[] = {{"nid001234.example.org", "nid001234"},
+             {"compute-12-034", "…e-12-034"},
+             {"10.1.2.30", "10.1.2.30"},
+             {"nœud-œœœ1", "…-œœœ1"},
+             {"", ""}};
+
+START_TEST(a_tick_keeps_what_tells_hosts_apart)
+{
+    char tick[CHART_TICK_SIZE];
+    chart_host_tick(tick, hosts[_i].host);
+    ck_assert_str_eq(tick, hosts[_i].tick);
+}
+END_TEST
+
 START_TEST(a_line_has_its_points_where_the_axes_say)
 {
     const struct chart_point points[] = {
@@ -136,6 +152,7 @@ UNIT_GROUP(chart)
     tcase_add_test(tests, any_bytes_become_valid_utf8_without_markup);
     tcase_add_test(tests, formats_keep_their_markup_and_cut_between_characters);
     tcase_add_loop_test(tests, amounts_have_three_digits_and_a_unit, 0, COUNT(amounts));
+    tcase_add_loop_test(tests, a_tick_keeps_what_tells_hosts_apart, 0, COUNT(hosts));
     tcase_add_test(tests, a_line_has_its_points_where_the_axes_say);
     tcase_add_test(tests, a_heat_map_shows_values_flags_and_gaps);
     tcase_add_test(tests, a_large_heat_map_is_binned);
