@@ -22,6 +22,13 @@ AC_ARG_ENABLE([werror],
 AS_IF([test "x$enable_werror" = xyes], [WERROR=-Werror])
 AC_SUBST([WERROR])
 
+# gcc's late peephole pass splits instructions of the hook's hot path in two.
+saved_cflags=$CFLAGS
+CFLAGS="$CFLAGS -Werror -fno-peephole2"
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[int number;]])], [HOOK_TUNING=-fno-peephole2])
+CFLAGS=$saved_cflags
+AC_SUBST([HOOK_TUNING])
+
 m4_ifndef([PKG_CHECK_MODULES], [m4_fatal([pkg-config's pkg.m4 is missing])])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])

@@ -11,30 +11,66 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum call {
+    CALL_NONE,
+#define ROW(name, ...) CALL_##name,
+#include "channel/calls.def"
+    CALL_COUNT
+};
+
 enum {
-    COUNTERS_THREADS = 1024, /* further threads count too, but their call is not visible */
+    COUNTERS_THREADS = 1024, /* that use MPI and are alive at once; further ones are lost */
     COUNTERS_BATCH = 8,      /* pairs that a thread claims at once: whole cache lines */
     COUNTERS_OUTSIDE = -1,   /* a peer that is not in MPI_COMM_WORLD */
+    COUNTERS_SIZE_BINS = 64,
+};
+
+struct counters_call {
+    uint64_t count, bytes;
 };
 
 struct counters_thread {
     alignas(64) uint32_t call; /* which MPI call the thread is in, or 0 */
+    uint32_t open_call;        /* the same, for one within which the application's calls count */
+    uint64_t bytes;            /* in all of the thread's pairs */
+    struct counters_call calls[CALL_COUNT];
+    uint64_t sizes[COUNTERS_SIZE_BINS]; /* the pairs' messages, by counters_size_bin */
 };
 
-/* What one thread sent to one peer. An entry with no messages is not in use. */
+enum counters_kind {
+    COUNTERS_P2P,
+    COUNTERS_PUT,
+    COUNTERS_GET, /* the only kind whose data comes from the peer */
+    COUNTERS_COLLECTIVE,
+    COUNTERS_KINDS
+};
+
+/* The COUNT world ranks FIRST, FIRST + STRIDE and so on. Only a collective has more than one. */
+struct counters_peers {
+    int32_t first, stride, count;
+    uint32_t kind;
+};
+
+/* What one thread exchanged with each of some peers. An entry with no messages is not in use. */
 struct counters_pair {
     uint64_t messages, bytes;
-    int64_t peer;
+    struct counters_peers peers;
 };
 
 struct counters {
-    atomic_uint pairs_claimed;
+    atomic_uint threads_claimed, pairs_claimed;
     atomic_uint lossy; /* nonzero if something that should have counted did not */
     struct counters_thread threads[COUNTERS_THREADS];
     struct counters_pair pairs[];
 };
 
-/* Room for 256 threads that each send to every rank, within 1.5 to 96 MiB of address space. */
+/* 0 for no bytes, and K for 2^(K-1) to 2^K - 1 of them. */
+static inline unsigned counters_size_bin(uint64_t bytes)
+{
+    return 63 ^ (unsigned)__builtin_clzll(2 * bytes + 1);
+}
+
+/* Room for 256 threads that each send to every rank, within 2 to 128 MiB of address space. */
 static inline unsigned counters_capacity(int world_size)
 {
     return 256 * (world_size < 256 ? 256U : world_size > 16384 ? 16384U : (unsigned)world_size);

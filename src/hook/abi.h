@@ -18,6 +18,8 @@ extern HIDDEN struct hook_host host;
 
 #define ABI_FUNCTIONS(X)                                                                           \
     X(Bcast)                                                                                       \
+    X(Cart_shift)                                                                                  \
+    X(Cartdim_get)                                                                                 \
     X(Comm_create_group)                                                                           \
     X(Comm_create_keyval)                                                                          \
     X(Comm_free)                                                                                   \
@@ -26,12 +28,18 @@ extern HIDDEN struct hook_host host;
     X(Comm_group)                                                                                  \
     X(Comm_rank)                                                                                   \
     X(Comm_remote_group)                                                                           \
-    X(Comm_remote_size)                                                                            \
     X(Comm_set_attr)                                                                               \
     X(Comm_set_errhandler)                                                                         \
     X(Comm_size)                                                                                   \
     X(Comm_test_inter)                                                                             \
+    X(Dist_graph_neighbors)                                                                        \
+    X(Dist_graph_neighbors_count)                                                                  \
+    X(Graph_neighbors)                                                                             \
+    X(Graph_neighbors_count)                                                                       \
+    X(Group_compare)                                                                               \
     X(Group_free)                                                                                  \
+    X(Group_rank)                                                                                  \
+    X(Group_size)                                                                                  \
     X(Group_translate_ranks)                                                                       \
     X(Iallreduce)                                                                                  \
     X(Ibarrier)                                                                                    \
@@ -40,15 +48,27 @@ extern HIDDEN struct hook_host host;
     X(Recv)                                                                                        \
     X(Send)                                                                                        \
     X(Test)                                                                                        \
-    X(Type_size_x)
+    X(Topo_test)                                                                                   \
+    X(Type_size_x)                                                                                 \
+    X(Win_get_group)
+
+typedef MPI_Comm abi_session; /* all kinds of handle have one size */
 
 /* The calls that the back end makes itself. They bypass the hook and any other tool. */
 extern HIDDEN struct abi {
 #define DECLARE(name) __typeof__(PMPI_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
     ABI_FUNCTIONS(DECLARE)
 #undef DECLARE
-    MPI_Comm world, null_comm;
+    /* Sessions, which the library may lack, or have although this mpi.h does not. */
+    int (*Session_init)(MPI_Info, MPI_Errhandler, abi_session *);
+    int (*Session_finalize)(abi_session *);
+    int (*Group_from_session_pset)(abi_session, const char *, MPI_Group *);
+    int (*Comm_create_from_group)(MPI_Group, const char *, MPI_Info, MPI_Errhandler, MPI_Comm *);
+    MPI_Comm world, self, null_comm;
     MPI_Datatype null_type;
+    MPI_Win null_window;
+    MPI_Op no_op;
+    MPI_Group world_group; /* valid while the rank is measured */
 } abi;
 
 /* Returns false if the library lacks one of them. */
@@ -60,8 +80,8 @@ static inline word abi_handle(word argument)
     return sizeof(MPI_Comm) == sizeof(word) ? argument : (uint32_t)argument;
 }
 
-/* Element INDEX of an array of handles. All kinds of handle have one size. */
-static inline word abi_handle_at(word array, int index)
+/* Element INDEX of an array of handles. */
+static inline word abi_handle_at(word array, size_t index)
 {
     return abi_handle((word)((const MPI_Request *)array)[index]);
 }

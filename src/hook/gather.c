@@ -18,25 +18,24 @@ struct bundle {
 
 /* Some ranks may have no hook. They must never take our messages for the application's: this
  * may only block, which the sampler watches for. MPI_Comm_dup would match the application's own. */
-static int create_private_comm(MPI_Group world, MPI_Comm *comm)
+static int create_private_comm(bool has_world_comm, MPI_Comm *comm)
 {
+    if (!has_world_comm)
+        return abi.Comm_create_from_group(abi.world_group, "mpi_wattmeter", MPI_INFO_NULL,
+                                          MPI_ERRORS_RETURN, comm);
 #ifdef OPEN_MPI
     /* Here the tag is that of ordinary messages on MPI_COMM_WORLD, and MPI_ANY_TAG would match
      * it. It does not match a negative one, which only the function behind the call accepts. */
     __typeof__(abi.Comm_create_group) unchecked = host.find_function("ompi_comm_create_group");
     if (unchecked)
-        return unchecked(abi.world, world, -CREATE_TAG, comm);
+        return unchecked(abi.world, abi.world_group, -CREATE_TAG, comm);
 #endif
-    return abi.Comm_create_group(abi.world, world, CREATE_TAG, comm);
+    return abi.Comm_create_group(abi.world, abi.world_group, CREATE_TAG, comm);
 }
 
-bool gather_start(struct gather *gather)
+bool gather_start(struct gather *gather, bool has_world_comm)
 {
-    MPI_Group world;
-    if (abi.Comm_group(abi.world, &world) != MPI_SUCCESS)
-        return false;
-    int result = create_private_comm(world, &gather->comm);
-    abi.Group_free(&world);
+    int result = create_private_comm(has_world_comm, &gather->comm);
     if (result == MPI_SUCCESS) {
         abi.Comm_set_errhandler(gather->comm, MPI_ERRORS_RETURN);
         abi.Bcast(&gather->job, sizeof gather->job, MPI_BYTE, 0, gather->comm);

@@ -14,8 +14,9 @@ struct gather {
     MPI_Comm comm;
 };
 
-/* Both are collective over MPI_COMM_WORLD. Finish follows only a start that returned true. */
-bool gather_start(struct gather *gather);
+/* Both are collective over the world. Finish follows only a start that returned true.
+ * Without HAS_WORLD_COMM the program uses sessions, and MPI_COMM_WORLD is not touched. */
+bool gather_start(struct gather *gather, bool has_world_comm);
 void gather_finish(struct gather *gather);
 
 #endif

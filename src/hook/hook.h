@@ -10,7 +10,9 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 #define HIDDEN __attribute__((visibility("hidden")))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define UNPACK(...) __VA_ARGS__
 
 /* Every MPI parameter is an integer or a pointer, and each 64-bit Linux ABI passes one of those
  * in a whole register or stack slot. So calls are handed on as words, whatever the MPI's types,
@@ -40,12 +42,17 @@ typedef void (*hook_function)(void);
 /* Calls FUNCTION with a parenthesised list of words. */
 #define FORWARD(function, parameters) ((int (*)(WORDS parameters))(function)) parameters
 
-enum call {
-    CALL_NONE,
-#define CALL(name, shape, parameters) CALL_##name,
-#include "hook/calls.def"
-    CALL_COUNT
+enum {
+    MOST_WORDS = 13
 };
+
+/* Calls FUNCTION with MOST_WORDS words, of which it takes those that it has parameters for. The
+ * call is variadic because some callees are; for words, that changes nothing else. */
+static inline int forward_words(hook_function function, const word *w)
+{
+    return ((int (*)(word, ...))function)(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8],
+                                          w[9], w[10], w[11], w[12]);
+}
 
 /* Each call has two names. Fortran bindings use either. */
 enum name {
@@ -69,15 +76,21 @@ extern EXPORTED _Thread_local struct hook_thread mpi_wattmeter_thread
 
 /* What the preloaded library gives its back end. */
 struct hook_host {
-    hook_table next; /* where each call would have gone; NULL if the library lacks it */
+    hook_table next;    /* where each call would have gone; NULL if the library lacks it */
+    hook_table general; /* these pack a call's words and pass them to the back end's hook_general */
     struct counters_thread *idle_slot;
+    /* Sends calls to their SHORTCUTS, where they have one; with NULL, all take the general way. */
+    void (*use_shortcuts)(const hook_table shortcuts);
     void *(*find_function)(const char *name);
     void *(*find_object)(const char *name);
     __typeof__(api_hear) *tell_api;
 };
 
-/* A back end's one export. Points TABLE at its wrappers, or returns false and changes nothing. */
+/* Carries out any call that the library has. It may change the MOST_WORDS words. */
+typedef int hook_general(enum call call, enum name name, word *words);
+
+/* A back end's one export. Returns NULL if it cannot work with this library. */
 #define HOOK_BACKEND_SYMBOL "mpi_wattmeter_backend"
-typedef bool hook_backend(const struct hook_host *host, hook_table table);
+typedef hook_general *hook_backend(const struct hook_host *host);
 
 #endif

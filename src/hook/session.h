@@ -1,12 +1,18 @@
-/* The start and the end of a rank's measurement. Each function may be reached twice for one call
- * of the application, when another tool hands MPI_X on to PMPI_X. All preserve errno. */
+/* The start, the pauses and the end of a rank's measurement. */
 #ifndef HOOK_SESSION_H
 #define HOOK_SESSION_H
 
-#include <stdbool.h>
+#include "hook/hook.h"
 
-void session_before_init(void);
-void session_after_init(bool succeeded);
-void session_before_finalize(void);
+/* Whether several threads may be inside MPI at once. */
+extern HIDDEN atomic_bool session_is_concurrent;
+
+/* These surround each call that starts, ends or pauses MPI or a session, or makes a communicator
+ * from a group. They may change errno. */
+void session_before(enum call call, const word *words);
+void session_after(enum call call, const word *words, bool succeeded);
+
+/* A callback of an attribute of MPI_COMM_SELF has failed, and the library will run no more. */
+void session_callback_failed(void);
 
 #endif

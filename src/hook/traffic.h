@@ -1,58 +1,33 @@
-/* Counting point-to-point messages: from a call's arguments to a peer and a number of bytes.
- *
- * A call that fails gives the application the error that it would have had, and counts nothing. */
+/* Adding plans to a thread's counters, at once or at each start of a persistent request. */
 #ifndef HOOK_TRAFFIC_H
 #define HOOK_TRAFFIC_H
 
-#include "hook/abi.h"
-#include "hook/thread.h"
+#include "hook/plan.h"
 
-/* The arguments of a send. Handles have been through abi_handle. */
-struct send {
-    uint64_t count;
-    word type;
-    int dest;
-    word comm;
-};
+/* The kept plan of each persistent request; NULL for one that has no bytes and no messages. */
+extern HIDDEN struct map traffic_requests;
 
-/* Where a message goes, and its size. */
-struct route {
-    peer_number peer; /* 0 if unknown */
-    uint64_t bytes;
-};
-
-void traffic_start(int world_size);
-
-/* The common case, which may precede the call: returns the counters for SEND and sets *BYTES, if
- * the thread has sent with that datatype and to that peer before. Otherwise returns NULL. */
-static inline struct counters_pair *traffic_recall(struct thread *thread, struct send send,
-                                                   uint64_t *bytes)
+/* Counts a message of BYTES for each of the COUNT peers of PAIR. */
+static inline void traffic_add_leg(struct counters_thread *slot, struct counters_pair *pair,
+                                   uint64_t count, uint64_t bytes)
 {
-    const struct cache_entry *comm = thread_cache(thread, HANDLE_COMM, send.comm);
-    const struct cache_entry *type = thread_cache(thread, HANDLE_TYPE, send.type);
-    if (UNLIKELY(!cache_holds(comm, send.comm) || (unsigned)send.dest >= comm->size ||
-                 !cache_holds(type, send.type)))
-        return NULL;
-    *bytes = send.count * type->size;
-    return thread->pairs[__atomic_load_n(&comm->peers[(unsigned)send.dest], __ATOMIC_RELAXED)];
-}
-
-static inline void traffic_add(struct counters_pair *pair, uint64_t bytes)
-{
-    pair->bytes += bytes;
     pair->messages++;
+    pair->bytes += bytes;
+    slot->sizes[counters_size_bin(bytes)] += count;
+    slot->bytes += count * bytes;
 }
 
-/* The library is normally asked about handles only once it has accepted them. But another thread
- * may free them while the send is under way, so where there can be one, this asks beforehand. */
-struct route traffic_foresee(struct thread *thread, struct send send);
+/* Both add the bytes to CALL, but not to its count. */
+void traffic_add(struct thread *thread, enum call call, const struct plan *plan);
+void traffic_started(struct thread *thread, enum call call, int count, word requests);
 
-/* These follow a call that succeeded. */
-void traffic_sent(struct thread *thread, struct send send, struct route foreseen);
-void traffic_prepared(struct thread *thread, struct send send, word request);
-void traffic_started(struct thread *thread, int count, word requests);
+/* Keeps a copy of PLAN for the starts of REQUEST. Returns false if memory runs out. */
+bool traffic_keep(word request, const struct plan *plan);
 
-/* Precedes a call that frees a handle, which the library may then give to something else. */
-void traffic_forget(enum handle_kind kind, word handle);
+/* Precedes a call that frees REQUEST. */
+void traffic_forget(word request);
+
+/* Forgets every handle of every kind, once MPI has ended. */
+void traffic_forget_all(void);
 
 #endif

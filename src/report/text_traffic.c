@@ -4,19 +4,15 @@
 #include <inttypes.h>
 #include <math.h>
 
-static const char *const headings[] = {"messages", "B", "MB", "B/s", "MB/s"};
-enum {
-    COLUMNS = sizeof headings / sizeof *headings
-};
-
-static void end_headings(struct page *page)
+static void write_cells(struct page *page, const char *const *cells)
 {
-    for (size_t i = 0; i < COLUMNS; i++)
-        table_cell(&page->table, "%s", headings[i]);
-    table_end_row(&page->table);
+    for (; *cells; cells++)
+        table_cell(&page->table, "%s", *cells);
 }
 
-static void end_row(struct page *page, struct record_traffic sent)
+static const char *const traffic_headings[] = {"messages", "B", "MB", "B/s", "MB/s", NULL};
+
+static void write_traffic(struct page *page, struct record_traffic sent)
 {
     double bytes = (double)sent.bytes, rate = bytes / page->totals.seconds;
     table_cell(&page->table, "%" PRIu64, sent.messages);
@@ -24,6 +20,13 @@ static void end_row(struct page *page, struct record_traffic sent)
     table_figure(&page->table, bytes / 1e6);
     table_cell(&page->table, isfinite(rate) ? "%.0f" : "-", rate);
     table_figure(&page->table, rate / 1e6);
+}
+
+static void write_pair_headings(struct page *page)
+{
+    table_cell(&page->table, "#Pair");
+    write_cells(page, traffic_headings);
+    table_cell(&page->table, "kind");
     table_end_row(&page->table);
 }
 
@@ -32,9 +35,13 @@ static void write_pairs(struct page *page, const struct record_pair *pairs, size
     for (size_t i = 0; i < count; i++) {
         if (pairs[i].dst == RECORD_OUTSIDE)
             table_cell(&page->table, "%d->outside", pairs[i].src);
+        else if (pairs[i].src == RECORD_OUTSIDE)
+            table_cell(&page->table, "outside->%d", pairs[i].dst);
         else
             table_cell(&page->table, "%d->%d", pairs[i].src, pairs[i].dst);
-        end_row(page, pairs[i].sent);
+        write_traffic(page, pairs[i].sent);
+        table_cell(&page->table, "%s", record_kind_name(pairs[i].kind));
+        table_end_row(&page->table);
     }
 }
 
@@ -45,47 +52,140 @@ void section_communication(struct page *page)
         fputs("\nCommunication: not observed\n", page->out);
         return;
     }
-    fputs("\nCommunication, point-to-point only", page->out);
+    fputs("\nCommunication between pairs of ranks", page->out);
     if (totals->observed_ranks < page->record->job_ranks)
         fprintf(page->out, ", sent by %" PRId64 " of %d ranks", totals->observed_ranks,
                 page->record->job_ranks);
-    fputs(" (total and heaviest pairs):\n", page->out);
-    table_cell(&page->table, "#Pair");
-    end_headings(page);
+    fputs(" (total and heaviest):\n", page->out);
+    write_pair_headings(page);
     table_cell(&page->table, "total");
-    end_row(page, totals->sent);
+    write_traffic(page, totals->sent);
+    table_end_row(&page->table);
     struct record_pair heaviest[RECORD_HEAVIEST_PAIRS];
     write_pairs(page, heaviest, totals_heaviest(page->record, heaviest));
 }
 
+/* The ranks' sampled figures, each of which gets a column if any rank has it. */
+static const struct {
+    const char *heading;
+    size_t offset;
+} sampled[] = {{"in MPI(s)", offsetof(struct record_usage, mpi_seconds)},
+               {"joules", offsetof(struct record_usage, joules)},
+               {"in MPI(j)", offsetof(struct record_usage, mpi_joules)}};
+enum {
+    SAMPLED_COUNT = sizeof sampled / sizeof *sampled
+};
+
+static double sampled_figure(const struct record_rank *rank, int column)
+{
+    return *(const double *)((const char *)&rank->usage + sampled[column].offset);
+}
+
 void section_ranks(struct page *page)
 {
+    const struct record *record = page->record;
+    bool shown[SAMPLED_COUNT] = {false};
     fputs("\nRanks, with what each sent:\n", page->out);
-    table_cell(&page->table, "#Node:rank");
-    table_cell(&page->table, "CPU(s)");
-    end_headings(page);
-    for (size_t i = 0; i < page->record->rank_count; i++) {
-        const struct record_rank *rank = &page->record->ranks[i];
+    write_cells(page, (const char *[]){"#Node:rank", "CPU(s)", NULL});
+    write_cells(page, traffic_headings);
+    for (int column = 0; column < SAMPLED_COUNT; column++) {
+        for (size_t i = 0; i < record->rank_count; i++)
+            shown[column] |= !isnan(sampled_figure(&record->ranks[i], column));
+        if (shown[column])
+            table_cell(&page->table, "%s", sampled[column].heading);
+    }
+    table_end_row(&page->table);
+    for (size_t i = 0; i < record->rank_count; i++) {
+        const struct record_rank *rank = &record->ranks[i];
         table_cell(&page->table, "%s:%d", rank->host, rank->rank);
         table_figure(&page->table, rank->usage.cpu_seconds);
-        if (rank->observed) {
-            end_row(page, rank->sent);
-        } else {
-            table_cell(&page->table, "not observed");
-            table_end_row(&page->table);
-        }
+        if (rank->observed)
+            write_traffic(page, rank->sent);
+        else
+            write_cells(page, (const char *[]){"not observed", "-", "-", "-", "-", NULL});
+        for (int column = 0; column < SAMPLED_COUNT; column++)
+            if (shown[column])
+                table_figure(&page->table, sampled_figure(rank, column));
+        table_end_row(&page->table);
     }
 }
 
 void section_pairs(struct page *page)
 {
     fputs("\nPairs:\n", page->out);
-    table_cell(&page->table, "#Pair");
-    end_headings(page);
+    write_pair_headings(page);
     write_pairs(page, page->record->pairs, page->record->pair_count);
+}
+
+/* The name comes last, since many are wider than a column. */
+static void write_calls(struct page *page, bool has_seconds, bool has_joules)
+{
+    fputs("\nCalls, with the bytes that each rank supplied:\n", page->out);
+    write_cells(page, (const char *[]){"#Rank", "calls", "B", NULL});
+    if (has_seconds)
+        table_cell(&page->table, "seconds");
+    if (has_joules)
+        table_cell(&page->table, "joules");
+    table_cell(&page->table, "function");
+    table_end_row(&page->table);
+    for (size_t i = 0; i < page->record->rank_count; i++) {
+        const struct record_rank *rank = &page->record->ranks[i];
+        for (size_t j = 0; rank->observed && j < rank->usage.call_count; j++) {
+            const struct record_call *call = &rank->usage.calls[j];
+            table_cell(&page->table, "%d", rank->rank);
+            table_cell(&page->table, "%" PRIu64, call->count);
+            table_cell(&page->table, "%" PRIu64, call->bytes);
+            if (has_seconds)
+                table_figure(&page->table, call->seconds);
+            if (has_joules)
+                table_figure(&page->table, call->joules);
+            table_cell(&page->table, "%s", call->name);
+            table_end_row(&page->table);
+        }
+    }
+}
+
+static void write_bin(struct page *page, int rank, int bin, uint64_t messages)
+{
+    uint64_t limit = (uint64_t)1 << bin;
+    table_cell(&page->table, "%d", rank);
+    table_cell(&page->table, "%" PRIu64, limit / 2);
+    table_cell(&page->table, bin < RECORD_SIZE_BINS - 1 ? "%" PRIu64 : "-", limit - 1);
+    table_cell(&page->table, "%" PRIu64, messages);
+    table_end_row(&page->table);
+}
+
+static void write_sizes(struct page *page)
+{
+    bool has_headings = false;
+    for (size_t i = 0; i < page->record->rank_count; i++) {
+        const struct record_rank *rank = &page->record->ranks[i];
+        for (int bin = 0; rank->observed && bin < RECORD_SIZE_BINS; bin++) {
+            if (rank->usage.sizes[bin] == 0)
+                continue;
+            if (!has_headings) {
+                fputs("\nMessages by size:\n", page->out);
+                write_cells(page, (const char *[]){"#Rank", "from(B)", "to(B)", "messages", NULL});
+                table_end_row(&page->table);
+                has_headings = true;
+            }
+            write_bin(page, rank->rank, bin, rank->usage.sizes[bin]);
+        }
+    }
 }
 
 void section_calls(struct page *page)
 {
-    (void)page;
+    bool has_calls = false, has_seconds = false, has_joules = false;
+    for (size_t i = 0; i < page->record->rank_count; i++) {
+        const struct record_rank *rank = &page->record->ranks[i];
+        for (size_t j = 0; rank->observed && j < rank->usage.call_count; j++) {
+            has_calls = true;
+            has_seconds |= !isnan(rank->usage.calls[j].seconds);
+            has_joules |= !isnan(rank->usage.calls[j].joules);
+        }
+    }
+    if (has_calls)
+        write_calls(page, has_seconds, has_joules);
+    write_sizes(page);
 }

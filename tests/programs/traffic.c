@@ -77,7 +77,7 @@ static void modes(void)
     exchange(0, MPI_SHORT, next, previous, WORLD);
     expect(next, 0);
     exchange(5, MPI_INT, MPI_PROC_NULL, MPI_PROC_NULL, WORLD);
-    MPI_Alltoall(out, 4, MPI_INT, in, 4, MPI_INT, WORLD);
+    MPI_Allgather(out, 4, MPI_INT, in, 4, MPI_INT, WORLD);
 }
 
 /* Each round frees its communicator and its datatype, whose handles the next round gets. */

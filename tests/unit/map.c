@@ -2,28 +2,80 @@
 #include "hook/map.h"
 #include "unit.h"
 
-#include <stdlib.h>
+static word value_of(const struct map *map, word key, word tag)
+{
+    const struct map_entry *entry = map_find_tagged(map, key, tag);
+    return entry ? entry->value : 0;
+}
 
 START_TEST(random_use_agrees_with_an_array)
 {
-    static char present[3000];
-    struct map map = {0};
-    for (int step = 0; step < 100000; step++) {
-        uint64_t index = random_below(sizeof present);
-        uintptr_t key = index * 4096;
-        void *expected = present[index] ? &present[index] : NULL;
-        if (map_find(&map, key) != expected)
-            ck_abort_msg("wrong value at step %d", step);
-        if (expected ? map_remove(&map, key) != expected : !map_add(&map, key, &present[index]))
-            ck_abort_msg("failure at step %d", step);
-        present[index] = (char)!expected;
+    static word values[3000];
+    static struct map map = MAP_EMPTY;
+    for (word step = 1; step < 100000; step++) {
+        uint64_t index = random_below(COUNT(values));
+        word key = (index / 7 + 1) * 4096, tag = index % 7;
+        if (value_of(&map, key, tag) != values[index])
+            ck_abort_msg("wrong value at step %zu", step);
+        if (values[index] ? map_remove(&map, key, tag) != values[index]
+                          : map_add(&map, key, tag, step)->value != step)
+            ck_abort_msg("failure at step %zu", step);
+        values[index] = values[index] ? 0 : step;
     }
-    ck_assert_ptr_null(map_remove(&map, 1));
-    free(map.entries);
+    ck_assert_uint_eq(map_remove(&map, 1, 0), 0);
+    ck_assert_uint_eq(map_remove(&map, 0, 0), 0);
+    map_clear(&map, NULL);
+    ck_assert_uint_eq(map.used, 0);
+}
+END_TEST
+
+START_TEST(handles_that_never_come_back_take_no_room)
+{
+    static struct map map = MAP_EMPTY;
+    word live[100] = {0};
+    for (int step = 0; step < 300000; step++) {
+        word *key = &live[random_below(COUNT(live))];
+        map_remove(&map, *key, 0);
+        *key = 16 + 16 * random_below(1 << 30);
+        map_add(&map, *key, 0, 1);
+    }
+    ck_assert_uint_lt(map.table->mask / sizeof(struct map_entry), 2048);
+}
+END_TEST
+
+static struct map busy = MAP_EMPTY;
+
+static void *churn(void *finished)
+{
+    for (word key = 1000; key < 60000; key++) {
+        map_add(&busy, key, 0, 1);
+        if (key % 3)
+            map_remove(&busy, key, 0);
+    }
+    *(atomic_bool *)finished = true;
+    return NULL;
+}
+
+START_TEST(a_reader_never_misses_while_the_table_changes)
+{
+    for (word key = 1; key < 40; key++)
+        map_add(&busy, key, 0, 2 * key);
+    atomic_bool finished = false;
+    pthread_t writer;
+    ck_assert_int_eq(pthread_create(&writer, NULL, churn, &finished), 0);
+    int wrong = 0;
+    do
+        for (word key = 1; key < 40; key++)
+            wrong += value_of(&busy, key, 0) != 2 * key;
+    while (!finished);
+    pthread_join(writer, NULL);
+    ck_assert_int_eq(wrong, 0);
 }
 END_TEST
 
 UNIT_GROUP(map)
 {
     tcase_add_test(tests, random_use_agrees_with_an_array);
+    tcase_add_test(tests, handles_that_never_come_back_take_no_room);
+    tcase_add_test(tests, a_reader_never_misses_while_the_table_changes);
 }

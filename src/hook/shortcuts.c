@@ -1,0 +1,120 @@
+/* The common case of the frequent calls: the thread is in no other call, and has used these
+ * handles before. A shortcut asks the library nothing; in any other case it hands the untouched
+ * call to general.c, which counts the same. */
+#include "hook/shortcuts.h"
+
+#include "hook/abi.h"
+#include "hook/communicator.h"
+#include "hook/traffic.h"
+
+#define INLINE __attribute__((always_inline)) static inline
+
+struct message {
+    struct counters_pair *pair;
+    uint64_t bytes;
+};
+
+INLINE bool recall_bytes(uint64_t count, word type, struct message *message)
+{
+    const struct map_entry *size = map_find(&plan_type_sizes, abi_handle(type));
+    if (UNLIKELY(!size))
+        return false;
+    message->bytes = count * size->value;
+    return true;
+}
+
+INLINE bool recall_pair(word comm, enum counters_kind kind, word rank, struct message *message)
+{
+    const struct map_entry *route = map_find_tagged(&communicator_routes, abi_handle(comm),
+                                                    communicator_tag(kind, (uint32_t)rank));
+    return LIKELY(route) && (message->pair = mpi_wattmeter_thread.own->pairs[route->value]);
+}
+
+INLINE void add_message(struct counters_thread *slot, enum call call, struct message message)
+{
+    slot->calls[call].bytes += message.bytes;
+    traffic_add_leg(slot, message.pair, 1, message.bytes);
+}
+
+/* Counts the starts of receives and of sends to known peers, and leaves the rest to traffic.c. */
+INLINE void add_starts(struct counters_thread *slot, enum call call, int count, word requests)
+{
+    for (; count > 0; count--, requests += sizeof(MPI_Request)) {
+        const struct map_entry *kept = map_find(&traffic_requests, abi_handle_at(requests, 0));
+        if (UNLIKELY(!kept))
+            break;
+        const struct plan *plan = (const struct plan *)kept->value;
+        if (!plan)
+            continue;
+        if (UNLIKELY(plan->leg_count != 1 || plan->legs->count != 1))
+            break;
+        struct message message = {mpi_wattmeter_thread.own->pairs[plan->legs->peers], plan->bytes};
+        if (UNLIKELY(!message.pair))
+            break;
+        add_message(slot, call, message);
+    }
+    if (UNLIKELY(count > 0))
+        traffic_started(mpi_wattmeter_thread.own, call, count, requests);
+}
+
+/* READY says whether the shortcut applies. AFTER counts the bytes of a call that has succeeded. */
+#define SHORTCUT_FOR(name, id, prefix, parameters, ready, after)                                   \
+    static int shortcut_##prefix##_##name(WORDS parameters)                                        \
+    {                                                                                              \
+        struct counters_thread *slot = mpi_wattmeter_thread.slot;                                  \
+        struct message message __attribute__((unused));                                            \
+        if (UNLIKELY(slot->call != CALL_NONE) || UNLIKELY(!(ready)))                               \
+            return FORWARD(host.general[id][NAME_##prefix], parameters);                           \
+        slot->call = id;                                                                           \
+        int result = FORWARD(host.next[id][NAME_##prefix], parameters);                            \
+        slot->call = CALL_NONE;                                                                    \
+        if (UNLIKELY(result != MPI_SUCCESS))                                                       \
+            return result;                                                                         \
+        slot->calls[id].count++;                                                                   \
+        (after);                                                                                   \
+        return MPI_SUCCESS;                                                                        \
+    }
+#define SHORTCUT(name, ...)                                                                        \
+    SHORTCUT_FOR(name, CALL_##name, MPI, __VA_ARGS__)                                              \
+    SHORTCUT_FOR(name, CALL_##name, PMPI, __VA_ARGS__)
+
+#define BYTES_INT recall_bytes((uint32_t)count, type, &message)
+#define BYTES_WIDE recall_bytes(count, type, &message)
+#define TO_PEER(name, width, parameters, comm, kind, rank)                                         \
+    SHORTCUT(name, parameters, recall_pair(comm, kind, rank, &message) && BYTES_##width,           \
+             add_message(slot, CALL_##name, message))
+
+#define MAKE_PLAIN(name, width, parameters) SHORTCUT(name, parameters, true, (void)0)
+#define MAKE_SEND(...) TO_PEER(__VA_ARGS__, comm, COUNTERS_P2P, dest)
+#define MAKE_PUT(...) TO_PEER(__VA_ARGS__, win, COUNTERS_PUT, target)
+#define MAKE_GET(...) TO_PEER(__VA_ARGS__, win, COUNTERS_GET, target)
+#define MAKE_SUPPLY(name, width, parameters)                                                       \
+    SHORTCUT(name, parameters, BYTES_##width, slot->calls[CALL_##name].bytes += message.bytes)
+#define MAKE_START(name, width, parameters)                                                        \
+    SHORTCUT(name, parameters, true, add_starts(slot, CALL_##name, 1, request))
+#define MAKE_STARTALL(name, width, parameters)                                                     \
+    SHORTCUT(name, parameters, true, add_starts(slot, CALL_##name, (int)count, requests))
+
+/* The shapes and forms that have a shortcut. Defining one puts KEEP in the place of DROP. */
+#define HAS_PLAIN_NOW , KEEP
+#define HAS_SEND_NOW , KEEP
+#define HAS_PUT_NOW , KEEP
+#define HAS_GET_NOW , KEEP
+#define HAS_SUPPLY_NOW , KEEP
+#define HAS_START_NOW , KEEP
+#define HAS_STARTALL_NOW , KEEP
+#define KEEP(...) __VA_ARGS__
+#define DROP(...)
+#define SECOND(first, second, ...) second
+#define CHOOSE(...) SECOND(__VA_ARGS__, DROP, )
+
+#define ROW(name, shape, form, width, parameters, ...)                                             \
+    CHOOSE(HAS_##shape##_##form)(MAKE_##shape(name, width, parameters))
+#include "channel/calls.def"
+
+const hook_table shortcuts = {
+#define ROW(name, shape, form, ...)                                                                \
+    CHOOSE(HAS_##shape##_##form)                                                                   \
+    ([CALL_##name] = {(hook_function)shortcut_MPI_##name, (hook_function)shortcut_PMPI_##name}, )
+#include "channel/calls.def"
+};
