@@ -102,10 +102,13 @@ json_t *stream_value(struct stream *stream)
     stream->next += taken;
     if (value)
         return value;
+    /* A cut may fall within a character. */
+    size_t unread = json_error_code(&syntax) == json_error_invalid_utf8 ? 3 : 0;
     if (json_error_code(&syntax) == json_error_stack_overflow)
         explain(stream, false, "", "the JSON is nested too deeply");
     else
-        explain(stream, stream->next == stream->end && !refill(stream), "bad JSON: ", syntax.text);
+        explain(stream, stream->end - stream->next <= unread && !refill(stream),
+                "bad JSON: ", syntax.text);
     return NULL;
 }
 

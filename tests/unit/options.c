@@ -1,5 +1,6 @@
 /* The command line. */
 #include "cli/options.h"
+#include "sample/clock.h"
 #include "unit.h"
 
 #include <inttypes.h>
@@ -42,6 +43,12 @@ START_TEST(values_are_taken_as_typed)
     ck_assert_int_eq(options.verbosity, 3);
     ck_assert_uint_eq(options.energy.plugins, 1);
     ck_assert(!options.energy.estimate);
+    ck_assert_int_eq(parse("--details=calls,AFFINITY|-c|42.5 g/kWh|--checkpoint=1.5h|app"), 0);
+    ck_assert_uint_eq(options.report.details, DETAIL_CALLS | DETAIL_AFFINITY);
+    ck_assert_double_eq(options.report.co2_g_per_kwh, 42.5);
+    ck_assert_int_eq(options.checkpoint_ns, 5400 * SECOND_NS);
+    ck_assert_int_eq(parse("--checkpoint=OFF|app"), 0);
+    ck_assert_int_eq(options.checkpoint_ns, NEVER_NS);
 }
 END_TEST
 
@@ -85,6 +92,14 @@ static const struct {
     {"-p|rapl|app", "'rapl' for --plugins"},
     {"--sysroot=/dev/null|app", "'/dev/null' for --sysroot"},
     {"--job-id=../x|app", "'../x' for --job-id"},
+    {"-c|lots|app", "'lots' for --co2"},
+    {"-c|./app", "'./app' for --co2"},
+    {"--co2=0|app", "'0' for --co2"},
+    {"--co2=nan|app", "'nan' for --co2"},
+    {"--co2=0.4kg|app", "'0.4kg' for --co2"},
+    {"--checkpoint=0|app", "'0' for --checkpoint: expected off, or"},
+    {"--checkpoint=|app", "'' for --checkpoint"},
+    {"--verbose=99999999999999999999|app", "for --verbose"},
     {"-q", "no program"},
 };
 

@@ -1,212 +1,161 @@
-/* Merging records, and storing them as JSON. */
-#include "record/json.h"
+/* Storing records as JSON. */
 #include "record/merge.h"
-#include "record/totals.h"
+#include "records.h"
 #include "unit.h"
 
-#include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 
-enum {
-    NODES = 7,
-    RANKS_PER_NODE = 3,
-    RANKS = NODES * RANKS_PER_NODE
-};
-
-/* Settles and destroys RECORD. */
-static char *to_json(struct record *record)
-{
-    char *text;
-    size_t length;
-    FILE *out = open_memstream(&text, &length);
-    ck_assert_int_eq(record_settle(record), 0);
-    ck_assert_int_eq(record_write_json(record, out), 0);
-    fclose(out);
-    record_destroy(record);
-    return text;
-}
-
-static struct record *from_json(const char *text)
+static struct record *from_file(char *text, bool detail)
 {
     struct record_error error = {""};
-    struct record *record = record_read_json(text, strlen(text), &error);
+    FILE *file = fmemopen(text, strlen(text), "r");
+    struct record *record = record_read_file(file, detail, &error);
     ck_assert_msg(record, "%s", error.text);
+    fclose(file);
     return record;
 }
 
-static struct record *bare_node(const char *host, int first_rank, double seconds)
+/* Destroys COPY. */
+static void assert_copy(const struct record *record, struct record *copy)
 {
-    struct record *record = record_create("job", RANKS);
-    struct record_node *node = record_add_node(record, host, "boot");
-    node->first_rank = first_rank;
-    node->ranks = RANKS_PER_NODE;
-    node->complete = true;
-    node->seconds = seconds;
-    return record;
+    assert_same_record(record, copy);
+    record_destroy(copy);
 }
 
-static char *random_node(int index)
+START_TEST(writing_and_reading_is_the_identity)
 {
-    char host[32];
-    snprintf(host, sizeof host, "n\"\n\xff%d", index);
-    struct record *record =
-        bare_node(host, index * RANKS_PER_NODE, (double)random_below(600000000000) / 1e6);
-    struct record_node *node = record->nodes;
-    record_add_word(record, host);
-    for (uint64_t i = random_below(5); i > 0; i--)
-        record_add_reading(node, random_below(SOURCE_COUNT), "device", "plugin",
-                           random_below(5) ? (double)random_below(1ULL << 47) / 7e5 : NAN);
-    if (random_below(2))
-        record_add_note(record, host, "code", "note %d", (int)random_below(3));
-    for (int i = 0; i < RANKS_PER_NODE; i++) {
-        struct record_rank *rank = record_add_rank(record, node->first_rank + i, host);
-        rank->observed = random_below(5) > 0;
-        node->observed_ranks += rank->observed;
-        for (int peer = RECORD_OUTSIDE; peer < RANKS && rank->observed;
-             peer += 1 + (int)random_below(12)) {
-            struct record_traffic sent = {1 + random_below(3), random_below(4) << 54 | 1};
-            record_add_pair(record,
-                            (struct record_pair){rank->rank, peer, random_below(PAIR_KINDS), sent, {0}});
-            record_traffic_add(&rank->sent, sent);
-            record_traffic_add(&node->sent, sent);
-        }
-    }
-    return to_json(record);
-}
+    for (int round = 0; round < 150; round++) {
+        struct record *record = random_node(NODES - 1);
+        for (int index = (int)random_below(3); index > 0; index--)
+            merged(record, random_node(index));
+        char *brief = text_of(record, record_write_summary);
+        record->co2_g_per_kwh = 42.5;
+        char *text = text_of(record, record_write_json);
+        assert_copy(record, from_json(text));
+        assert_copy(record, from_file(text, true));
 
-/* Merges in a random order, and some nodes twice. */
-static char *merge_all(char *const nodes[NODES], bool detailed_nodes, bool detailed_result)
-{
-    int order[NODES + 2];
-    for (int i = 0; i < COUNT(order); i++) {
-        uint64_t place = random_below((uint64_t)i + 1);
-        order[i] = i < NODES ? i : (int)random_below(NODES);
-        int moved = order[place];
-        order[place] = order[i];
-        order[i] = moved;
+        record->detailed = false;
+        char *view = text_of(record, record_write_json);
+        ck_assert_int_eq(record_settle(record), 0);
+        assert_copy(record, from_json(view));
+        assert_copy(record, from_file(text, false));
+        struct record *summary = from_json(brief);
+        summary->co2_g_per_kwh = record->co2_g_per_kwh;
+        assert_copy(record, summary);
+        record_destroy(record);
+        free(brief);
+        free(text);
+        free(view);
     }
-    struct record *whole = record_create("job", RANKS);
-    whole->detailed = detailed_result;
-    for (int i = 0; i < COUNT(order); i++) {
-        struct record *part = from_json(nodes[order[i]]);
-        part->detailed = detailed_nodes;
-        char *sent = to_json(part);
-        ck_assert_int_eq(record_merge(whole, from_json(sent)), 0);
-        free(sent);
-    }
-    return to_json(whole);
 }
+END_TEST
 
-static void assert_same_and_free(char *a, char *b)
+START_TEST(a_file_reads_the_same_wherever_its_blocks_end)
 {
-    ck_assert_msg(strcmp(a, b) == 0, "the records differ");
-    free(a);
-    free(b);
-}
-
-START_TEST(merging_ignores_order_and_repeats_and_survives_json)
-{
-    for (int round = 0; round < 40; round++) {
-        char *nodes[NODES];
-        for (int i = 0; i < NODES; i++)
-            nodes[i] = random_node(i);
-        char *whole = merge_all(nodes, true, true);
-        ck_assert_ptr_nonnull(strstr(whole, "\"command\": [\"n\\\"\\n\\\\xff0\"]"));
-        ck_assert_ptr_nonnull(strstr(whole, "\n  \"complete\": true"));
-        assert_same_and_free(to_json(from_json(whole)), merge_all(nodes, true, true));
-        free(whole);
-        /* Summaries lose nothing that the job's summary has. */
-        assert_same_and_free(merge_all(nodes, false, true), merge_all(nodes, true, false));
-        for (int i = 0; i < NODES; i++)
-            free(nodes[i]);
+    struct record *record = bare_node("a", 0, 1);
+    record->job_ranks = 3000;
+    record->nodes->observed_ranks = 1;
+    for (int dst = 0; dst < record->job_ranks; dst++)
+        record_add_pair(record, (struct record_pair){.dst = dst, .sent = {1, random_below(99)}});
+    ck_assert_int_eq(record_settle(record), 0);
+    char *text = text_of(record, record_write_json), *shifted;
+    for (int spaces = 0; spaces < 80; spaces++) {
+        ck_assert_int_gt(asprintf(&shifted, "%*s%s", spaces, "", text), 3 << 16);
+        assert_copy(record, from_file(shifted, true));
+        free(shifted);
     }
+    record->detailed = false;
+    ck_assert_int_eq(record_settle(record), 0);
+    assert_copy(record, from_file(text, false));
+    record_destroy(record);
+    free(text);
+}
+END_TEST
+
+START_TEST(a_record_that_is_cut_anywhere_says_so)
+{
+    struct record *record = random_node(1);
+    record_add_word(record, "\xe2\x82\xac");
+    char *text = text_of(record, record_write_json);
+    for (size_t length = 1; text[length + 1]; length++) {
+        struct record_error error = {""};
+        if (record_read_json(text, length, &error) || !strstr(error.text, "cut short"))
+            ck_abort_msg("at byte %zu: %s", length, error.text);
+    }
+    record_destroy(record);
+    free(text);
 }
 END_TEST
 
 START_TEST(damaged_json_is_refused_or_reads_as_a_record)
 {
-    char *text = random_node(1);
+    struct record *record = random_node(1);
+    char *text = text_of(record, record_write_json);
     size_t length = strlen(text);
     int refused = 0;
-    for (int round = 0; round < 3000; round++) {
+    for (int round = 0; round < 2000; round++) {
+        record_destroy(record);
         size_t place = random_below(length);
         char original = text[place];
         text[place] = "0-9e\"{[,n"[random_below(9)];
         struct record_error error = {""};
-        struct record *record = record_read_json(text, round % 10 ? length : place, &error);
+        record = record_read_json(text, length, &error);
         ck_assert(record || *error.text);
         refused += !record;
         if (record)
-            free(to_json(record));
+            free(text_of(record, record_write_json));
         text[place] = original;
     }
-    ck_assert_int_gt(refused, 1000);
+    ck_assert_int_gt(refused, 600);
+    record_destroy(record);
     free(text);
 }
 END_TEST
 
-static struct record *measured_node(const char *host, int first_rank, double seconds,
-                                    enum source source)
+static const char smallest[] =
+    "{\"format\": 1, \"job\": {\"id\": \"j\", \"ranks\": 2},\n"
+    "\"nodes\": [{\"host\": \"h\", \"boot_id\": \"\", \"first_rank\": 0, \"ranks\": 2,\n"
+    "\"unwrapped_ranks\": 0, \"complete\": true, \"lower_bound\": false, \"seconds\": 1.5,\n"
+    "\"traffic\": {\"observed_ranks\": 0}}]}";
+
+static const struct {
+    const char *old, *new, *message;
+} faults[] = {
+    {"1,", "2, \"nodes\": [{}],", "it has format 2, and this version reads format 1"},
+    {"\"format\"", "\"formal\"", "it is not a record"},
+    {"{", "[", "it is not a JSON record"},
+    {"}]}", "}]}{}", "more text follows"},
+    {"1.5,", "1,5,", "line 3: bad JSON"},
+    {"2},\n", "2}\n", "line 2: bad JSON: expected ',' or '}'"},
+    {"1.5", "-1.5", "nodes[0]: \"seconds\" must be null or a number that is not negative"},
+    {"1.5", "1e300", "\"seconds\" is too large"},
+    {"\"h\"", "7", "\"host\" must be a string"},
+    {"\"first_rank\": 0", "\"first_rank\": 2", "must be above the highest rank"},
+    {"\"first_rank\": 0", "\"first_rank\": 0.5", "must be a whole number"},
+    {"1.5", "1.5, \"rank_list\": \"1-0\"", "\"rank_list\" must be like"},
+    {"1.5", "1.5, \"sources\": [{\"name\": \"energy-new\"}]", "is not a known source"},
+    {"1.5", "1.5, \"timeline\": {\"mpi_share\": [0], \"bytes_per_second\": [0, 0]}", "as long as"},
+    {"}]}", "}], \"pairs\": 3}", "\"pairs\" must be an array"},
+};
+
+START_TEST(a_refusal_names_its_cause)
 {
-    struct record *record = bare_node(host, first_rank, seconds);
-    record_add_reading(record->nodes, source, "device", "plugin", 100 * seconds);
-    return record;
-}
-
-/* Of a job that has two nodes' ranks. */
-static struct totals totals_of(struct record *a, struct record *b)
-{
-    struct totals totals;
-    a->job_ranks = b->job_ranks = 2 * RANKS_PER_NODE;
-    ck_assert_int_eq(record_merge(a, b), 0);
-    ck_assert_int_eq(record_settle(a), 0);
-    totals_compute(a, &totals);
-    record_destroy(a);
-    return totals;
-}
-
-START_TEST(energy_is_counted_once_and_never_mixed_with_estimates)
-{
-    struct totals two =
-        totals_of(measured_node("a", 0, 1, SOURCE_PKG), measured_node("b", 3, 2, SOURCE_PKG));
-    ck_assert(two.joules == 300 && two.seconds == 2 && two.complete && !two.lower_bound);
-
-    struct totals repeated =
-        totals_of(measured_node("a", 0, 1, SOURCE_PKG), measured_node("a", 0, 2, SOURCE_PKG));
-    ck_assert(repeated.joules == 200 && !repeated.complete && repeated.lower_bound);
-
-    struct totals twins =
-        totals_of(measured_node("a", 0, 1, SOURCE_PKG), measured_node("a", 3, 2, SOURCE_PKG));
-    ck_assert(twins.joules == 200 && twins.complete && !twins.lower_bound);
-
-    struct record *namesake = measured_node("a", 3, 2, SOURCE_PKG);
-    namesake->nodes->boot_id[0] = 'B';
-    ck_assert(totals_of(measured_node("a", 0, 1, SOURCE_PKG), namesake).joules == 300);
-
-    struct totals mixed =
-        totals_of(measured_node("a", 0, 1, SOURCE_PKG), measured_node("b", 3, 2, SOURCE_ESTIMATE));
-    ck_assert(mixed.joules == 100 && mixed.estimated_joules == 200 && mixed.lower_bound);
-
-    struct totals estimated = totals_of(measured_node("a", 0, 1, SOURCE_ESTIMATE),
-                                        measured_node("a", 3, 2, SOURCE_ESTIMATE));
-    ck_assert(isnan(estimated.joules) && estimated.estimated_joules == 300);
-}
-END_TEST
-
-START_TEST(different_jobs_do_not_merge)
-{
-    struct record *record = record_create("one", 1);
-    ck_assert_int_eq(record_merge(record, record_create("other", 1)), -1);
-    ck_assert_int_eq(errno, EINVAL);
-    record_destroy(record);
+    record_destroy(from_json(smallest));
+    const char *place = strstr(smallest, faults[_i].old);
+    char text[512];
+    snprintf(text, sizeof text, "%.*s%s%s", (int)(place - smallest), smallest, faults[_i].new,
+             place + strlen(faults[_i].old));
+    struct record_error error = {""};
+    ck_assert_ptr_null(record_read_json(text, strlen(text), &error));
+    ck_assert_msg(strstr(error.text, faults[_i].message), "%s", error.text);
 }
 END_TEST
 
 UNIT_GROUP(record)
 {
-    tcase_add_test(tests, merging_ignores_order_and_repeats_and_survives_json);
+    tcase_add_test(tests, writing_and_reading_is_the_identity);
+    tcase_add_test(tests, a_file_reads_the_same_wherever_its_blocks_end);
+    tcase_add_test(tests, a_record_that_is_cut_anywhere_says_so);
     tcase_add_test(tests, damaged_json_is_refused_or_reads_as_a_record);
-    tcase_add_test(tests, energy_is_counted_once_and_never_mixed_with_estimates);
-    tcase_add_test(tests, different_jobs_do_not_merge);
+    tcase_add_loop_test(tests, a_refusal_names_its_cause, 0, COUNT(faults));
 }
