@@ -2,15 +2,10 @@
  *
  * The class directory lists every zone, so it is not walked: its links loop. A directory's
  * number is only the order of registration; what a zone measures is in its "name" file. */
-#include "sensors/powercap.h"
-
+#include "sensors/sensor.h"
 #include "sensors/sysfs.h"
 
-#include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
-#include <limits.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,27 +22,13 @@ struct zone {
 static const char *zone_file(char path[PATH_MAX], const char *root, const char *directory,
                              const char *file)
 {
-    if (snprintf(path, PATH_MAX, "%s" CLASS "/%s/%s", root, directory, file) >= PATH_MAX)
-        path[0] = '\0';
-    return path;
-}
-
-/* Steps *TEXT over PREFIX and the number after it. Returns the number, or -1. */
-static int take_number(const char **text, const char *prefix)
-{
-    size_t length = strlen(prefix);
-    if (strncmp(*text, prefix, length) != 0 || !isdigit((unsigned char)(*text)[length]))
-        return -1;
-    char *end;
-    long number = strtol(*text + length, &end, 10);
-    *text = end;
-    return number <= INT_MAX ? (int)number : -1;
+    return sysfs_path(path, "%s" CLASS "/%s/%s", root, directory, file);
 }
 
 static bool parse_package(const char *name, struct zone *zone)
 {
-    zone->socket = take_number(&name, "package-");
-    zone->die = take_number(&name, "-die-");
+    zone->socket = sysfs_take_number(&name, "package-");
+    zone->die = sysfs_take_number(&name, "-die-");
     return zone->socket >= 0 && !*name;
 }
 
@@ -90,10 +71,7 @@ static bool is_amd_rapl(const char *root, const struct zone *zones, size_t count
     for (size_t i = 0; i < count; i++)
         if (strcmp(zones[i].source, "energy-ram") == 0)
             return false;
-    char path[PATH_MAX], alias[64];
-    snprintf(path, sizeof path, "%s/sys/devices/system/cpu/modalias", root);
-    return sysfs_read_text(path, alias, sizeof alias) == 0 &&
-           (strstr(alias, "x86,ven0002") || strstr(alias, "x86,ven0009"));
+    return sysfs_cpu_is_amd(root);
 }
 
 /* On AMD every die repeats its socket's counter, and "core" is a single core. */
@@ -123,13 +101,22 @@ static bool has_better_twin(const struct zone *zone, const struct zone *zones, s
     return false;
 }
 
+/* Sapphire Rapids counts memory in units of 61 uJ. Kernels that assume the 15.3 uJ of earlier Xeons
+ * give themselves away by the range. */
+static const char *find_caveat(const char *root, const struct sensor *sensor)
+{
+    if (strcmp(sensor->source, "energy-ram") != 0 || sensor->range != 65712999613 ||
+        !sysfs_cpu_is(root, "ven0000fam0006mod008F"))
+        return NULL;
+    return "probably reads 4 times too low: its range of 65712999613 uJ shows that this kernel "
+           "has the wrong unit for Sapphire Rapids, which commit 80275ca9e525 corrects";
+}
+
 static int add_sensor(const char *root, const struct zone *zone, struct sensor_set *set)
 {
-    char device[64] = "platform", path[PATH_MAX];
-    if (zone->die >= 0)
-        snprintf(device, sizeof device, "package-%d-die-%d", zone->socket, zone->die);
-    else if (zone->socket >= 0)
-        snprintf(device, sizeof device, "package-%d", zone->socket);
+    char device[SENSOR_NAME_SIZE] = "platform", path[PATH_MAX];
+    if (zone->socket >= 0)
+        sensor_name_package(device, zone->socket, zone->die);
     struct sensor sensor = {.plugin = &powercap_plugin,
                             .source = zone->source,
                             .device = device,
@@ -140,8 +127,9 @@ static int add_sensor(const char *root, const struct zone *zone, struct sensor_s
     zone_file(path, root, zone->directory, "max_energy_range_uj");
     if (sysfs_read_number(path, &sensor.range) < 0)
         sensor.range = 0;
+    sensor.caveat = find_caveat(root, &sensor);
     zone_file(path, root, zone->directory, "energy_uj");
-    return sensor_set_add(set, &sensor);
+    return sensor_set_add(set, &sensor) ? 0 : -1;
 }
 
 static int add_zones(const char *root, struct dirent **entries, size_t entry_count,
@@ -172,30 +160,15 @@ static int add_zones(const char *root, struct dirent **entries, size_t entry_cou
     return result;
 }
 
-static int is_rapl_zone(const struct dirent *entry)
-{
-    return strncmp(entry->d_name, "intel-rapl", strlen("intel-rapl")) == 0 &&
-           strchr(entry->d_name, ':');
-}
-
 static int powercap_discover(const char *root, struct sensor_set *set)
 {
     char path[PATH_MAX];
-    struct dirent **entries;
-    snprintf(path, sizeof path, "%s" CLASS, root);
-    int count = scandir(path, &entries, is_rapl_zone, versionsort);
-    if (count < 0)
-        return errno == ENOMEM ? -1 : 0;
-    int result = add_zones(root, entries, (size_t)count, set);
-    for (int i = 0; i < count; i++)
-        free(entries[i]);
-    free(entries);
+    struct sysfs_list zones;
+    int result = sysfs_list(&zones, sysfs_path(path, "%s" CLASS, root), "intel-rapl*:*");
+    if (zones.count > 0)
+        result = add_zones(root, zones.entries, zones.count, set);
+    sysfs_list_clear(&zones);
     return result;
-}
-
-static int powercap_read(const struct sensor *sensor, uint64_t *count)
-{
-    return sysfs_read_number(sensor->path, count);
 }
 
 const struct sensor_plugin powercap_plugin = {
@@ -204,8 +177,10 @@ const struct sensor_plugin powercap_plugin = {
     .when_absent = "there is no RAPL zone in " CLASS ". A virtual machine has none; "
                    "on Intel or AMD hardware, ask an administrator to run: modprobe intel_rapl_msr",
     .when_denied = "Since Linux 5.10 only root may read it; ask an administrator to run: "
-                   "chgrp GROUP " CLASS "/*/energy_uj; chmod g+r " CLASS "/*/energy_uj "
-                   "(see PERMISSIONS in mpi_wattmeter(1))",
+                   "chgrp GROUP " CLASS "/*/energy_uj; chmod g+r " CLASS "/*/energy_uj",
+    .for_good = "echo 'SUBSYSTEM==\"powercap\", TEST==\"energy_uj\", "
+                "RUN+=\"/bin/chgrp GROUP /sys%p/energy_uj\", "
+                "RUN+=\"/bin/chmod g+r /sys%p/energy_uj\"' >/etc/udev/rules.d/70-powercap.rules",
     .discover = powercap_discover,
-    .read = powercap_read,
+    .read = sensor_read_file,
 };

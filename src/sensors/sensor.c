@@ -1,12 +1,16 @@
 /* The list of plugins, and sets of sensors. */
 #include "sensors/sensor.h"
 
-#include "sensors/powercap.h"
+#include "sensors/sysfs.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-const struct sensor_plugin *const sensor_plugins[] = {&powercap_plugin, NULL};
+const struct sensor_plugin *const sensor_plugins[] = {
+    &powercap_plugin, &perf_event_plugin, &hwmon_plugin, &cray_plugin, &nvml_plugin, NULL};
 
 int sensor_plugin_find(const char *name)
 {
@@ -21,9 +25,11 @@ int sensor_plugin_find(const char *name)
 int sensor_set_discover(struct sensor_set *set, const char *root, unsigned plugins)
 {
     *set = (struct sensor_set){0};
-    for (int i = 0; sensor_plugins[i]; i++)
-        if ((plugins & (1U << i)) && sensor_plugins[i]->discover(root, set) < 0)
+    for (int i = 0; sensor_plugins[i]; i++) {
+        const struct sensor_plugin *plugin = sensor_plugins[i];
+        if ((plugins & (1U << i)) && plugin->discover && plugin->discover(root, set) < 0)
             return -1;
+    }
     return 0;
 }
 
@@ -32,20 +38,51 @@ void sensor_set_clear(struct sensor_set *set)
     for (size_t i = 0; i < set->count; i++) {
         free(set->sensors[i].device);
         free(set->sensors[i].path);
+        if (set->sensors[i].fd >= 0)
+            close(set->sensors[i].fd);
     }
     free(set->sensors);
     *set = (struct sensor_set){0};
 }
 
-int sensor_set_add(struct sensor_set *set, const struct sensor *sensor)
+struct sensor *sensor_set_add(struct sensor_set *set, const struct sensor *sensor)
 {
     struct sensor *sensors = reallocarray(set->sensors, set->count + 1, sizeof *sensors);
     if (!sensors)
-        return -1;
+        return NULL;
     set->sensors = sensors;
     struct sensor *added = &sensors[set->count++];
     *added = *sensor;
+    added->fd = -1;
     added->device = strdup(sensor->device);
     added->path = strdup(sensor->path);
-    return added->device && added->path ? 0 : -1;
+    return added->device && added->path ? added : NULL;
+}
+
+int sensor_set_add_file(struct sensor_set *set, const struct sensor *sensor)
+{
+    struct sensor *added = sensor_set_add(set, sensor);
+    if (!added)
+        return -1;
+    uint64_t count;
+    if ((added->slow ? access(added->path, R_OK) : added->plugin->read(added, &count)) < 0)
+        added->error = errno == EAGAIN ? 0 : errno;
+    return 0;
+}
+
+int sensor_read_file(struct sensor *sensor, uint64_t *count)
+{
+    char text[32];
+    if (sysfs_reread_text(&sensor->fd, sensor->path, text, sizeof text) < 0)
+        return -1;
+    return sysfs_parse_number(text, count);
+}
+
+char *sensor_name_package(char name[SENSOR_NAME_SIZE], int socket, int die)
+{
+    if (die >= 0)
+        snprintf(name, SENSOR_NAME_SIZE, "package-%d-die-%d", socket, die);
+    else
+        snprintf(name, SENSOR_NAME_SIZE, "package-%d", socket);
+    return name;
 }

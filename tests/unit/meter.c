@@ -1,5 +1,5 @@
-/* Wrap arithmetic, and counters that misbehave. */
-#include "sensors/meter.h"
+/* Wrap arithmetic, sensors that misbehave, and falling back from one to another. */
+#include "sensors/gauge.h"
 #include "unit.h"
 
 #include <errno.h>
@@ -12,22 +12,21 @@ START_TEST(any_number_of_wraps_loses_nothing)
 {
     for (int round = 0; round < 200; round++) {
         uint64_t range = round % 2 ? INTEL_RANGE : 10000000 + random_below(INTEL_RANGE);
-        struct sensor sensor = {.joules_per_count = 1e-6, .range = range};
+        struct sensor sensor = {.source = "energy-pkg", .joules_per_count = 1e-6, .range = range};
         struct meter meter;
-        meter_init(&meter, &sensor);
+        meter_init(&meter, &sensor, 0);
         uint64_t start = random_below(range), used = 0;
         int64_t now_ns = 0;
         meter_update(&meter, 0, start, now_ns);
         for (int step = 0; step < 2000; step++) {
-            uint64_t elapsed_us = 1 + random_below((uint64_t)meter_period_ns(&meter) / 1000);
+            uint64_t elapsed_us = 1 + random_below((uint64_t)meter_period_ns(&sensor) / 1000);
             used += elapsed_us * (1 + random_below(900));
             now_ns += (int64_t)elapsed_us * 1000;
             meter_update(&meter, 0, (start + used) % range, now_ns);
         }
-        const char *code;
         ck_assert_uint_gt(used, 2 * range);
         ck_assert_uint_eq(meter.total_count, used);
-        ck_assert_ptr_null(meter_doubt(&meter, &code));
+        ck_assert_ptr_null(meter_doubt(&meter).code);
     }
 }
 END_TEST
@@ -55,21 +54,157 @@ static const struct {
     {262143, 1, {1000, 150000, 1130, 150130, 150195}, NAN, "sensor-erratic"},
 };
 
+static struct sensor counter_of(const char *source, uint64_t range)
+{
+    return (struct sensor){.source = source, .slow = true, .joules_per_count = 1, .range = range};
+}
+
+static struct sensor power_of(const char *source)
+{
+    return (struct sensor){.source = source, .slow = true, .power = true, .joules_per_count = 1};
+}
+
+static void take(struct gauge *gauge, const struct sensor *sensor, uint64_t count, double seconds)
+{
+    ck_assert(
+        gauge_take(gauge, sensor, count == FAILS ? EINVAL : 0, count, llround(seconds * 1e9)));
+}
+
+static void expect(struct gauge *gauge, double seconds, double joules, const char *code)
+{
+    gauge_sample(gauge, llround(seconds * 1e9), true);
+    struct doubt doubt = gauge_doubt(gauge, llround(seconds * 1e9));
+    ck_assert_str_eq(doubt.code ? doubt.code : "", code);
+    if (isnan(joules))
+        ck_assert_double_nan(gauge_joules(gauge, llround(seconds * 1e9)));
+    else
+        ck_assert_double_eq_tol(gauge_joules(gauge, llround(seconds * 1e9)), joules, 1e-6);
+    gauge_clear(gauge);
+}
+
 START_TEST(a_faulty_counter_gives_no_wrong_figure)
 {
-    struct sensor sensor = {.joules_per_count = 1, .range = cases[_i].range_joules};
-    struct meter meter;
-    meter_init(&meter, &sensor);
+    struct sensor sensor = counter_of("energy-pkg", cases[_i].range_joules);
+    struct gauge gauge = {0};
+    gauge_add(&gauge, &sensor);
     for (uint64_t i = 0; i < 5; i++)
-        meter_update(&meter, cases[_i].readings[i] == FAILS ? EINVAL : 0, cases[_i].readings[i],
-                     (int64_t)(i * cases[_i].seconds_apart * 1000000000));
-    const char *code = "";
-    meter_doubt(&meter, &code);
-    ck_assert_str_eq(code, cases[_i].code);
-    if (isnan(cases[_i].joules))
-        ck_assert_double_nan(meter_joules(&meter));
-    else
-        ck_assert_double_eq(meter_joules(&meter), cases[_i].joules);
+        take(&gauge, &sensor, cases[_i].readings[i], (double)(i * cases[_i].seconds_apart));
+    expect(&gauge, 4 * (double)cases[_i].seconds_apart, cases[_i].joules, cases[_i].code);
+}
+END_TEST
+
+/* Five readings in watts, and the time of the end. */
+static const struct {
+    const char *source;
+    double seconds[5];
+    uint64_t watts[5];
+    double end_seconds, joules;
+    const char *code;
+} powers[] = {
+    {"energy-pkg", {0, 1, 2, 3, 4}, {100, 100, 300, 300, 100}, 4, 800, ""},
+    /* The first and last readings hold for a moment, and no longer. */
+    {"energy-pkg", {1, 2, 3, 4, 5}, {100, 100, 100, 100, 100}, 6, 600, ""},
+    {"energy-pkg", {9, 10, 11, 12, 13}, {100, 100, 100, 100, 100}, 13, 400, "sensor-lost"},
+    {"energy-pkg", {0, 1, 2, 3, 4}, {100, 100, 100, 100, 100}, 19, 400, "sensor-lost"},
+    {"energy-pkg", {0, 1, 16, 17, 18}, {100, 100, 100, 100, 100}, 18, 300, "sensor-gap"},
+    /* ACPI's "unknown", and zero, are no readings. A whole node may draw more than any part. */
+    {"energy-node", {0, 1, 2, 3, 4}, {9000, 4294967, 9000, 0, 9000}, 4, 36000, ""},
+    {"energy-node", {0, 1, 2, 3, 4}, {4294967, 4294967, 0, 0, 0}, 4, NAN, "sensor-lost"},
+};
+
+START_TEST(power_is_integrated_only_where_it_was_seen)
+{
+    struct sensor sensor = power_of(powers[_i].source);
+    struct gauge gauge = {0};
+    gauge_add(&gauge, &sensor);
+    for (int i = 0; i < 5; i++)
+        take(&gauge, &sensor, powers[_i].watts[i], powers[_i].seconds[i]);
+    expect(&gauge, powers[_i].end_seconds, powers[_i].joules, powers[_i].code);
+}
+END_TEST
+
+enum fault {
+    FREEZES,
+    RESETS,
+    DIPS, /* and then returns to its level */
+    VANISHES,
+    FAULTS
+};
+
+static uint64_t faulty_count(enum fault fault, uint64_t count, uint64_t at_fault, int rounds_since)
+{
+    if (rounds_since <= 0 || (fault == DIPS && rounds_since > 3))
+        return count;
+    if (fault == FREEZES)
+        return at_fault;
+    return fault == VANISHES ? FAILS : count - at_fault;
+}
+
+/* The backup reads 2% high, so the total shows from when on it was used. */
+START_TEST(a_backup_takes_over_without_loss_or_a_step_back)
+{
+    for (int trial = 0; trial < 50; trial++) {
+        bool power = trial % 2;
+        struct sensor best = counter_of("energy-accel", 0);
+        struct sensor backup = power ? power_of("energy-accel") : best;
+        struct gauge gauge = {0};
+        gauge_add(&gauge, power ? &backup : &best); /* a counter goes first in any case */
+        gauge_add(&gauge, power ? &best : &backup);
+        int fault_round = (int)random_below(80);
+        const uint64_t start = 22000000;
+        double last_joules = 0;
+        for (int round = 0; round <= 100; round++) {
+            take(&gauge, &best,
+                 faulty_count(_i, start + 100 * (uint64_t)round,
+                              start + 100 * (uint64_t)fault_round, round - fault_round),
+                 round);
+            take(&gauge, &backup, power ? 102 : 102 * (uint64_t)round, round);
+            gauge_sample(&gauge, round * 1000000000LL, false);
+            ck_assert(!(gauge_joules(&gauge, 0) < last_joules));
+            last_joules = gauge_joules(&gauge, 0);
+        }
+        struct doubt doubt;
+        ck_assert_ptr_eq(gauge_failed_meter(&gauge, &doubt)->sensor, &best);
+        ck_assert_int_eq(gauge_is_integrated(&gauge), power);
+        expect(&gauge, 100, 10000 + 2 * (100 - (fault_round ? fault_round - 1 : 0)), "");
+    }
+}
+END_TEST
+
+START_TEST(a_counter_that_crawls_gives_way_to_the_power)
+{
+    struct sensor counter = counter_of("energy-accel", 0), power = power_of("energy-accel");
+    struct gauge gauge = {0};
+    gauge_add(&gauge, &counter);
+    gauge_add(&gauge, &power);
+    for (int second = 0; second <= 10; second++) {
+        take(&gauge, &counter, (uint64_t)second, second);
+        take(&gauge, &power, 250, second);
+        gauge_sample(&gauge, second * 1000000000LL, false);
+    }
+    expect(&gauge, 10, 2500, "");
+}
+END_TEST
+
+/* A library that takes a while to start. */
+static const struct {
+    int first_second, last_second;
+    double joules;
+    const char *code;
+} starts[] = {{1, 10, 1000, ""}, {4, 10, 600, "sensor-lost"}, {4, 1000, 99600, ""}};
+
+START_TEST(a_late_start_is_made_good_or_admitted_unless_it_is_negligible)
+{
+    struct sensor counter = counter_of("energy-accel", 0), power = power_of("energy-accel");
+    struct gauge gauge = {0};
+    gauge_add(&gauge, &counter);
+    gauge_add(&gauge, &power);
+    for (int second = starts[_i].first_second; second <= starts[_i].last_second; second++) {
+        take(&gauge, &counter, 5000 + 100 * (uint64_t)second, second);
+        take(&gauge, &power, 100, second);
+        gauge_sample(&gauge, second * 1000000000LL, false);
+    }
+    expect(&gauge, starts[_i].last_second, starts[_i].joules, starts[_i].code);
 }
 END_TEST
 
@@ -77,4 +212,9 @@ UNIT_GROUP(meter)
 {
     tcase_add_test(tests, any_number_of_wraps_loses_nothing);
     tcase_add_loop_test(tests, a_faulty_counter_gives_no_wrong_figure, 0, COUNT(cases));
+    tcase_add_loop_test(tests, power_is_integrated_only_where_it_was_seen, 0, COUNT(powers));
+    tcase_add_loop_test(tests, a_backup_takes_over_without_loss_or_a_step_back, 0, FAULTS);
+    tcase_add_test(tests, a_counter_that_crawls_gives_way_to_the_power);
+    tcase_add_loop_test(tests, a_late_start_is_made_good_or_admitted_unless_it_is_negligible, 0,
+                        COUNT(starts));
 }

@@ -1,0 +1,157 @@
+/* RAPL energy counters, through the "power" unit of perf_event_open(2).
+ *
+ * They are the counters that powercap shows, behind a separate permission. */
+#include "sensors/sensor.h"
+#include "sensors/sysfs.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define PMU "/sys/bus/event_source/devices/power"
+
+/* The count has 64 bits, but the kernel can miss a wrap of the hardware's if nobody reads it while
+ * this much is used: half the range of AMD's. */
+static const double UNREAD_JOULES = 32768;
+
+/* The kernel's names for the events are also those of their sources. */
+static const char *const events[] = {"energy-pkg", "energy-cores", "energy-gpu", "energy-ram",
+                                     "energy-psys"};
+
+/* A CPU on which the kernel reads one socket's or die's counters. */
+struct place {
+    int cpu, socket, die;
+};
+
+struct pmu {
+    const char *root;
+    int type;
+    struct place *places;
+    size_t place_count;
+};
+
+static int add_place(struct pmu *pmu, int cpu, bool amd)
+{
+    static const char topology[] = "/sys/devices/system/cpu/cpu";
+    char path[PATH_MAX];
+    sysfs_path(path, "%s%s%d/topology/physical_package_id", pmu->root, topology, cpu);
+    struct place place = {cpu, sysfs_read_index(path, (int)pmu->place_count), -1};
+    sysfs_path(path, "%s%s%d/topology/die_id", pmu->root, topology, cpu);
+    place.die = amd ? 0 : sysfs_read_index(path, 0);
+    for (size_t i = 0; i < pmu->place_count; i++)
+        if (pmu->places[i].socket == place.socket && pmu->places[i].die == place.die)
+            return 0;
+    struct place *places = reallocarray(pmu->places, pmu->place_count + 1, sizeof *places);
+    if (!places)
+        return -1;
+    pmu->places = places;
+    places[pmu->place_count++] = place;
+    return 0;
+}
+
+static int find_places(struct pmu *pmu)
+{
+    char path[PATH_MAX], list[4096];
+    if (sysfs_read_text(sysfs_path(path, "%s" PMU "/cpumask", pmu->root), list, sizeof list) < 0)
+        return 0;
+    bool amd = sysfs_cpu_is_amd(pmu->root);
+    const char *rest = list;
+    for (int cpu = sysfs_take_number(&rest, ""); cpu >= 0; cpu = sysfs_take_number(&rest, ",")) {
+        int last = sysfs_take_number(&rest, "-");
+        do {
+            if (add_place(pmu, cpu, amd) < 0)
+                return -1;
+        } while (cpu < UINT16_MAX && cpu++ < last);
+    }
+    return 0;
+}
+
+/* Dies are named, as in powercap, only where some socket has several. */
+static bool has_dies(const struct pmu *pmu)
+{
+    for (size_t i = 0; i < pmu->place_count; i++)
+        for (size_t j = 0; j < i; j++)
+            if (pmu->places[i].socket == pmu->places[j].socket)
+                return true;
+    return false;
+}
+
+static bool read_event(const struct pmu *pmu, const char *event, uint64_t *config, double *scale)
+{
+    char path[PATH_MAX], text[64], *end;
+    sysfs_path(path, "%s" PMU "/events/%s", pmu->root, event);
+    if (sysfs_read_text(path, text, sizeof text) < 0 || strncmp(text, "event=", 6) != 0)
+        return false;
+    *config = strtoull(text + 6, &end, 0);
+    sysfs_path(path, "%s" PMU "/events/%s.scale", pmu->root, event);
+    if (end == text + 6 || *end || sysfs_read_text(path, text, sizeof text) < 0)
+        return false;
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    if (!plain)
+        return false;
+    *scale = strtod_l(text, &end, plain);
+    freelocale(plain);
+    return !*end && *scale > 1e-14 && *scale <= 1;
+}
+
+static int add_event(const struct pmu *pmu, const char *event, struct sensor_set *set)
+{
+    struct perf_event_attr attributes = {.type = (uint32_t)pmu->type, .size = PERF_ATTR_SIZE_VER0};
+    char path[PATH_MAX], device[SENSOR_NAME_SIZE] = "platform";
+    struct sensor sensor = {
+        .plugin = &perf_event_plugin, .source = event, .device = device, .path = path};
+    uint64_t config;
+    if (!read_event(pmu, event, &config, &sensor.joules_per_count))
+        return 0;
+    attributes.config = config;
+    sensor.range = (uint64_t)(UNREAD_JOULES / sensor.joules_per_count);
+    sysfs_path(path, "%s" PMU "/events/%s", pmu->root, event);
+    /* Every socket offers psys, and nothing says that they add up. */
+    bool platform = strcmp(event, "energy-psys") == 0, dies = has_dies(pmu);
+    for (size_t i = 0; i < pmu->place_count && (i == 0 || !platform); i++) {
+        const struct place *place = &pmu->places[i];
+        sensor.socket = platform ? -1 : place->socket;
+        if (!platform)
+            sensor_name_package(device, place->socket, dies ? place->die : -1);
+        struct sensor *added = sensor_set_add(set, &sensor);
+        if (!added)
+            return -1;
+        added->fd = (int)syscall(SYS_perf_event_open, &attributes, -1, place->cpu, -1,
+                                 PERF_FLAG_FD_CLOEXEC);
+        added->error = added->fd < 0 ? errno : 0;
+    }
+    return 0;
+}
+
+static int perf_event_discover(const char *root, struct sensor_set *set)
+{
+    char path[PATH_MAX];
+    struct pmu pmu = {root, sysfs_read_index(sysfs_path(path, "%s" PMU "/type", root), -1), NULL,
+                      0};
+    int result = pmu.type < 0 ? 0 : find_places(&pmu);
+    for (size_t i = 0; i < sizeof events / sizeof *events && pmu.place_count && result == 0; i++)
+        result = add_event(&pmu, events[i], set);
+    free(pmu.places);
+    return result;
+}
+
+static int perf_event_read(struct sensor *sensor, uint64_t *count)
+{
+    errno = ENODATA; /* an event that the kernel has given up reads as the end of the file */
+    return read(sensor->fd, count, sizeof *count) == sizeof *count ? 0 : -1;
+}
+
+const struct sensor_plugin perf_event_plugin = {
+    .name = "perf_event",
+    .when_absent = "there is no energy event in " PMU ". A virtual machine has none; "
+                   "on Intel or AMD hardware, ask an administrator to run: modprobe rapl",
+    .when_denied = "It needs the right to watch whole CPUs; ask an administrator to run: "
+                   "sysctl kernel.perf_event_paranoid=0",
+    .for_good = "echo kernel.perf_event_paranoid=0 >/etc/sysctl.d/70-perf.conf",
+    .discover = perf_event_discover,
+    .read = perf_event_read,
+};

@@ -1,0 +1,135 @@
+/* Stands in for NVIDIA's management library, with GPUs that draw a constant power.
+ *
+ * STANDIN_GPUS lists them as "MINOR:WATTS[:QUIRK] ...", with the quirks that are named below.
+ * STANDIN_START is the seconds that starting takes, or minus the code with which it fails.
+ * Each process that starts the library adds its id to the file "nvml.started". */
+#include "sensors/nvml_api.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define DECLARE(name, parameters) int name parameters;
+NVML_REQUIRED_CALLS(DECLARE, void *, struct nvml_pci)
+NVML_OPTIONAL_CALLS(DECLARE, void *, struct nvml_pci)
+
+enum {
+    GPU_LOST = 15,
+    MOST_GPUS = 16
+};
+
+static struct gpu {
+    unsigned minor, watts;
+    const char *quirk;
+    unsigned readings;
+} gpus[MOST_GPUS], instances[MOST_GPUS];
+static unsigned gpu_count;
+
+static bool has(void *handle, const char *quirk)
+{
+    return strcmp(((struct gpu *)handle)->quirk, quirk) == 0;
+}
+
+int nvmlInit_v2(void)
+{
+    FILE *log = fopen("nvml.started", "a");
+    if (log) {
+        fprintf(log, "%d\n", getpid());
+        fclose(log);
+    }
+    const char *start = getenv("STANDIN_START");
+    double seconds = start ? strtod(start, NULL) : 0;
+    if (seconds < 0)
+        return (int)-seconds;
+    usleep((useconds_t)(seconds * 1e6));
+    char *rest = getenv("STANDIN_GPUS");
+    for (char *word; gpu_count < MOST_GPUS && (word = strsep(&rest, " ")) && *word;) {
+        struct gpu *gpu = &gpus[gpu_count++];
+        gpu->minor = (unsigned)strtoul(word, &word, 10);
+        gpu->watts = (unsigned)strtoul(word + 1, &word, 10);
+        gpu->quirk = word + (*word == ':');
+    }
+    return NVML_OK;
+}
+
+int nvmlDeviceGetCount_v2(unsigned *count)
+{
+    *count = gpu_count;
+    return NVML_OK;
+}
+
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, void **handle)
+{
+    *handle = &gpus[index];
+    if (has(*handle, "denied"))
+        return NVML_DENIED;
+    return has(*handle, "lost") ? GPU_LOST : NVML_OK;
+}
+
+int nvmlDeviceGetUUID(void *handle, char *uuid, unsigned size)
+{
+    bool instance = has(handle, "instance");
+    snprintf(uuid, size, "%s%07u-b60b-a624-bf14-0a1819cfda3b", instance ? "MIG-f" : "GPU-a",
+             ((struct gpu *)handle)->minor);
+    return NVML_OK;
+}
+
+int nvmlDeviceGetName(void *handle, char *name, unsigned size)
+{
+    snprintf(name, size, "NVIDIA %s", has(handle, "gh200") ? "GH200 120GB" : "A100-SXM4-40GB");
+    return NVML_OK;
+}
+
+int nvmlDeviceGetMinorNumber(void *handle, unsigned *minor)
+{
+    *minor = ((struct gpu *)handle)->minor;
+    return NVML_OK;
+}
+
+int nvmlDeviceGetPciInfo_v3(void *handle, struct nvml_pci *pci)
+{
+    *pci = (struct nvml_pci){.bus = 1 + ((struct gpu *)handle)->minor,
+                             .ids = has(handle, "old") ? 0x15f810de : 0x20b010de};
+    return NVML_OK;
+}
+
+int nvmlDeviceGetMaxMigDeviceCount(void *handle, unsigned *count)
+{
+    *count = 1;
+    return has(handle, "mig") ? NVML_OK : NVML_UNSUPPORTED;
+}
+
+int nvmlDeviceGetMigDeviceHandleByIndex(void *handle, unsigned index, void **instance)
+{
+    struct gpu *gpu = handle;
+    (void)index;
+    instances[gpu - gpus] = (struct gpu){.minor = gpu->minor, .quirk = "instance"};
+    *instance = &instances[gpu - gpus];
+    return NVML_OK;
+}
+
+int nvmlDeviceGetTotalEnergyConsumption(void *handle, unsigned long long *millijoules)
+{
+    struct gpu *gpu = handle;
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    unsigned long long milliseconds = now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
+    *millijoules = has(gpu, "frozen") ? 5198685762204 : 22000000000 + gpu->watts * milliseconds;
+    gpu->readings++;
+    if (has(gpu, "drops") && gpu->readings == 2)
+        *millijoules = 200000;
+    if (has(gpu, "hangs") && gpu->readings == 2)
+        pause();
+    if (has(gpu, "crashes") && gpu->readings == 2)
+        abort();
+    return has(gpu, "old") || has(gpu, "mute") ? NVML_UNSUPPORTED : NVML_OK;
+}
+
+int nvmlDeviceGetPowerUsage(void *handle, unsigned *milliwatts)
+{
+    *milliwatts = ((struct gpu *)handle)->watts * (has(handle, "gh200") ? 500 : 1000);
+    return has(handle, "mute") ? NVML_UNSUPPORTED : NVML_OK;
+}
