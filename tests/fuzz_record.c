@@ -88,7 +88,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
 {
     static const char *const values[] = {
         "null", "0",     "1",          "2",          "1e-6",
-        "1e24", "65535", "2147483646", "2147483647", "9223372036854775807"};
+        "1e15", "65535", "2147483646", "2147483647", "9223372036854775807"};
     size_t start = size ? (size_t)rand_r(&seed) % size : 0;
     while (start < size &&
            !(start > 0 && data[start - 1] == ' ' && data[start] >= '0' && data[start] <= '9'))

@@ -80,9 +80,29 @@ static struct record *read_file(const char *path, bool detail, struct load_error
 struct merger {
     struct record *detailed, *summary;
     char first_path[PATH_MAX];
-    bool detail;
+    bool detail, size_known;
     struct load_error *error;
 };
+
+static bool knows_size(const struct record *record)
+{
+    for (size_t i = 0; i < record->note_count; i++)
+        if (strcmp(record->notes[i].code, "size-unknown") == 0)
+            return false;
+    return true;
+}
+
+/* A node that was not told the job's size gives the least that its own ranks need. */
+static void agree_on_size(struct merger *merger, int size, struct record *part)
+{
+    if (part->job_ranks < size && !knows_size(part))
+        part->job_ranks = size;
+    if (part->job_ranks > size && !merger->size_known && merger->detailed)
+        merger->detailed->job_ranks = part->job_ranks;
+    if (part->job_ranks > size && !merger->size_known && merger->summary)
+        merger->summary->job_ranks = part->job_ranks;
+    merger->size_known |= knows_size(part);
+}
 
 static int merge_file(void *context, char *path)
 {
@@ -91,6 +111,7 @@ static int merge_file(void *context, char *path)
     if (!part)
         return -1;
     const struct record *job = merger->detailed ? merger->detailed : merger->summary;
+    agree_on_size(merger, job ? job->job_ranks : 0, part);
     if (!job) {
         snprintf(merger->first_path, sizeof merger->first_path, "%s", path);
     } else if (strcmp(job->id, part->id) != 0 || job->job_ranks != part->job_ranks) {
@@ -180,15 +201,28 @@ static int visit_run(void *context, char *path)
     return hand_over(visitor, load_job(&path, 1, false, visitor->error));
 }
 
-/* Returns 1 at a record that lacks some of its job's ranks. */
-static int find_part(void *context, char *path)
+struct survey {
+    struct record *first;
+    bool has_part; /* a record that lacks some of its job's ranks */
+};
+
+/* Stops as soon as it is clear whether the directory may hold one job's parts. */
+static int survey_file(void *context, char *path)
 {
-    struct record *record = read_file(path, false, context);
-    struct totals totals = {0};
-    if (record)
-        totals_compute(record, &totals);
-    record_destroy(record);
-    return totals.missing_ranks > 0;
+    struct survey *survey = context;
+    struct load_error ignored;
+    struct record *record = read_file(path, false, &ignored);
+    if (!record)
+        return 1;
+    struct totals totals;
+    totals_compute(record, &totals);
+    survey->has_part = totals.missing_ranks > 0;
+    bool other_job = survey->first && strcmp(survey->first->id, record->id) != 0;
+    if (survey->first)
+        record_destroy(record);
+    else
+        survey->first = record;
+    return survey->has_part || other_job;
 }
 
 int load_runs(char *path, int (*take)(void *context, const struct record *record), void *context,
@@ -198,8 +232,9 @@ int load_runs(char *path, int (*take)(void *context, const struct record *record
     if (!is_directory(path))
         return visit_run(&visitor, path);
     /* Parts are told by what they hold, since their directory may have been renamed. */
-    struct record *job = NULL;
-    if (visit_entries(path, is_record, find_part, error, error) > 0)
-        job = load_job(&path, 1, false, error);
+    struct survey survey = {0};
+    visit_entries(path, is_record, survey_file, &survey, error);
+    record_destroy(survey.first);
+    struct record *job = survey.has_part ? load_job(&path, 1, false, error) : NULL;
     return job ? hand_over(&visitor, job) : visit_entries(path, is_run, visit_run, &visitor, error);
 }

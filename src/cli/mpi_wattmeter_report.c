@@ -71,6 +71,8 @@ static int report(const struct report_command *command)
     struct record *record = load_job(command->inputs, command->input_count, detail, &error);
     if (!record)
         return refuse(error.text);
+    if (render_needs_detail(NULL, &command->report) && !record->detailed)
+        log_error("the record is a summary, so --details can show no single ranks or pairs");
     int status = write_outputs(command, record, write_record, record);
     record_destroy(record);
     return status;

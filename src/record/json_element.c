@@ -88,7 +88,7 @@ static void read_reading(struct reader *reader, struct record_node *node, const 
 {
     int source = source_find(field_text(reader, object, "name"));
     if (source < 0) {
-        field_fail(reader, "name", "is not a known source");
+        field_fail(reader, "sources", "has a name that this version does not know");
         return;
     }
     const char *device = field_text(reader, object, "device");

@@ -173,6 +173,8 @@ static void read_members(struct document *document)
         fail_whole(document, "it is in UTF-16; save it as UTF-8");
     else if (!stream_take(stream, "{"))
         fail_whole(document, "it is not a JSON record, as -o FILE.json writes");
+    else if (stream_is_cut(stream, '}'))
+        fail_whole(document, "the record is cut short");
     if (document->reader.failed || stream_take(stream, "}"))
         return;
     do

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     READ_BYTES = 1 << 16,
@@ -41,12 +43,31 @@ static bool refill(struct stream *stream)
     return count > 0;
 }
 
+static bool is_space(char c)
+{
+    return c == ' ' || c == '\n' || c == '\r' || c == '\t';
+}
+
+/* A small file is soon read, and then a message can name the line. */
+bool stream_is_cut(const struct stream *stream, char last)
+{
+    struct stat status;
+    char tail[64];
+    int fd = stream->file ? fileno(stream->file) : -1;
+    if (fd < 0 || fstat(fd, &status) < 0 || status.st_size < LARGEST_VALUE)
+        return false;
+    ssize_t length = pread(fd, tail, sizeof tail, status.st_size - (off_t)sizeof tail);
+    while (length > 0 && is_space(tail[length - 1]))
+        length--;
+    return length > 0 && tail[length - 1] != last;
+}
+
 int stream_peek(struct stream *stream)
 {
     for (; stream->next < stream->end || refill(stream); stream->next++) {
-        unsigned char c = (unsigned char)stream->text[stream->next];
-        if (c != ' ' && c != '\n' && c != '\r' && c != '\t')
-            return c;
+        char c = stream->text[stream->next];
+        if (!is_space(c))
+            return (unsigned char)c;
         stream->newlines += c == '\n';
     }
     return EOF;

@@ -21,6 +21,9 @@ struct stream {
 
 void stream_clear(struct stream *stream);
 
+/* Whether it is a large file whose last byte, but for white space, is not LAST. */
+bool stream_is_cut(const struct stream *stream, char last);
+
 /* Skips white space and returns the next byte, or EOF. */
 int stream_peek(struct stream *stream);
 

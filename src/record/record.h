@@ -20,8 +20,8 @@ enum {
     RECORD_MOST_CPUS = 1 << 16,
 };
 
-/* No figure is larger, so that sums stay finite. */
-#define RECORD_MOST_FIGURE 1e24
+/* No figure is larger, so that 15 digits hold each, and sums stay finite. */
+#define RECORD_MOST_FIGURE 1e15
 
 enum pair_kind {
     PAIR_P2P,
