@@ -47,10 +47,11 @@ static bool would_lose_record(const char *path, const struct record *record)
     if (!file)
         return false;
     struct record_error error;
-    struct record *old = record_read_file(file, false, &error);
+    /* Its detail is of interest only if RECORD has none. */
+    struct record *old = record_read_file(file, record && !record->detailed, &error);
     fclose(file);
-    bool lost =
-        old && (!record || render_format(path) != RENDER_JSON || !record_holds(record, old));
+    bool lost = old && (!record || render_format(path) != RENDER_JSON || old->detailed ||
+                        !record_holds(record, old));
     record_destroy(old);
     return lost;
 }

@@ -133,7 +133,8 @@ static const struct {
     {"\"first_rank\": 0", "\"first_rank\": 2", "must be above the highest rank"},
     {"\"first_rank\": 0", "\"first_rank\": 0.5", "must be a whole number"},
     {"1.5", "1.5, \"rank_list\": \"1-0\"", "\"rank_list\" must be like"},
-    {"1.5", "1.5, \"sources\": [{\"name\": \"energy-new\"}]", "a name that this version does not know"},
+    {"1.5", "1.5, \"sources\": [{\"name\": \"energy-new\"}]",
+     "a name that this version does not know"},
     {"1.5", "1.5, \"timeline\": {\"mpi_share\": [0], \"bytes_per_second\": [0, 0]}", "as long as"},
     {"}]}", "}], \"pairs\": 3}", "\"pairs\" must be an array"},
 };
