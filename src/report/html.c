@@ -168,10 +168,8 @@ static void write_mpi_share(const struct sheet *sheet)
     if (isnan(profile->mpi_share))
         fputs(profile->usage.samples > 0 ? "too few samples to tell" : "not observed", sheet->out);
     else
-        html_printf(sheet->out, "of the time of %s; sampled, %s",
-                    observed < sheet->record->job_ranks
-                        ? html_counted(observed, "observed rank").text
-                        : "the ranks",
+        html_printf(sheet->out, "of the %sranks' time; sampled, %s",
+                    observed < sheet->record->job_ranks ? "observed " : "",
                     sampling_error(profile->mpi_share_error).text);
     fputs("</div>\n", sheet->out);
 }

@@ -26,11 +26,22 @@ static size_t choose(const struct record *record, struct record_placement *chose
     return count;
 }
 
+static size_t widest_line(const char *text)
+{
+    size_t widest = 0;
+    while (*text) {
+        size_t width = strcspn(text, "\n");
+        widest = width > widest ? width : widest;
+        text += width + (text[width] != '\0');
+    }
+    return widest;
+}
+
 /* Returns whether all of TEXT was written. */
 static bool write_lines(FILE *out, char *text)
 {
     char *rest = text + strspn(text, "\n");
-    fputs("<pre>", out);
+    html_printf(out, "<pre class=\"map\" style=\"--columns:%zu\">", widest_line(rest));
     while (rest && *rest && rest - text < MOST_BYTES) {
         html_printf(out, "%.2000s", strsep(&rest, "\n"));
         putc('\n', out);

@@ -134,7 +134,8 @@ static bool find_much_mpi(const struct sheet *sheet)
     if (!(profile->mpi_share - profile->mpi_share_error >= HIGH_MPI_SHARE))
         return false;
     begin(sheet, true);
-    html_printf(sheet->out, "%.0f%% of the ranks' time went to MPI.</b>", 100 * profile->mpi_share);
+    html_printf(sheet->out, "%s of the ranks' time went to MPI.</b>",
+                sampled_share(profile->mpi_share, profile->mpi_share_error).text);
     if (usage->mpi_joules > 0)
         html_printf(sheet->out, " That cost about %s.", html_amount(usage->mpi_joules, "J").text);
     bool named = usage->call_count > 0 && usage->calls->seconds > 0;

@@ -33,7 +33,7 @@ struct html_figure sampling_error(double error)
 {
     struct html_figure figure;
     double digit = decimals_within(error) ? 0.1 : 1;
-    snprintf(figure.text, sizeof figure.text, "± %.*f", decimals_within(error),
+    snprintf(figure.text, sizeof figure.text, "±%.*f", decimals_within(error),
              digit * fmax(ceil(100 * error / digit - 1e-6), 1));
     return figure;
 }
@@ -247,7 +247,8 @@ void sheet_calls(const struct sheet *sheet)
         write_call(sheet, &rest);
     html_table_end(sheet->out);
     html_printf(
-        sheet->out, "<p class=\"faint\">Calls and data are exact sums over the ranks.%s%s</p>\n",
+        sheet->out,
+        "<p class=\"faint\">Calls, and the data that the callers supplied, are exact sums over the ranks.%s%s</p>\n",
         timed ? " Time is sampled; a dash means that no sample fell in the call." : "",
         metered ? " Energy is a model: that of the sockets and memory, shared out by CPU time."
                 : "");

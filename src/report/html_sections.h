@@ -53,7 +53,7 @@ int sheet_ranks(const struct sheet *sheet);
 void sheet_calls(const struct sheet *sheet);
 void sheet_regions(const struct sheet *sheet);
 
-/* A sampled share and its error, both from 0 to 1, such as "31%" and "± 2". The share has no more
+/* A sampled share and its error, both from 0 to 1, such as "31%" and "±2". The share has no more
  * digits than the error allows, and the error is rounded up. */
 struct html_figure sampled_share(double share, double error);
 struct html_figure sampling_error(double error);

@@ -96,7 +96,7 @@ START_TEST(the_answer_comes_first_and_each_section_follows)
         "<dt>Energy<dd>4.00 kJ<dd>1.11 Wh; measured: CPU sockets<",
         "<dt>Time<dd>10.0 s<",
         "<dt>Mean power<dd>400 W<dd>200 W a node<",
-        "<dt>Inside MPI<dd>10%<dd>of the time of the ranks; sampled, ± 2<",
+        "<dt>Inside MPI<dd>10%<dd>of the ranks' time; sampled, ±2<",
         "<dd>400 mg<",
         "Little of the time, 10%, goes to MPI",
         "<title>4 to 5 s\nCPU sockets: 300 W<",
@@ -104,7 +104,7 @@ START_TEST(the_answer_comes_first_and_each_section_follows)
         "<title>5 to 6 s\nTime inside MPI, sampled: 20.0%<",
         "<title>node2: 2.00 kJ\n",
         "<td>3.00 kJ<td>300 W<td>2<td>not added",
-        "<title>rank 3, node2: 10% ± 2 in MPI\ncomputing, or otherwise outside MPI: 9.00 s\n",
+        "<title>rank 3, node2: 10% ±2 in MPI\ncomputing, or otherwise outside MPI: 9.00 s\n",
         "<b>4.00 MB</b> went from rank to rank in 40 messages, at 400 kB/s over the run. 50.0% of",
         "<title>3 → 0: 1.00 MB<",
         "<td>MPI_Barrier<td>10.0%",
@@ -206,7 +206,7 @@ START_TEST(too_few_samples_give_no_share)
     ASSERT_HAS("<dt>Inside MPI<dd>–<dd>too few samples to tell");
     ASSERT_HAS("<td>MPI_Barrier<td>14<");
     ASSERT_HAS("<title>rank 1: 10.0 s<");
-    ASSERT_LACKS(" ± ");
+    ASSERT_LACKS("±");
     ASSERT_LACKS("wait for");
 }
 END_TEST
@@ -217,7 +217,7 @@ START_TEST(a_record_without_detail_shows_its_nodes)
     record->detailed = false;
     render(record);
     ASSERT_HAS("This record has no timeline.");
-    ASSERT_HAS("<title>node4: 10% ± 2 in MPI\ncomputing, or otherwise outside MPI: 9.00 s\n");
+    ASSERT_HAS("<title>node4: 10% ±2 in MPI\ncomputing, or otherwise outside MPI: 9.00 s\n");
     ASSERT_HAS("This record keeps only the heaviest pairs.");
     ASSERT_LACKS("class=\"heat\"");
 }
