@@ -6,10 +6,10 @@
 unset CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER ROCR_VISIBLE_DEVICES HIP_VISIBLE_DEVICES \
     ZE_AFFINITY_MASK
 
-# File modes do not bind root, unless it gives up the right to override them.
+# Neither file modes nor perf_event_paranoid bind root, unless it gives up some rights.
 unprivileged() {
     if ((EUID == 0)); then
-        setpriv --bounding-set=-dac_override,-dac_read_search "$@"
+        setpriv --bounding-set=-dac_override,-dac_read_search,-sys_admin,-perfmon "$@"
     else
         "$@"
     fi

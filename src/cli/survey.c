@@ -193,7 +193,7 @@ int survey_list(const struct energy_config *config, FILE *out)
     if (result == 0) {
         energy_check_sockets(survey.energy);
         survey.parts = energy_survey(survey.energy, LIST_PATIENCE_NS);
-        bool every_plugin = config->plugins != UINT_MAX || !energy_has_sensor(survey.energy);
+        bool every_plugin = config->plugins != UINT_MAX || survey.parts->count == 0;
         result =
             energy_explain(survey.energy, every_plugin, survey.remedies, survey.names.nodename);
         result |= check_counters(&survey);

@@ -80,6 +80,13 @@ static bool make_sockets(int fds[2])
     return socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fds) == 0;
 }
 
+/* Whether a process with VIEW may open some of NVIDIA's GPUs, but not all. */
+static bool is_confined(const struct energy_config *config, const char *view)
+{
+    size_t visible = grants_count_nvidia(view, NULL);
+    return visible > 0 && visible < nvml_count_gpus(config->root);
+}
+
 /* A relay is worth its process only for a rank that is kept from some GPUs: the sampler may be kept
  * from others. It loads nothing unless the sampler takes it up. */
 int energy_lend(const struct energy_config *config, pid_t child)
@@ -92,8 +99,7 @@ int energy_lend(const struct energy_config *config, pid_t child)
         return -1;
     }
     send(fds[1], view, strlen(view) + 1, MSG_NOSIGNAL | MSG_DONTWAIT);
-    size_t visible = grants_count_nvidia(view, NULL);
-    if (wants(config, &nvml_plugin) && visible > 0 && visible < nvml_count_gpus(config->root))
+    if (wants(config, &nvml_plugin) && is_confined(config, view))
         relay_spawn_nvml(fds[1], config->root, true);
     close(fds[1]);
     free(view);
@@ -125,8 +131,9 @@ void energy_follow(struct energy *energy, pid_t process, int lent)
         return;
     char *view = lent >= 0 ? receive_view(lent) : NULL, *joined;
     const char *relayed = energy->relayed_view ? energy->relayed_view : energy->grants.view;
-    if (view && energy->uses_nvml && strstr(relayed, "nvidia") &&
-        grants_count_nvidia(view, relayed) > 0) {
+    /* A sampler that saw no file may have looked before they were made, and sees all GPUs. */
+    if (view && energy->uses_nvml && grants_count_nvidia(view, relayed) > 0 &&
+        (strstr(relayed, "nvidia") || is_confined(&energy->config, view))) {
         add_relay(energy, fcntl(lent, F_DUPFD_CLOEXEC, 0), NULL);
         if (asprintf(&joined, "%s%s", relayed, view) >= 0) {
             free(energy->relayed_view);
@@ -244,9 +251,10 @@ static void choose_again(struct energy *energy)
 {
     static const int with_gpus[] = {SOURCE_ACCEL, SOURCE_MODULE, LIVE_TOTAL};
     double before[LIVE_COUNT], after[LIVE_COUNT];
-    parts_choose(&energy->parts);
-    if (!energy->grants.changed)
+    if (!energy->grants.changed) {
+        parts_choose(&energy->parts);
         return;
+    }
     energy->grants.changed = false;
     add_up(&energy->parts, before);
     parts_grant(&energy->parts, &energy->grants);

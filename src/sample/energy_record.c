@@ -172,8 +172,8 @@ static int explain_part(const struct energy *energy, const struct part *part, st
         if (!failed || !is_needed(part))
             return 0;
         return record_add_note(
-            record, host, "sensor-replaced", "%s of %s %s in %s; %s from %s took over", source,
-            device, doubt.phrase, failed->sensor->plugin->name,
+            record, host, "sensor-replaced", "%s: %s of %s %s; %s from %s took over",
+            failed->sensor->plugin->name, source, device, doubt.phrase,
             meter->sensor->power ? "readings of power" : "a counter", meter->sensor->plugin->name);
     }
     /* Cores and an integrated GPU stand still when they sleep. */
@@ -181,9 +181,9 @@ static int explain_part(const struct energy *energy, const struct part *part, st
         return 0;
     if (!meter->started && (is_unreadable(part) || (!part_is_counted(part) && is_brief(energy))))
         return 0;
-    return record_add_note(record, host, doubt.code, "%s of %s %s; %s", source, device,
-                           doubt.phrase,
-                           part->quality == QUALITY_NONE ? "it is left out" : "it is too low");
+    return record_add_note(
+        record, host, doubt.code, "%s of %s %s; %s", source, device, doubt.phrase,
+        part->quality == QUALITY_NONE ? "it is left out" : "its figure may be too low");
 }
 
 static int record_part(const struct energy *energy, const struct part *part, int64_t end_ns,

@@ -156,8 +156,8 @@ static void choose_pool(struct parts *parts, enum source source)
         return;
     if (!has_gpu(source) && singles.quality == QUALITY_SOUND && (int)singles.count < parts->sockets)
         singles.quality = QUALITY_DOUBTFUL;
-    bool better =
-        pool.quality > singles.quality || (pool.quality == QUALITY_SOUND && singles.integrated);
+    bool better = pool.quality > singles.quality || singles.quality == QUALITY_NONE ||
+                  (pool.quality == QUALITY_SOUND && singles.integrated);
     if (has_gpu(source) && (!singles.given || singles.count != pool.count))
         better = false;
     EACH_PART (part, parts)

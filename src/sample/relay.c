@@ -19,7 +19,7 @@
 
 enum {
     SOCKET = 3,        /* in the relay */
-    IDLE_FACTOR = 2000 /* it rests for this many times the CPU time of a round, within limits */
+    IDLE_FACTOR = 5000 /* it rests for this many times the CPU time of a round, within limits */
 };
 
 /* The limits. A counter loses nothing by a long rest, but sampled power does. */
@@ -40,6 +40,7 @@ struct reading {
 struct round {
     uint32_t answered;
     bool prompt;
+    int64_t due_ns;
     struct reading readings[]; /* one for each sensor of the set */
 };
 
@@ -110,10 +111,12 @@ static _Noreturn void serve(struct sensor_set *set, int64_t sharers)
         for (size_t i = 0; i < set->count; i++)
             round->readings[i].period_ns =
                 later(set->sensors[i].period_ns, later(rest_ns, rested_ns));
+        /* The clock's last digits keep the readings out of step with the program's loops. */
+        int64_t now_ns = clock_now_ns();
+        round->due_ns = now_ns + rest_ns - rest_ns / 8 * (now_ns % 997) / 997;
         if (send(SOCKET, round, round_size(set), MSG_NOSIGNAL) < 0)
             break;
-        /* The clock's last digits keep the readings out of step with the program's loops. */
-        struct timespec rest = clock_span(rest_ns - rest_ns / 8 * (clock_now_ns() % 997) / 997);
+        struct timespec rest = clock_span(round->due_ns - now_ns);
         asked = ppoll(&(struct pollfd){SOCKET, POLLIN, 0}, 1, &rest, NULL) > 0;
         if (asked && recv(SOCKET, &round->answered, sizeof round->answered, 0) <= 0)
             break;
@@ -224,6 +227,7 @@ void relay_close(struct relay *relay)
 void relay_ask(struct relay *relay)
 {
     relay->asked++;
+    relay->due_ns = 0;
     send(relay->fd, &relay->asked, sizeof relay->asked, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
@@ -245,6 +249,7 @@ static void take_round(struct relay *relay, const struct round *round,
 {
     relay->heard = true;
     relay->prompt = round->prompt;
+    relay->due_ns = round->due_ns;
     relay->answered = round->answered;
     for (size_t i = 0; i < relay->set.count; i++) {
         const struct reading *reading = &round->readings[i];
@@ -258,8 +263,10 @@ static void take_round(struct relay *relay, const struct round *round,
 
 bool relay_receive(struct relay *relay, const struct relay_listener *listener, int64_t deadline_ns)
 {
-    struct timespec patience = clock_span(deadline_ns ? deadline_ns - clock_now_ns() : 0);
-    if (relay->fd < 0 || ppoll(&(struct pollfd){relay->fd, POLLIN, 0}, 1, &patience, NULL) <= 0)
+    int64_t now_ns = clock_now_ns();
+    struct timespec patience = clock_span(deadline_ns - now_ns);
+    if (relay->fd < 0 || (!deadline_ns && now_ns < relay->due_ns) ||
+        ppoll(&(struct pollfd){relay->fd, POLLIN, 0}, 1, &patience, NULL) <= 0)
         return false;
     /* A relay that ends with a request unread makes one call fail, before its last messages. */
     ssize_t size = recv(relay->fd, NULL, 0, MSG_PEEK | MSG_TRUNC | MSG_DONTWAIT);

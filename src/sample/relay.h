@@ -14,6 +14,7 @@ struct relay {
     struct sensor_set set;      /* made from the census; else the caller's */
     bool heard;                 /* a round of readings has come */
     bool prompt;                /* the latest was quick, and had a counter in it */
+    int64_t due_ns;             /* unasked, the next comes no sooner */
     uint32_t asked, answered;
 };
 
@@ -34,7 +35,8 @@ struct relay_listener {
                  int64_t read_ns);
 };
 
-/* Passes on the next message, waiting for it until DEADLINE_NS. Returns false if there is none. */
+/* Passes on the next message, waiting for it until DEADLINE_NS, which may be 0.
+ * Returns false if there is none. */
 bool relay_receive(struct relay *relay, const struct relay_listener *listener, int64_t deadline_ns);
 
 /* Asks for a round of readings now. It has come when ANSWERED equals ASKED. */

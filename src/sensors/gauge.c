@@ -202,23 +202,39 @@ const struct meter *gauge_readable_meter(const struct gauge *gauge)
     return NULL;
 }
 
-/* The time from a slow sensor's last reading to END_NS, if its next one is not overdue. */
-static int64_t held_ns(const struct meter *meter, int64_t end_ns)
+/* The time from a slow sensor's last reading to END_NS, if its rate may be taken to hold that long.
+ * It is negative for a reading that was asked for then and came a little later. */
+static int64_t held_ns(const struct meter *meter, int64_t end_ns, int64_t longest_ns)
 {
     int64_t span_ns = end_ns - meter->read_ns;
-    bool holds = meter->sensor->slow && !meter->error && meter->started;
-    return holds && span_ns > 0 && span_ns <= BRIDGE_NS + meter->sensor->period_ns ? span_ns : 0;
+    bool holds = meter->sensor->slow && meter->started && !meter->error &&
+                 end_ns > meter->begun_ns &&
+                 (meter->sensor->power || meter->advanced_ns == meter->read_ns);
+    return holds && span_ns >= -BRIDGE_NS && span_ns <= longest_ns ? span_ns : 0;
+}
+
+static int64_t overdue_ns(const struct meter *meter)
+{
+    return meter->sensor->period_ns + BRIDGE_NS;
+}
+
+static int64_t recorded_ns(const struct meter *meter, int64_t end_ns)
+{
+    return held_ns(meter, end_ns, meter->sensor->power ? overdue_ns(meter) : INSTANT_NS);
 }
 
 double gauge_forecast(const struct gauge *gauge, int64_t now_ns)
 {
-    const struct gauge_member *lead = &gauge->members[gauge->lead];
-    return view(lead) + lead->meter.watts * seconds_between(0, held_ns(&lead->meter, now_ns));
+    const struct meter *meter = gauge_meter(gauge);
+    return view(&gauge->members[gauge->lead]) +
+           meter->watts * seconds_between(0, held_ns(meter, now_ns, overdue_ns(meter)));
 }
 
 double gauge_joules(const struct gauge *gauge, int64_t end_ns)
 {
-    return gauge_forecast(gauge, gauge_meter(gauge)->sensor->power ? end_ns : 0);
+    const struct meter *meter = gauge_meter(gauge);
+    return view(&gauge->members[gauge->lead]) +
+           meter->watts * seconds_between(0, recorded_ns(meter, end_ns));
 }
 
 bool gauge_is_integrated(const struct gauge *gauge)
@@ -247,9 +263,8 @@ struct doubt gauge_doubt(const struct gauge *gauge, int64_t end_ns)
         return (struct doubt){"sensor-unit", lead->meter.sensor->caveat};
     if (end_ns < lead->meter.read_ns)
         end_ns = lead->meter.read_ns;
-    int64_t missed_ns = lead->missed_ns;
-    if (!lead->meter.sensor->power || !held_ns(&lead->meter, end_ns))
-        missed_ns += end_ns - lead->meter.read_ns;
+    int64_t missed_ns =
+        lead->missed_ns + end_ns - lead->meter.read_ns - recorded_ns(&lead->meter, end_ns);
     if (missed_ns > INSTANT_NS &&
         (double)missed_ns > NEGLIGIBLE_SHARE * (double)(end_ns - gauge->start_ns))
         return (struct doubt){"sensor-lost", "gave no reading at the start or the end of the run"};

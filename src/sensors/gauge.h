@@ -45,10 +45,11 @@ const struct meter *gauge_meter(const struct gauge *gauge);
 /* The best meter that has not failed its latest reading, or NULL. */
 const struct meter *gauge_readable_meter(const struct gauge *gauge);
 
-/* Joules up to the last reading, or NAN. A recent reading of power holds until END_NS. */
+/* Joules up to the last reading, or NAN. A slow sensor is brought to END_NS at its latest rate:
+ * over a period or so if it reads power, and over an instant if it is a counter. */
 double gauge_joules(const struct gauge *gauge, int64_t end_ns);
 
-/* The same, but a slow counter also goes on at its latest rate: a smooth figure for live use. */
+/* The same, but a counter also goes on for a period: a smooth figure for live use. */
 double gauge_forecast(const struct gauge *gauge, int64_t now_ns);
 
 /* Whether more than a twentieth of them come from readings of power. */

@@ -125,6 +125,8 @@ static int add_acpi_meter(struct chip *chip)
         int socket = sysfs_take_number(&label, rails[i].label);
         if (socket >= 0) {
             put_on_socket(chip, socket);
+            if (strcmp(rails[i].source, "energy-module") == 0)
+                snprintf(chip->device, sizeof chip->device, "module-%d", socket);
             return add_power(chip, rails[i].source);
         }
     }

@@ -53,9 +53,11 @@ static bool succeeds(struct nvml_census *census, const char *what, int code)
 {
     if (code == NVML_OK)
         return true;
+    const char *text = api.nvmlErrorString ? api.nvmlErrorString(code) : "";
     snprintf(census->failure, sizeof census->failure,
-             "%s: %s (code %d). If nvidia-smi fails too, ask an administrator to repair the driver",
-             what, api.nvmlErrorString ? api.nvmlErrorString(code) : "error", code);
+             "%s (code %d: %.60s). If nvidia-smi fails too, ask an administrator to repair the "
+             "driver",
+             what, code, text && *text && !strchr(text, '\n') ? text : "see nvml.h");
     census->no_driver = code == NVML_NO_DRIVER;
     return false;
 }

@@ -108,8 +108,8 @@ static const char *find_caveat(const char *root, const struct sensor *sensor)
     if (strcmp(sensor->source, "energy-ram") != 0 || sensor->range != 65712999613 ||
         !sysfs_cpu_is(root, "ven0000fam0006mod008F"))
         return NULL;
-    return "probably reads 4 times too low: its range of 65712999613 uJ shows that this kernel "
-           "has the wrong unit for Sapphire Rapids, which commit 80275ca9e525 corrects";
+    return "has a range of 65712999613 uJ, so this kernel lacks commit 80275ca9e525 and uses a "
+           "unit 4 times too small for Sapphire Rapids";
 }
 
 static int add_sensor(const char *root, const struct zone *zone, struct sensor_set *set)

@@ -130,6 +130,7 @@ int nvmlDeviceGetTotalEnergyConsumption(void *handle, unsigned long long *millij
 
 int nvmlDeviceGetPowerUsage(void *handle, unsigned *milliwatts)
 {
-    *milliwatts = ((struct gpu *)handle)->watts * (has(handle, "gh200") ? 500 : 1000);
+    *milliwatts =
+        ((struct gpu *)handle)->watts * (has(handle, "gh200") || has(handle, "dips") ? 500 : 1000);
     return has(handle, "mute") ? NVML_UNSUPPORTED : NVML_OK;
 }

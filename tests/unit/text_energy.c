@@ -1,0 +1,54 @@
+/* The summary's lines on energy, for a job on many nodes with GPUs. */
+#include "report/sections.h"
+#include "unit.h"
+
+static void add(struct record_node *node, enum source source, const char *device, double joules,
+                enum reading_use use)
+{
+    record_add_reading(node, source, device, "hwmon", joules);
+    node->readings[node->reading_count - 1].use = use;
+    node->readings[node->reading_count - 1].integrated = source == SOURCE_PKG;
+}
+
+/* Every other node has modules. */
+START_TEST(a_thousand_nodes_take_seven_lines)
+{
+    struct record *record = record_create("1", 0);
+    record->co2_g_per_kwh = 360;
+    for (int i = 0; i < 1000; i++) {
+        struct record_node *node = record_add_node(record, "node", "");
+        enum reading_use inner = i % 2 ? READING_CONTAINED : READING_COUNTED;
+        node->seconds = 10;
+        add(node, SOURCE_PKG, "package-0", 1000, inner);
+        add(node, SOURCE_ACCEL, "GPU-a", 2000, inner);
+        add(node, SOURCE_ACCEL, "GPU-b", 900, READING_FOREIGN);
+        add(node, i % 2 ? SOURCE_MODULE : SOURCE_NODE, "GPU-a", 4200, READING_COUNTED);
+    }
+    char text[1024];
+    struct page page = {.record = record,
+                        .options = &(struct report_options){.details = 0},
+                        .out = fmemopen(text, sizeof text, "w")};
+    totals_compute(record, &page.totals);
+    section_energy(&page);
+    fclose(page.out);
+    record_destroy(record);
+    ck_assert_str_eq(
+        text,
+        "Energy:   3600000.000 J (1000.000000 W.h), mean power 360000.0 W\n"
+        "          covers discrete GPUs (energy-accel) on 500 of 1000 nodes + CPU and GPU modules "
+        "(energy-module) on 500 of 1000 nodes + CPU sockets (energy-pkg) on 500 of 1000 nodes, "
+        "whatever ran there\n"
+        "          inside the modules, and not added again: energy-accel, energy-pkg\n"
+        "          integrated from readings of power: energy-pkg\n"
+        "GPUs:     1000 counted (--details=nodes names them); 1000 not given to this job, and left "
+        "out\n"
+        "Nodes:    2100000.000 J (583.333333 W.h), mean power 210000.0 W on 500 of 1000 nodes, by "
+        "whole-node meters; not added\n"
+        "CO2:      360.000000 g at 360 g/kWh; 210.000000 g by the node meters\n");
+}
+END_TEST
+
+UNIT_GROUP(text_energy)
+{
+    tcase_add_test(tests, a_thousand_nodes_take_seven_lines);
+}
