@@ -1,0 +1,66 @@
+/* The link test itself, which is built for each MPI and started by mpi_wattmeter_links. */
+#include "cli/links_options.h"
+#include "launch/log.h"
+#include "launch/refusal.h"
+#include "links/output.h"
+#include "links/tour.h"
+#include "report/progress.h"
+
+#include <mpi.h>
+#include <stdlib.h>
+
+/* Rank 0's status is the job's, so that the launcher complains of one rank at most. */
+static int test(const struct links_options *options)
+{
+    static render_writer *const writers[] = {[RENDER_TEXT] = links_write_text,
+                                             [RENDER_JSON] = links_write_json,
+                                             [RENDER_CSV] = links_write_csv,
+                                             [RENDER_HTML] = links_write_html};
+    int rank;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (!options->common.quiet)
+        progress_enable();
+    struct links *links = tour_run(&options->config);
+    int status = rank == 0 ? STATUS_REFUSED : 0;
+    if (links) {
+        status = (int)links_status(links);
+        struct links_view view = {links, options->details};
+        if (companion_write(&options->common, writers, &view) < 0 && status == LINKS_CLEAN)
+            status = STATUS_REFUSED;
+    }
+    links_destroy(links);
+    tour_barrier();
+    return status;
+}
+
+/* Under another MPI's launcher, each rank takes itself for a whole job. */
+static int refuse_stray(const struct launcher *launcher, int ranks)
+{
+    if (launcher->rank != 0)
+        return 0;
+    log_error("%s started %d ranks, but MPI sees %d: they do not match; choose the MPI with --mpi",
+              launcher->name, launcher->size, ranks);
+    return STATUS_REFUSED;
+}
+
+int main(int argc, char **argv)
+{
+    struct launcher launcher;
+    struct links_options options;
+    int status = 0, ranks;
+    launcher_detect(&launcher);
+    if (links_options_parse(&options, argc, argv) < 0) {
+        free(options.common.outputs);
+        return refusal_announce(&launcher, STATUS_REFUSED, "%s", options.common.error);
+    }
+    options.common.job_id = launcher.job_id;
+    MPI_Init(NULL, NULL);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    if (ranks == 1 && launcher.size > 1)
+        status = refuse_stray(&launcher, ranks);
+    else if (!options.no_op)
+        status = test(&options);
+    MPI_Finalize();
+    free(options.common.outputs);
+    return status;
+}

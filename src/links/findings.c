@@ -1,0 +1,84 @@
+/* What a link test comes to, in words. */
+#include "links/findings.h"
+
+#include "report/sections.h"
+
+#include <inttypes.h>
+
+void findings_method(const struct links *links, struct voice voice)
+{
+    const struct schedule *schedule = &links->schedule;
+    const struct links_config *config = &links->config;
+    int loops = config->loops ? config->loops : LINKS_DEFAULT_LOOPS;
+    sentence_say(voice, false, "%zu links among %d ranks on %d node%s, %s, in %.2f s.",
+                 links->link_count, schedule->members, links->node_count, plural(links->node_count),
+                 config->serial ? "one pair at a time" : "disjoint pairs at once", links->seconds);
+    sentence_say(voice, false, "Each carried a warm-up and %s%d message%s of %d byte%s.",
+                 config->loops ? "" : "up to ", loops, plural(loops), config->bytes,
+                 plural(config->bytes));
+    if (schedule->rounds < schedule->all_rounds)
+        sentence_say(voice, false, "This is a sample: %d of %d rounds.", schedule->rounds,
+                     schedule->all_rounds);
+}
+
+/* Returns whether any node is to blame. */
+static bool name_nodes(const struct links *links, struct voice voice)
+{
+    bool any = false;
+    for (int i = 0; i < links->node_count; i++) {
+        const bool *slow = links->nodes[i].slow;
+        const char *host = links->nodes[i].host;
+        if (slow[SIDE_OUT] || slow[SIDE_IN])
+            sentence_say(voice, true, "Slow node: %s. All its links %s other nodes are slow.", host,
+                         !slow[SIDE_IN]    ? "to"
+                         : !slow[SIDE_OUT] ? "from"
+                                           : "to and from");
+        if (slow[SIDE_WITHIN])
+            sentence_say(voice, true, "Slow node: %s. All the links within it are slow.", host);
+        any |= slow[SIDE_OUT] || slow[SIDE_IN];
+    }
+    return any;
+}
+
+void findings_list(const struct links *links, struct voice voice)
+{
+    struct links_summary all = links_summarise(links, KIND_COUNT);
+    size_t slow = all.verdicts[LINK_SLOW], suspect = all.verdicts[LINK_SUSPECT];
+    if (all.corrupt)
+        sentence_say(voice, true, "Corrupt data: %" PRIu64 " wrong byte%s on %zu of %zu links.",
+                     all.mismatches, plural((long)all.mismatches), all.corrupt, all.count);
+    if (!name_nodes(links, voice) && links->node_count == 2 &&
+        links_summarise(links, KIND_BETWEEN).verdicts[LINK_SLOW])
+        sentence_say(voice, true, "It takes a third node to tell whether %s or %s is at fault.",
+                     links->nodes[0].host, links->nodes[1].host);
+    if (slow)
+        sentence_say(voice, true,
+                     "Slow when alone, under %g MB/s or far behind their like: %zu of %zu links.",
+                     links->config.floor_mb_per_s, slow, all.count);
+    if (suspect)
+        sentence_say(
+            voice, true,
+            "Left suspect, with no time for a retest: %zu of %zu links. Try --per-node or --serial.",
+            suspect, all.count);
+    if (!all.corrupt && !slow && !suspect)
+        sentence_say(voice, false, "No link is slow, and every byte arrived intact.");
+}
+
+bool findings_is_faulty(const struct link *link)
+{
+    return link->figures.mismatches || link->verdict == LINK_SLOW || link->verdict == LINK_SUSPECT;
+}
+
+const char *findings_mark(const struct link *link)
+{
+    static const char *const marks[LINK_VERDICTS] = {"ok", "ok alone", "suspect", "SLOW"};
+    if (link->figures.mismatches)
+        return link->verdict == LINK_SLOW ? "SLOW CORRUPT" : "CORRUPT";
+    return marks[link->verdict];
+}
+
+const char *findings_kind_name(enum link_kind kind)
+{
+    static const char *const names[] = {"within a node", "between nodes", "all"};
+    return names[kind];
+}

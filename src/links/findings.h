@@ -1,0 +1,23 @@
+/* What a link test comes to, in the words that the text and the page share. */
+#ifndef LINKS_FINDINGS_H
+#define LINKS_FINDINGS_H
+
+#include "links/links.h"
+#include "report/sentence.h"
+
+/* What was tested, and how. */
+void findings_method(const struct links *links, struct voice voice);
+
+/* The worst first. There is always one. */
+void findings_list(const struct links *links, struct voice voice);
+
+/* Whether LINK is slow, suspect or corrupt. */
+bool findings_is_faulty(const struct link *link);
+
+/* Such as "SLOW". */
+const char *findings_mark(const struct link *link);
+
+/* Such as "between nodes"; "all" for KIND_COUNT. */
+const char *findings_kind_name(enum link_kind kind);
+
+#endif

@@ -1,0 +1,37 @@
+/* Measuring the links between two ranks, and waiting without keeping a core busy. */
+#ifndef LINKS_PROBE_H
+#define LINKS_PROBE_H
+
+#include "links/links.h"
+
+#include <mpi.h>
+
+enum {
+    PROBE_TAGS = 8 /* tags below this are the probe's */
+};
+
+enum probe_part {
+    PROBE_LATENCY = 1,
+    PROBE_BANDWIDTH = 2,
+    PROBE_BOTH = 3,
+};
+
+struct probe {
+    const struct links_config *config;
+    int rank;
+    unsigned char *message;
+    double *samples;
+};
+
+/* Returns -1 if memory runs out. The probe can be cleared either way. */
+int probe_prepare(struct probe *probe, const struct links_config *config, int rank);
+void probe_clear(struct probe *probe);
+
+/* Two ranks call this alike, each with its link to the other, which it times on its own clock.
+ * The bandwidth needs the latency, from this call or an earlier one. */
+void probe_link(const struct probe *probe, struct link *link, int round, enum probe_part parts);
+
+/* Completes REQUEST, asleep most of the time. */
+void probe_doze(MPI_Request *request);
+
+#endif

@@ -1,0 +1,180 @@
+/* Which links are slow, and which nodes are to blame. */
+#include "links/verdict.h"
+
+#include "record/array.h"
+
+#include <math.h>
+
+enum {
+    PASSES = 3,   /* a link is slow only if it is so in each, which lets a disturbance pass */
+    CONTROLS = 3, /* the good links that are retested for comparison */
+};
+
+/* Within a node, bandwidth differs severalfold with the caches and sockets that two cores share. */
+static const double TIMES_SLOWER[KIND_COUNT] = {[KIND_WITHIN] = 6, [KIND_BETWEEN] = 3};
+static const double TIMES_LATER = 10, HARMLESS_LATENCY_US = 100;
+
+/* The links of one kind. */
+struct peers {
+    const struct links *links;
+    enum link_kind kind;
+    struct link *first;
+    size_t count;
+};
+
+static int by_kind_and_latency(const void *a, const void *b, void *links)
+{
+    const struct link *x = a, *y = b;
+    int order = ORDER(links_kind(links, x), links_kind(links, y));
+    return order ? order : ORDER(x->figures.latency_us, y->figures.latency_us);
+}
+
+static int by_suspicion_and_speed(const void *a, const void *b)
+{
+    const struct link *x = a, *y = b;
+    return x->verdict != y->verdict ? ORDER(y->verdict, x->verdict)
+                                    : ORDER(x->figures.mb_per_s, y->figures.mb_per_s);
+}
+
+static int by_ranks(const void *a, const void *b)
+{
+    const struct link *x = a, *y = b;
+    return x->src != y->src ? ORDER(x->src, y->src) : ORDER(x->dst, y->dst);
+}
+
+static bool is_late(double latency_us, double like_us)
+{
+    return latency_us > fmax(TIMES_LATER * like_us, HARMLESS_LATENCY_US);
+}
+
+static bool looks_slow(const struct peers *peers, struct link_figures link,
+                       struct link_figures like)
+{
+    return link.mb_per_s < peers->links->config.floor_mb_per_s ||
+           link.mb_per_s * TIMES_SLOWER[peers->kind] < like.mb_per_s ||
+           is_late(link.latency_us, like.latency_us);
+}
+
+/* The links from the upper quartile on. With one bad node in three, the median would be bad. */
+static size_t first_good(const struct peers *peers)
+{
+    return peers->count * 3 / 4;
+}
+
+/* Takes the links by latency, and leaves them slowest first; but late ones before all, since they
+ * may have a good bandwidth and must not set the standard. Returns how many look slow. */
+static size_t suspect(const struct peers *peers)
+{
+    struct link_figures like = peers->first[(peers->count - 1) / 4].figures;
+    for (size_t i = 0; i < peers->count; i++)
+        if (is_late(peers->first[i].figures.latency_us, like.latency_us))
+            peers->first[i].verdict = LINK_SUSPECT;
+    ARRAY_SORT(peers->first, peers->count, by_suspicion_and_speed);
+    like.mb_per_s = peers->first[first_good(peers)].figures.mb_per_s;
+    size_t count = 0;
+    for (size_t i = 0; i < peers->count; i++) {
+        bool slow = looks_slow(peers, peers->first[i].figures, like);
+        peers->first[i].verdict = slow ? LINK_SUSPECT : LINK_FINE;
+        count += slow;
+    }
+    return count;
+}
+
+static struct link_figures measure(struct link *link, const struct retester *retester)
+{
+    struct link_figures figures = retester->measure(retester->context, link->src, link->dst);
+    link->figures.mismatches += figures.mismatches;
+    figures.mismatches = link->figures.mismatches;
+    return figures;
+}
+
+/* A link that has the network to itself beats links that shared it even if it is bad, so a retest
+ * is compared with good links that are also alone. The worst of those sets the standard. */
+static struct link_figures measure_like(const struct peers *peers, const struct retester *retester)
+{
+    struct link_figures like = {.mb_per_s = NAN, .latency_us = NAN};
+    for (size_t i = first_good(peers); i < peers->count && i < first_good(peers) + CONTROLS; i++) {
+        struct link_figures control = measure(&peers->first[i], retester);
+        like.mb_per_s = fmin(like.mb_per_s, control.mb_per_s);
+        like.latency_us = fmax(like.latency_us, control.latency_us);
+    }
+    return like;
+}
+
+/* Retests the SUSPECTS, slowest first, and returns how many of them are still slow. */
+static size_t retest(const struct peers *peers, size_t suspects, const struct retester *retester)
+{
+    struct link_figures like = measure_like(peers, retester);
+    size_t slow = 0;
+    for (struct link *link = peers->first; suspects > 0; link++) {
+        if (link->verdict != LINK_SUSPECT && link->verdict != LINK_SLOW)
+            continue;
+        if (!retester->go_on(retester->context, suspects--))
+            return 0;
+        link->figures = measure(link, retester);
+        link->verdict = looks_slow(peers, link->figures, like) ? LINK_SLOW : LINK_CLEARED;
+        slow += link->verdict == LINK_SLOW;
+    }
+    return slow;
+}
+
+struct tally {
+    size_t fine, slow;
+    int peers, last_peer; /* nodes at the other end: 0, 1, or more */
+};
+
+static void count_link(struct tally *tally, const struct link *link, int peer)
+{
+    tally->fine += link->verdict == LINK_FINE || link->verdict == LINK_CLEARED;
+    tally->slow += link->verdict == LINK_SLOW;
+    tally->peers += !tally->peers || tally->last_peer != peer;
+    tally->last_peer = peer;
+}
+
+/* A node is to blame only if others have good links among themselves, and if its own do not all
+ * lead to one node, which could as well be the bad one. */
+static int blame_nodes(struct links *links)
+{
+    struct tally(*tallies)[SIDE_COUNT] = calloc((size_t)links->node_count, sizeof *tallies);
+    struct tally all[KIND_COUNT] = {{0}};
+    if (!tallies)
+        return -1;
+    for (size_t i = 0; i < links->link_count; i++) {
+        const struct link *link = &links->links[i];
+        int src = links->node_of_rank[link->src], dst = links->node_of_rank[link->dst];
+        count_link(&all[links_kind(links, link)], link, 0);
+        count_link(&tallies[src][src == dst ? SIDE_WITHIN : SIDE_OUT], link, dst);
+        if (src != dst)
+            count_link(&tallies[dst][SIDE_IN], link, src);
+    }
+    for (int node = 0; node < links->node_count; node++) {
+        const struct tally *own = tallies[node];
+        bool others_fine = all[KIND_BETWEEN].fine > own[SIDE_OUT].fine + own[SIDE_IN].fine;
+        for (enum link_side side = 0; side < SIDE_COUNT; side++)
+            links->nodes[node].slow[side] =
+                own[side].slow && !own[side].fine &&
+                (side == SIDE_WITHIN ? all[KIND_WITHIN].fine > 0
+                                     : others_fine && own[side].peers > 1);
+    }
+    free(tallies);
+    return 0;
+}
+
+int verdict_judge(struct links *links, const struct retester *retester)
+{
+    qsort_r(links->links, links->link_count, sizeof *links->links, by_kind_and_latency, links);
+    struct peers peers[KIND_COUNT];
+    size_t suspects[KIND_COUNT];
+    struct link *first = links->links;
+    for (enum link_kind kind = 0; kind < KIND_COUNT; kind++) {
+        peers[kind] = (struct peers){links, kind, first, links_summarise(links, kind).count};
+        suspects[kind] = peers[kind].count ? suspect(&peers[kind]) : 0;
+        first += peers[kind].count;
+    }
+    for (int pass = 0; pass < PASSES; pass++)
+        for (enum link_kind kind = 0; kind < KIND_COUNT; kind++)
+            if (suspects[kind])
+                suspects[kind] = retest(&peers[kind], suspects[kind], retester);
+    ARRAY_SORT(links->links, links->link_count, by_ranks);
+    return blame_nodes(links);
+}
