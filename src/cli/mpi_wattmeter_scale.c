@@ -1,0 +1,103 @@
+/* mpi_wattmeter_scale: runs a program at several sizes, and compares their time and energy. */
+#include "cli/file.h"
+#include "cli/load.h"
+#include "cli/scale_options.h"
+#include "launch/log.h"
+#include "launch/refusal.h"
+#include "report/progress.h"
+#include "scale/output.h"
+#include "scale/sweep.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static struct record *load(const char *path)
+{
+    struct load_error error;
+    return load_job((char *const[]){(char *)path}, 1, false, &error);
+}
+
+/* Returns 0, or else says what is wrong and returns the exit status. */
+static int check(struct scale_options *options, const struct launcher *launcher)
+{
+    const struct sweep_config *config = &options->config;
+    /* A shell that srun started has the size of its allocation. */
+    if (launcher->rank > 0 || (launcher->size > 1 && strcmp(launcher->name, "srun") != 0))
+        return refusal_announce(launcher, STATUS_REFUSED,
+                                "it starts its own jobs: run it without a launcher");
+    if (options->host_file && hosts_read(&options->config.hosts, options->host_file) < 0)
+        return STATUS_REFUSED;
+    if (config->only_show)
+        return 0;
+    if (companion_check(&options->common) < 0) {
+        log_error("%s", options->common.error);
+        return STATUS_REFUSED;
+    }
+    const char *problem = config->runs_path ? file_check(config->runs_path) : NULL;
+    if (problem) {
+        log_error("cannot write '%s' for --results: %s", config->runs_path, problem);
+        return STATUS_REFUSED;
+    }
+    char *program = config->program ? command_find(config->program[0]) : NULL;
+    bool is_missing = config->program && !program;
+    free(program);
+    if (is_missing)
+        log_error("cannot run '%s': no such program%s", config->program[0],
+                  strchr(config->program[0], '/') ? "" : " on PATH");
+    return is_missing ? STATUS_NOT_FOUND : 0;
+}
+
+static int run(struct scale_options *options)
+{
+    static render_writer *const writers[] = {[RENDER_TEXT] = scale_write_text,
+                                             [RENDER_JSON] = scale_write_json,
+                                             [RENDER_CSV] = scale_write_csv,
+                                             [RENDER_HTML] = scale_write_html};
+    struct sweep_config *config = &options->config;
+    if (spawn_catch_signals() < 0) {
+        log_error("cannot catch signals: %s", strerror(errno));
+        return STATUS_REFUSED;
+    }
+    if (!options->common.quiet && !config->only_show && !config->raw_output)
+        progress_enable();
+    config->load = load;
+    struct starters starters = {0};
+    struct results results = {0};
+    enum sweep_status status = SWEEP_REFUSED;
+    if (starters_find(&starters, config->launchers.words) == 0) {
+        if (config->program && !config->launchers.count)
+            starters_keep_fitting(&starters, config->program[0]);
+        status = sweep_run(config, &starters, &results);
+    }
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        log_error("cannot write to stdout");
+        status = status == SWEEP_GOOD ? SWEEP_FLAWED : status;
+    }
+    if (results.series_count && !config->only_show &&
+        companion_write(&options->common, writers, &results) < 0)
+        status = SWEEP_FLAWED;
+    results_clear(&results);
+    starters_clear(&starters);
+    return status == SWEEP_REFUSED ? STATUS_REFUSED : (int)status;
+}
+
+int main(int argc, char **argv)
+{
+    struct launcher launcher;
+    struct scale_options options;
+    launcher_detect(&launcher);
+    int status = scale_options_parse(&options, argc, argv);
+    options.common.job_id = launcher.job_id;
+    if (status < 0) {
+        log_error("%s", options.common.error);
+        status = STATUS_REFUSED;
+    } else if (options.common.help || options.common.version) {
+        status = companion_inform(&options.common, scale_options_help);
+    } else if ((status = check(&options, &launcher)) == 0) {
+        status = run(&options);
+    }
+    scale_options_clear(&options);
+    spawn_release_signal();
+    return status;
+}

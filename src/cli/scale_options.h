@@ -1,0 +1,20 @@
+/* The command line of mpi_wattmeter_scale. */
+#ifndef CLI_SCALE_OPTIONS_H
+#define CLI_SCALE_OPTIONS_H
+
+#include "cli/companion.h"
+#include "scale/trial.h"
+
+struct scale_options {
+    struct companion common;
+    struct sweep_config config;
+    const char *host_file; /* or NULL; the caller reads it */
+};
+
+/* Returns -1 with one line in common.error. Either way, scale_options_clear follows. */
+int scale_options_parse(struct scale_options *options, int argc, char **argv);
+void scale_options_clear(struct scale_options *options);
+
+extern const char scale_options_help[];
+
+#endif

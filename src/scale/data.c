@@ -1,0 +1,177 @@
+/* A sweep's results as CSV and JSON. */
+#include "report/csv.h"
+#include "scale/advice.h"
+#include "scale/output.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    SCALE_FORMAT = 1,
+    COLUMNS = 19,
+};
+
+static double known(int count)
+{
+    return count ? (double)count : NAN;
+}
+
+int scale_write_run_heading(FILE *out)
+{
+    fputs("launcher,test,nodes,ranks,rep,status,seconds,joules,estimated_joules,"
+          "lower_bound_joules,job_seconds,covers,exit_status\n",
+          out);
+    return fflush(out) == 0 ? 0 : -1;
+}
+
+int scale_write_run(const struct series *series, const struct point *point, FILE *out)
+{
+    static const char *const statuses[] = {"ok", "failed", "timeout"};
+    const struct run *run = &point->runs[point->run_count - 1];
+    bool ok = run->status == RUN_OK;
+    struct csv csv = {.out = out};
+    csv_text(&csv, series->launcher);
+    csv_text(&csv, series->test);
+    csv_figure(&csv, known(run->nodes ? run->nodes : point->size.nodes));
+    csv_figure(&csv, point->size.ranks);
+    csv_count(&csv, point->run_count);
+    csv_text(&csv, statuses[run->status]);
+    csv_figure(&csv, ok ? run->seconds : NAN);
+    for (enum energy_basis basis = ENERGY_MEASURED; basis > ENERGY_NONE; basis--)
+        csv_figure(&csv, ok && run->basis == basis ? run->joules : NAN);
+    csv_figure(&csv, ok ? run->job_seconds : NAN);
+    csv_text(&csv, run->covers);
+    csv_figure(&csv, run->status == RUN_TIMED_OUT ? NAN : (double)run->exit_status);
+    csv_end_row(&csv);
+    return fflush(out) == 0 && !ferror(out) ? 0 : -1;
+}
+
+/* The figures of one size. An estimate never stands under the name of a measurement. */
+struct row {
+    struct {
+        const char *name;
+        double value;
+    } cells[COLUMNS];
+};
+
+static struct row row_of(const struct point *point, const struct figures *figures)
+{
+    double measured = figures->basis == ENERGY_MEASURED ? 1 : NAN;
+    double estimated = figures->basis == ENERGY_ESTIMATED ? 1 : NAN;
+    return (struct row){{{"nodes", known(figures->nodes)},
+                         {"ranks", point->size.ranks},
+                         {"runs", (double)point->run_count},
+                         {"failed_runs", (double)(point->run_count - figures->good_runs)},
+                         {"seconds", figures->seconds.median},
+                         {"min_seconds", figures->seconds.least},
+                         {"max_seconds", figures->seconds.most},
+                         {"speedup", figures->speedup},
+                         {"efficiency", figures->efficiency},
+                         {"joules", measured * figures->joules.median},
+                         {"min_joules", measured * figures->joules.least},
+                         {"max_joules", measured * figures->joules.most},
+                         {"watts", measured * figures->watts},
+                         {"joule_seconds", measured * figures->energy_delay},
+                         {"estimated_joules", estimated * figures->joules.median},
+                         {"estimated_min_joules", estimated * figures->joules.least},
+                         {"estimated_max_joules", estimated * figures->joules.most},
+                         {"estimated_watts", estimated * figures->watts},
+                         {"estimated_joule_seconds", estimated * figures->energy_delay}}};
+}
+
+static int write_rows(const struct series *series, struct csv *csv)
+{
+    struct figures *figures = results_figures(series);
+    if (!figures)
+        return -1;
+    for (size_t i = 0; i < series->point_count; i++) {
+        struct row row = row_of(&series->points[i], &figures[i]);
+        csv_text(csv, series->launcher);
+        csv_text(csv, series->test);
+        for (int column = 0; column < COLUMNS; column++)
+            csv_figure(csv, row.cells[column].value);
+        csv_text(csv, figures[i].covers);
+        csv_end_row(csv);
+    }
+    free(figures);
+    return 0;
+}
+
+int scale_write_csv(const void *results, FILE *out)
+{
+    const struct results *all = results;
+    struct row names = row_of(&(struct point){0}, &(struct figures){0});
+    fputs("launcher,test,", out);
+    for (int column = 0; column < COLUMNS; column++)
+        fprintf(out, "%s,", names.cells[column].name);
+    fputs("covers\n", out);
+    int failed = 0;
+    for (size_t i = 0; i < all->series_count; i++)
+        failed |= write_rows(&all->series[i], &(struct csv){.out = out});
+    return failed || ferror(out) ? -1 : 0;
+}
+
+static json_t *number(double value)
+{
+    if (!isfinite(value))
+        return json_null();
+    return value == (double)(int)fmin(value, INT32_MAX) ? json_integer((int)value)
+                                                        : json_real(record_round(value));
+}
+
+/* JSON cannot hold a name that is not UTF-8. */
+static json_t *text(const char *string)
+{
+    json_t *value = json_string(string);
+    return value ? value : json_null();
+}
+
+static json_t *ranks_at(const struct series *series, int point)
+{
+    return point < 0 ? json_null() : json_integer(series->points[point].size.ranks);
+}
+
+static json_t *build_series(const struct series *series)
+{
+    struct figures *figures = results_figures(series);
+    if (!figures)
+        return NULL;
+    json_t *sizes = json_array();
+    int failed = 0;
+    for (size_t i = 0; i < series->point_count; i++) {
+        struct row row = row_of(&series->points[i], &figures[i]);
+        json_t *size = json_object();
+        for (int column = 0; column < COLUMNS; column++)
+            failed |=
+                json_object_set_new(size, row.cells[column].name, number(row.cells[column].value));
+        failed |= json_object_set_new(size, "covers", text(figures[i].covers));
+        failed |= json_array_append_new(sizes, size);
+    }
+    struct advice advice = advice_choose(series, figures);
+    json_t *built =
+        failed
+            ? NULL
+            : json_pack("{s:o, s:o, s:o, s:o, s:O}", "launcher", text(series->launcher), "test",
+                        text(series->test), "fastest_ranks", ranks_at(series, advice.fastest),
+                        "most_frugal_ranks", ranks_at(series, advice.most_frugal), "sizes", sizes);
+    json_decref(sizes);
+    free(figures);
+    return built;
+}
+
+int scale_write_json(const void *results, FILE *out)
+{
+    const struct results *all = results;
+    json_t *series = json_array(), *command = json_array();
+    int failed = 0;
+    for (size_t i = 0; i < all->series_count; i++)
+        failed |= json_array_append_new(series, build_series(&all->series[i]));
+    for (char *const *word = all->program; word && *word; word++)
+        failed |= json_array_append_new(command, text(*word));
+    json_t *root = json_pack("{s:i, s:b, s:o, s:o}", "format", SCALE_FORMAT, "interrupted",
+                             all->interrupted, "command", command, "series", series);
+    failed |= json_dumpf(root, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    json_decref(root);
+    return failed || putc('\n', out) == EOF ? -1 : 0;
+}

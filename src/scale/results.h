@@ -1,0 +1,82 @@
+/* What a sweep measured, and the figures that follow. A figure that is not known is NAN. */
+#ifndef SCALE_RESULTS_H
+#define SCALE_RESULTS_H
+
+#include "record/record.h"
+#include "scale/starter.h"
+
+enum {
+    RESULTS_COVERS_SIZE = 160
+};
+
+enum run_status {
+    RUN_OK,
+    RUN_FAILED,
+    RUN_TIMED_OUT,
+};
+
+enum energy_basis {
+    ENERGY_NONE,
+    ENERGY_PARTIAL, /* a lower bound, which is stored but enters no figure */
+    ENERGY_ESTIMATED,
+    ENERGY_MEASURED,
+};
+
+/* The figures mean nothing unless the status is RUN_OK. */
+struct run {
+    enum run_status status;
+    int exit_status;    /* the launcher's */
+    double seconds;     /* from the launcher's start to its exit */
+    double job_seconds; /* the part of that over which energy was measured */
+    double joules;
+    enum energy_basis basis;
+    char covers[RESULTS_COVERS_SIZE]; /* two runs' joules are comparable if this is the same */
+    int nodes;                        /* that it was seen on, or 0 */
+    bool stray; /* it failed in that the program's MPI did not know the launcher */
+};
+
+struct point {
+    struct size size;
+    struct run *runs;
+    size_t run_count;
+};
+
+/* One test under one launcher. */
+struct series {
+    const char *launcher, *test;
+    struct point *points; /* by size */
+    size_t point_count;
+};
+
+struct results {
+    char *const *program; /* or NULL, if only launches were timed */
+    struct series *series;
+    size_t series_count;
+    bool interrupted;
+};
+
+struct spread {
+    double median, least, most;
+};
+
+/* Over a point's good runs. The energy is that of those with a whole figure, if they agree in what
+ * it covers. Speed-up and efficiency are against the smallest size with a good run. */
+struct figures {
+    int nodes; /* 0 if unknown */
+    size_t good_runs;
+    struct spread seconds, joules;
+    double watts, energy_delay, speedup, efficiency;
+    enum energy_basis basis; /* never ENERGY_PARTIAL */
+    const char *covers;      /* or NULL */
+};
+
+/* Takes the energy of RUN, which succeeded with RANKS ranks, from its record. RUN fails if the
+ * record shows that those were not one job. */
+void results_take_record(struct run *run, int ranks, const struct record *record);
+
+/* Returns a figure for each point, which the caller frees, or NULL if memory runs out. */
+struct figures *results_figures(const struct series *series);
+
+void results_clear(struct results *results);
+
+#endif

@@ -1,0 +1,247 @@
+/* The whole sweep: each launcher, test, repetition and size. */
+#include "scale/sweep.h"
+
+#include "launch/log.h"
+#include "record/array.h"
+#include "report/progress.h"
+#include "scale/advice.h"
+#include "scale/output.h"
+
+#include <errno.h>
+#include <libgen.h>
+
+/* One launcher's sizes. */
+struct plan {
+    struct size *sizes;
+    int count;
+};
+
+struct sweep {
+    struct trial trial;
+    struct results *results;
+    FILE *runs;
+    bool may_drop; /* a launcher was only found, and is not the only one */
+    bool flawed;
+};
+
+static int out_of_memory(void)
+{
+    log_error("%s", strerror(ENOMEM));
+    return -1;
+}
+
+/* Hydra, asked for more nodes than it has, silently uses some twice. */
+static int make_plan(const struct sweep_config *config, const struct starter *starter,
+                     struct plan *plan)
+{
+    const char *name = starter_name(starter);
+    struct allocation allocation;
+    if (config->hosts.count && !starter_takes_hosts(starter)) {
+        log_error("%s cannot be given hosts; try --launcher-arg, or another --launcher", name);
+        return -1;
+    }
+    if (sizes_find_allocation(starter, &config->hosts, &allocation) < 0)
+        return -1;
+    if ((long)allocation.nodes * config->wishes.ranks_per_node > SIZES_MOST_RANKS) {
+        log_error("%d nodes at that --ppn are more than %d ranks", allocation.nodes,
+                  SIZES_MOST_RANKS);
+        return -1;
+    }
+    plan->count = sizes_choose(&config->wishes, allocation, &plan->sizes);
+    if (plan->count < 0)
+        return out_of_memory();
+    if (plan->count == 0) {
+        log_error("%s has no allocation here; get one, or give --nodes or --ranks", name);
+        return -1;
+    }
+    int nodes = plan->sizes[plan->count - 1].nodes;
+    if (allocation.nodes && nodes > allocation.nodes &&
+        (!config->only_show || config->hosts.count)) {
+        log_error("%d nodes are asked for, but %s has %d; get a larger allocation, or name hosts "
+                  "with --hosts or --hostfile",
+                  nodes, name, allocation.nodes);
+        return -1;
+    }
+    for (int i = 0; i < plan->count && starter->kind == STARTER_OTHER && allocation.nodes > 1; i++)
+        plan->sizes[i].nodes = 0; /* it cannot be told */
+    return 0;
+}
+
+/* The output is quoted for a size's first failure only. */
+static void explain(const struct sweep *sweep, const struct point *point)
+{
+    const struct trial *trial = &sweep->trial;
+    const struct run *run = &point->runs[point->run_count - 1];
+    char cause[80];
+    if (run->status == RUN_TIMED_OUT)
+        snprintf(cause, sizeof cause, "timed out after %g s",
+                 (double)trial->config->timeout_ns / 1e9);
+    else if (run->stray)
+        snprintf(cause, sizeof cause,
+                 "failed: its ranks were not one job; is it built for this MPI?");
+    else
+        snprintf(cause, sizeof cause, "failed with status %d", run->exit_status);
+    progress_clear();
+    log_error("%s: run %zu of %s with %s %s", starter_name(trial->starter), point->run_count,
+              trial_test_name(trial), advice_size_name(point->size.ranks, point->size.nodes).text,
+              cause);
+    bool is_first = !trial->config->raw_output;
+    for (const struct run *earlier = point->runs; earlier < run; earlier++)
+        is_first &= earlier->status == RUN_OK;
+    if (is_first)
+        spawn_quote(&trial->spawn);
+}
+
+static void announce(const struct trial *trial, struct size size, int rep)
+{
+    const char *test = trial_test_name(trial);
+    char stage[32] = "warm-up";
+    if (rep)
+        snprintf(stage, sizeof stage, "run %d of %d", rep, trial->config->reps);
+    progress_show("%s, %s: %s %s", stage, advice_size_name(size.ranks, size.nodes).text,
+                  starter_name(trial->starter), strrchr(test, '/') ? strrchr(test, '/') + 1 : test);
+}
+
+static int measure(struct sweep *sweep, const struct series *series, struct point *point, int rep)
+{
+    struct run run, *kept;
+    announce(&sweep->trial, point->size, rep);
+    if (!trial_run(&sweep->trial, point->size, &run))
+        return 0;
+    if (!(kept = ARRAY_APPEND(point->runs, point->run_count)))
+        return out_of_memory();
+    *kept = run;
+    sweep->flawed |= run.status != RUN_OK;
+    if (run.status != RUN_OK)
+        explain(sweep, point);
+    else if (sweep->trial.config->raw_output)
+        printf("# run %d took %.6f s\n", rep, run.seconds);
+    if (sweep->runs && scale_write_run(series, point, sweep->runs) < 0) {
+        progress_clear();
+        log_error("cannot write %s: %s", sweep->trial.config->runs_path, strerror(errno));
+        fclose(sweep->runs);
+        sweep->runs = NULL;
+        sweep->flawed = true;
+    }
+    return 0;
+}
+
+/* The largest size brings the program to every node. Returns whether the launcher is to be used. */
+static bool warm_up(struct sweep *sweep, struct size size)
+{
+    struct trial *trial = &sweep->trial;
+    struct run run;
+    announce(trial, size, 0);
+    if (!trial_run(trial, size, &run) || !run.stray || !sweep->may_drop)
+        return true;
+    progress_clear();
+    log_error("%s is left out: %s is built for another MPI", starter_name(trial->starter),
+              trial_test_name(trial));
+    return false;
+}
+
+/* Each repetition visits every size, so that a drift in the machine favours none. */
+static int run_series(struct sweep *sweep, const struct plan *plan, enum test test)
+{
+    struct trial *trial = &sweep->trial;
+    trial->test = test;
+    if (spawn_interrupted() || !warm_up(sweep, plan->sizes[plan->count - 1]))
+        return 0;
+    struct point *points = calloc((size_t)plan->count, sizeof *points);
+    struct series *series =
+        points ? ARRAY_APPEND(sweep->results->series, sweep->results->series_count) : NULL;
+    if (!series) {
+        free(points);
+        return out_of_memory();
+    }
+    *series = (struct series){starter_name(trial->starter), trial_test_name(trial), points,
+                              (size_t)plan->count};
+    for (int i = 0; i < plan->count; i++)
+        points[i].size = plan->sizes[i];
+    for (int rep = 1; rep <= trial->config->reps; rep++)
+        for (int i = 0; i < plan->count && !spawn_interrupted(); i++)
+            if (measure(sweep, series, &points[i], rep) < 0)
+                return -1;
+    return 0;
+}
+
+static void run_launcher(struct sweep *sweep, const struct starter *starter,
+                         const struct plan *plan)
+{
+    struct trial *trial = &sweep->trial;
+    const struct sweep_config *config = trial->config;
+    struct dvm dvm = {.prun = starter, .directory = trial->scratch, .only_show = config->only_show};
+    trial->starter = starter;
+    trial->dvm = starter->kind == STARTER_PRUN ? &dvm : NULL;
+    progress_clear();
+    int failed = trial->dvm ? dvm_start(&dvm, plan->sizes[plan->count - 1], &config->hosts) : 0;
+    if (!failed && config->program)
+        failed = run_series(sweep, plan, TEST_PROGRAM);
+    else if (!failed)
+        failed = run_series(sweep, plan, TEST_TRUE) || run_series(sweep, plan, TEST_NO_OP);
+    if (trial->dvm)
+        dvm_stop(&dvm);
+    trial->dvm = NULL;
+    sweep->flawed |= failed != 0;
+}
+
+static int open_runs(struct sweep *sweep)
+{
+    const struct sweep_config *config = sweep->trial.config;
+    if (!config->runs_path || config->only_show)
+        return 0;
+    sweep->runs = fopen(config->runs_path, "we");
+    if (sweep->runs && scale_write_run_heading(sweep->runs) == 0)
+        return 0;
+    log_error("cannot write '%s' for --results: %s", config->runs_path, strerror(errno));
+    return -1;
+}
+
+static enum sweep_status follow_plans(const struct sweep_config *config,
+                                      const struct starters *starters, const struct plan *plans,
+                                      struct results *results)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    char *scratch = self ? trial_make_scratch(config->only_show) : NULL;
+    if (!scratch) {
+        log_error("cannot %s: %s", self ? "make a directory for the records" : "find mpi_wattmeter",
+                  strerror(errno));
+        free(self);
+        return SWEEP_REFUSED;
+    }
+    struct sweep sweep = {.trial = {.config = config, .tools = dirname(self), .scratch = scratch},
+                          .results = results,
+                          .may_drop = !config->launchers.count && starters->count > 1};
+    bool refused = open_runs(&sweep) < 0;
+    for (size_t i = 0; i < starters->count && !refused && !spawn_interrupted(); i++)
+        run_launcher(&sweep, &starters->starters[i], &plans[i]);
+    progress_clear();
+    results->interrupted = spawn_interrupted();
+    if (sweep.runs && fclose(sweep.runs) != 0 && !refused) {
+        log_error("cannot write %s: %s", config->runs_path, strerror(errno));
+        sweep.flawed = true;
+    }
+    if (!config->only_show)
+        trial_remove(scratch);
+    free(scratch);
+    free(self);
+    if (refused)
+        return SWEEP_REFUSED;
+    return sweep.flawed || !results->series_count ? SWEEP_FLAWED : SWEEP_GOOD;
+}
+
+enum sweep_status sweep_run(const struct sweep_config *config, const struct starters *starters,
+                            struct results *results)
+{
+    struct plan *plans = calloc(starters->count, sizeof *plans);
+    int failed = plans ? 0 : out_of_memory();
+    for (size_t i = 0; i < starters->count && !failed; i++)
+        failed = make_plan(config, &starters->starters[i], &plans[i]);
+    results->program = config->program;
+    enum sweep_status status =
+        failed ? SWEEP_REFUSED : follow_plans(config, starters, plans, results);
+    for (size_t i = 0; plans && i < starters->count; i++)
+        free(plans[i].sizes);
+    free(plans);
+    return status;
+}

@@ -1,0 +1,147 @@
+/* One run of one test. */
+#include "scale/trial.h"
+
+#include "record/totals.h"
+#include "sample/clock.h"
+
+#include <ftw.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* A node's part may be written a moment after the launcher's exit. */
+static const int64_t RECORD_PATIENCE_NS = 2 * SECOND_NS, RECORD_PAUSE_NS = 50 * MILLISECOND_NS;
+
+const char *trial_test_name(const struct trial *trial)
+{
+    if (trial->test == TEST_PROGRAM)
+        return trial->config->program[0];
+    return trial->test == TEST_TRUE ? "/bin/true" : "mpi_no_op";
+}
+
+/* The other nodes are likelier to see these two than /tmp. */
+char *trial_make_scratch(bool only_name)
+{
+    const char *places[] = {".", getenv("HOME"), P_tmpdir};
+    char *path = NULL;
+    for (size_t i = 0; i < sizeof places / sizeof *places && !path; i++) {
+        char *place = places[i] ? realpath(places[i], NULL) : NULL;
+        if (!place || asprintf(&path, "%s/.mpi_wattmeter_scale.XXXXXX", place) < 0)
+            path = NULL;
+        free(place);
+        if (path && !only_name && !mkdtemp(path)) {
+            free(path);
+            path = NULL;
+        }
+    }
+    return path;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status, (void)type, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void trial_remove(const char *path)
+{
+    nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+}
+
+static void add_wrapper(const struct trial *trial, struct command *command)
+{
+    char directory[2 * PATH_MAX], *end = directory;
+    for (const char *c = trial->scratch; *c && end < directory + sizeof directory - 2; c++) {
+        if (*c == '%') /* which -o would expand */
+            *end++ = '%';
+        *end++ = *c;
+    }
+    *end = '\0';
+    command_add(command, "%s/mpi_wattmeter", trial->tools);
+    command_add(command, "-q");
+    command_add(command, "--job-id=run%d", trial->number);
+    command_add(command, "--output=%s/run%d.json", directory, trial->number);
+    command_add_all(command, trial->config->wrapper_arguments.words);
+    if (trial->config->program[0][0] == '-')
+        command_add(command, "--");
+    command_add_all(command, trial->config->program);
+}
+
+static void build(const struct trial *trial, struct size size, struct command *command)
+{
+    starter_add_job(trial->starter, size, &trial->config->hosts, command);
+    if (trial->dvm)
+        dvm_add_address(trial->dvm, command);
+    command_add_all(command, trial->config->launcher_arguments.words);
+    if (trial->test == TEST_TRUE) {
+        command_add(command, "/bin/true");
+    } else if (trial->test == TEST_NO_OP) {
+        command_add(command, "%s/mpi_wattmeter_links", trial->tools);
+        command_add(command, "--no-op");
+    } else {
+        add_wrapper(trial, command);
+    }
+}
+
+static bool is_complete(const struct record *record)
+{
+    struct totals totals = {0};
+    if (record)
+        totals_compute(record, &totals);
+    return totals.complete;
+}
+
+/* A program that uses no MPI leaves a part for each node, and no record of the whole job. */
+static void take_record(const struct trial *trial, int ranks, struct run *run)
+{
+    char whole[PATH_MAX], parts[PATH_MAX];
+    snprintf(whole, sizeof whole, "%s/run%d.json", trial->scratch, trial->number);
+    snprintf(parts, sizeof parts, "%s/mpi_wattmeter.run%d.parts", trial->scratch, trial->number);
+    struct record *record = NULL;
+    int64_t end_ns = clock_now_ns() + RECORD_PATIENCE_NS;
+    while (run->status == RUN_OK) {
+        record_destroy(record);
+        record = trial->config->load(whole);
+        record = record ? record : trial->config->load(parts);
+        if (is_complete(record) || clock_now_ns() > end_ns)
+            break;
+        clock_sleep(RECORD_PAUSE_NS);
+    }
+    if (record)
+        results_take_record(run, ranks, record);
+    record_destroy(record);
+    trial_remove(whole);
+    trial_remove(parts);
+}
+
+bool trial_run(struct trial *trial, struct size size, struct run *run)
+{
+    const struct sweep_config *config = trial->config;
+    struct command command = {0};
+    struct spawn *spawn = &trial->spawn;
+    trial->number++;
+    build(trial, size, &command);
+    if ((config->only_show || config->raw_output) && !command.broken) {
+        command_print(command.words, stdout);
+        putchar('\n');
+        fflush(stdout);
+    }
+    *spawn = (struct spawn){.echo = config->raw_output};
+    enum spawn_end end = config->only_show || spawn_interrupted()
+                             ? SPAWN_INTERRUPTED
+                             : spawn_run(spawn, &command, config->timeout_ns);
+    command_clear(&command);
+    if (end == SPAWN_INTERRUPTED)
+        return false;
+    *run = (struct run){.status = end == SPAWN_TIMED_OUT ? RUN_TIMED_OUT
+                                  : spawn->status        ? RUN_FAILED
+                                                         : RUN_OK,
+                        .exit_status = spawn->status,
+                        .seconds = (double)(spawn->end_ns - spawn->start_ns) / SECOND_NS,
+                        .job_seconds = NAN,
+                        .joules = NAN};
+    if (trial->test == TEST_PROGRAM)
+        take_record(trial, size.ranks, run);
+    return true;
+}

@@ -1,0 +1,52 @@
+/* One run of one test: its command line, its time, and the record that the wrapper leaves. */
+#ifndef SCALE_TRIAL_H
+#define SCALE_TRIAL_H
+
+#include "scale/dvm.h"
+#include "scale/results.h"
+#include "scale/sizes.h"
+
+/* What the user asked for. */
+struct sweep_config {
+    char **program; /* or NULL */
+    struct command launchers, launcher_arguments, wrapper_arguments;
+    struct hosts hosts;
+    struct size_wishes wishes;
+    int reps;
+    int64_t timeout_ns; /* of each run, or NEVER_NS */
+    bool only_show, raw_output;
+    const char *runs_path; /* for the table of single runs, or NULL */
+    /* Returns the record in a file or a directory of parts, or NULL. */
+    struct record *(*load)(const char *path);
+};
+
+enum test {
+    TEST_TRUE,
+    TEST_NO_OP,
+    TEST_PROGRAM,
+};
+
+struct trial {
+    const struct sweep_config *config;
+    const char *tools;   /* the directory of mpi_wattmeter and mpi_wattmeter_links */
+    const char *scratch; /* a directory that the nodes share */
+    const struct starter *starter;
+    struct dvm *dvm; /* or NULL */
+    enum test test;
+    int number;         /* of the runs so far, so that no record is taken for a later run's */
+    struct spawn spawn; /* the last run's */
+};
+
+const char *trial_test_name(const struct trial *trial);
+
+/* Runs the test once, or only prints its command. Returns false if there is no RUN, for that reason
+ * or because a signal came. */
+bool trial_run(struct trial *trial, struct size size, struct run *run);
+
+/* Returns a new directory for the scratch, which the caller frees, or NULL with errno. */
+char *trial_make_scratch(bool only_name);
+
+/* Removes PATH, and all in it. */
+void trial_remove(const char *path);
+
+#endif

@@ -1,0 +1,228 @@
+/* The sweep's sizes, hosts, command lines and figures, without running anything. */
+#include "unit.h"
+
+#include "scale/advice.h"
+#include "scale/output.h"
+#include "scale/sizes.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static char text[1 << 15];
+
+static FILE *open_text(void)
+{
+    text[0] = '\0';
+    return fmemopen(text, sizeof text, "w");
+}
+
+#define assert_has(part) ck_assert_msg(strstr(text, part), "no '%s' in: %.1500s", part, text)
+
+static const struct {
+    struct allocation allocation;
+    struct size_wishes wishes;
+    const char *sizes; /* ranks/nodes */
+} choices[] = {
+    {{6, 32}, {0}, "1/1 2/2 4/4 6/6 "},
+    {{4, 0}, {.ranks_per_node = 8}, "8/1 16/2 32/4 "},
+    {{1, 6}, {0}, "1/1 2/1 4/1 6/1 "},
+    {{1, 6}, {.ranks_per_node = 3}, "1/1 2/1 3/1 "},
+    {{1, 0}, {0}, "1/1 "},
+    {{0, 0}, {0}, ""},
+    {{8, 0}, {(int[]){3, 5}, 2, false, 2}, "6/3 10/5 "},
+    {{8, 0}, {(int[]){3, 5}, 2, true, 4}, "3/1 5/2 "},
+    {{8, 0}, {(int[]){3, 5}, 2, true, 0}, "3/0 5/0 "},
+};
+
+START_TEST(sizes)
+{
+    struct size *chosen;
+    int count = sizes_choose(&choices[_i].wishes, choices[_i].allocation, &chosen);
+    FILE *out = open_text();
+    for (int i = 0; i < count; i++)
+        fprintf(out, "%d/%d ", chosen[i].ranks, chosen[i].nodes);
+    fclose(out);
+    ck_assert_str_eq(text, choices[_i].sizes);
+    free(chosen);
+}
+END_TEST
+
+static const struct {
+    const char *entry;
+    int slots; /* 0 for a refusal */
+} entries[] = {{"n1", 1},
+               {"n1:4", 4},
+               {"n1:4 user=me", 4},
+               {"n1\tslots=8 max_slots=9", 8},
+               {"n1 max_slots=9", 1},
+               {"n1 16 all.q@n1 UNDEFINED", 16},
+               {"n1:0", 0},
+               {"n1:x", 0},
+               {"n1:99999999999999999999", 0},
+               {"n[1-4]", 0},
+               {"-oProxyCommand", 0},
+               {"a,b", 0},
+               {"", 0}};
+
+START_TEST(host_entries)
+{
+    struct hosts hosts = {0};
+    ck_assert_int_eq(hosts_add(&hosts, entries[_i].entry), entries[_i].slots > 0);
+    if (entries[_i].slots) {
+        ck_assert(hosts_add(&hosts, "n2") && hosts_add(&hosts, "n1"));
+        ck_assert_uint_eq(hosts.count, 2);
+        ck_assert_str_eq(hosts.hosts->name, "n1");
+        ck_assert_int_eq(hosts.hosts->slots, entries[_i].slots + 1);
+    }
+    hosts_clear(&hosts);
+}
+END_TEST
+
+static const struct {
+    enum starter_kind kind;
+    bool with_hosts;
+    struct size size;
+    const char *line;
+} jobs[] = {
+    {STARTER_HYDRA, false, {2, 8, 4}, "x -ppn 4 -n 8"},
+    {STARTER_HYDRA, true, {2, 8, 4}, "x -hosts a:4,b:4 -ppn 4 -n 8"},
+    {STARTER_HYDRA, true, {0, 3, 0}, "x -hosts a:2,b:1 -n 3"},
+    {STARTER_OPEN_MPI, true, {1, 1, 1}, "x --host a:1 --map-by ppr:1:node -n 1"},
+    {STARTER_PRUN, false, {0, 5, 0}, "x -n 5"},
+    {STARTER_SRUN, false, {2, 8, 4}, "x --kill-on-bad-exit=1 --ntasks-per-node 4 -N 2 -n 8"},
+    {STARTER_SRUN, true, {0, 3, 0}, "x --nodelist a,b --kill-on-bad-exit=1 -n 3"},
+    {STARTER_APRUN, false, {2, 8, 4}, "x -N 4 -n 8"},
+    {STARTER_FLUX, false, {2, 8, 4}, "x run -N 2 -n 8"},
+    {STARTER_OTHER, false, {2, 8, 4}, "x -n 8"},
+};
+
+START_TEST(job_command_lines)
+{
+    struct hosts hosts = {0};
+    struct command command = {0};
+    if (jobs[_i].with_hosts)
+        ck_assert(hosts_add(&hosts, "a:2") && hosts_add(&hosts, "b") && hosts_add(&hosts, "c"));
+    starter_add_job(&(struct starter){jobs[_i].kind, "x"}, jobs[_i].size, &hosts, &command);
+    FILE *out = open_text();
+    command_print(command.words, out);
+    fclose(out);
+    ck_assert_str_eq(text, jobs[_i].line);
+    command_clear(&command);
+    hosts_clear(&hosts);
+}
+END_TEST
+
+/* NODES has a letter for each node of a job of RANKS ranks, one on each, which drew 100 J in 2 s:
+ * p for a package, m for memory too, e for an estimate, l for a lower bound, i if incomplete. */
+static struct run run_on(const char *nodes, int ranks)
+{
+    struct record *record = record_create("j", ranks);
+    for (const char *kind = nodes; *kind; kind++) {
+        struct record_node *node = record_add_node(record, kind, "");
+        node->ranks = 1;
+        node->seconds = 2;
+        node->complete = *kind != 'i';
+        node->lower_bound = *kind == 'l';
+        record_add_reading(node, *kind == 'e' ? SOURCE_ESTIMATE : SOURCE_PKG, "d", "p", 100);
+        if (*kind == 'm')
+            record_add_reading(node, SOURCE_RAM, "d", "p", 10);
+    }
+    struct run run = {.seconds = 3, .job_seconds = NAN, .joules = NAN};
+    results_take_record(&run, ranks, record);
+    record_destroy(record);
+    return run;
+}
+
+static const struct {
+    const char *nodes;
+    int ranks;
+    const char *row;
+} records[] = {
+    {"pp", 2, "l,t,2,2,1,ok,3,200,,,2,energy-pkg,0\n"},
+    {"mp", 2, "l,t,2,2,1,ok,3,210,,,2,\"energy-pkg + energy-ram on 1 of 2 nodes\",0\n"},
+    {"ee", 2, "l,t,2,2,1,ok,3,,200,,2,estimate-cpu,0\n"},
+    {"pe", 2, "l,t,2,2,1,ok,3,,,100,2,\"energy-pkg on 1 of 2 nodes\",0\n"},
+    {"pl", 2, "l,t,2,2,1,ok,3,,,200,2,energy-pkg,0\n"},
+    {"pi", 2, "l,t,,2,1,ok,3,,,200,,energy-pkg,0\n"},
+    {"p", 2, "l,t,,2,1,ok,3,,,100,,energy-pkg,0\n"},
+    {"e", 2, "l,t,,2,1,ok,3,,,,,,0\n"},
+};
+
+START_TEST(only_a_whole_record_gives_joules)
+{
+    struct run run = run_on(records[_i].nodes, records[_i].ranks);
+    struct point point = {{.ranks = records[_i].ranks}, &run, 1};
+    FILE *out = open_text();
+    scale_write_run(&(struct series){"l", "t", &point, 1}, &point, out);
+    fclose(out);
+    ck_assert_str_eq(text, records[_i].row);
+}
+END_TEST
+
+static struct run timed(struct run run, double seconds, double joules)
+{
+    run.seconds = run.job_seconds = seconds;
+    run.joules = joules;
+    return run;
+}
+
+static void write_points(int (*write)(const void *, FILE *), struct point *points, size_t count)
+{
+    struct series series = {"l", "<t>", points, count};
+    FILE *out = open_text();
+    write(&(struct results){(char *[]){"<t>", NULL}, &series, 1, false}, out);
+    fclose(out);
+}
+
+START_TEST(figures_leave_failed_runs_out)
+{
+    struct run one = run_on("p", 1), failed = {.status = RUN_FAILED, .seconds = 0.1};
+    struct run small[] = {timed(one, 9, 90), timed(one, 8, 80), timed(one, 30, 300)};
+    struct run large[] = {timed(one, 4, 100), failed, timed(one, 2, 140)};
+    struct point points[] = {{{1, 1, 0}, &failed, 1}, {{1, 2, 0}, small, 3}, {{1, 8, 0}, large, 3}};
+    write_points(scale_write_csv, points, 3);
+    assert_has("\nl,<t>,1,1,1,1,,,,,,,");
+    assert_has("\nl,<t>,1,2,3,0,9,8,30,1,1,90,80,300,10,810,,,,,,energy-pkg\n");
+    assert_has("\nl,<t>,1,8,3,1,3,2,4,3,0.75,120,100,140,47.5,340,,,,,,energy-pkg\n");
+    write_points(scale_write_text, points, 3);
+    assert_has("Fastest: 8 ranks on 1 node, 3.000 s.\n");
+    assert_has("Most frugal: 2 ranks on 1 node, 90.000 J. Its runs overlap those of 8 ranks");
+    write_points(scale_write_html, points, 3);
+    assert_has("&#60;t&#62;");
+    ck_assert_ptr_null(strstr(text, "<t>"));
+}
+END_TEST
+
+static const struct {
+    const char *small, *large[2], *said;
+} coverages[] = {
+    {"m", {"mm", "mm"}, "Most frugal: 1 rank"},
+    {"e", {"ee", "ee"}, "Most frugal, by estimate: 1 rank"},
+    {"p", {"pp", "pl"}, "Most frugal: 1 rank"},
+    {"m", {"pp", "pp"}, "No size is named most frugal"},
+    {"m", {"mp", "mp"}, "No size is named most frugal"},
+    {"e", {"pp", "pp"}, "No size is named most frugal"},
+    {"p", {"pp", "ee"}, "No size is named most frugal"},
+    {"p", {"pl", "pi"}, "No size is named most frugal"},
+};
+
+START_TEST(unlike_joules_are_not_compared)
+{
+    struct run small = run_on(coverages[_i].small, 1);
+    struct run large[] = {run_on(coverages[_i].large[0], 2), run_on(coverages[_i].large[1], 2)};
+    write_points(scale_write_text, (struct point[]){{{1, 1, 1}, &small, 1}, {{2, 2, 1}, large, 2}},
+                 2);
+    assert_has(coverages[_i].said);
+}
+END_TEST
+
+UNIT_GROUP(scale)
+{
+    tcase_add_loop_test(tests, sizes, 0, COUNT(choices));
+    tcase_add_loop_test(tests, host_entries, 0, COUNT(entries));
+    tcase_add_loop_test(tests, job_command_lines, 0, COUNT(jobs));
+    tcase_add_loop_test(tests, only_a_whole_record_gives_joules, 0, COUNT(records));
+    tcase_add_test(tests, figures_leave_failed_runs_out);
+    tcase_add_loop_test(tests, unlike_joules_are_not_compared, 0, COUNT(coverages));
+}
