@@ -321,27 +321,24 @@ bool grants_match(const struct grants *grants, const struct gpu *gpus, size_t co
     return choice.unsure;
 }
 
+static void add_to_outline(struct grants_outline *outline, const char *view, char *const *values)
+{
+    bool nvidia_files = strstr(view, " nvidia"), denied = strchr(view, '!');
+    bool nvidia = !names_none(values[CUDA]) && (nvidia_files || !strstr(view, "nvidia"));
+    bool other = !names_none(values[ROCR]) && !names_none(values[values[HIP] ? HIP : CUDA]) &&
+                 (!denied || strstr(view, " dri"));
+    outline->some |= other || (nvidia && nvidia_files);
+    outline->some_nvidia |= nvidia;
+    outline->nvidia_files |= nvidia && nvidia_files;
+    outline->narrowed &= denied || values[CUDA] || values[ROCR] || values[HIP];
+}
+
 struct grants_outline grants_outline(const struct grants *grants)
 {
     bool unknown = grants->claim_count == 0;
     struct grants_outline outline = {.some = unknown, .some_nvidia = unknown, .narrowed = !unknown};
-    for (size_t i = 0; i < grants->claim_count; i++) {
-        const struct claim *claim = &grants->claims[i];
-        char *const *values = claim->values;
-        const char *view = view_of(grants, claim);
-        bool nvidia_files = strstr(view, " nvidia"), denied = strchr(view, '!');
-        if (claim->superseded)
-            continue;
-        outline.narrowed &= denied || values[CUDA] || values[ROCR] || values[HIP];
-        if (names_none(values[HIP] ? values[HIP] : values[CUDA]) || names_none(values[ROCR]) ||
-            (denied && !nvidia_files && !strstr(view, " dri")))
-            outline.some |= nvidia_files && !names_none(values[CUDA]);
-        else
-            outline.some = true;
-        if (!names_none(values[CUDA]) && (nvidia_files || !strstr(view, "nvidia"))) {
-            outline.some_nvidia = true;
-            outline.nvidia_files |= nvidia_files;
-        }
-    }
+    for (size_t i = 0; i < grants->claim_count; i++)
+        if (!grants->claims[i].superseded)
+            add_to_outline(&outline, view_of(grants, &grants->claims[i]), grants->claims[i].values);
     return outline;
 }

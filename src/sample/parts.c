@@ -160,6 +160,10 @@ static void choose_pool(struct parts *parts, enum source source)
                   (pool.quality == QUALITY_SOUND && singles.integrated);
     if (has_gpu(source) && (!singles.given || singles.count != pool.count))
         better = false;
+    /* Nor can they leave out the sockets that lie in modules. */
+    if (!has_gpu(source) && singles.quality != QUALITY_NONE &&
+        find_group(parts, SOURCE_MODULE, false).count > 0)
+        better = false;
     EACH_PART (part, parts)
         part->spare |= part->source == source && part->pooled != better;
 }

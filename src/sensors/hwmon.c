@@ -191,13 +191,11 @@ static int add_amdgpu(struct chip *chip)
         chip->sensor.socket = sysfs_read_index(device_attribute(chip, "numa_node"), chip->ordinal);
         return add_power(chip, "energy-module");
     }
-    if (gpu->model != MI250 && gpu->model != MI250X)
-        return add_power(chip, "energy-accel");
-    pair_dies(chip);
-    if (access(attribute(chip, "power1_average"), F_OK) == 0 ||
-        access(attribute(chip, "power1_input"), F_OK) == 0)
-        return add_power(chip, "energy-accel");
-    /* A die with no sensor still has a number among the GPUs. */
+    if (gpu->model == MI250 || gpu->model == MI250X)
+        pair_dies(chip);
+    /* One with no sensor is added too: it has a number among the GPUs, and may be missed. */
+    if (access(attribute(chip, "power1_average"), F_OK) < 0)
+        attribute(chip, "power1_input");
     chip->sensor.source = "energy-accel";
     chip->sensor.power = true;
     return sensor_set_add_file(chip->set, &chip->sensor);
