@@ -22,11 +22,13 @@ enum channel_type {
     CHANNEL_JOIN = 0x574d0101, /* from a wrapper. Reply: only if it is accepted */
     CHANNEL_STARTED,           /* from a wrapper; value: its child's pid */
     CHANNEL_SIGNALLED,         /* from a wrapper: a signal has asked the job to end */
-    CHANNEL_EXITED,            /* from a wrapper; value: wait status; payload: CPU seconds.
+    CHANNEL_EXITED,            /* from a wrapper; value: wait status; payload: CPU seconds; with
+                                  its PMI descriptor if the launcher awaits output.
                                   Reply: once it may go; value: whether the sampler goes too */
     CHANNEL_REFUSED,           /* from a wrapper that cannot run its program. Reply: as above */
     CHANNEL_CHECKPOINTED,      /* to a wrapper; payload: the path of the node's part */
     CHANNEL_STALLED,           /* to a wrapper: it must end the job, which has unwrapped ranks */
+    CHANNEL_PMI,               /* to a wrapper, and back from it with its PMI descriptor */
     CHANNEL_INITIALIZING,      /* the rank enters MPI_Init; sent with channel_tell */
     CHANNEL_ABORTING,          /* the rank is about to call MPI_Abort. Reply: once all is saved */
     CHANNEL_NO_BACKEND,        /* the rank's MPI is of an ABI that cannot be counted */

@@ -152,6 +152,7 @@ void outcome_close(struct outcome *outcome)
         log_error("cannot make this node's record: %s", strerror(errno));
         return;
     }
+    outcome->closed.joules = energy_joules(outcome->node->energy);
     if (*outcome->cause && !own->nodes->complete)
         annotate(own, "ended-by", outcome->cause);
     log_verbose(1, "measurement closed after %.3f s", own->nodes->seconds);
@@ -169,54 +170,34 @@ void outcome_save(struct outcome *outcome)
         save_part(outcome, own);
 }
 
-static char *to_json(const struct record *record, size_t *length)
-{
-    char *text = NULL;
-    FILE *stream = open_memstream(&text, length);
-    if (!stream)
-        return NULL;
-    int failed = record_write_json(record, stream);
-    if (fclose(stream) != 0 || failed) {
-        free(text);
-        return NULL;
-    }
-    ++*length;
-    return text;
-}
-
-/* The node's own record stays whole, in case the gather fails. The copy is made from a view of
- * it without the detail, which may be very large. */
-static struct record *summarise(struct outcome *outcome)
+/* The note is for the summary that travels, so it is added once the part is written. */
+static void keep_detail(struct outcome *outcome)
 {
     struct outcome_closed *closed = &outcome->closed;
-    struct record view = *closed->own;
-    view.detailed = false;
-    size_t length;
-    struct record_error error;
-    char *text = to_json(&view, &length);
-    struct record *summary = text ? record_read_json(text, length - 1, &error) : NULL;
-    free(text);
-    if (!summary || outcome->agreed.detail_bytes == 0)
-        return summary;
     closed->keeps_detail = save_part(outcome, closed->own);
-    annotate(summary, "detail-too-large",
+    annotate(closed->own, "detail-too-large",
              closed->keeps_detail ? "the ranks and pairs are too many to gather; each node has "
                                     "left its own in its part file"
                                   : "the ranks and pairs are too many to gather; the part file "
                                     "could not be written");
-    return summary;
 }
 
 char *outcome_export(struct outcome *outcome, bool detail, size_t *length)
 {
     outcome_save(outcome);
-    if (!outcome->closed.own)
+    const struct record *own = outcome->closed.own;
+    if (own && !detail && outcome->agreed.detail_bytes > 0)
+        keep_detail(outcome);
+    char *text = NULL;
+    FILE *stream = own ? open_memstream(&text, length) : NULL;
+    if (!stream)
         return NULL;
-    if (detail)
-        return to_json(outcome->closed.own, length);
-    struct record *summary = summarise(outcome);
-    char *text = summary ? to_json(summary, length) : NULL;
-    record_destroy(summary);
+    int failed = detail ? record_write_json(own, stream) : record_write_summary(own, stream);
+    if (fclose(stream) != 0 || failed) {
+        free(text);
+        return NULL;
+    }
+    ++*length;
     return text;
 }
 
@@ -270,7 +251,7 @@ void outcome_mention_late_work(const struct outcome *outcome)
     const struct record_node *reported = outcome->closed.own->nodes;
     node_sample(node);
     double seconds = (double)(node->sampled_ns - node->start_ns) * 1e-9 - reported->seconds;
-    double joules = energy_joules(node->energy) - totals_node_role(reported, ROLE_PART);
+    double joules = energy_joules(node->energy) - outcome->closed.joules;
     const char *host = reported->host;
     if (seconds > 1 && isnan(joules))
         log_error("%s worked on for %.1f s after MPI_Finalize, which the report leaves out", host,

@@ -9,6 +9,7 @@ struct outcome_closed {
     struct record *own;           /* this node's */
     struct record *whole;         /* the job's, once this node has it */
     const struct record *in_part; /* the one of those that the part holds */
+    double joules;                /* as from energy_joules, when it was closed */
     bool filed, file_failed;      /* whether the whole is in the user's files */
     bool keeps_detail;            /* the part has what was too large to gather */
     bool delivered;               /* rank 0 has taken over this node's record */

@@ -19,14 +19,20 @@ enum {
 };
 
 /* The abort is not waited for: the launcher would kill this rank, and lose its status. */
+void refusal_abort_pmi(int fd, int status)
+{
+    char line[64];
+    snprintf(line, sizeof line, "cmd=abort exitcode=%d\n", status);
+    send(fd, line, strlen(line), MSG_NOSIGNAL);
+}
+
 static void pmi_abort(int fd, int status)
 {
     char line[256] = "cmd=init pmi_version=1 pmi_subversion=1\n";
     if (send(fd, line, strlen(line), MSG_NOSIGNAL) > 0 &&
         poll(&(struct pollfd){fd, POLLIN, 0}, 1, PMI_PATIENCE_MS) > 0)
         recv(fd, line, sizeof line, 0);
-    snprintf(line, sizeof line, "cmd=abort exitcode=%d\n", status);
-    send(fd, line, strlen(line), MSG_NOSIGNAL);
+    refusal_abort_pmi(fd, status);
 }
 
 static void pmix_abort(int status)

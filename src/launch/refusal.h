@@ -18,4 +18,7 @@ int refusal_announce(const struct launcher *launcher, int status, const char *fo
 /* Only has the launcher end the other ranks, and returns STATUS. */
 int refusal_end_job(const struct launcher *launcher, int status);
 
+/* Has the launcher end the job with STATUS, on a PMI connection FD that has been initialised. */
+void refusal_abort_pmi(int fd, int status);
+
 #endif

@@ -32,6 +32,7 @@ struct member {
 void roster_init(struct roster *roster, struct outcome *outcome)
 {
     *roster = (struct roster){.outcome = outcome, .rescue_ns = NEVER_NS, .first_failure = -1};
+    verdict_init(&roster->verdict);
 }
 
 static const struct launcher *launcher_of(const struct roster *roster)
@@ -169,6 +170,21 @@ static void blame(const struct roster *roster, const struct node_rank *rank, int
                       WEXITSTATUS(status));
 }
 
+/* The failed rank is held until another has lent its connection; after a status of 0, until the
+ * others have had time to end as well. */
+static void prepare_verdict(struct roster *roster, int status, int pmi_fd)
+{
+    const struct job *job = roster->outcome->job;
+    if (pmi_fd < 0 || job_is_spread(job) || job->launcher.size == 1 || !is_full(roster) ||
+        roster->signalled)
+        return;
+    verdict_open(&roster->verdict, status, pmi_fd);
+    if (!roster->verdict.is_wanted)
+        return;
+    roster_tell(roster, &(struct channel_message){.type = CHANNEL_PMI, .fd = -1}, false);
+    roster->rescue_ns = clock_now_ns() + GRACE_NS;
+}
+
 static void hear_exit(struct roster *roster, struct member *member, struct node_rank *rank,
                       const struct channel_message *message)
 {
@@ -177,6 +193,7 @@ static void hear_exit(struct roster *roster, struct member *member, struct node_
     member->status = (int)message->value;
     member->failed = member->status != 0 || (rank->attached && !rank->finalized);
     rank->killed = WIFSIGNALED(member->status);
+    roster->cut_short |= member->status != 0;
     roster->ended_by_itself |= !roster->signalled;
     if (member->failed && !rank->finalized)
         blame(roster, rank, member->status);
@@ -185,13 +202,17 @@ static void hear_exit(struct roster *roster, struct member *member, struct node_
     if (member->failed && is_news && roster->first_failure < 0) {
         roster->first_failure = member->rank;
         roster->rescue_ns = choose_rescue_ns(roster, rank);
+        if (rank->attached && !rank->finalized && !roster->rescued)
+            prepare_verdict(roster, member->status, message->fd);
     }
 }
 
 static void hear_end(struct roster *roster, struct member *member, struct node_rank *rank,
                      const struct channel_message *message)
 {
+    rank->exited = true;
     if (!message) {
+        roster->cut_short = true;
         rank->killed = true;
         roster->alarmed_ns = clock_now_ns();
         if (!rank->finalized)
@@ -203,7 +224,6 @@ static void hear_end(struct roster *roster, struct member *member, struct node_r
         hear_exit(roster, member, rank, message);
     }
     member->waiting = message != NULL;
-    rank->exited = true;
     node_rank_exited(roster->outcome->node, rank);
     roster_close_if_finished(roster);
 }
@@ -224,6 +244,10 @@ void roster_hear(struct roster *roster, int id, const struct channel_message *me
         roster->signalled = true;
         roster->alarmed_ns = clock_now_ns();
         outcome_print(roster->outcome); /* SIGKILL may follow */
+    } else if (message && message->type == CHANNEL_PMI) {
+        verdict_borrow(&roster->verdict, message->fd);
+        if (roster->first_failure >= 0 && roster->verdict.status != 0)
+            roster->rescue_ns = 0;
     } else if (!rank->exited) {
         hear_end(roster, member, rank, message);
     }
@@ -276,6 +300,7 @@ static void rescue(struct roster *roster)
         store_settle(&outcome->store);
     }
     roster->rescued = true;
+    verdict_let_go(&roster->verdict);
     release_first_failure(roster, false);
 }
 
@@ -299,7 +324,8 @@ int64_t roster_review(struct roster *roster)
     for (struct member *member = roster->members; member < roster->members + census.all; member++)
         if (member->waiting && !is_held(roster, member, all_exited))
             release(member, false);
-    return clock_sooner(roster->rescue_ns, all_exited ? last_join_ns(roster) : NEVER_NS);
+    int64_t due_ns = clock_sooner(roster->rescue_ns, verdict_review(&roster->verdict));
+    return clock_sooner(due_ns, all_exited ? last_join_ns(roster) : NEVER_NS);
 }
 
 bool roster_finish(struct roster *roster)
@@ -319,6 +345,7 @@ bool roster_finish(struct roster *roster)
 
 void roster_clear(struct roster *roster, bool reported)
 {
+    verdict_pass(&roster->verdict, roster->cut_short);
     if (reported)
         release_first_failure(roster, true);
     for (struct member *member = roster->members; member < roster->members + roster->count;

@@ -7,11 +7,13 @@
 #define LAUNCH_ROSTER_H
 
 #include "launch/outcome.h"
+#include "launch/verdict.h"
 
 struct roster {
     struct outcome *outcome;
     struct member *members; /* the first is the sampler's parent */
     size_t count;
+    struct verdict verdict;
     int64_t alarmed_ns;    /* when the job last seemed about to be killed, or 0 */
     int64_t refused_ns;    /* when a wrapper refused the job, or 0 */
     int64_t rescue_ns;     /* when to save what there is for a failed rank; else NEVER_NS */
@@ -19,6 +21,7 @@ struct roster {
     int first_failure;     /* the rank that is held for that, or -1 */
     bool rescued;          /* it is done once */
     bool signalled;        /* some wrapper has been asked to end */
+    bool cut_short;        /* some rank has been killed, or has a status other than 0 */
     bool ended_by_itself;  /* some rank has, and was not ended from outside */
     bool entered_init;     /* some rank has called MPI_Init */
 };

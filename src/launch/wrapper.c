@@ -89,6 +89,9 @@ static bool hear_sampler(struct wrapper *wrapper)
     }
     bool is_reply = message.type == CHANNEL_REPLY;
     wrapper->stalled |= message.type == CHANNEL_STALLED;
+    if (message.type == CHANNEL_PMI)
+        tell_sampler(wrapper, (struct channel_message){.type = CHANNEL_PMI,
+                                                       .fd = wrapper->job->launcher.pmi_fd});
     if (message.type == CHANNEL_CHECKPOINTED) {
         free(wrapper->part);
         wrapper->part = message.payload;
@@ -121,13 +124,15 @@ static bool handle_events(struct wrapper *wrapper, int64_t *deadline_ns)
 
 static void report_exit(struct wrapper *wrapper)
 {
+    const struct launcher *launcher = &wrapper->job->launcher;
     struct child *child = &wrapper->child;
-    tell_sampler(wrapper, (struct channel_message){.type = CHANNEL_EXITED,
-                                                   .value = child->status,
-                                                   .payload = &child->cpu_seconds,
-                                                   .length = sizeof child->cpu_seconds,
-                                                   .fd = -1});
-    bool is_urgent = child->status != 0 && wrapper->job->launcher.size != 1;
+    tell_sampler(wrapper,
+                 (struct channel_message){.type = CHANNEL_EXITED,
+                                          .value = child->status,
+                                          .payload = &child->cpu_seconds,
+                                          .length = sizeof child->cpu_seconds,
+                                          .fd = launcher->awaits_output ? launcher->pmi_fd : -1});
+    bool is_urgent = child->status != 0 && launcher->size != 1;
     int64_t deadline_ns = is_urgent ? clock_now_ns() + HASTE_NS : NEVER_NS;
     while (wrapper->connection >= 0 && clock_now_ns() < deadline_ns)
         if (handle_events(wrapper, &deadline_ns))
