@@ -32,6 +32,12 @@ int child_take_signal(struct child *child);
 int child_relay_fd(const struct child *child);
 void child_relay(struct child *child);
 
+/* Whether signal NUMBER is one by which users and launchers end a job. */
+static inline bool child_is_ending_signal(int number)
+{
+    return number == SIGTERM || number == SIGINT || number == SIGHUP;
+}
+
 /* Kills the child, waits for it, and restores the wrapper's signal state. */
 void child_kill(struct child *child);
 

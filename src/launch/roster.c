@@ -1,6 +1,7 @@
 /* The wrappers of a node, as its sampler knows them. */
 #include "launch/roster.h"
 
+#include "launch/child.h"
 #include "record/array.h"
 #include "sample/clock.h"
 
@@ -83,7 +84,7 @@ bool roster_is_done(const struct roster *roster)
 {
     struct roster_census census = roster_count(roster);
     return census.exited == census.all &&
-           (is_full(roster) || census.attached > 0 || roster->refused_ns ||
+           (is_full(roster) || census.attached > 0 || roster->refused_ns || roster->alarmed_ns ||
             clock_now_ns() >= last_join_ns(roster));
 }
 
@@ -185,6 +186,13 @@ static void prepare_verdict(struct roster *roster, int status, int pmi_fd)
     roster->rescue_ns = clock_now_ns() + GRACE_NS;
 }
 
+static void hear_signal(struct roster *roster)
+{
+    roster->signalled = true;
+    roster->alarmed_ns = clock_now_ns();
+    outcome_print(roster->outcome); /* SIGKILL may follow */
+}
+
 static void hear_exit(struct roster *roster, struct member *member, struct node_rank *rank,
                       const struct channel_message *message)
 {
@@ -194,6 +202,9 @@ static void hear_exit(struct roster *roster, struct member *member, struct node_
     member->failed = member->status != 0 || (rank->attached && !rank->finalized);
     rank->killed = WIFSIGNALED(member->status);
     roster->cut_short |= member->status != 0;
+    /* Slurm signals the processes one by one, and may get to the program first. */
+    if (rank->killed && child_is_ending_signal(WTERMSIG(member->status)))
+        hear_signal(roster);
     roster->ended_by_itself |= !roster->signalled;
     if (member->failed && !rank->finalized)
         blame(roster, rank, member->status);
@@ -241,9 +252,7 @@ void roster_hear(struct roster *roster, int id, const struct channel_message *me
         member->started = true;
         node_rank_started(roster->outcome->node, rank, (pid_t)message->value, message->fd);
     } else if (message && message->type == CHANNEL_SIGNALLED) {
-        roster->signalled = true;
-        roster->alarmed_ns = clock_now_ns();
-        outcome_print(roster->outcome); /* SIGKILL may follow */
+        hear_signal(roster);
     } else if (message && message->type == CHANNEL_PMI) {
         verdict_borrow(&roster->verdict, message->fd);
         if (roster->first_failure >= 0 && roster->verdict.status != 0)
