@@ -168,6 +168,7 @@ static void read_node_ranks(struct reader *reader, struct record_node *node, con
     node->observed_ranks = field_int(reader, traffic, "observed_ranks");
     if (node->observed_ranks)
         node->sent = get_traffic(reader, traffic);
+    reader->nodes_have_usage |= field_get(object, "cpu_seconds") != NULL;
     read_usage(reader, object, &node->usage);
     read_waits(reader, node, object);
 }

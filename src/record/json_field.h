@@ -9,10 +9,11 @@
 
 struct reader {
     struct record *record;
-    const char *section; /* and the index in it, for messages */
-    long index;          /* -1 if the section is no array */
-    int highest_rank;    /* that was met; the job's size may come last */
-    json_t *call_names;  /* a set of those met */
+    const char *section;   /* and the index in it, for messages */
+    long index;            /* -1 if the section is no array */
+    int highest_rank;      /* that was met; the job's size may come last */
+    json_t *call_names;    /* a set of those met */
+    bool nodes_have_usage; /* those of the first records did not */
     struct record_error *error;
     bool failed;
 };

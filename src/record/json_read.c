@@ -8,8 +8,6 @@
 #include "record/tidy.h"
 #include "record/totals.h"
 
-#include <math.h>
-
 enum {
     PAIRS_IN_HAND = 1024 /* before all but the heaviest are dropped */
 };
@@ -82,12 +80,12 @@ static const struct member {
 };
 
 /* Of the element just read. Ranks stay while their nodes may need their CPU time. */
-static void drop_detail(struct record *record)
+static void drop_detail(const struct reader *reader)
 {
-    struct record_node *node = record->node_count ? &record->nodes[record->node_count - 1] : NULL;
-    if (node)
-        tidy_drop_timeline(node);
-    if (record->rank_count > 0 && node && !isnan(node->usage.cpu_seconds))
+    struct record *record = reader->record;
+    if (record->node_count > 0)
+        tidy_drop_timeline(&record->nodes[record->node_count - 1]);
+    if (record->rank_count > 0 && reader->nodes_have_usage)
         record_rank_clear(&record->ranks[--record->rank_count]);
     if (record->placement_count > 0)
         record_placement_clear(&record->placements[--record->placement_count]);
@@ -123,7 +121,7 @@ static void read_elements(struct document *document, element_reader *read)
             read(reader, element);
         json_decref(element);
         if (!document->detail)
-            drop_detail(reader->record);
+            drop_detail(reader);
     } while (!reader->failed && stream_take(&document->stream, ","));
     expect(document, "]", "',' or ']'");
     reader->index = -1;
@@ -211,9 +209,6 @@ static struct record_node *node_of(const struct record *record, const struct rec
 /* The first records had CPU times only in their ranks. */
 static void give_nodes_cpu_time(struct record *record)
 {
-    for (size_t i = 0; i < record->node_count; i++)
-        if (!isnan(record->nodes[i].usage.cpu_seconds))
-            return;
     ARRAY_SORT(record->nodes, record->node_count, by_host);
     for (size_t i = 0; i < record->rank_count; i++) {
         struct record_node *node = node_of(record, &record->ranks[i]);
@@ -235,7 +230,8 @@ static void finish(struct document *document)
     if (reader->failed)
         return;
     record->detailed = document->detail && document->has_ranks;
-    give_nodes_cpu_time(record);
+    if (!reader->nodes_have_usage)
+        give_nodes_cpu_time(record);
     field_need_memory(reader, record_settle(record) == 0);
 }
 
