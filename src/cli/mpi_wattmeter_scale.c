@@ -70,7 +70,7 @@ static int run(struct scale_options *options)
             starters_keep_fitting(&starters, config->program[0]);
         status = sweep_run(config, &starters, &results);
     }
-    if (fflush(stdout) != 0 || ferror(stdout)) {
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !spawn_interrupted()) {
         log_error("cannot write to stdout");
         status = status == SWEEP_GOOD ? SWEEP_FLAWED : status;
     }

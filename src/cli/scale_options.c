@@ -180,12 +180,16 @@ static int apply(struct scale_options *options, struct parser *parser)
     }
 }
 
-static int check(const struct sweep_config *config, struct parser *parser)
+static int check(const struct scale_options *options, struct parser *parser)
 {
+    const struct sweep_config *config = &options->config;
     const struct size_wishes *wishes = &config->wishes;
     if (wishes->count && !wishes->of_ranks &&
         (long)wishes->counts[wishes->count - 1] * wishes->ranks_per_node > SIZES_MOST_RANKS)
         return parse_fail(parser, "--nodes and --ppn make more than %d ranks", SIZES_MOST_RANKS);
+    for (size_t i = 0; config->runs_path && i < options->common.output_count; i++)
+        if (strcmp(options->common.outputs[i], config->runs_path) == 0)
+            return parse_fail(parser, "--output would replace the rows of --results");
     if (!config->program)
         return 0;
     if (launcher_is_command(config->program[0]) ||
@@ -212,7 +216,7 @@ int scale_options_parse(struct scale_options *options, int argc, char **argv)
             return 0;
     }
     options->config.program = optind < argc ? argv + optind : NULL;
-    return check(&options->config, &parser);
+    return check(options, &parser);
 }
 
 void scale_options_clear(struct scale_options *options)

@@ -1,9 +1,7 @@
 /* Which links are slow, and which nodes are to blame. */
 #include "links/verdict.h"
 
-#include "record/array.h"
-
-#include <math.h>
+#include "record/median.h"
 
 enum {
     PASSES = 3,   /* a link is slow only if it is so in each, which lets a disturbance pass */
@@ -89,16 +87,17 @@ static struct link_figures measure(struct link *link, const struct retester *ret
 }
 
 /* A link that has the network to itself beats links that shared it even if it is bad, so a retest
- * is compared with good links that are also alone. The worst of those sets the standard. */
+ * is compared with good links that are also alone. */
 static struct link_figures measure_like(const struct peers *peers, const struct retester *retester)
 {
-    struct link_figures like = {.mb_per_s = NAN, .latency_us = NAN};
-    for (size_t i = first_good(peers); i < peers->count && i < first_good(peers) + CONTROLS; i++) {
+    double mb_per_s[CONTROLS], latency_us[CONTROLS];
+    size_t count = 0;
+    for (size_t i = first_good(peers); i < peers->count && count < CONTROLS; i++) {
         struct link_figures control = measure(&peers->first[i], retester);
-        like.mb_per_s = fmin(like.mb_per_s, control.mb_per_s);
-        like.latency_us = fmax(like.latency_us, control.latency_us);
+        mb_per_s[count] = control.mb_per_s;
+        latency_us[count++] = control.latency_us;
     }
-    return like;
+    return (struct link_figures){median(mb_per_s, count), median(latency_us, count), 0};
 }
 
 /* Retests the SUSPECTS, slowest first, and returns how many of them are still slow. */
