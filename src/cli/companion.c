@@ -21,15 +21,16 @@ int companion_apply(struct companion *companion, struct parser *parser)
     return 0;
 }
 
-int companion_check(struct companion *companion)
+int companion_check(const struct companion *companion)
 {
     for (size_t i = 0; i < companion->output_count; i++) {
         char path[PATH_MAX + 1];
         const char *problem =
             file_check(render_path(path, companion->outputs[i], companion->job_id));
-        if (problem)
-            return parse_fail(&(struct parser){.error = companion->error},
-                              "cannot write '%.200s' for --output: %s", path, problem);
+        if (problem) {
+            log_error("cannot write '%s' for --output: %s", path, problem);
+            return -1;
+        }
     }
     return 0;
 }

@@ -26,8 +26,8 @@ struct companion {
 /* Applies the option in hand, which is one of the four. */
 int companion_apply(struct companion *companion, struct parser *parser);
 
-/* Returns -1 with the error set if one of the -o files cannot be written. */
-int companion_check(struct companion *companion);
+/* Returns -1, having said why, if one of the -o files cannot be written. */
+int companion_check(const struct companion *companion);
 
 /* Prints HELP or the version, as was asked, and returns the exit status. */
 int companion_inform(const struct companion *companion, const char *help);

@@ -18,9 +18,11 @@ static int test(const struct links_options *options)
                                              [RENDER_HTML] = links_write_html};
     int rank;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    int refused = rank == 0 && companion_check(&options->common) < 0;
+    MPI_Bcast(&refused, 1, MPI_INT, 0, MPI_COMM_WORLD);
     if (!options->common.quiet)
         progress_enable();
-    struct links *links = tour_run(&options->config);
+    struct links *links = refused ? NULL : tour_run(&options->config);
     int status = rank == 0 ? STATUS_REFUSED : 0;
     if (links) {
         status = (int)links_status(links);

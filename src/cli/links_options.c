@@ -126,7 +126,7 @@ static int take_operands(struct links_config *config, struct parser *parser, cha
     config->bytes = words[0] ? bytes_of(words[0]) : DEFAULT_BYTES;
     if (!config->bytes)
         return parse_fail(
-            parser, "bad size '%.200s': expected 1 to 1GiB bytes, such as 64k or 8MiB", words[0]);
+            parser, "bad size '%.200s': expected bytes up to 1GiB, such as 64k or 8MiB", words[0]);
     if (!words[0] || !words[1])
         return 0;
     if (!parse_is_whole(words[1], MOST_LOOPS, &loops) || loops == 0)

@@ -2,6 +2,7 @@
  */
 #include "cli/links_options.h"
 #include "launch/inject.h"
+#include "launch/log.h"
 #include "launch/refusal.h"
 
 #include <errno.h>
@@ -60,13 +61,18 @@ int main(int argc, char **argv)
     struct companion *common = &options.common;
     launcher_detect(&launcher);
     int status = links_options_parse(&options, argc, argv);
-    common->job_id = launcher.job_id;
-    if (status == 0 && (common->help || common->version))
-        status = launcher.rank == 0 ? companion_inform(common, links_options_help) : 0;
-    else if (status < 0 || (launcher.rank == 0 && companion_check(common) < 0))
-        status = refusal_announce(&launcher, STATUS_REFUSED, "%s", common->error);
-    else
+    /* All ranks find the same fault, so none waits in MPI_Init and none need be killed, which
+     * would make srun's status that of the kill. */
+    if (status == 0 && !common->help && !common->version) {
         status = become_test(&options, &launcher, argv);
+    } else if (launcher.rank != 0) {
+        status = 0;
+    } else if (status == 0) {
+        status = companion_inform(common, links_options_help);
+    } else {
+        log_error("%s", common->error);
+        status = STATUS_REFUSED;
+    }
     free(common->outputs);
     return status;
 }

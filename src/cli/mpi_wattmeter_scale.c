@@ -30,10 +30,8 @@ static int check(struct scale_options *options, const struct launcher *launcher)
         return STATUS_REFUSED;
     if (config->only_show)
         return 0;
-    if (companion_check(&options->common) < 0) {
-        log_error("%s", options->common.error);
+    if (companion_check(&options->common) < 0)
         return STATUS_REFUSED;
-    }
     const char *problem = config->runs_path ? file_check(config->runs_path) : NULL;
     if (problem) {
         log_error("cannot write '%s' for --results: %s", config->runs_path, problem);

@@ -11,7 +11,6 @@
 #include "sample/clock.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -33,9 +32,8 @@ struct tour {
     struct probe probe;
     struct schedule schedule;
     int *members;
-    int member;       /* this rank's place among them, or SCHEDULE_NOBODY */
-    struct link *own; /* the links from this rank */
-    size_t own_count;
+    int member;               /* this rank's place among them, or SCHEDULE_NOBODY */
+    struct link_figures *own; /* of its link in each round */
     /* Rank 0's: */
     struct links *links;
     int orders;
@@ -129,7 +127,6 @@ static bool equip(struct tour *tour, const struct links_config *config)
 
 static void play_rounds(struct tour *tour, enum probe_part part)
 {
-    tour->own_count = 0;
     for (int round = 0; round < tour->schedule.rounds && tour->member != SCHEDULE_NOBODY; round++) {
         if (tour->rank == 0)
             progress_show("%s, round %d of %d", part == PROBE_LATENCY ? "latency" : "bandwidth",
@@ -137,32 +134,29 @@ static void play_rounds(struct tour *tour, enum probe_part part)
         int partner = schedule_partner(&tour->schedule, round, tour->member);
         if (partner == SCHEDULE_NOBODY)
             continue;
-        struct link *link = &tour->own[tour->own_count++];
-        link->src = tour->rank;
-        link->dst = tour->members[partner];
-        probe_link(&tour->probe, link, round, part);
+        struct link link = {tour->rank, tour->members[partner], tour->own[round], LINK_FINE};
+        probe_link(&tour->probe, &link, round, part);
+        tour->own[round] = link.figures;
     }
     tour_barrier();
 }
 
+/* Which links a rank has is not sent, so that a network that corrupts data cannot misplace one. */
 static void collect(struct tour *tour)
 {
     struct links *links = tour->links;
-    size_t own_bytes = tour->own_count * sizeof *tour->own;
-    if (!links) {
-        if (tour->member != SCHEDULE_NOBODY)
-            send(tour->own, own_bytes, 0, TAG_LINKS);
-        return;
-    }
-    memcpy(links->links, tour->own, own_bytes);
-    links->link_count = tour->own_count;
-    for (int member = 1; member < tour->schedule.members; member++) {
-        size_t count = 0;
-        for (int round = 0; round < tour->schedule.rounds; round++)
-            count += schedule_partner(&tour->schedule, round, member) != SCHEDULE_NOBODY;
-        receive(links->links + links->link_count, count * sizeof *links->links,
-                tour->members[member], TAG_LINKS);
-        links->link_count += count;
+    size_t bytes = (size_t)tour->schedule.rounds * sizeof *tour->own;
+    if (!links && tour->member != SCHEDULE_NOBODY)
+        send(tour->own, bytes, 0, TAG_LINKS);
+    for (int member = 0; links && member < tour->schedule.members; member++) {
+        if (member > 0)
+            receive(tour->own, bytes, tour->members[member], TAG_LINKS);
+        for (int round = 0; round < tour->schedule.rounds; round++) {
+            int partner = schedule_partner(&tour->schedule, round, member);
+            if (partner != SCHEDULE_NOBODY)
+                links->links[links->link_count++] = (struct link){
+                    tour->members[member], tour->members[partner], tour->own[round], LINK_FINE};
+        }
     }
 }
 

@@ -16,7 +16,7 @@
 
 enum {
     CANNOT_START = 127,
-    QUOTED_LINES = 20,
+    QUOTED_LINES = 30,
     LAST_READS = 512, /* more than a pipe holds; what the launcher left behind may write forever */
 };
 
