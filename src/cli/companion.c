@@ -11,14 +11,23 @@
 #include <signal.h>
 #include <string.h>
 
-int companion_apply(struct companion *companion, struct parser *parser)
+int companion_parse(struct companion *companion, struct parser *parser, int argc, char **argv,
+                    int (*apply)(void *context, struct parser *parser), void *context)
 {
-    if (parser->letter == 'o')
-        return parse_file_name(parser, &companion->outputs, &companion->output_count);
-    companion->quiet |= parser->letter == 'q';
-    companion->help |= parser->letter == 'h';
-    companion->version |= parser->letter == 'V';
-    return 0;
+    int more;
+    while ((more = parse_next(parser, argc, argv)) > 0) {
+        companion->help = parser->letter == 'h';
+        companion->version = parser->letter == 'V';
+        if (companion->help || companion->version)
+            return 0;
+        if (parser->letter == 'q')
+            companion->quiet = true;
+        else if (parser->letter == 'o'
+                     ? parse_file_name(parser, &companion->outputs, &companion->output_count)
+                     : apply(context, parser))
+            return -1;
+    }
+    return more < 0 ? -1 : 1;
 }
 
 int companion_check(const struct companion *companion)

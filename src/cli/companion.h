@@ -23,8 +23,10 @@ struct companion {
     char error[PARSE_ERROR_SIZE];
 };
 
-/* Applies the option in hand, which is one of the four. */
-int companion_apply(struct companion *companion, struct parser *parser);
+/* Reads the options, and gives APPLY those that are not among the four. Returns 1 with the operands
+ * at optind, 0 after -h or -V, or -1. */
+int companion_parse(struct companion *companion, struct parser *parser, int argc, char **argv,
+                    int (*apply)(void *context, struct parser *parser), void *context);
 
 /* Returns -1, having said why, if one of the -o files cannot be written. */
 int companion_check(const struct companion *companion);

@@ -67,8 +67,9 @@ static const char *mpi_named(const char *name)
     return NULL;
 }
 
-static int apply(struct links_options *options, struct parser *parser)
+static int apply(void *context, struct parser *parser)
 {
+    struct links_options *options = context;
     uint64_t rounds = 0;
     switch (parser->letter) {
     case OPTION_SERIAL:
@@ -91,11 +92,9 @@ static int apply(struct links_options *options, struct parser *parser)
     case OPTION_SLOW:
         return parse_number(parser, 0, 1e12, "MB/s", &options->config.floor_mb_per_s,
                             "megabytes per second, or 0 for no limit");
-    case OPTION_MPI:
+    default: /* OPTION_MPI */
         options->mpi = mpi_named(parser->value);
         return options->mpi ? 0 : parse_expected(parser, "mpich, openmpi or standard");
-    default:
-        return companion_apply(&options->common, parser);
     }
 }
 
@@ -143,12 +142,9 @@ int links_options_parse(struct links_options *options, int argc, char **argv)
     struct parser parser = {.short_options = ":d" COMPANION_SHORT_OPTIONS,
                             .long_options = long_options,
                             .error = options->common.error};
-    for (int more; (more = parse_next(&parser, argc, argv));) {
-        if (more < 0 || apply(options, &parser) < 0)
-            return -1;
-        if (options->common.help || options->common.version)
-            return 0;
-    }
+    int more = companion_parse(&options->common, &parser, argc, argv, apply, options);
+    if (more <= 0)
+        return more;
     if (take_operands(config, &parser, argv + optind) < 0)
         return -1;
     if (isnan(config->floor_mb_per_s))

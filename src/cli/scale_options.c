@@ -141,8 +141,9 @@ static int take_path(const char **path, struct parser *parser)
     return **path ? 0 : parse_expected(parser, "a file name");
 }
 
-static int apply(struct scale_options *options, struct parser *parser)
+static int apply(void *context, struct parser *parser)
 {
+    struct scale_options *options = context;
     struct sweep_config *config = &options->config;
     switch (parser->letter) {
     case OPTION_LAUNCHER:
@@ -172,11 +173,9 @@ static int apply(struct scale_options *options, struct parser *parser)
     case OPTION_SHOWME:
         config->only_show = true;
         return 0;
-    case OPTION_RAWOUT:
+    default: /* OPTION_RAWOUT */
         config->raw_output = true;
         return 0;
-    default:
-        return companion_apply(&options->common, parser);
     }
 }
 
@@ -209,12 +208,9 @@ int scale_options_parse(struct scale_options *options, int argc, char **argv)
     struct parser parser = {.short_options = "+:" COMPANION_SHORT_OPTIONS,
                             .long_options = long_options,
                             .error = options->common.error};
-    for (int more; (more = parse_next(&parser, argc, argv));) {
-        if (more < 0 || apply(options, &parser) < 0)
-            return -1;
-        if (options->common.help || options->common.version)
-            return 0;
-    }
+    int more = companion_parse(&options->common, &parser, argc, argv, apply, options);
+    if (more <= 0)
+        return more;
     options->config.program = optind < argc ? argv + optind : NULL;
     return check(options, &parser);
 }
