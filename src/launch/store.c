@@ -101,7 +101,12 @@ static int write_in_directory(const struct job_sink *sink, const struct record *
     char directory[PATH_MAX];
     if (mkdir(directory_of_part(path, directory), ACCESSPERMS) < 0 && errno != EEXIST)
         return -1;
-    return sink->write(sink->context, record, path);
+    if (sink->write(sink->context, record, path) == 0)
+        return 0;
+    int error = errno;
+    rmdir(directory);
+    errno = error;
+    return -1;
 }
 
 static bool write_part(const void *context, struct job_problem *problem)

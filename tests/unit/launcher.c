@@ -1,9 +1,12 @@
 /* Reading the launchers' variables. */
 #include "launch/launcher.h"
+#include "launch/sampler.h"
+#include "sample/clock.h"
 #include "unit.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define SRUN "SLURM_JOB_ID=4711 SLURM_STEP_ID=2 SLURM_STEP_NUM_TASKS=11 SLURM_PROCID=9 "
 
@@ -87,6 +90,36 @@ START_TEST(ranks_of_one_step_meet_and_other_steps_do_not)
 }
 END_TEST
 
+#define SPREAD "OMPI_COMM_WORLD_SIZE=4 OMPI_COMM_WORLD_LOCAL_SIZE=2 OMPI_COMM_WORLD_RANK="
+
+START_TEST(nodes_share_an_id_that_other_launches_lack)
+{
+    setpgid(0, 0);
+    struct launcher one = detect(SPREAD "0 PMIX_NAMESPACE=a"),
+                    same = detect(SPREAD "2 PMIX_NAMESPACE=a"),
+                    other = detect(SPREAD "0 PMIX_NAMESPACE=b");
+    ck_assert(launcher_is_job_id(one.shared_id));
+    ck_assert_str_eq(strchr(one.shared_id, '-'), strchr(same.shared_id, '-'));
+    ck_assert_str_ne(one.shared_id, other.shared_id);
+    struct launcher step = detect(SRUN), requeued = detect(SRUN "SLURM_RESTART_COUNT=1"),
+                    in_shell = detect(SRUN "SLURM_TASK_PID=0");
+    ck_assert_str_eq(step.shared_id, "4711.2");
+    ck_assert_str_eq(requeued.shared_id, "4711.2.r1");
+    ck_assert_str_eq(in_shell.shared_id, "");
+}
+END_TEST
+
+static const struct {
+    int size, local_size, seconds;
+} periods[] = {{1, 1, 60}, {0, 0, 60}, {600 * 128, 128, 60}, {1200 * 128, 128, 120}, {10000, 0, 1000}};
+
+START_TEST(checkpoints_come_less_often_past_600_nodes)
+{
+    struct launcher launcher = {.size = periods[_i].size, .local_size = periods[_i].local_size};
+    ck_assert_int_eq(sampler_checkpoint_ns(&launcher), periods[_i].seconds * SECOND_NS);
+}
+END_TEST
+
 START_TEST(launchers_are_told_from_programs)
 {
     ck_assert(launcher_is_command("/usr/bin/mpirun.mpich"));
@@ -101,5 +134,7 @@ UNIT_GROUP(launcher)
     tcase_add_loop_test(tests, the_innermost_launcher_is_read, 0, COUNT(cases));
     tcase_add_test(tests, any_slurm_task_list_gives_each_node_its_count);
     tcase_add_test(tests, ranks_of_one_step_meet_and_other_steps_do_not);
+    tcase_add_test(tests, nodes_share_an_id_that_other_launches_lack);
+    tcase_add_loop_test(tests, checkpoints_come_less_often_past_600_nodes, 0, COUNT(periods));
     tcase_add_test(tests, launchers_are_told_from_programs);
 }
