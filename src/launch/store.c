@@ -116,10 +116,11 @@ static bool write_part(const void *context, struct job_problem *problem)
     const struct job_sink *sink = &store->job->sink;
     int result = -1;
     errno = ENOMEM;
-    if (order->record && store->attempt)
+    if (order->record && store->attempt) {
         result = write_in_directory(sink, order->record, store->attempt);
-    if (result < 0 && errno == ENOENT) /* another node has removed the empty directory */
-        result = write_in_directory(sink, order->record, store->attempt);
+        if (result < 0 && errno == ENOENT) /* another node has removed the empty directory */
+            result = write_in_directory(sink, order->record, store->attempt);
+    }
     if (result < 0)
         snprintf(problem->text, sizeof problem->text, "cannot write %.512s: %s",
                  store->attempt ? store->attempt : "this node's part", strerror(errno));

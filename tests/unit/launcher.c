@@ -111,7 +111,8 @@ END_TEST
 
 static const struct {
     int size, local_size, seconds;
-} periods[] = {{1, 1, 60}, {0, 0, 60}, {600 * 128, 128, 60}, {1200 * 128, 128, 120}, {10000, 0, 1000}};
+} periods[] = {
+    {1, 1, 60}, {0, 0, 60}, {600 * 128, 128, 60}, {1200 * 128, 128, 120}, {10000, 0, 1000}};
 
 START_TEST(checkpoints_come_less_often_past_600_nodes)
 {
