@@ -83,7 +83,7 @@ int child_start(struct child *child, char **command, bool signals_descendants)
     return 0;
 }
 
-static void dismiss_witness(struct child *child)
+void child_dismiss_witness(struct child *child)
 {
     witness_destroy(child->witness);
     child->witness = NULL;
@@ -104,7 +104,6 @@ static void reap(struct child *child, int options)
     child->status = status;
     child->cpu_seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
                          (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6;
-    dismiss_witness(child);
 }
 
 static bool is_stop(int number)
@@ -176,7 +175,7 @@ void child_relay(struct child *child)
     if (number > 0)
         pass_on(child, number, seen);
     else
-        dismiss_witness(child);
+        child_dismiss_witness(child);
 }
 
 void child_kill(struct child *child)
@@ -184,6 +183,7 @@ void child_kill(struct child *child)
     if (!child->exited)
         kill(child->pid, SIGKILL);
     reap(child, 0);
+    child_dismiss_witness(child);
     sigprocmask(SIG_SETMASK, &child->inherited_mask, NULL);
 }
 

@@ -32,6 +32,9 @@ int child_take_signal(struct child *child);
 int child_relay_fd(const struct child *child);
 void child_relay(struct child *child);
 
+/* Call this once the child has exited, before any further event is handled. */
+void child_dismiss_witness(struct child *child);
+
 /* Whether signal NUMBER is one by which users and launchers end a job. */
 static inline bool child_is_ending_signal(int number)
 {

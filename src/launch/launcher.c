@@ -27,28 +27,29 @@ enum trait {
  * from the first family whose marker and rank are set. */
 static const struct family {
     const char *name, *marker, *rank, *size, *local_rank, *local_size;
+    const char *nodes;  /* their number */
     const char *node;   /* if local_size is a list over the nodes, the index into it */
     const char *job[2]; /* tell the job from others; with none, the PMI server does */
     unsigned traits;
 } families[] = {
     /* clang-format off */
     {"Open MPI", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
-     "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE", NULL,
+     "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE", "OMPI_MCA_orte_num_nodes", NULL,
      {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"}, JOB_IS_SHARED | ENDS_ON_FAILURE},
-    {"Hydra", "MPI_LOCALRANKID", "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS", NULL,
-     {NULL, NULL}, PROXY_KNOWS_JOB | AWAITS_OUTPUT},
-    {"Hydra", "MPI_LOCALRANKID", "PMI_ID", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS", NULL,
-     {"PMI_PORT", NULL}, PROXY_KNOWS_JOB | AWAITS_OUTPUT},
-    {"Flux", "FLUX_TASK_RANK", "FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID", NULL, NULL,
-     {"FLUX_JOB_ID", NULL}, JOB_IS_ID},
+    {"Hydra", "MPI_LOCALRANKID", "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS",
+     NULL, NULL, {NULL, NULL}, PROXY_KNOWS_JOB | AWAITS_OUTPUT},
+    {"Hydra", "MPI_LOCALRANKID", "PMI_ID", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS",
+     NULL, NULL, {"PMI_PORT", NULL}, PROXY_KNOWS_JOB | AWAITS_OUTPUT},
+    {"Flux", "FLUX_TASK_RANK", "FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID", NULL,
+     "FLUX_JOB_NNODES", NULL, {"FLUX_JOB_ID", NULL}, JOB_IS_ID},
     {"srun", "SLURM_STEP_NUM_TASKS", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID",
-     "SLURM_STEP_TASKS_PER_NODE", "SLURM_NODEID",
+     "SLURM_STEP_TASKS_PER_NODE", "SLURM_STEP_NUM_NODES", "SLURM_NODEID",
      {"SLURM_JOB_ID", "SLURM_STEP_ID"}, JOB_IS_ID | SIGNALS_DESCENDANTS | MAY_NEED_PMIX_ABORT},
-    {"PALS", "PALS_RANKID", "PALS_RANKID", NULL, "PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE", NULL,
+    {"PALS", "PALS_RANKID", "PALS_RANKID", NULL, "PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE", NULL, NULL,
      {"PALS_APID", NULL}, JOB_IS_ID},
-    {"PMIx", "PMIX_RANK", "PMIX_RANK", NULL, NULL, NULL, NULL,
+    {"PMIx", "PMIX_RANK", "PMIX_RANK", NULL, NULL, NULL, NULL, NULL,
      {"PMIX_NAMESPACE", NULL}, JOB_IS_SHARED},
-    {"PMI", "PMI_RANK", "PMI_RANK", "PMI_SIZE", NULL, NULL, NULL, {NULL, NULL}, 0},
+    {"PMI", "PMI_RANK", "PMI_RANK", "PMI_SIZE", NULL, NULL, NULL, NULL, {NULL, NULL}, 0},
     /* clang-format on */
 };
 
@@ -232,7 +233,8 @@ static const struct family *find_family(void)
 
 void launcher_detect(struct launcher *launcher)
 {
-    *launcher = (struct launcher){.name = "none", .size = 1, .local_size = 1, .pmi_fd = -1};
+    *launcher =
+        (struct launcher){.name = "none", .size = 1, .local_size = 1, .nodes = 1, .pmi_fd = -1};
     const struct family *family = find_family();
     if (family) {
         launcher->name = family->name;
@@ -242,6 +244,8 @@ void launcher_detect(struct launcher *launcher)
         launcher->local_size = family->node ? slurm_local_size(variable(family->local_size),
                                                                number_variable(family->node, -1))
                                             : number_variable(family->local_size, 0);
+        int per_node = launcher->local_size > 0 ? launcher->local_size : 1;
+        launcher->nodes = number_variable(family->nodes, launcher->size / per_node);
         launcher->pmi_fd = find_pmi_fd();
         launcher->ends_on_failure = family->traits & ENDS_ON_FAILURE;
         launcher->signals_descendants = family->traits & SIGNALS_DESCENDANTS;

@@ -11,6 +11,7 @@ struct launcher {
     const char *name;
     int rank, size;             /* size is 0 if unknown */
     int local_rank, local_size; /* -1 and 0 if unknown */
+    int nodes;                  /* as the launcher says, or estimated from this one; 0 if unknown */
     int pmi_fd;                 /* the connection to the launcher, or -1 */
     bool needs_pmix_abort;      /* only PMIx can make it end the job */
     bool ends_on_failure;       /* it kills all ranks when one fails, with or without MPI */

@@ -104,8 +104,7 @@ static void serve_all(struct sampler *sampler)
 
 int64_t sampler_checkpoint_ns(const struct launcher *launcher)
 {
-    int64_t nodes = launcher->size / (launcher->local_size > 0 ? launcher->local_size : 1);
-    int64_t period_ns = nodes * CHECKPOINT_PER_NODE_NS;
+    int64_t period_ns = launcher->nodes * CHECKPOINT_PER_NODE_NS;
     return period_ns > CHECKPOINT_NS ? period_ns : CHECKPOINT_NS;
 }
 

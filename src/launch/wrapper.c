@@ -132,6 +132,7 @@ static void report_exit(struct wrapper *wrapper)
                                           .payload = &child->cpu_seconds,
                                           .length = sizeof child->cpu_seconds,
                                           .fd = launcher->awaits_output ? launcher->pmi_fd : -1});
+    child_dismiss_witness(child); /* while the sampler works */
     bool is_urgent = child->status != 0 && launcher->size != 1;
     int64_t deadline_ns = is_urgent ? clock_now_ns() + HASTE_NS : NEVER_NS;
     while (wrapper->connection >= 0 && clock_now_ns() < deadline_ns)

@@ -110,13 +110,21 @@ START_TEST(nodes_share_an_id_that_other_launches_lack)
 END_TEST
 
 static const struct {
-    int size, local_size, seconds;
+    const char *variables;
+    int seconds;
 } periods[] = {
-    {1, 1, 60}, {0, 0, 60}, {600 * 128, 128, 60}, {1200 * 128, 128, 120}, {10000, 0, 1000}};
+    {"", 60},
+    {"PMIX_RANK=0", 60},
+    {"MPI_LOCALRANKID=0 PMI_RANK=0 PMI_SIZE=76800 MPI_LOCALNRANKS=128", 60},
+    {"MPI_LOCALRANKID=0 PMI_RANK=0 PMI_SIZE=153600 MPI_LOCALNRANKS=128", 120},
+    {SRUN "SLURM_STEP_NUM_TASKS=76673 SLURM_STEP_NUM_NODES=600 SLURM_NODEID=0 "
+          "SLURM_STEP_TASKS_PER_NODE=1,128(x599)",
+     60},
+};
 
 START_TEST(checkpoints_come_less_often_past_600_nodes)
 {
-    struct launcher launcher = {.size = periods[_i].size, .local_size = periods[_i].local_size};
+    struct launcher launcher = detect(periods[_i].variables);
     ck_assert_int_eq(sampler_checkpoint_ns(&launcher), periods[_i].seconds * SECOND_NS);
 }
 END_TEST
