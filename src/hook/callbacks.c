@@ -29,6 +29,8 @@ static int run_handler(hook_function handler, const word *words)
     int result = forward_words(handler, words);
     thread->slot->call = call;
     thread->slot->open_call = open_call;
+    if (call != CALL_NONE)
+        thread_fail_call(thread->slot);
     return result;
 }
 

@@ -10,7 +10,7 @@ enum {
 };
 
 struct map communicator_routes = MAP_EMPTY;
-static struct map known = MAP_EMPTY; /* tagged by is_window */
+struct map communicator_known = MAP_EMPTY;
 static pthread_mutex_t tags_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool open_peers(const struct communicator *comm, MPI_Group *group)
@@ -38,6 +38,7 @@ static bool describe(struct communicator *comm)
     /* Libraries translate a rank by searching the world for it, which a duplicate can skip. */
     if (comm->peer_count == world_size)
         abi.Group_compare(group, abi.world_group, &relation);
+    comm->root_argument = inter ? MPI_ROOT : comm->own_rank;
     comm->is_world = relation == MPI_IDENT;
     abi.Group_free(&group);
     return true;
@@ -86,7 +87,7 @@ struct communicator *communicator_find(struct thread *thread, word handle, bool 
 {
     if (!handle || handle == abi_handle(is_window ? (word)abi.null_window : (word)abi.null_comm))
         return NULL;
-    const struct map_entry *entry = map_find_tagged(&known, handle, is_window);
+    const struct map_entry *entry = map_find(&communicator_known, handle, is_window);
     if (LIKELY(entry))
         return (struct communicator *)entry->value;
     if (thread->freeing)
@@ -95,7 +96,7 @@ struct communicator *communicator_find(struct thread *thread, word handle, bool 
     if (!comm)
         return NULL;
     comm->is_cached = true;
-    entry = map_add(&known, handle, is_window, (word)comm);
+    entry = map_add(&communicator_known, handle, is_window, (word)comm);
     if (!entry || entry->value != (word)comm) /* another thread was first */
         free(comm);
     return entry ? (struct communicator *)entry->value : NULL;
@@ -141,7 +142,7 @@ static void remember_route(struct communicator *comm, word tag, peers_number num
 peers_number communicator_peer(struct communicator *comm, enum counters_kind kind, int rank)
 {
     word tag = communicator_tag(kind, (uint32_t)rank);
-    const struct map_entry *route = map_find_tagged(&communicator_routes, comm->handle, tag);
+    const struct map_entry *route = map_find(&communicator_routes, comm->handle, tag);
     if (LIKELY(route))
         return route->value;
     int world_rank;
@@ -256,7 +257,7 @@ bool communicator_list_neighbors(struct communicator *comm)
 
 void communicator_forget(word handle, bool is_window)
 {
-    destroy(map_remove(&known, handle, is_window));
+    destroy(map_remove(&communicator_known, handle, is_window));
 }
 
 void communicator_forget_uncached(struct thread *thread)
@@ -269,5 +270,5 @@ void communicator_forget_uncached(struct thread *thread)
 
 void communicator_forget_all(void)
 {
-    map_clear(&known, destroy);
+    map_clear(&communicator_known, destroy);
 }

@@ -19,8 +19,9 @@ struct communicator {
     bool is_world; /* its peers are the world's ranks, in order */
     bool is_cached;
     int peer_count;
-    int own_rank;   /* among the peers; -1 in an intercommunicator */
-    int local_size; /* of the group that this rank is in */
+    int own_rank;      /* among the peers; -1 in an intercommunicator */
+    int root_argument; /* by which a collective says that this rank is its root */
+    int local_size;    /* of the group that this rank is in */
     /* Collectives fill these in, and those of one communicator never overlap. */
     struct run *runs;
     int *neighbors;
@@ -29,6 +30,9 @@ struct communicator {
     size_t route_count;
     struct communicator *next;
 };
+
+/* The struct communicator of each handle that has been used, tagged by is_window. */
+extern HIDDEN struct map communicator_known;
 
 /* The peers' number for each handle and communicator_tag that has been used. */
 extern HIDDEN struct map communicator_routes;

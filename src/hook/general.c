@@ -24,9 +24,9 @@ static int forward(const struct invocation *in)
 }
 
 /* Counts the call itself, if it has succeeded and is to count, and returns whether that is so. */
-static bool count_call(struct thread *thread, enum call call, int result)
+static bool count_call(struct thread *thread, enum call call, bool succeeded)
 {
-    bool counts = result == MPI_SUCCESS && thread_mode == THREADS_COUNTING;
+    bool counts = succeeded && thread_mode == THREADS_COUNTING;
     thread->slot->calls[call].count += counts;
     return counts;
 }
@@ -41,8 +41,8 @@ static int run_planned(const struct invocation *in)
     struct plan plan;
     bool planned = session_is_concurrent && plan_make(&plan, thread, in->row, in->words);
     int result = forward(in);
-    bool counts = count_call(thread, in->call, result);
-    if (counts || (result == MPI_SUCCESS && in->row->persistent)) {
+    bool succeeded = thread_succeeded(thread->slot, result);
+    if (count_call(thread, in->call, succeeded) || (succeeded && in->row->persistent)) {
         planned = planned || plan_make(&plan, thread, in->row, in->words);
         if (planned && in->row->persistent)
             planned = traffic_keep(abi_handle_at(in->words[in->row->last], 0), &plan);
@@ -61,7 +61,7 @@ static int run_start(const struct invocation *in)
     if (!thread)
         return forward(in);
     int result = forward(in), count = in->row->shape == SHAPE_START ? 1 : (int)in->words[0];
-    if (count_call(thread, in->call, result))
+    if (count_call(thread, in->call, thread_succeeded(thread->slot, result)))
         traffic_started(thread, in->call, count, in->words[in->row->last]);
     thread_leave(thread);
     return result;
@@ -88,7 +88,7 @@ static int run_open(const struct invocation *in)
     struct thread *thread = thread_enter(in->call);
     int result = forward_open(in);
     if (thread) {
-        count_call(thread, in->call, result);
+        count_call(thread, in->call, thread_succeeded(thread->slot, result));
         thread_leave(thread);
     }
     return result;

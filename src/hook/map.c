@@ -6,16 +6,23 @@
 #include <string.h>
 
 #define REMOVED UINTPTR_MAX
+#define NO_ROOM SIZE_MAX
 
 enum {
     LEAST_CAPACITY = 128
 };
 
-union map_nothing map_nothing;
+struct map_entry map_no_entry;
+
+/* The fractions of the golden ratio and of the roots of 2, 3, 5, 7 and 11. Handles tend to be
+ * evenly spaced, and every multiplier bunches up some spacings, so a new table takes the best of
+ * these. */
+static const word multipliers[] = {0x9e3779b97f4a7c15, 0x6a09e667f3bcc908, 0xbb67ae8584caa73b,
+                                   0x3c6ef372fe94f82b, 0xa54ff53a5f1d36f1, 0x510e527fade682d1};
 
 static size_t capacity(const struct map_table *table)
 {
-    return table->mask ? table->mask / sizeof(struct map_entry) + 1 : 0;
+    return table ? table->layout.mask / sizeof(struct map_entry) + 1 : 0;
 }
 
 /* Searches that begin near the end run on into spare entries. */
@@ -29,59 +36,74 @@ static bool is_live(const struct map_entry *entry)
     return entry->key != 0 && entry->key != REMOVED;
 }
 
-/* Returns false if only the last entry is left. */
-static bool place(struct map_table *table, size_t *used, const struct map_entry *added)
+/* Returns how many entries a search must pass over, or NO_ROOM if only the last is left. */
+static size_t place(struct map_table *table, const struct map_entry *added)
 {
-    struct map_entry *entry = map_home(table, added->key, added->tag);
+    struct map_entry *home = map_home(&table->layout, added->key, added->tag), *entry = home;
     while (is_live(entry))
         entry++;
     if (entry == &table->entries[with_spares(capacity(table))])
-        return false;
-    *used += entry->key == 0;
+        return NO_ROOM;
+    table->used += entry->key == 0;
     entry->tag = added->tag;
     entry->value = added->value;
     __atomic_store_n(&entry->key, added->key, __ATOMIC_RELEASE);
-    return true;
+    return (size_t)(entry - home);
 }
 
-static struct map_table *create_table(size_t entries)
+/* Makes TABLE hold just the live entries of OLD. Returns the sum of what place returns. */
+static size_t refill(struct map_table *table, size_t entries, word multiplier,
+                     const struct map_table *old)
 {
-    size_t size = sizeof(struct map_table) + (with_spares(entries) + 1) * sizeof(struct map_entry);
-    struct map_table *table = aligned_alloc(alignof(struct map_table), size);
-    if (!table)
-        return NULL;
-    memset(table, 0, size);
-    table->multiplier = 0x9e3779b97f4a7c15U >> (32 - __builtin_ctzll(entries)) | 1;
-    table->mask = (entries - 1) * sizeof(struct map_entry);
-    return table;
+    memset(table->entries, 0, (with_spares(entries) + 1) * sizeof(struct map_entry));
+    table->layout = (struct map_layout){multiplier >> (32 - __builtin_ctzll(entries)) | 1,
+                                        (entries - 1) * sizeof(struct map_entry), table->entries};
+    table->used = 0;
+    size_t passed = 0;
+    for (size_t i = 0; i < with_spares(capacity(old)); i++) {
+        size_t more = is_live(&old->entries[i]) ? place(table, &old->entries[i]) : 0;
+        if (more == NO_ROOM)
+            return NO_ROOM;
+        passed += more;
+    }
+    return passed;
 }
 
 static bool grow(struct map *map)
 {
-    struct map_table *old = map->table, *table;
-    size_t entries = capacity(old) ? 2 * capacity(old) : LEAST_CAPACITY;
-    for (; (table = create_table(entries)); entries *= 2) {
-        size_t used = 0;
-        bool fits = true;
-        for (size_t i = 0; fits && i < with_spares(capacity(old)); i++)
-            fits = !is_live(&old->entries[i]) || place(table, &used, &old->entries[i]);
-        if (fits) {
-            table->outgrown = old;
-            map->used = used;
-            __atomic_store_n(&map->table, table, __ATOMIC_RELEASE);
-            return true;
+    struct map_table *old = map->table;
+    size_t entries = old ? 2 * capacity(old) : LEAST_CAPACITY, best = 0, least = NO_ROOM;
+    struct map_table *table =
+        aligned_alloc(alignof(struct map_table),
+                      sizeof *table + (with_spares(entries) + 1) * sizeof(struct map_entry));
+    for (size_t i = 0; table && least > 0 && i < sizeof multipliers / sizeof *multipliers; i++) {
+        size_t passed = refill(table, entries, multipliers[i], old);
+        if (passed < least) {
+            least = passed;
+            best = i;
         }
-        free(table);
     }
-    return false;
+    if (least == NO_ROOM) {
+        free(table);
+        return false;
+    }
+    if (least > 0)
+        refill(table, entries, multipliers[best], old);
+    table->outgrown = old;
+    __atomic_store_n(&map->table, table, __ATOMIC_RELEASE);
+    __atomic_store_n(&map->layout.entries, table->entries, __ATOMIC_RELEASE);
+    __atomic_store_n(&map->layout.mask, table->layout.mask, __ATOMIC_RELEASE);
+    __atomic_store_n(&map->layout.multiplier, table->layout.multiplier, __ATOMIC_RELAXED);
+    return true;
 }
 
 const struct map_entry *map_add(struct map *map, word key, word tag, word value)
 {
     const struct map_entry added = {key, tag, value}, *entry;
     pthread_mutex_lock(&map->lock);
-    while (!(entry = map_find_tagged(map, key, tag))) {
-        bool placed = 3 * map->used < capacity(map->table) && place(map->table, &map->used, &added);
+    while (!(entry = map_find(map, key, tag))) {
+        struct map_table *table = map->table;
+        bool placed = table && 3 * table->used < capacity(table) && place(table, &added) != NO_ROOM;
         if (!placed && !grow(map))
             break;
     }
@@ -97,17 +119,17 @@ static word drop(struct map *map, struct map_entry *entry)
     /* No search needs the marks that come just before an empty entry. */
     for (entry++; !entry->key && entry > map->table->entries && entry[-1].key == REMOVED; entry--) {
         __atomic_store_n(&entry[-1].key, 0, __ATOMIC_RELAXED);
-        map->used--;
+        map->table->used--;
     }
     return value;
 }
 
 word map_remove(struct map *map, word key, word tag)
 {
-    if (!key || key == REMOVED || !map_find_tagged(map, key, tag))
+    if (!key || key == REMOVED || !map_find(map, key, tag))
         return 0;
     pthread_mutex_lock(&map->lock);
-    const struct map_entry *entry = map_find_tagged(map, key, tag);
+    const struct map_entry *entry = map_find(map, key, tag);
     word value = entry ? drop(map, (struct map_entry *)entry) : 0;
     pthread_mutex_unlock(&map->lock);
     return value;

@@ -14,58 +14,68 @@ struct map_entry {
     word tag, value;
 };
 
-struct map_table {
+/* The multiplier is scaled to the table, so that the shift is constant. */
+struct map_layout {
     word multiplier;
-    word mask;                  /* for an offset in bytes */
+    word mask;                 /* for an offset in bytes */
+    struct map_entry *entries; /* no search wraps around: the last is always empty */
+};
+
+struct map_table {
+    struct map_layout layout;
+    size_t used;                /* entries that are not empty */
     struct map_table *outgrown; /* kept, since a reader may still be in it */
-    struct map_entry entries[]; /* no search wraps around: the last is always empty */
+    struct map_entry entries[];
 };
 
 struct map {
-    struct map_table *table;
-    size_t used; /* entries that are not empty */
+    struct map_layout layout; /* a copy of the table's, which a reader may see half changed */
+    struct map_table *table;  /* NULL at first */
     pthread_mutex_t lock;
 };
 
-extern HIDDEN union map_nothing {
-    struct map_table table;
-    char room[sizeof(struct map_table) + sizeof(struct map_entry)];
-} map_nothing;
+extern HIDDEN struct map_entry map_no_entry;
 
 #define MAP_EMPTY                                                                                  \
     {                                                                                              \
-        &map_nothing.table, 0, PTHREAD_MUTEX_INITIALIZER                                           \
+        {0, 0, &map_no_entry}, NULL, PTHREAD_MUTEX_INITIALIZER                                     \
     }
 
-/* Fibonacci hashing. The multiplier is scaled to the table, so that the shift is constant. */
-static inline struct map_entry *map_home(struct map_table *table, word key, word tag)
+/* Tables only grow, and the mask is read before the entries, so the result is within them. */
+static inline struct map_entry *map_home(const struct map_layout *layout, word key, word tag)
 {
-    word hash = (key + tag * 0x2c1b3c6d) * table->multiplier;
-    return (struct map_entry *)((char *)table->entries + (hash >> 27 & table->mask));
+    word offset = (key + tag * 0x2c1b3c6d) * layout->multiplier >> 27 & layout->mask;
+    atomic_thread_fence(memory_order_acquire);
+    return (struct map_entry *)((char *)layout->entries + offset);
 }
 
-/* Returns NULL if the entry is absent. A map whose tags are all 0 needs no TAGGED search. */
-static inline const struct map_entry *map_search(const struct map *map, word key, word tag,
-                                                 bool tagged)
+/* A map whose tags are all 0 needs no TAGGED search. The loads are plain, with fences, because
+ * compilers fold no atomic load into another instruction. */
+static inline const struct map_entry *map_search(const struct map_layout *layout, word key,
+                                                 word tag, bool tagged)
 {
-    struct map_entry *entry = map_home(__atomic_load_n(&map->table, __ATOMIC_ACQUIRE), key, tag);
-    for (;; entry++) {
-        word found = __atomic_load_n(&entry->key, __ATOMIC_ACQUIRE);
-        if (LIKELY(found == key) && LIKELY(!tagged || entry->tag == tag))
+    for (const struct map_entry *entry = map_home(layout, key, tag);; entry++) {
+        bool found = entry->key == key;
+        atomic_thread_fence(memory_order_acquire);
+        if (LIKELY(found) && LIKELY(!tagged || entry->tag == tag))
             return entry;
-        if (!found)
+        if (!entry->key)
             return NULL;
     }
 }
 
-static inline const struct map_entry *map_find(const struct map *map, word key)
+/* Returns NULL if the entry is absent, and may do so while the table grows. */
+static inline const struct map_entry *map_glance(const struct map *map, word key, word tag,
+                                                 bool tagged)
 {
-    return map_search(map, key, 0, false);
+    return map_search(&map->layout, key, tag, tagged);
 }
 
-static inline const struct map_entry *map_find_tagged(const struct map *map, word key, word tag)
+/* Returns NULL only if the entry is absent. */
+static inline const struct map_entry *map_find(const struct map *map, word key, word tag)
 {
-    return map_search(map, key, tag, true);
+    const struct map_table *table = __atomic_load_n(&map->table, __ATOMIC_ACQUIRE);
+    return table ? map_search(&table->layout, key, tag, true) : NULL;
 }
 
 /* Returns the entry, which keeps its value if it was there already, or NULL if memory runs out. */

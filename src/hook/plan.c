@@ -41,7 +41,7 @@ static uint64_t bytes_of(struct draft *draft, int64_t count, word type)
         return 0;
     if (count < 0 || !type)
         return fail(draft);
-    const struct map_entry *known = map_find(&plan_type_sizes, type);
+    const struct map_entry *known = map_find(&plan_type_sizes, type, 0);
     return (uint64_t)count * (known ? known->value : learn_size(draft, type));
 }
 
@@ -228,7 +228,7 @@ static void plan_from_root(struct draft *draft)
 {
     const struct communicator *comm = find(draft, false);
     enum shape shape = draft->row->shape;
-    if (comm && peer_of(draft) == (comm->is_inter ? MPI_ROOT : comm->own_rank))
+    if (comm && peer_of(draft) == comm->root_argument)
         supply_to_each(draft, shape == SHAPE_BCAST ? 1 : comm->peer_count, shape == SHAPE_SCATTERV);
 }
 

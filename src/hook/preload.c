@@ -94,9 +94,6 @@ static void fill_table(void)
     host.tell_api = api_hear;
     memcpy(host.general, table, sizeof table);
     for (int call = CALL_NONE + 1; call < CALL_COUNT; call++) {
-        /* A failed look-up is slow, and a library has all large-count calls or none. */
-        if (rows[call].wide && call > CALL_Send_c && !host.next[CALL_Send_c][NAME_MPI])
-            continue;
         host.next[call][NAME_MPI] = (hook_function)library_function(profiling_names[call] + 1);
         host.next[call][NAME_PMPI] = (hook_function)library_function(profiling_names[call]);
     }

@@ -141,11 +141,16 @@ __attribute__((destructor)) static void take_leave(void)
     tell_sampler(CHANNEL_FINALIZING);
 }
 
-static void finish(void)
+static void stop_counting(void)
 {
     if (thread_mode != THREADS_OFF)
         set_mode(THREADS_OFF, API_FINISHED);
     traffic_forget_all();
+}
+
+static void finish(void)
+{
+    stop_counting();
     if (!gather.ticket.gather || gather_stage != GATHER_UNTRIED) {
         attached = false;
         tell_sampler(CHANNEL_FINALIZING);
@@ -163,6 +168,7 @@ static void mark_thread(enum call call, enum call open_call)
     if (thread) {
         thread->slot->open_call = open_call;
         thread->slot->call = call;
+        thread->slot->success = MPI_SUCCESS;
     }
 }
 
@@ -256,12 +262,24 @@ static void before_finalize(void)
         mark_thread(CALL_NONE, CALL_Finalize);
 }
 
-static void after_session_init(void)
+/* The rank's leave is still owed if the library skipped the last callback. */
+static void after_finalize(void)
+{
+    if (model != MODEL_WORLD)
+        return;
+    stop_counting();
+    model = MODEL_NONE;
+    gather_stage = GATHER_OVER;
+    take_leave();
+}
+
+/* The hook's own session asks for the same as the application's, so it changes no thread level. */
+static void after_session_init(MPI_Info info)
 {
     application_sessions++;
     session_is_concurrent = true;
     if (model != MODEL_NONE || gather_stage == GATHER_OVER || !abi.Session_init ||
-        abi.Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &own_session) != MPI_SUCCESS)
+        abi.Session_init(info, MPI_ERRORS_RETURN, &own_session) != MPI_SUCCESS)
         return;
     if (abi.Group_from_session_pset(own_session, "mpi://WORLD", &abi.world_group) != MPI_SUCCESS) {
         abi.Session_finalize(&own_session);
@@ -324,10 +342,12 @@ void session_after(enum call call, const word *words, bool succeeded)
     pthread_mutex_lock(&lock);
     if (call == CALL_Finalize || call == CALL_Session_finalize)
         mark_thread(CALL_NONE, CALL_NONE);
+    if (call == CALL_Finalize)
+        after_finalize();
     else if (succeeded && rows[call].shape == SHAPE_INIT)
         after_init();
     else if (succeeded && call == CALL_Session_init)
-        after_session_init();
+        after_session_init((MPI_Info)abi_handle(words[0]));
     else if (succeeded && call == CALL_Comm_create_from_group)
         after_from_group((MPI_Group)abi_handle(words[0]));
     pthread_mutex_unlock(&lock);

@@ -16,7 +16,7 @@ struct message {
 
 INLINE bool recall_bytes(uint64_t count, word type, struct message *message)
 {
-    const struct map_entry *size = map_find(&plan_type_sizes, abi_handle(type));
+    const struct map_entry *size = map_glance(&plan_type_sizes, abi_handle(type), 0, false);
     if (UNLIKELY(!size))
         return false;
     message->bytes = count * size->value;
@@ -25,9 +25,20 @@ INLINE bool recall_bytes(uint64_t count, word type, struct message *message)
 
 INLINE bool recall_pair(word comm, enum counters_kind kind, word rank, struct message *message)
 {
-    const struct map_entry *route = map_find_tagged(&communicator_routes, abi_handle(comm),
-                                                    communicator_tag(kind, (uint32_t)rank));
+    const struct map_entry *route = map_glance(&communicator_routes, abi_handle(comm),
+                                               communicator_tag(kind, (uint32_t)rank), true);
     return LIKELY(route) && (message->pair = mpi_wattmeter_thread.own->pairs[route->value]);
+}
+
+INLINE bool recall_broadcast(uint64_t count, word type, word root, word comm,
+                             struct message *message)
+{
+    const struct map_entry *known = map_glance(&communicator_known, abi_handle(comm), false, true);
+    if (UNLIKELY(!known || !known->value))
+        return false;
+    message->bytes = 0;
+    return (int)root != ((const struct communicator *)known->value)->root_argument ||
+           recall_bytes(count, type, message);
 }
 
 INLINE void add_message(struct counters_thread *slot, enum call call, struct message message)
@@ -40,7 +51,8 @@ INLINE void add_message(struct counters_thread *slot, enum call call, struct mes
 INLINE void add_starts(struct counters_thread *slot, enum call call, int count, word requests)
 {
     for (; count > 0; count--, requests += sizeof(MPI_Request)) {
-        const struct map_entry *kept = map_find(&traffic_requests, abi_handle_at(requests, 0));
+        const struct map_entry *kept =
+            map_glance(&traffic_requests, abi_handle_at(requests, 0), 0, false);
         if (UNLIKELY(!kept))
             break;
         const struct plan *plan = (const struct plan *)kept->value;
@@ -68,28 +80,36 @@ INLINE void add_starts(struct counters_thread *slot, enum call call, int count, 
         slot->call = id;                                                                           \
         int result = FORWARD(host.next[id][NAME_##prefix], parameters);                            \
         slot->call = CALL_NONE;                                                                    \
-        if (UNLIKELY(result != MPI_SUCCESS))                                                       \
+        if (!thread_succeeded(slot, result))                                                       \
             return result;                                                                         \
         slot->calls[id].count++;                                                                   \
         (after);                                                                                   \
-        return MPI_SUCCESS;                                                                        \
+        return result;                                                                             \
     }
 #define SHORTCUT(name, ...)                                                                        \
     SHORTCUT_FOR(name, CALL_##name, MPI, __VA_ARGS__)                                              \
     SHORTCUT_FOR(name, CALL_##name, PMPI, __VA_ARGS__)
 
-#define BYTES_INT recall_bytes((uint32_t)count, type, &message)
-#define BYTES_WIDE recall_bytes(count, type, &message)
+#define COUNT_INT ((uint32_t)count)
+#define COUNT_WIDE count
+#define BYTES(width) recall_bytes(COUNT_##width, type, &message)
 #define TO_PEER(name, width, parameters, comm, kind, rank)                                         \
-    SHORTCUT(name, parameters, recall_pair(comm, kind, rank, &message) && BYTES_##width,           \
+    SHORTCUT(name, parameters, recall_pair(comm, kind, rank, &message) && BYTES(width),            \
              add_message(slot, CALL_##name, message))
+#define SUPPLYING(name, parameters, ready)                                                         \
+    SHORTCUT(name, parameters, ready, slot->calls[CALL_##name].bytes += message.bytes)
 
 #define MAKE_PLAIN(name, width, parameters) SHORTCUT(name, parameters, true, (void)0)
 #define MAKE_SEND(...) TO_PEER(__VA_ARGS__, comm, COUNTERS_P2P, dest)
 #define MAKE_PUT(...) TO_PEER(__VA_ARGS__, win, COUNTERS_PUT, target)
 #define MAKE_GET(...) TO_PEER(__VA_ARGS__, win, COUNTERS_GET, target)
-#define MAKE_SUPPLY(name, width, parameters)                                                       \
-    SHORTCUT(name, parameters, BYTES_##width, slot->calls[CALL_##name].bytes += message.bytes)
+#define MAKE_SUPPLY(name, width, parameters) SUPPLYING(name, parameters, BYTES(width))
+#define MAKE_REDUCE(name, width, parameters)                                                       \
+    SUPPLYING(name, parameters, (int)root >= 0 && BYTES(width))
+#define MAKE_ALLGATHER(name, width, parameters)                                                    \
+    SUPPLYING(name, parameters, (void *)buf != MPI_IN_PLACE && BYTES(width))
+#define MAKE_BCAST(name, width, parameters)                                                        \
+    SUPPLYING(name, parameters, recall_broadcast(COUNT_##width, type, root, comm, &message))
 #define MAKE_START(name, width, parameters)                                                        \
     SHORTCUT(name, parameters, true, add_starts(slot, CALL_##name, 1, request))
 #define MAKE_STARTALL(name, width, parameters)                                                     \
@@ -101,6 +121,9 @@ INLINE void add_starts(struct counters_thread *slot, enum call call, int count, 
 #define HAS_PUT_NOW , KEEP
 #define HAS_GET_NOW , KEEP
 #define HAS_SUPPLY_NOW , KEEP
+#define HAS_REDUCE_NOW , KEEP
+#define HAS_ALLGATHER_NOW , KEEP
+#define HAS_BCAST_NOW , KEEP
 #define HAS_START_NOW , KEEP
 #define HAS_STARTALL_NOW , KEEP
 #define KEEP(...) __VA_ARGS__

@@ -95,6 +95,7 @@ static struct thread *create_thread(void)
     if (thread) {
         thread->slot = &counters->threads[slot_count++];
         thread->slot->call = thread->slot->open_call = CALL_NONE;
+        thread->slot->success = 0;
         thread->inherited_bytes = thread->slot->bytes;
         thread->taken = true;
         thread->next = threads;
@@ -140,7 +141,7 @@ peers_number thread_number_peers(struct counters_peers peers)
     word key = (word)peers.count << 32 | (uint32_t)peers.first;
     word tag = (word)peers.stride * COUNTERS_KINDS + peers.kind;
     pthread_mutex_lock(&lock);
-    const struct map_entry *entry = map_find_tagged(&numbers, key, tag);
+    const struct map_entry *entry = map_find(&numbers, key, tag);
     if (!entry && last_number + 1 < number_limit &&
         (entry = map_add(&numbers, key, tag, last_number + 1))) {
         numbered[entry->value] = peers;

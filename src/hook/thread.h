@@ -46,6 +46,21 @@ static inline void thread_leave(struct thread *thread)
     thread->slot->call = CALL_NONE;
 }
 
+/* Whether the call that returned RESULT has succeeded. Some libraries return MPI_SUCCESS, which is
+ * 0, once the application's error handler has run; the slot then holds a result that none has. */
+static inline bool thread_succeeded(struct counters_thread *slot, int result)
+{
+    if (LIKELY(result == slot->success))
+        return true;
+    slot->success = 0;
+    return false;
+}
+
+static inline void thread_fail_call(struct counters_thread *slot)
+{
+    slot->success = -1;
+}
+
 /* Returns 0 if there is no room for more. */
 peers_number thread_number_peers(struct counters_peers peers);
 

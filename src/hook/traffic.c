@@ -24,7 +24,7 @@ void traffic_started(struct thread *thread, enum call call, int count, word requ
 {
     for (int i = 0; i < count; i++) {
         const struct map_entry *kept =
-            map_find(&traffic_requests, abi_handle_at(requests, (size_t)i));
+            map_find(&traffic_requests, abi_handle_at(requests, (size_t)i), 0);
         if (!kept) /* it was made by an extension of the library */
             thread_report_loss();
         else if (kept->value)
