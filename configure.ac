@@ -40,6 +40,11 @@ AM_CONDITIONAL([HAVE_FUSE], [test $have_fuse = yes])
 # A back end needs only its ABI's mpi.h. Each MPI compiler is asked where that is and which ABI it
 # declares; the first of an ABI wins. The tests use the compiler itself and the tools beside it.
 AC_ARG_VAR([MPICC], [MPI C compilers to try before the usual ones, separated by spaces])
+AC_ARG_WITH([usual-mpis],
+  [AS_HELP_STRING([--without-usual-mpis], [build only for the compilers in MPICC])])
+usual_compilers="mpicc mpicc.mpich mpicc.openmpi mpicc_abi mpiicx mpiicc
+                 /usr/lib64/mpich/bin/mpicc /usr/lib64/openmpi/bin/mpicc ${CC%% *}"
+AS_IF([test "x$with_usual_mpis" = xno], [usual_compilers=])
 cat >conftest.c <<'EOF'
 #include <mpi.h>
 #if defined MPI_ABI_VERSION
@@ -50,8 +55,7 @@ wattmeter_abi openmpi
 wattmeter_abi mpich
 #endif
 EOF
-for name in $MPICC mpicc mpicc.mpich mpicc.openmpi mpicc_abi mpiicx mpiicc \
-            /usr/lib64/mpich/bin/mpicc /usr/lib64/openmpi/bin/mpicc "$CC"; do
+for name in $MPICC $usual_compilers; do
   compiler=`command -v "$name"` &&
     MPICH_CC=$CC OMPI_CC=$CC I_MPI_CC=$CC "$compiler" -E conftest.c \
       >conftest.i 2>&AS_MESSAGE_LOG_FD || : >conftest.i

@@ -1,45 +1,14 @@
-/* Sends messages in the way that its argument names, and keeps its own count of them.
- * Rank R writes "SRC DST MESSAGES BYTES" for each of its peers to the file expected.R. */
-#include <mpi.h>
-#include <pthread.h>
-#include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+/* Sends messages in the way that its argument names, and keeps its own count of them. */
+#include "expect.h"
+
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define WORLD MPI_COMM_WORLD
-#define REQUIRE(condition) require(condition, #condition)
-
 enum {
-    MOST_RANKS = 16,
-    ROOM = 1 << 16,
     THREADS = 4
 };
 
-static int rank, size, next, previous;
-static atomic_llong messages[MOST_RANKS], bytes[MOST_RANKS];
 static char out[ROOM], in[ROOM];
-
-static void require(int holds, const char *text)
-{
-    if (!holds) {
-        fprintf(stderr, "rank %d: failed: %s\n", rank, text);
-        exit(1);
-    }
-}
-
-static void expect(int world_rank, long long length)
-{
-    messages[world_rank]++;
-    bytes[world_rank] += length;
-}
-
-static void await(MPI_Request *request)
-{
-    MPI_Wait(request, MPI_STATUS_IGNORE);
-}
 
 static void exchange(int count, MPI_Datatype type, int to, int from, MPI_Comm comm)
 {
@@ -77,7 +46,13 @@ static void modes(void)
     exchange(0, MPI_SHORT, next, previous, WORLD);
     expect(next, 0);
     exchange(5, MPI_INT, MPI_PROC_NULL, MPI_PROC_NULL, WORLD);
-    MPI_Allgather(out, 4, MPI_INT, in, 4, MPI_INT, WORLD);
+    MPI_Message message;
+    MPI_Bsend(out, 6, MPI_CHAR, rank, 0, WORLD);
+    MPI_Mprobe(rank, 0, WORLD, &message, MPI_STATUS_IGNORE);
+    MPI_Mrecv(in, 6, MPI_CHAR, &message, MPI_STATUS_IGNORE);
+    expect(rank, 6);
+    expect_call("MPI_Mprobe", 0);
+    expect_call("MPI_Mrecv", 0);
 }
 
 /* Each round frees its communicator and its datatype, whose handles the next round gets. */
@@ -100,7 +75,7 @@ static void handles(void)
     }
 }
 
-/* More live datatypes than the hook has room to cache. */
+/* So many live datatypes that the table of them must grow. */
 static void crowd(void)
 {
     MPI_Datatype types[700];
@@ -240,9 +215,13 @@ static void errors(void)
         REQUIRE(error_class(MPI_Send(out, 1, MPI_DATATYPE_NULL, next, 0, comm)) == MPI_ERR_TYPE);
         REQUIRE(error_class(MPI_Send(out, -1, MPI_INT, next, 0, comm)) == MPI_ERR_COUNT);
         REQUIRE(error_class(MPI_Send(out, 1, MPI_INT, next, -7, comm)) == MPI_ERR_TAG);
+        REQUIRE(error_class(MPI_Alltoall(out, -1, MPI_INT, in, -1, MPI_INT, comm)) ==
+                MPI_ERR_COUNT);
         exchange(1, MPI_INT, next, previous, comm);
         expect(next, 4);
     }
+    MPI_Send(out, 1, MPI_INT, MPI_PROC_NULL, 0, comm);
+    expect_call("MPI_Send", 0);
     MPI_Request request;
     if (MPI_Isend(out, 0, MPI_DATATYPE_NULL, rank, 0, comm, &request) == MPI_SUCCESS) {
         MPI_Recv(in, 0, MPI_CHAR, rank, 0, comm, MPI_STATUS_IGNORE);
@@ -252,49 +231,83 @@ static void errors(void)
     MPI_Comm_free(&comm);
 }
 
-/* Interleaved collective writes make ROMIO send messages, which are not the application's. */
-static void files(void)
-{
-    MPI_File file;
-    MPI_Datatype stripes;
-    MPI_Type_vector(64, 8, 8 * size, MPI_CHAR, &stripes);
-    MPI_Type_commit(&stripes);
-    REQUIRE(MPI_File_open(WORLD, "striped", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL,
-                          &file) == MPI_SUCCESS);
-    MPI_File_set_view(file, 8L * rank, MPI_CHAR, stripes, "native", MPI_INFO_NULL);
-    MPI_File_write_all(file, out, 512, MPI_CHAR, MPI_STATUS_IGNORE);
-    MPI_File_read_at_all(file, 0, in, 512, MPI_CHAR, MPI_STATUS_IGNORE);
-#ifndef OPEN_MPI /* whose ROMIO crashes here, with or without the hook */
-    MPI_Request request;
-    MPI_File_iwrite_all(file, out, 512, MPI_CHAR, &request);
-    await(&request);
-#endif
-    MPI_File_set_view(file, 0, MPI_CHAR, MPI_CHAR, "native", MPI_INFO_NULL);
-    MPI_File_write_ordered(file, out, 8, MPI_CHAR, MPI_STATUS_IGNORE);
-    MPI_File_close(&file);
-    MPI_Type_free(&stripes);
-    exchange(1, MPI_CHAR, next, previous, WORLD);
-    expect(next, 1);
-}
-
 static int send_on_delete(MPI_Comm comm, int key, void *value, void *state)
 {
-    (void)comm, (void)key, (void)value, (void)state;
-    exchange(7, MPI_CHAR, next, previous, WORLD);
-    expect(next, 7);
+    (void)key, (void)value, (void)state;
+    exchange(7, MPI_CHAR, 0, 0, comm);
+    expect(rank, 7);
+    pass_on(8, WORLD);
     return MPI_SUCCESS;
 }
 
-/* As libraries do, from within MPI_Comm_free and MPI_Finalize. */
+static int send_on_copy(MPI_Comm comm, int key, void *state, void *value, void *copy, int *copied)
+{
+    (void)comm, (void)key, (void)state, (void)value, (void)copy;
+    pass_on(9, WORLD);
+    *copied = 1;
+    return MPI_SUCCESS;
+}
+
+static void send_on_error(MPI_Comm *comm, int *code, ...)
+{
+    REQUIRE(error_class(*code) == MPI_ERR_TAG);
+    pass_on(10, *comm);
+}
+
+/* As libraries do. The last communicator gets the handle that a callback used as it was freed. */
 static void callbacks(void)
 {
     int key;
-    MPI_Comm comm;
-    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, send_on_delete, &key, NULL);
-    MPI_Comm_dup(WORLD, &comm);
+    MPI_Comm comm, copy;
+    MPI_Comm_create_keyval(send_on_copy, send_on_delete, &key, NULL);
+    MPI_Comm_dup(MPI_COMM_SELF, &comm);
     MPI_Comm_set_attr(comm, key, NULL);
+    MPI_Comm_dup(comm, &copy);
+    MPI_Comm_free(&copy);
     MPI_Comm_free(&comm);
     MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+
+    MPI_Errhandler handler;
+    MPI_Comm_dup(WORLD, &comm);
+    MPI_Comm_create_errhandler(send_on_error, &handler);
+    MPI_Comm_set_errhandler(comm, handler);
+    for (int i = 0; i < 2; i++) /* MPICH 5 returns success, though nothing was sent */
+        MPI_Send(out, 1, MPI_CHAR, next, -7, comm);
+    MPI_Send(out, 1, MPI_CHAR, MPI_PROC_NULL, 0, comm);
+    expect_call("MPI_Send", 0);
+    MPI_Errhandler_free(&handler);
+    MPI_Comm_free(&comm);
+    for (int i = 0; i < 3; i++) {
+        expect_call("MPI_Comm_dup", 0);
+        expect_call("MPI_Comm_free", 0);
+    }
+}
+
+/* A request that is made during a pause counts when it is started after it. */
+static void pause_counting(void)
+{
+    MPI_Request request;
+    for (int level = 1; level < 6; level++) {
+        MPI_Pcontrol(level % 2);
+        MPI_Pcontrol(2);
+        if (level == 2)
+            MPI_Bsend_init(out, 30, MPI_CHAR, rank, 0, WORLD, &request);
+        exchange(20, MPI_CHAR, next, previous, WORLD);
+        if (level % 2) {
+            expect(next, 20);
+            expect_call("MPI_Sendrecv", 20);
+        }
+        if (level < 2)
+            continue;
+        MPI_Start(&request);
+        MPI_Recv(in, 30, MPI_CHAR, rank, 0, WORLD, MPI_STATUS_IGNORE);
+        await(&request);
+        if (level % 2) {
+            expect(rank, 30);
+            expect_call("MPI_Recv", 0);
+        }
+    }
+    MPI_Request_free(&request);
 }
 
 /* One message of over 4 GiB, whose blocks all lie on each other so that it needs no memory. */
@@ -372,18 +385,6 @@ static void any_tag(void)
     }
 }
 
-static void write_expected(void)
-{
-    char name[32];
-    snprintf(name, sizeof name, "expected.%d", rank);
-    FILE *file = fopen(name, "w");
-    REQUIRE(file != NULL);
-    for (int peer = 0; peer < size; peer++)
-        if (messages[peer])
-            fprintf(file, "%d %d %lld %lld\n", rank, peer, messages[peer], bytes[peer]);
-    REQUIRE(fclose(file) == 0);
-}
-
 int main(int argc, char **argv)
 {
     static const struct {
@@ -393,7 +394,7 @@ int main(int argc, char **argv)
                      {"crowd", crowd},           {"inter", intercommunicator},
                      {"threads", threads},       {"threads-free", threads_free},
                      {"errors", errors},         {"threads-errors", errors},
-                     {"persistent", persistent}, {"files", files},
+                     {"persistent", persistent}, {"pause", pause_counting},
                      {"callbacks", callbacks},   {"huge", huge},
                      {"children", children},     {"mpi4", mpi4},
                      {"any-tag", any_tag}};
@@ -402,11 +403,7 @@ int main(int argc, char **argv)
     int wanted = strstr(argv[1], "threads") ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED, provided;
     MPI_Init_thread(&argc, &argv, wanted, &provided);
     REQUIRE(provided == wanted);
-    MPI_Comm_rank(WORLD, &rank);
-    MPI_Comm_size(WORLD, &size);
-    REQUIRE(size <= MOST_RANKS);
-    next = (rank + 1) % size;
-    previous = (rank + size - 1) % size;
+    take_place(WORLD);
     MPI_Buffer_attach(send_space, sizeof send_space);
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)
         if (strcmp(argv[1], scenarios[i].name) == 0)

@@ -2,9 +2,11 @@
 #include "hook/map.h"
 #include "unit.h"
 
+#include <stdlib.h>
+
 static word value_of(const struct map *map, word key, word tag)
 {
-    const struct map_entry *entry = map_find_tagged(map, key, tag);
+    const struct map_entry *entry = map_find(map, key, tag);
     return entry ? entry->value : 0;
 }
 
@@ -25,7 +27,7 @@ START_TEST(random_use_agrees_with_an_array)
     ck_assert_uint_eq(map_remove(&map, 1, 0), 0);
     ck_assert_uint_eq(map_remove(&map, 0, 0), 0);
     map_clear(&map, NULL);
-    ck_assert_uint_eq(map.used, 0);
+    ck_assert_uint_eq(map.table->used, 0);
 }
 END_TEST
 
@@ -39,7 +41,23 @@ START_TEST(handles_that_never_come_back_take_no_room)
         *key = 16 + 16 * random_below(1 << 30);
         map_add(&map, *key, 0, 1);
     }
-    ck_assert_uint_lt(map.table->mask / sizeof(struct map_entry), 2048);
+    ck_assert_uint_lt(map.layout.mask / sizeof(struct map_entry), 2048);
+}
+END_TEST
+
+START_TEST(evenly_spaced_handles_are_found_at_once)
+{
+    for (word spacing = 16; spacing <= 4096; spacing += 16) {
+        struct map map = MAP_EMPTY;
+        ptrdiff_t passed = 0;
+        for (word i = 1; i <= 1000; i++)
+            map_add(&map, i * spacing, 0, 1);
+        for (word i = 1; i <= 1000; i++)
+            passed += map_find(&map, i * spacing, 0) - map_home(&map.layout, i * spacing, 0);
+        ck_assert_msg(passed < 500, "%td passed over at a spacing of %zu", passed, spacing);
+        for (struct map_table *table; (table = map.table); free(table))
+            map.table = table->outgrown;
+    }
 }
 END_TEST
 
@@ -65,8 +83,10 @@ START_TEST(a_reader_never_misses_while_the_table_changes)
     ck_assert_int_eq(pthread_create(&writer, NULL, churn, &finished), 0);
     int wrong = 0;
     do
-        for (word key = 1; key < 40; key++)
-            wrong += value_of(&busy, key, 0) != 2 * key;
+        for (word key = 1; key < 40; key++) {
+            const struct map_entry *seen = map_glance(&busy, key, 0, false);
+            wrong += value_of(&busy, key, 0) != 2 * key || (seen && seen->value != 2 * key);
+        }
     while (!finished);
     pthread_join(writer, NULL);
     ck_assert_int_eq(wrong, 0);
@@ -77,5 +97,6 @@ UNIT_GROUP(map)
 {
     tcase_add_test(tests, random_use_agrees_with_an_array);
     tcase_add_test(tests, handles_that_never_come_back_take_no_room);
+    tcase_add_test(tests, evenly_spaced_handles_are_found_at_once);
     tcase_add_test(tests, a_reader_never_misses_while_the_table_changes);
 }
