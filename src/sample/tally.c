@@ -86,6 +86,7 @@ struct snapshot {
     struct counters_pair *pairs; /* each of one peer */
     size_t pair_count;
     struct record_traffic *collective; /* by 1 + world rank; NULL until an entry has several */
+    struct record_traffic unlisted;
 };
 
 static void add_checked(struct snapshot *snapshot, struct record_traffic *sum, uint64_t messages,
@@ -150,13 +151,54 @@ static int take_pairs(struct snapshot *snapshot, const struct tally *tally, size
         else if (take_pair(snapshot, pair, tally->world_size) < 0)
             return -1;
     }
-    for (int peer = COUNTERS_OUTSIDE; snapshot->collective && peer < tally->world_size; peer++) {
-        struct record_traffic sum = snapshot->collective[1 + peer];
-        struct counters_pair pair = {sum.messages, sum.bytes, {peer, 0, 1, COUNTERS_COLLECTIVE}};
-        if (sum.messages > 0 && take_pair(snapshot, pair, tally->world_size) < 0)
-            return -1;
-    }
     return 0;
+}
+
+/* Moves the collective entries of single peers to the sums. Returns how many peers have one. */
+static size_t sum_collectives(struct snapshot *snapshot, int world_size)
+{
+    size_t kept = 0, peers = 0;
+    for (size_t i = 0; i < snapshot->pair_count; i++) {
+        struct counters_pair pair = snapshot->pairs[i];
+        if (pair.peers.kind == COUNTERS_COLLECTIVE)
+            record_traffic_add(&snapshot->collective[1 + pair.peers.first],
+                               (struct record_traffic){pair.messages, pair.bytes});
+        else
+            snapshot->pairs[kept++] = pair;
+    }
+    snapshot->pair_count = kept;
+    for (int i = 0; i <= world_size; i++)
+        peers += snapshot->collective[i].messages > 0;
+    return peers;
+}
+
+/* Turns one of the sums into an entry. */
+static int list_collective(struct snapshot *snapshot, int index, int world_size)
+{
+    struct record_traffic sum = snapshot->collective[index];
+    struct counters_pair pair = {sum.messages, sum.bytes, {index - 1, 0, 1, COUNTERS_COLLECTIVE}};
+    snapshot->collective[index] = (struct record_traffic){0, 0};
+    return sum.messages > 0 ? take_pair(snapshot, pair, world_size) : 0;
+}
+
+/* An all-to-all costs the rank one entry, but would cost the node a pair for each of its ranks
+ * and each rank of the world. Those for which there is no ROOM are left unlisted. */
+static int list_collectives(struct snapshot *snapshot, int world_size, size_t room)
+{
+    const struct record_traffic *sums = snapshot->collective;
+    bool fits = sum_collectives(snapshot, world_size) <= room;
+    int failed = 0;
+    for (int i = 0; fits && i <= world_size; i++)
+        failed |= list_collective(snapshot, i, world_size);
+    for (int listed = 0; !fits && listed < RECORD_HEAVIEST_PAIRS; listed++) {
+        int heaviest = 0;
+        for (int i = 1; i <= world_size; i++)
+            heaviest = sums[i].bytes > sums[heaviest].bytes ? i : heaviest;
+        failed |= list_collective(snapshot, heaviest, world_size);
+    }
+    for (int i = 0; !fits && i <= world_size; i++)
+        record_traffic_add(&snapshot->unlisted, sums[i]);
+    return failed;
 }
 
 static int by_peer(const void *left, const void *right)
@@ -192,7 +234,13 @@ static int record_pairs(struct snapshot *snapshot, struct record *record, struct
         if (record_add_pair(record, make_pair(rank->rank, pairs[first].peers, sum)) < 0)
             return -1;
     }
-    return 0;
+    if (snapshot->unlisted.messages == 0)
+        return 0;
+    record_traffic_add(&rank->sent, snapshot->unlisted);
+    return record_add_note(record, rank->host, "pairs-abridged",
+                           "all-to-alls made more than %d pairs on a node, so some ranks list only "
+                           "their heaviest collective pairs; the totals hold them all",
+                           TALLY_MOST_PAIRS);
 }
 
 static int record_calls(const struct snapshot *snapshot, struct record_usage *usage)
@@ -226,6 +274,10 @@ int tally_record(const struct tally *tally, struct record *record, struct record
     for (unsigned i = 0; i < threads; i++)
         take_thread(&snapshot, &tally->counters->threads[i]);
     bool failed = take_pairs(&snapshot, tally, pairs) < 0;
+    if (!failed && !snapshot.damaged && snapshot.collective) {
+        size_t used = record->pair_count < TALLY_MOST_PAIRS ? record->pair_count : TALLY_MOST_PAIRS;
+        failed = list_collectives(&snapshot, tally->world_size, TALLY_MOST_PAIRS - used) < 0;
+    }
     if (!failed && !snapshot.damaged) {
         failed =
             record_pairs(&snapshot, record, rank) < 0 || record_calls(&snapshot, &rank->usage) < 0;

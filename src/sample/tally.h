@@ -4,6 +4,11 @@
 
 #include "record/record.h"
 
+/* A record with this many pairs gets only the heaviest of those that all-to-alls stand for. */
+enum {
+    TALLY_MOST_PAIRS = 1000000
+};
+
 enum tally_quality {
     TALLY_EXACT,
     TALLY_LOSSY,   /* the hook could not count everything */
@@ -24,8 +29,8 @@ uint64_t tally_bytes(const struct tally *tally);
 /* Such as "MPI_Send", for a number that tally_call returned. */
 const char *tally_call_name(unsigned call);
 
-/* Adds the pairs of RANK so far to RECORD, and sets what it sent, its calls and its sizes.
- * Returns an enum tally_quality, or -1 if memory runs out. */
+/* Adds the pairs of RANK so far to RECORD, and sets what it sent or fetched, its calls and its
+ * sizes. Returns an enum tally_quality, or -1 if memory runs out. */
 int tally_record(const struct tally *tally, struct record *record, struct record_rank *rank);
 
 #endif

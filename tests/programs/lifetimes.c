@@ -44,6 +44,29 @@ static void failing_callback(void)
     end();
 }
 
+static void *wait_for_rank_0(void *unused)
+{
+    MPI_Comm comm;
+    if (rank == 0)
+        sleep(1);
+    MPI_Comm_dup(WORLD, &comm);
+    MPI_Comm_free(&comm);
+    return unused;
+}
+
+/* Rank 1 waits for a second, in a thread that is not its first. */
+static void wait_in_thread(void)
+{
+    pthread_t thread;
+    int provided;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
+    take_place(WORLD);
+    pass_on(5, WORLD);
+    REQUIRE(pthread_create(&thread, NULL, wait_for_rank_0, NULL) == 0);
+    pthread_join(thread, NULL);
+    end();
+}
+
 static void spawn(void)
 {
     char text[16] = "";
@@ -161,6 +184,7 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } ways[] = {{"atexit", at_exit},
+                {"wait", wait_in_thread},
                 {"failing-callback", failing_callback},
                 {"spawn", spawn},
                 {"child", child},

@@ -89,6 +89,26 @@ START_TEST(entries_become_pairs_and_nonsense_is_refused)
 }
 END_TEST
 
+START_TEST(a_vast_all_to_all_keeps_its_total_and_its_heaviest_pairs)
+{
+    int world = TALLY_MOST_PAIRS + 10;
+    struct tally *vast = tally_create(world);
+    struct counters *shared =
+        mmap(NULL, counters_size(world), PROT_READ | PROT_WRITE, MAP_SHARED, tally_fd(vast), 0);
+    shared->pairs_claimed = COUNTERS_BATCH;
+    shared->pairs[0] = (struct counters_pair){1, 8, {3, 1, world - 3, COUNTERS_COLLECTIVE}};
+    shared->pairs[1] = (struct counters_pair){1, 100, {77, 0, 1, COUNTERS_COLLECTIVE}};
+    shared->pairs[2] = (struct counters_pair){1, 1, {88, 0, 1, COUNTERS_P2P}};
+    ck_assert_int_eq(tally_record(vast, record, rank), TALLY_EXACT);
+    ck_assert_str_eq(list_pairs(), "2>3 collective 1/8;2>4 collective 1/8;2>5 collective 1/8;"
+                                   "2>6 collective 1/8;2>77 collective 2/108;2>88 p2p 1/1;");
+    ck_assert_uint_eq(rank->sent.bytes, 8 * (uint64_t)(world - 3) + 101);
+    ck_assert_str_eq(record->notes->code, "pairs-abridged");
+    munmap(shared, counters_size(world));
+    tally_destroy(vast);
+}
+END_TEST
+
 START_TEST(threads_add_up)
 {
     counters->threads_claimed = 3;
@@ -148,6 +168,7 @@ UNIT_GROUP(tally)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_loop_test(tests, entries_become_pairs_and_nonsense_is_refused, 0, COUNT(entries));
+    tcase_add_test(tests, a_vast_all_to_all_keeps_its_total_and_its_heaviest_pairs);
     tcase_add_test(tests, threads_add_up);
     tcase_add_test(tests, any_thread_puts_the_rank_inside_a_call);
     tcase_add_test(tests, random_contents_are_safe_to_read);
