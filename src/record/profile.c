@@ -95,7 +95,9 @@ static void find_waits(const struct record *record, struct profile *profile)
     profile->longest_wait = job.longest_wait;
     profile->mean_mpi_seconds = ranks > 0 ? profile->usage.mpi_seconds / ranks : NAN;
     double lead = (CLEAR_LEAD + profile->mpi_share_error) * profile->usage.watched_seconds / ranks;
-    for (size_t i = 0; i < job.least_wait_count; i++)
+    /* Among many ranks, some are always low by chance; they must come near the first. */
+    lead = fmax(lead, (profile->mean_mpi_seconds - job.least_waits->mpi_seconds) / 2);
+    for (size_t i = 0; i < job.least_wait_count && !isnan(profile->mpi_share); i++)
         profile->awaited_count += job.least_waits[i].mpi_seconds < profile->mean_mpi_seconds - lead;
 }
 

@@ -1,22 +1,15 @@
 /* CPU time, read from outside. */
 #include "sample/cputime.h"
 
+#include "sample/placement_proc.h"
 #include "sensors/sysfs.h"
 
 #include <math.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
-
-/* Fields of /proc/PID/stat, as proc(5) numbers them. */
-enum {
-    FIELD_PARENT = 4,
-    FIELD_CHILDREN_USER = 16,
-    FIELD_CHILDREN_SYSTEM = 17,
-};
 
 double cputime_own_seconds(pid_t process)
 {
@@ -47,18 +40,9 @@ double cputime_busy_seconds(void)
 
 static double process_seconds(pid_t process, pid_t *parent)
 {
-    char path[32], text[1024];
-    snprintf(path, sizeof path, "/proc/%d/stat", process);
-    if (sysfs_read_text(path, text, sizeof text) < 0)
+    long long fields[FIELD_COUNT];
+    if (proc_read_stat(process, process, fields) < 0)
         return NAN;
-    /* The second field, the name in parentheses, may hold anything. The third is a letter. */
-    char *rest = strrchr(text, ')');
-    if (!rest || strlen(rest) < 3)
-        return NAN;
-    rest += 3;
-    long long fields[FIELD_CHILDREN_SYSTEM + 1];
-    for (int i = FIELD_PARENT; i <= FIELD_CHILDREN_SYSTEM; i++)
-        fields[i] = strtoll(rest, &rest, 10);
     *parent = (pid_t)fields[FIELD_PARENT];
     return cputime_own_seconds(process) +
            seconds_of_ticks(fields[FIELD_CHILDREN_USER] + fields[FIELD_CHILDREN_SYSTEM]);

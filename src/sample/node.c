@@ -133,8 +133,7 @@ static double uncharged_seconds(const struct node_rank *rank)
     return fmax(rank->cpu_seconds - rank->charged_seconds, 0);
 }
 
-/* Returns the energy that there has been to share out, or NAN. */
-static double charge_ranks(struct node *node)
+static void charge_ranks(struct node *node)
 {
     double all_joules = totals_add(energy_source_joules(node->energy, SOURCE_PKG),
                                    energy_source_joules(node->energy, SOURCE_RAM));
@@ -159,15 +158,14 @@ static double charge_ranks(struct node *node)
     node->charged.time_ns = node->sampled_ns;
     node->charged.joules += joules;
     node->charged.busy_seconds = busy_seconds;
-    return all_joules;
 }
 
-double node_close_period(struct node *node)
+void node_close_period(struct node *node)
 {
     node_sample(node);
     for (size_t i = 0; i < node->rank_count; i++)
         refresh_cpu_time(&node->ranks[i]);
-    return charge_ranks(node);
+    charge_ranks(node);
 }
 
 static void glance(struct node *node, int64_t now_ns)

@@ -92,9 +92,8 @@ void node_work(struct node *node);
 /* Samples now. */
 void node_sample(struct node *node);
 
-/* Samples, and brings each rank's CPU time and energy up to date. Returns the energy that was
- * there to share out, or NAN. */
-double node_close_period(struct node *node);
+/* Samples, and brings each rank's CPU time and energy up to date. */
+void node_close_period(struct node *node);
 
 /* Samples, and returns a settled record of the run until now, which the caller destroys.
  * It may be called at any time and any number of times, also in a forked copy of the sampler. */

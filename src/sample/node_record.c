@@ -2,6 +2,7 @@
 #include "sample/node.h"
 
 #include "record/merge.h"
+#include "record/totals.h"
 #include "sensors/sysfs.h"
 
 #include <hwloc.h>
@@ -63,7 +64,6 @@ static int record_activity(const struct node *node, const struct node_rank *rank
     double watched_seconds =
         entry->observed ? (double)(end_ns - rank->watched_from_ns) * 1e-9 : NAN;
     struct record_usage *usage = &entry->usage;
-    usage->cpu_seconds = record_round(rank->cpu_seconds);
     if (activity_record(&rank->activity, watched_seconds, energy_scale, usage) < 0)
         return -1;
     if (!isnan(usage->mpi_seconds))
@@ -71,16 +71,16 @@ static int record_activity(const struct node *node, const struct node_rank *rank
     return record_usage_add(&record->nodes->usage, usage);
 }
 
-static int record_regions(const struct node *node, const struct node_rank *rank,
-                          struct record *record, const struct record_rank *entry)
+static int record_regions(const struct node_rank *rank, struct record *record,
+                          const struct record_rank *entry)
 {
     if (rank->regions_refused &&
         record_add_note(record, record->nodes->host, "regions-other-process",
                         "a rank has regions in several processes at once; only the first counts") <
             0)
         return -1;
-    struct ledger_facts facts = {!isnan(energy_joules(node->energy)), entry->observed,
-                                 ended_properly(rank)};
+    struct ledger_facts facts = {!isnan(totals_node_role(record->nodes, ROLE_PART)),
+                                 entry->observed, ended_properly(rank)};
     return rank->ledger ? ledger_record(rank->ledger, facts, record) : 0;
 }
 
@@ -106,23 +106,21 @@ static int list_ranks(const struct node *node, struct record_node *summary)
     return failed ? -1 : 0;
 }
 
-static int record_ranks(const struct node *node, double shared_joules, struct record *record)
+static int record_ranks(const struct node *node, struct record *record)
 {
     struct record_node *summary = record->nodes;
-    double energy_scale = find_energy_scale(node, shared_joules);
     int failed = list_ranks(node, summary);
     for (size_t i = 0; i < node->rank_count && !failed; i++) {
         const struct node_rank *rank = &node->ranks[i];
         struct record_rank *entry = record_add_rank(record, rank->rank, summary->host);
         if (!entry)
             return -1;
+        entry->usage.cpu_seconds = record_round(rank->cpu_seconds);
         if (rank->rank < summary->first_rank)
             summary->first_rank = rank->rank;
         if (rank->rank >= record->job_ranks)
             record->job_ranks = rank->rank + 1;
         failed = record_traffic(rank, record, entry);
-        failed |= record_activity(node, rank, energy_scale, record, entry);
-        failed |= record_regions(node, rank, record, entry);
         if (!ended_properly(rank)) {
             summary->complete = false;
             summary->lower_bound |= !rank->exited;
@@ -131,6 +129,20 @@ static int record_ranks(const struct node *node, double shared_joules, struct re
                 rank->exited ? "a rank ended abnormally" : "a rank had not ended");
         }
     }
+    return failed;
+}
+
+/* Follows the ranks and the readings, so that the shares add up to what the record says. */
+static int record_shares(const struct node *node, struct record *record)
+{
+    struct record_node *summary = record->nodes;
+    double shared_joules = totals_add(totals_node_source(summary, SOURCE_PKG),
+                                      totals_node_source(summary, SOURCE_RAM));
+    double energy_scale = find_energy_scale(node, shared_joules);
+    int failed = 0;
+    for (size_t i = 0; i < node->rank_count && !failed; i++)
+        failed = record_activity(node, &node->ranks[i], energy_scale, record, &record->ranks[i]) |
+                 record_regions(&node->ranks[i], record, &record->ranks[i]);
     if (!isnan(shared_joules))
         summary->unattributed_joules = record_round(fmax(shared_joules - summary->usage.joules, 0));
     return failed;
@@ -138,7 +150,7 @@ static int record_ranks(const struct node *node, double shared_joules, struct re
 
 static int fill_record(struct node *node, const struct node_job *job, struct record *record)
 {
-    double shared_joules = node_close_period(node);
+    node_close_period(node);
     energy_check_sockets(node->energy);
     for (char *const *word = job->command; *word; word++)
         if (record_add_word(record, *word) < 0)
@@ -166,9 +178,10 @@ static int fill_record(struct node *node, const struct node_job *job, struct rec
                             "any other nodes are left out") < 0)
             return -1;
     }
-    if (record_ranks(node, shared_joules, record) < 0 ||
+    if (record_ranks(node, record) < 0 || energy_record(node->energy, record) < 0 ||
+        record_shares(node, record) < 0 ||
         timeline_record(&node->timeline, &summary->timeline) < 0 ||
-        energy_record(node->energy, record) < 0 || placement_record(node->placement, record) < 0)
+        placement_record(node->placement, record) < 0)
         return -1;
     return record_settle(record);
 }

@@ -27,7 +27,7 @@ static struct record *job_on(int nodes, const char *prefix)
             record_add_reading(node, SOURCE_PKG, "package", "powercap", 100 + 10 * i);
             record_add_reading(node, SOURCE_CORES, "package", "powercap", 60 + 10 * i);
         }
-        record_add_pair(record, (struct record_pair){2 * i, 1, PAIR_P2P, node->sent});
+        record_add_pair(record, (struct record_pair){.src = 2 * i, .dst = 1, .sent = node->sent});
     }
     return record;
 }
@@ -74,11 +74,11 @@ START_TEST(the_default_report_is_exactly_this)
         "Energy:   460.000 J (0.127778 W.h), mean power 230.0 W\n"
         "          covers CPU sockets (energy-pkg) + memory (energy-ram), whatever ran there\n"
         "\n"
-        "Communication, point-to-point only (total and heaviest pairs):\n"
-        "#Pair           messages        B               MB              B/s             MB/s\n"
+        "Communication between pairs of ranks (total and heaviest):\n"
+        "#Pair           messages        B               MB              B/s             MB/s            kind\n"
         "total           6               10000000        10.000000       5000000         5.000000\n"
-        "0->1            3               5000000         5.000000        2500000         2.500000\n"
-        "2->1            3               5000000         5.000000        2500000         2.500000\n");
+        "0->1            3               5000000         5.000000        2500000         2.500000        p2p\n"
+        "2->1            3               5000000         5.000000        2500000         2.500000        p2p\n");
 }
 END_TEST
 
