@@ -107,6 +107,11 @@ static bool lacks_something(const struct record *record)
     return totals.missing_ranks > 0;
 }
 
+static bool has_fresh_report(const struct outcome *outcome)
+{
+    return outcome->early_ns && clock_now_ns() < outcome->early_ns + FRESH_NS;
+}
+
 /* Whether the job's report follows an early one so closely that it only renews the files. */
 static bool is_renewal(const struct outcome *outcome)
 {
@@ -136,6 +141,8 @@ void outcome_checkpoint(struct outcome *outcome)
 {
     const struct outcome_closed *closed = &outcome->closed;
     struct node_job facts = job_facts(outcome);
+    if (has_fresh_report(outcome))
+        return;
     if (!closed->own || (!closed->whole && !closed->delivered && !closed->in_part))
         store_checkpoint(&outcome->store, &facts, outcome->cause);
     else if (closed->whole && !closed->filed && !closed->file_failed && !closed->printed)
@@ -304,8 +311,7 @@ void outcome_report_early(struct outcome *outcome)
 
 bool outcome_finish(struct outcome *outcome)
 {
-    return (outcome->early_ns && clock_now_ns() < outcome->early_ns + FRESH_NS) ||
-           conclude(outcome);
+    return has_fresh_report(outcome) || conclude(outcome);
 }
 
 void outcome_finish_silently(struct outcome *outcome)
