@@ -11,6 +11,10 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 export OMPI_MCA_btl=^tcp,ofi,uct,openib OMPI_MCA_pml=ob1 UCX_TLS=self,sm
 
+# An MPI's compilers may default to ones that this machine lacks.
+export {MPICH,OMPI,I_MPI}_CC="${CC:-cc}" {MPICH,OMPI,I_MPI}_CXX="${CXX:-c++}"
+export {MPICH,OMPI,I_MPI}_FC="${FC:-gfortran}"
+
 # use_mpi mpich|openmpi|standard: sets mpi, mpicc, launcher, and programs to where its builds are.
 # Fails if that MPI is missing, or cannot run two ranks by itself.
 use_mpi() {
@@ -20,6 +24,7 @@ use_mpi() {
     name=${mpicc##*/}
     name=${name%_abi}
     launcher=${mpicc%/*}/${name/mpi*c[cx]/mpiexec}
+    export LD_RUN_PATH=${mpicc%/*}/../lib
     programs=$BUILD_DIR/tests/$mpi
     [[ $mpicc && $(launch -n 2 "$programs/ring" 2>&1) == *"ring of 2 is done"* ]]
 }
