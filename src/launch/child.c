@@ -18,7 +18,7 @@ static _Noreturn void run_program(const struct child *child, char **command, pid
     /* SIGKILL cannot be passed on. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != wrapper)
-        raise(SIGKILL);
+        _exit(128 + SIGKILL);
     signal(SIGCHLD, on_child);
     sigprocmask(SIG_SETMASK, &child->inherited_mask, NULL);
     execvp(command[0], command);
@@ -34,9 +34,14 @@ static int spawn(struct child *child, char **command)
         return errno;
     sighandler_t on_child = signal(SIGCHLD, SIG_DFL); /* if ignored, there is no status to get */
     pid_t wrapper = getpid();
-    child->pid = fork();
-    if (child->pid == 0)
+    /* Copying the address space is a tenth of the wrapper's cost. No handler can run in the
+     * borrowed one, and run_program changes nothing there but errno. */
+    /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    pid_t pid = vfork();
+    if (pid == 0)
         run_program(child, command, wrapper, on_child, error_pipe[1]);
+    /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    child->pid = pid;
     if (child->pid < 0)
         error = errno;
     close(error_pipe[1]);

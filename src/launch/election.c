@@ -23,7 +23,9 @@ static const char *name_run(struct channel_ticket *ticket, const struct launcher
 /* Returns a connection, or -1 with *VACANT set to the first run that has no sampler. */
 static int join_any(const struct launcher *launcher, struct channel_ticket *ticket, int *vacant)
 {
-    *vacant = -1;
+    *vacant = launcher->local_size == 1 ? 0 : -1;
+    if (*vacant == 0) /* there is nobody to meet */
+        return -1;
     for (int run = 0; run < RUNS; run++) {
         name_run(ticket, launcher, run);
         int fd = channel_call(ticket, (struct channel_message){.type = CHANNEL_JOIN}, NULL);
