@@ -151,9 +151,6 @@ struct record_placement {
     double as_of_seconds; /* private to merging */
 };
 
-/* A pair that names only what was sent has fetched nothing. */
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-
 struct record_pair {
     int src, dst;
     enum pair_kind kind;

@@ -33,8 +33,8 @@ static int explain_unobserved(const struct node_rank *rank, struct record *recor
     if (rank->attached)
         cause = "there was no memory for the counters (see ulimit -f and -v)";
     else if (rank->no_backend)
-        cause = "this installation has no back end for the program's MPI; for one of MPICH's or "
-                "Open MPI's ABI, build mpi_wattmeter with its mpicc on PATH";
+        cause =
+            "this installation has no back end for the program's MPI; for one of MPICH's, Open MPI's or the standard ABI, build mpi_wattmeter with its mpicc on PATH";
     return record_add_note(record, host, "traffic-not-observed", "%s", cause);
 }
 
@@ -51,9 +51,9 @@ static int record_traffic(const struct node_rank *rank, struct record *record,
         return record_add_note(record, node->host, "traffic-damaged",
                                "the program overwrote a rank's counters; its traffic is left out");
     if (quality == TALLY_LOSSY)
-        return record_add_note(record, node->host, "traffic-lost",
-                               "some messages may be uncounted: memory ran short, or an MPI call "
-                               "was left by an exception or a jump");
+        return record_add_note(
+            record, node->host, "traffic-lost",
+            "some messages may be uncounted: memory ran short, an MPI call was left by an exception or a jump, an MPIX_ function made a persistent request, or over 1024 threads used MPI at once");
     return quality < 0 ? -1 : 0;
 }
 
