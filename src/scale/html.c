@@ -26,7 +26,8 @@ static void plot_time(const struct series *series, const struct figures *figures
     }
     struct chart_series lines[] = {{"Median and range", points, count, false},
                                    {"Ideal scaling", points + count, count, true}};
-    chart_lines(out, &(struct chart_lines){RANKS, {"Time", "s"}, lines, with_ideal ? 2 : 1});
+    chart_lines(out, &(struct chart_lines){
+                         RANKS, {.title = "Time", .unit = "s"}, lines, with_ideal ? 2 : 1});
 }
 
 static bool covers_same(const struct figures *a, const struct figures *b)
@@ -51,7 +52,10 @@ static void plot_energy(const struct series *series, const struct figures *figur
         bool estimated = figures[first].basis == ENERGY_ESTIMATED;
         struct chart_series line = {figures[first].covers, points, count, false};
         chart_lines(out, &(struct chart_lines){
-                             RANKS, {estimated ? "Estimated energy" : "Energy", "J"}, &line, 1});
+                             RANKS,
+                             {.title = estimated ? "Estimated energy" : "Energy", .unit = "J"},
+                             &line,
+                             1});
     }
 }
 
