@@ -68,11 +68,25 @@ static void add_wrapper(const struct trial *trial, struct command *command)
     command_add_all(command, trial->config->program);
 }
 
+/* prun does not tell its ranks how many they are, which the wrapper needs to know of a program
+ * that uses no MPI. */
+static void add_size(struct size size, struct command *command)
+{
+    command_add(command, "-x");
+    command_add(command, "MPI_WATTMETER_SIZE=%d", size.ranks);
+    if (size.nodes == 1 || size.nodes * size.ranks_per_node == size.ranks) {
+        command_add(command, "-x");
+        command_add(command, "MPI_WATTMETER_LOCAL_SIZE=%d", size.ranks / size.nodes);
+    }
+}
+
 static void build(const struct trial *trial, struct size size, struct command *command)
 {
     starter_add_job(trial->starter, size, &trial->config->hosts, command);
     if (trial->dvm)
         dvm_add_address(trial->dvm, command);
+    if (trial->dvm && trial->test == TEST_PROGRAM)
+        add_size(size, command);
     command_add_all(command, trial->config->launcher_arguments.words);
     if (trial->test == TEST_TRUE) {
         command_add(command, "/bin/true");
