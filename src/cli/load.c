@@ -9,6 +9,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,6 +81,7 @@ static struct record *read_file(const char *path, bool detail, struct load_error
 struct merger {
     struct record *detailed, *summary;
     char first_path[PATH_MAX];
+    size_t record_count;
     bool detail, size_known;
     struct load_error *error;
 };
@@ -104,13 +106,11 @@ static void agree_on_size(struct merger *merger, int size, struct record *part)
     merger->size_known |= knows_size(part);
 }
 
-static int merge_file(void *context, char *path)
+/* Consumes PART. */
+static int merge(struct merger *merger, const char *path, struct record *part)
 {
-    struct merger *merger = context;
-    struct record *part = read_file(path, merger->detail, merger->error);
-    if (!part)
-        return -1;
     const struct record *job = merger->detailed ? merger->detailed : merger->summary;
+    merger->record_count++;
     agree_on_size(merger, job ? job->job_ranks : 0, part);
     if (!job) {
         snprintf(merger->first_path, sizeof merger->first_path, "%s", path);
@@ -127,6 +127,22 @@ static int merge_file(void *context, char *path)
         return record_merge(*whole, part) < 0 ? fail(merger->error, "%s", strerror(errno)) : 0;
     *whole = part;
     return 0;
+}
+
+static int merge_file(struct merger *merger, const char *path)
+{
+    struct record *part = read_file(path, merger->detail, merger->error);
+    return part ? merge(merger, path, part) : -1;
+}
+
+/* A node that died while it wrote must not cost the measurement of the others. */
+static int merge_entry(void *context, char *path)
+{
+    struct merger *merger = context;
+    struct load_error later, *error = merger->error;
+    struct record *part = read_file(path, merger->detail, error->left_out ? &later : error);
+    error->left_out += !part;
+    return part ? merge(merger, path, part) : 0;
 }
 
 /* Leaves the result in merger->detailed. */
@@ -146,9 +162,10 @@ static int join(struct merger *merger)
     return record_merge(merger->detailed, summary) < 0 ? -1 : record_settle(merger->detailed);
 }
 
-/* Runs that were given the same --job-id would otherwise add up. */
+/* Runs that were given the same --job-id, or requeued, would otherwise add up. */
 static int check_one_run(const struct record *record, struct load_error *error)
 {
+    int64_t ranks = record->nodes->ranks;
     for (size_t i = 1; i < record->node_count; i++) {
         const struct record_node *a = &record->nodes[i - 1], *b = &record->nodes[i];
         if (a->first_rank == b->first_rank)
@@ -156,21 +173,28 @@ static int check_one_run(const struct record *record, struct load_error *error)
                         "cannot merge different jobs: two runs have the id %.128s, "
                         "with rank %d on %.128s and on %.128s",
                         record->id, a->first_rank, a->host, b->host);
+        ranks += b->ranks;
     }
+    if (record->node_count > 1 && ranks > record->job_ranks)
+        return fail(error,
+                    "cannot merge different jobs: two runs have the id %.128s, "
+                    "since its nodes hold %" PRId64 " ranks and its size is %d",
+                    record->id, ranks, record->job_ranks);
     return 0;
 }
 
 struct record *load_job(char *const *paths, size_t count, bool detail, struct load_error *error)
 {
     struct merger merger = {.detail = detail, .error = error};
+    error->left_out = 0;
     int result = count ? 0 : fail(error, "no record to read");
     for (size_t i = 0; i < count && result == 0; i++)
         result = is_directory(paths[i])
-                     ? visit_entries(paths[i], is_record, merge_file, &merger, error)
+                     ? visit_entries(paths[i], is_record, merge_entry, &merger, error)
                      : merge_file(&merger, paths[i]);
     if (result == 0 && join(&merger) < 0)
         result = fail(error, "%s", strerror(errno));
-    if (result == 0 && merger.detailed)
+    if (result == 0 && merger.record_count > 1 && merger.detailed)
         result = check_one_run(merger.detailed, error);
     record_destroy(merger.summary);
     if (result == 0)
@@ -185,11 +209,12 @@ struct visitor {
     struct load_error *error;
 };
 
-/* Consumes RECORD, which is NULL if it could not be read. */
+/* Consumes RECORD, which is what load_job returned. */
 static int hand_over(struct visitor *visitor, struct record *record)
 {
-    int result = record ? visitor->take(visitor->context, record) : -1;
-    if (record && result < 0)
+    bool whole = record && !visitor->error->left_out;
+    int result = whole ? visitor->take(visitor->context, record) : -1;
+    if (whole && result < 0)
         fail(visitor->error, "%s", strerror(errno));
     record_destroy(record);
     return result;

@@ -9,11 +9,12 @@
 /* One line that names the file and the cause. */
 struct load_error {
     char text[2 * PATH_MAX + 512];
+    size_t left_out; /* parts that load_job went on without; the text is about the first */
 };
 
 /* Merges the records at PATHS, and those in the directories among them, into one settled record.
- * "-" is stdin. Without DETAIL it takes much less memory. Returns NULL if any cannot be read, or
- * if they are of different jobs. */
+ * "-" is stdin. Without DETAIL it takes much less memory. Returns NULL if they are of different
+ * jobs, or if one cannot be read, unless that is a part in a directory and another can be. */
 struct record *load_job(char *const *paths, size_t count, bool detail, struct load_error *error);
 
 /* Calls TAKE with each run at PATH, without detail, until it returns -1. PATH is a record, a

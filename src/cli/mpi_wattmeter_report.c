@@ -75,7 +75,12 @@ static int report(const struct report_command *command)
         log_error("the record is a summary, so --details can show no single ranks or pairs");
     int status = write_outputs(command, record, write_record, record);
     record_destroy(record);
-    return status;
+    if (!error.left_out)
+        return status;
+    log_error("%s", error.text);
+    log_error("left out of the report: %zu file%s that cannot be read", error.left_out,
+              error.left_out == 1 ? "" : "s");
+    return STATUS_REFUSED;
 }
 
 static int write_comparison(const struct report_command *command, const void *comparison,
