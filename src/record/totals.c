@@ -72,6 +72,9 @@ void totals_compute(const struct record *record, struct totals *totals)
         !totals->missing_ranks && !totals->unwrapped_ranks && !totals->incomplete_nodes;
     totals->lower_bound = !isnan(totals->joules) &&
                           (lower_bound || totals->missing_ranks || totals->unmeasured_nodes);
+    totals->node_lower_bound =
+        !isnan(totals->node_joules) && (lower_bound || totals->missing_ranks ||
+                                        totals->source_nodes[SOURCE_NODE] < record->node_count);
 }
 
 static bool is_heavier(const struct record_pair *a, const struct record_pair *b)

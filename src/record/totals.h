@@ -9,6 +9,7 @@ struct totals {
     double joules, node_joules, estimated_joules; /* each NAN where there is none */
     double co2_grams;                             /* of the joules */
     bool complete, lower_bound;
+    bool node_lower_bound; /* the same for the node_joules */
     int64_t observed_ranks, unwrapped_ranks;
     int64_t missing_ranks; /* on nodes that the record does not have */
     size_t unmeasured_nodes, incomplete_nodes;

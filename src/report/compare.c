@@ -53,14 +53,14 @@ static double choose_energy(struct compare_run *run, const struct totals *totals
     while (basis < BASIS_NONE && isnan(joules[basis]))
         basis++;
     run->coverage.basis = basis;
-    run->lower_bound = totals->lower_bound;
+    run->lower_bound = basis == BASIS_WHOLE_NODE ? totals->node_lower_bound : totals->lower_bound;
     for (enum source source = 0; source < SOURCE_COUNT && basis < BASIS_NONE; source++) {
         if (source_role(source) != roles[basis])
             continue;
         size_t nodes =
             (basis == BASIS_MEASURED ? totals->covered_nodes : totals->source_nodes)[source];
         run->coverage.nodes[source] = nodes == run->nodes ? SIZE_MAX : nodes;
-        run->lower_bound |= basis != BASIS_MEASURED && nodes < run->nodes;
+        run->lower_bound |= basis == BASIS_ESTIMATE && nodes < run->nodes;
     }
     return joules[basis];
 }
@@ -74,8 +74,6 @@ static int describe_run(struct compare_run *run, const struct record *record)
     *run = (struct compare_run){
         .ranks = record->job_ranks, .nodes = record->node_count, .complete = totals.complete};
     double joules = choose_energy(run, &totals);
-    for (size_t i = 0; i < record->node_count && run->coverage.basis == BASIS_WHOLE_NODE; i++)
-        run->lower_bound |= record->nodes[i].lower_bound;
     bool observed = totals.observed_ranks >= record->job_ranks;
     run->figures[FIGURE_ENERGY] = joules;
     run->figures[FIGURE_TIME] = totals.seconds;

@@ -95,11 +95,7 @@ static const char *qualifier_of(const struct sheet *sheet, enum source source)
 {
     if (source == SOURCE_ESTIMATE)
         return "about";
-    bool partial = sheet->totals.missing_ranks ||
-                   sheet->totals.source_nodes[source] < sheet->record->node_count;
-    for (size_t i = 0; i < sheet->record->node_count; i++)
-        partial |= sheet->record->nodes[i].lower_bound;
-    return partial ? "at least" : "";
+    return sheet->totals.node_lower_bound ? "at least" : "";
 }
 
 /* A figure that is shown beside the total, or in its place if there is none. */

@@ -108,7 +108,8 @@ static const char *advice_on_call(const char *name)
     static const struct {
         const char *part, *advice;
     } kinds[] = {
-        {"_Init", start},
+        {"MPI_Init", start},
+        {"_Session_init", start},
         {"_Finalize", start},
         {"_File_", "fewer and larger collective reads and writes, and check the file's striping."},
         {"_Barrier",

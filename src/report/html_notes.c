@@ -9,10 +9,14 @@ enum {
     MOST_HOSTS = 3, /* named beside a text */
 };
 
+static bool is_about(const struct record_note *note, const char *prefix)
+{
+    return strncmp(note->code, prefix, strlen(prefix)) == 0;
+}
+
 size_t notes_find(const struct record *record, size_t from, const char *prefix)
 {
-    while (from < record->note_count &&
-           strncmp(record->notes[from].code, prefix, strlen(prefix)) != 0)
+    while (from < record->note_count && !is_about(&record->notes[from], prefix))
         from++;
     return from;
 }
@@ -34,6 +38,9 @@ static void write_text(const struct sheet *sheet, const struct record_note *note
 size_t notes_write_kind(const struct sheet *sheet, size_t first, size_t most_texts)
 {
     const struct record_note *notes = sheet->record->notes;
+    /* Each node names its own ranks, but the problem is one. */
+    bool binding = is_about(&notes[first], "binding-");
+    most_texts = binding ? 1 : most_texts;
     size_t end = first;
     while (end < sheet->record->note_count && strcmp(notes[end].code, notes[first].code) == 0)
         end++;
@@ -42,7 +49,10 @@ size_t notes_write_kind(const struct sheet *sheet, size_t first, size_t most_tex
             next++;
         write_text(sheet, &notes[first], next - first);
     }
-    if (first < end)
+    if (first < end && binding)
+        html_printf(sheet->out, "<p class=\"faint\">And likewise on %s.</p>\n",
+                    html_counted(end - first, "more node").text);
+    else if (first < end)
         html_printf(sheet->out, "<p class=\"faint\">And %s more of this kind.</p>\n",
                     html_count(end - first).text);
     return end;

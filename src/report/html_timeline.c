@@ -9,6 +9,8 @@ enum {
     MOST_STEPS = 160
 };
 
+static const double LATEST_LAUNCH_SECONDS = 5;
+
 /* One series of the whole job. */
 struct track {
     double amount[MOST_STEPS];  /* value times seconds, over the nodes */
@@ -45,16 +47,26 @@ static double step_end(const struct history *history, size_t step)
                                           : history->sheet->totals.seconds;
 }
 
+/* The nodes of an MPI job end together, so one that ran a little less was launched that much later.
+ * Of any other node, nothing says when it began. */
+static double start_of(const struct sheet *sheet, const struct record_node *node)
+{
+    double late = sheet->totals.seconds - node->seconds;
+    bool together = sheet->totals.complete && node->observed_ranks > 0;
+    return together && late <= LATEST_LAUNCH_SECONDS ? late : 0;
+}
+
 static void add_series(struct history *history, const struct record_node *node, int series,
                        double weight)
 {
     const struct record_timeline *timeline = &node->timeline;
     struct track *track = &history->tracks[series];
     track->nodes++;
-    double now = 0;
+    double start = start_of(history->sheet, node), now = start;
     for (size_t own = 0, common = 0; own < timeline->step_count && common < history->step_count;) {
-        double own_end = own + 1 < timeline->step_count ? (double)(own + 1) * timeline->step_seconds
-                                                        : node->seconds;
+        double own_end =
+            start + (own + 1 < timeline->step_count ? (double)(own + 1) * timeline->step_seconds
+                                                    : node->seconds);
         double common_end = step_end(history, common);
         double seconds = fmin(own_end, common_end) - now, value = timeline->series[series][own];
         if (seconds > 1e-9 && isnan(value)) {
@@ -177,8 +189,9 @@ static void write_charts(struct history *history)
     if (power_tracks > 0 || timed || sent)
         html_printf(sheet->out, "<p class=\"faint\">Each step is a mean over %s.%s</p>\n",
                     html_amount(history->step_seconds, "s").text,
-                    sheet->record->node_count > 1 ? " Each node's time runs from its own launch."
-                                                  : "");
+                    sheet->record->node_count > 1
+                        ? " A node counts from its own launch to its own end."
+                        : "");
 }
 
 int sheet_timeline(const struct sheet *sheet)

@@ -237,6 +237,36 @@ START_TEST(timelines_of_different_steps_and_lengths_add_up)
 }
 END_TEST
 
+START_TEST(a_node_that_was_launched_late_ends_with_the_others)
+{
+    for (int killed = 0; killed < 2; killed++) {
+        struct record *record = calm(2);
+        record->nodes[1].timeline.step_count = 9;
+        record->nodes[1].seconds = 8.5;
+        record->nodes[1].complete = !killed;
+        render(record);
+        ASSERT_HAS(killed ? "<title>1 to 2 s\nCPU sockets: 300 W<"
+                          : "<title>1 to 2 s\nCPU sockets: 225 W<");
+        ASSERT_HAS(killed ? "<title>9 to 10 s\nCPU sockets: 250 W<"
+                          : "<title>9 to 10 s\nCPU sockets: 500 W<");
+    }
+}
+END_TEST
+
+START_TEST(a_binding_problem_is_told_once_for_all_nodes)
+{
+    struct record *record = calm(3);
+    for (int i = 0; i < 3; i++)
+        record_add_note(record, record->nodes[i].host, "binding-unbound", "rank %d is free", 2 * i);
+    render(record);
+    ck_assert_int_eq(times_in_page("is free"), 2);
+    ck_assert_int_eq(
+        times_in_page(
+            "<p>node1: rank 0 is free</p>\n<p class=\"faint\">And likewise on 2 more nodes."),
+        2);
+}
+END_TEST
+
 START_TEST(an_outlier_is_one_among_nodes_of_its_kind)
 {
     struct record *record = calm(8);
@@ -410,6 +440,8 @@ UNIT_GROUP(html)
     tcase_add_test(tests, too_few_samples_give_no_share);
     tcase_add_test(tests, a_record_without_detail_shows_its_nodes);
     tcase_add_test(tests, timelines_of_different_steps_and_lengths_add_up);
+    tcase_add_test(tests, a_node_that_was_launched_late_ends_with_the_others);
+    tcase_add_test(tests, a_binding_problem_is_told_once_for_all_nodes);
     tcase_add_test(tests, an_outlier_is_one_among_nodes_of_its_kind);
     tcase_add_test(tests, scatter_is_no_outlier);
     tcase_add_test(tests, findings_name_the_awaited_rank_and_the_costliest_call);
