@@ -111,16 +111,29 @@ const struct map_entry *map_add(struct map *map, word key, word tag, word value)
     return entry;
 }
 
+/* Empties the marks around ENTRY that lie between no live entry and its home. */
+static void sweep(struct map_table *table, struct map_entry *entry)
+{
+    while (entry->key)
+        entry++;
+    const struct map_entry *first_home = entry;
+    while (entry > table->entries && (--entry)->key) {
+        if (is_live(entry)) {
+            const struct map_entry *home = map_home(&table->layout, entry->key, entry->tag);
+            first_home = home < first_home ? home : first_home;
+        } else if (entry < first_home) {
+            __atomic_store_n(&entry->key, 0, __ATOMIC_RELAXED);
+            table->used--;
+        }
+    }
+}
+
 static word drop(struct map *map, struct map_entry *entry)
 {
     word value = entry->value;
     __atomic_store_n(&entry->key, REMOVED, __ATOMIC_RELAXED);
     entry->value = 0;
-    /* No search needs the marks that come just before an empty entry. */
-    for (entry++; !entry->key && entry > map->table->entries && entry[-1].key == REMOVED; entry--) {
-        __atomic_store_n(&entry[-1].key, 0, __ATOMIC_RELAXED);
-        map->table->used--;
-    }
+    sweep(map->table, entry);
     return value;
 }
 

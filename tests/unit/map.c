@@ -45,6 +45,20 @@ START_TEST(handles_that_never_come_back_take_no_room)
 }
 END_TEST
 
+START_TEST(nor_do_they_beside_handles_that_stay)
+{
+    static struct map map = MAP_EMPTY;
+    for (int step = 0; step < 300000; step++) {
+        word key = 16 + 16 * random_below(1 << 30);
+        map_add(&map, key, 0, 1);
+        if (step >= 100)
+            map_remove(&map, key, 0);
+    }
+    ck_assert_uint_le(map.table->used, 100);
+    ck_assert_uint_lt(map.layout.mask / sizeof(struct map_entry), 512);
+}
+END_TEST
+
 START_TEST(evenly_spaced_handles_are_found_at_once)
 {
     for (word spacing = 16; spacing <= 4096; spacing += 16) {
@@ -97,6 +111,7 @@ UNIT_GROUP(map)
 {
     tcase_add_test(tests, random_use_agrees_with_an_array);
     tcase_add_test(tests, handles_that_never_come_back_take_no_room);
+    tcase_add_test(tests, nor_do_they_beside_handles_that_stay);
     tcase_add_test(tests, evenly_spaced_handles_are_found_at_once);
     tcase_add_test(tests, a_reader_never_misses_while_the_table_changes);
 }
