@@ -6,13 +6,13 @@ static const struct hooked_api *const hook = &mpi_wattmeter_hook_api;
 
 void mpi_wattmeter_region_begin(const char *name)
 {
-    if (hook)
+    if (__builtin_expect(hook != 0, 0))
         hook->region_begin(name);
 }
 
 void mpi_wattmeter_region_end(const char *name)
 {
-    if (hook)
+    if (__builtin_expect(hook != 0, 0))
         hook->region_end(name);
 }
 

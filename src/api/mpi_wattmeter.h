@@ -10,9 +10,16 @@
 extern "C" {
 #endif
 
+/* Saves a jump in each call. */
+#if defined __GNUC__ && __GNUC__ >= 6 && !defined __INTEL_COMPILER && !defined __NVCOMPILER
+#define MPI_WATTMETER_DIRECT __attribute__((noplt))
+#else
+#define MPI_WATTMETER_DIRECT
+#endif
+
 /* The report gives the time, the energy and the traffic of each name. Regions may nest. */
-void mpi_wattmeter_region_begin(const char *name);
-void mpi_wattmeter_region_end(const char *name);
+MPI_WATTMETER_DIRECT void mpi_wattmeter_region_begin(const char *name);
+MPI_WATTMETER_DIRECT void mpi_wattmeter_region_end(const char *name);
 
 /* What this rank has sent so far to each rank of MPI_COMM_WORLD, of which there are RANKS. */
 int mpi_wattmeter_bytes_sent(uint64_t *bytes_per_rank, int ranks);
