@@ -34,12 +34,23 @@ static int run_handler(hook_function handler, const word *words)
     return result;
 }
 
+/* Open MPI does not tell a Fortran callback which communicator it is for. But one that MPI_Finalize
+ * runs, other than through another callback, is for MPI_COMM_SELF. */
+static bool failed_for_self(enum callback_kind kind, const word *words, int result)
+{
+    if (kind == CALLBACK_FORTRAN_DELETE)
+        return *(const MPI_Fint *)words[4] != MPI_SUCCESS;
+    return result != MPI_SUCCESS && (MPI_Comm)abi_handle(words[0]) == abi.self;
+}
+
 static int run(const struct callback *callback, const word *words)
 {
+    static _Thread_local int depth;
     if (callback->kind == CALLBACK_ERROR)
         return run_handler((hook_function)callback->function, words);
+    depth++;
     int result = forward_words((hook_function)callback->function, words);
-    if (result != MPI_SUCCESS && (MPI_Comm)abi_handle(words[0]) == abi.self)
+    if (--depth == 0 && failed_for_self(callback->kind, words, result))
         session_callback_failed();
     return result;
 }

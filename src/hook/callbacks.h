@@ -5,8 +5,9 @@
 #include "hook/hook.h"
 
 enum callback_kind {
-    CALLBACK_ERROR,  /* its calls count, although the one that failed has not returned */
-    CALLBACK_DELETE, /* of a communicator's attribute; session.c hears if it fails */
+    CALLBACK_ERROR,          /* its calls count, although the one that failed has not returned */
+    CALLBACK_DELETE,         /* of a communicator's attribute; session.c hears if it fails */
+    CALLBACK_FORTRAN_DELETE, /* the same, as Open MPI calls one in Fortran */
 };
 
 /* Returns the function to give to the library, which is FUNCTION itself if no stand-in is left. */

@@ -36,6 +36,10 @@ static int run_planned(const struct invocation *in)
     struct thread *thread = thread_enter(in->call);
     if (!thread)
         return forward(in);
+#ifdef OPEN_MPI
+    if (in->call == CALL_Bsend_init || in->call == CALL_Bsend_init_c)
+        traffic_requests_move = true;
+#endif
     /* The library is normally asked about handles only once it has accepted them. But another
      * thread may free them while the call is under way, so where there can be one, ask first. */
     struct plan plan;
@@ -60,9 +64,13 @@ static int run_start(const struct invocation *in)
     struct thread *thread = thread_enter(in->call);
     if (!thread)
         return forward(in);
-    int result = forward(in), count = in->row->shape == SHAPE_START ? 1 : (int)in->words[0];
+    int count = in->row->shape == SHAPE_START ? 1 : (int)in->words[0];
+    word requests = in->words[in->row->last];
+    word *plans = traffic_requests_move ? traffic_lift(count, requests) : NULL;
+    int result = forward(in);
+    traffic_put_back(plans, count, requests);
     if (count_call(thread, in->call, thread_succeeded(thread->slot, result)))
-        traffic_started(thread, in->call, count, in->words[in->row->last]);
+        traffic_started(thread, in->call, count, requests);
     thread_leave(thread);
     return result;
 }
@@ -176,9 +184,15 @@ static int run(enum call call, enum name name, word *words)
     return handlers[in.row->shape] ? handlers[in.row->shape](&in) : run_planned(&in);
 }
 
+static word wrap_fortran_delete(word function)
+{
+    return callbacks_wrap(function, CALLBACK_FORTRAN_DELETE);
+}
+
 EXPORTED hook_backend mpi_wattmeter_backend;
 
-hook_general *mpi_wattmeter_backend(const struct hook_host *provided)
+hook_general *mpi_wattmeter_backend(struct hook_host *provided)
 {
+    provided->wrap_fortran_delete = wrap_fortran_delete;
     return abi_open(provided) ? run : NULL;
 }

@@ -84,6 +84,8 @@ struct hook_host {
     void *(*find_function)(const char *name);
     void *(*find_object)(const char *name);
     __typeof__(api_hear) *tell_api;
+    /* The back end sets this one: what to give Open MPI for a Fortran delete callback. */
+    word (*wrap_fortran_delete)(word function);
 };
 
 /* Carries out any call that the library has. It may change the MOST_WORDS words. */
@@ -91,6 +93,6 @@ typedef int hook_general(enum call call, enum name name, word *words);
 
 /* A back end's one export. Returns NULL if it cannot work with this library. */
 #define HOOK_BACKEND_SYMBOL "mpi_wattmeter_backend"
-typedef hook_general *hook_backend(const struct hook_host *host);
+typedef hook_general *hook_backend(struct hook_host *host);
 
 #endif

@@ -134,3 +134,22 @@ static int dispatch(enum call call, enum name name, word *words)
             profiling_names[call] + (name == NAME_MPI));
     return ERROR_UNAVAILABLE;
 }
+
+/* Open MPI's Fortran bindings make their keys by these two functions, and by no name of MPI. */
+static int create_fortran_key(const char *name, word *words)
+{
+    const int kind_communicator = 1;
+    hook_function next = bind_table() ? (hook_function)library_function(name) : NULL;
+    if (backend && (int)words[0] == kind_communicator)
+        words[2] = host.wrap_fortran_delete(words[2]);
+    return next ? forward_words(next, words) : ERROR_UNAVAILABLE;
+}
+
+#define KEY_ENTRY(symbol, parameters)                                                              \
+    EXPORTED int symbol(WORDS parameters);                                                         \
+    int symbol(WORDS parameters)                                                                   \
+    {                                                                                              \
+        return create_fortran_key(#symbol, (word[MOST_WORDS]){UNPACK parameters});                 \
+    }
+KEY_ENTRY(ompi_attr_create_keyval_aint, (kind, copy, function, key, state, flags, bindings))
+KEY_ENTRY(ompi_attr_create_keyval_fint, (kind, copy, function, key, state, flags, bindings))

@@ -12,7 +12,7 @@ extern HIDDEN atomic_bool session_is_concurrent;
 void session_before(enum call call, const word *words);
 void session_after(enum call call, const word *words, bool succeeded);
 
-/* A callback of an attribute of MPI_COMM_SELF has failed, and the library will run no more. */
+/* A delete callback has failed. If MPI_Finalize ran it, the library will run no more of them. */
 void session_callback_failed(void);
 
 #endif

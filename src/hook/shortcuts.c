@@ -111,9 +111,10 @@ INLINE void add_starts(struct counters_thread *slot, enum call call, int count, 
 #define MAKE_BCAST(name, width, parameters)                                                        \
     SUPPLYING(name, parameters, recall_broadcast(COUNT_##width, type, root, comm, &message))
 #define MAKE_START(name, width, parameters)                                                        \
-    SHORTCUT(name, parameters, true, add_starts(slot, CALL_##name, 1, request))
+    SHORTCUT(name, parameters, !traffic_requests_move, add_starts(slot, CALL_##name, 1, request))
 #define MAKE_STARTALL(name, width, parameters)                                                     \
-    SHORTCUT(name, parameters, true, add_starts(slot, CALL_##name, (int)count, requests))
+    SHORTCUT(name, parameters, !traffic_requests_move,                                             \
+             add_starts(slot, CALL_##name, (int)count, requests))
 
 /* The shapes and forms that have a shortcut. Defining one puts KEEP in the place of DROP. */
 #define HAS_PLAIN_NOW , KEEP

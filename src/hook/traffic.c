@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 struct map traffic_requests = MAP_EMPTY;
+atomic_bool traffic_requests_move;
 
 void traffic_add(struct thread *thread, enum call call, const struct plan *plan)
 {
@@ -51,17 +52,52 @@ static void release(word plan)
     free((void *)plan);
 }
 
+/* Takes over PLAN. */
+static bool store(word request, word plan)
+{
+    traffic_forget(request);
+    bool stored = map_add(&traffic_requests, request, 0, plan);
+    if (!stored)
+        release(plan);
+    return stored;
+}
+
 bool traffic_keep(word request, const struct plan *plan)
 {
     int saved_errno = errno;
-    traffic_forget(request);
     bool is_empty = plan->bytes == 0 && plan->leg_count == 0;
     word copy = is_empty ? 0 : (word)copy_plan(plan);
-    bool kept = (copy || is_empty) && map_add(&traffic_requests, request, 0, copy);
-    if (!kept)
-        release(copy);
+    bool kept = (copy || is_empty) && store(request, copy);
     errno = saved_errno;
     return kept;
+}
+
+word *traffic_lift(int count, word requests)
+{
+    if (count <= 0 || !requests)
+        return NULL;
+    int saved_errno = errno;
+    word *plans = calloc((size_t)count, sizeof *plans);
+    if (!plans)
+        thread_report_loss();
+    for (size_t i = 0; plans && i < (size_t)count; i++) {
+        word request = abi_handle_at(requests, i);
+        const struct map_entry *kept = map_find(&traffic_requests, request, 0);
+        if (kept && kept->value) /* one that sends nothing stays where it is */
+            plans[i] = map_remove(&traffic_requests, request, 0);
+    }
+    errno = saved_errno;
+    return plans;
+}
+
+void traffic_put_back(word *plans, int count, word requests)
+{
+    int saved_errno = errno;
+    for (size_t i = 0; plans && i < (size_t)count; i++)
+        if (plans[i]) /* if it is lost, traffic_started says so */
+            store(abi_handle_at(requests, i), plans[i]);
+    free(plans);
+    errno = saved_errno;
 }
 
 void traffic_forget(word request)

@@ -128,6 +128,31 @@ static void persistent(void)
     }
 }
 
+/* Open MPI gives a buffered send a new handle if its last message is still under way. */
+static void buffered(void)
+{
+    MPI_Request requests[2];
+    for (int i = 0; i < 2; i++)
+        MPI_Bsend_init(out, 4200 + i, MPI_CHAR, next, 0, WORLD, &requests[i]);
+    for (int round = 0; round < 3; round++) {
+        for (int i = 0; i < 4; i++) {
+            if (i % 2)
+                MPI_Startall(2, requests);
+            for (int j = 0; j < 2; j++) {
+                if (i % 2 == 0)
+                    MPI_Start(&requests[j]);
+                await(&requests[j]);
+                expect(next, 4200 + j);
+            }
+        }
+        for (int i = 0; i < 8; i++)
+            MPI_Recv(in, ROOM, MPI_CHAR, previous, 0, WORLD, MPI_STATUS_IGNORE);
+        MPI_Barrier(WORLD);
+    }
+    for (int i = 0; i < 2; i++)
+        MPI_Request_free(&requests[i]);
+}
+
 static void *send_from_thread(void *tag_address)
 {
     int tag = *(int *)tag_address;
@@ -397,8 +422,8 @@ int main(int argc, char **argv)
                      {"persistent", persistent}, {"pause", pause_counting},
                      {"callbacks", callbacks},   {"huge", huge},
                      {"children", children},     {"mpi4", mpi4},
-                     {"any-tag", any_tag}};
-    static char send_space[ROOM];
+                     {"any-tag", any_tag},       {"buffered", buffered}};
+    static char send_space[2 * ROOM];
     REQUIRE(argc == 2);
     int wanted = strstr(argv[1], "threads") ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED, provided;
     MPI_Init_thread(&argc, &argv, wanted, &provided);
