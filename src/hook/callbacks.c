@@ -39,7 +39,7 @@ static int run_handler(hook_function handler, const word *words)
 static bool failed_for_self(enum callback_kind kind, const word *words, int result)
 {
     if (kind == CALLBACK_FORTRAN_DELETE)
-        return *(const MPI_Fint *)words[4] != MPI_SUCCESS;
+        return *(const int *)words[4] != MPI_SUCCESS;
     return result != MPI_SUCCESS && (MPI_Comm)abi_handle(words[0]) == abi.self;
 }
 
