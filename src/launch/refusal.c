@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 /* Launchers drop output that is still in the pipe when they end a job. */
 static const int64_t DRAIN_NS = 100 * MILLISECOND_NS;
@@ -61,10 +62,19 @@ int refusal_announce(const struct launcher *launcher, int status, const char *fo
     return refusal_end_job(launcher, status);
 }
 
+/* A command that is typed into a rank's shell, as under "srun --pty bash", has the rank's variables.
+ * A launcher gives a rank pipes, or makes it the leader of its terminal's session. */
+static bool is_typed_at_shell(void)
+{
+    return (tcgetpgrp(STDIN_FILENO) >= 0 || tcgetpgrp(STDERR_FILENO) >= 0) &&
+           getpgrp() != getsid(0);
+}
+
 int refusal_end_job(const struct launcher *launcher, int status)
 {
     /* Open MPI ends the job by itself when a rank fails. Hydra and srun must be told. */
-    if (launcher->size != 1 && (launcher->pmi_fd >= 0 || launcher->needs_pmix_abort)) {
+    if (launcher->size != 1 && (launcher->pmi_fd >= 0 || launcher->needs_pmix_abort) &&
+        !is_typed_at_shell()) {
         clock_sleep(DRAIN_NS);
         if (launcher->pmi_fd >= 0)
             pmi_abort(launcher->pmi_fd, status);

@@ -15,7 +15,8 @@ enum {
 int refusal_announce(const struct launcher *launcher, int status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* Only has the launcher end the other ranks, and returns STATUS. */
+/* Only has the launcher end the other ranks, and returns STATUS. Both leave the job alone if the
+ * command was typed at a shell that runs in it. */
 int refusal_end_job(const struct launcher *launcher, int status);
 
 /* Has the launcher end the job with STATUS, on a PMI connection FD that has been initialised. */
