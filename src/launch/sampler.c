@@ -19,6 +19,12 @@
 /* Checkpoints come once a minute, or less often if the job would write over ten a second. */
 static const int64_t CHECKPOINT_NS = 60 * SECOND_NS, CHECKPOINT_PER_NODE_NS = 100 * MILLISECOND_NS;
 
+/* srun may kill a young job without warning. So the first comes FIRST_HASTE times as soon, and the
+ * next ones whenever the job's age has doubled. */
+enum {
+    FIRST_HASTE = 12
+};
+
 /* After SIGTERM, Slurm kills everything within some tens of seconds. For ALARM_NS, checkpoints
  * come ALARM_HASTE times as often; the first waits a moment for ranks that end at once. */
 static const int64_t ALARM_NS = 120 * SECOND_NS, ALARM_DELAY_NS = 300 * MILLISECOND_NS;
@@ -102,16 +108,25 @@ static void serve_all(struct sampler *sampler)
     }
 }
 
-int64_t sampler_checkpoint_ns(const struct launcher *launcher)
+static int64_t usual_checkpoint_ns(const struct launcher *launcher)
 {
     int64_t period_ns = launcher->nodes * CHECKPOINT_PER_NODE_NS;
     return period_ns > CHECKPOINT_NS ? period_ns : CHECKPOINT_NS;
 }
 
+int64_t sampler_checkpoint_ns(const struct launcher *launcher, int64_t age_ns)
+{
+    int64_t usual_ns = usual_checkpoint_ns(launcher), first_ns = usual_ns / FIRST_HASTE;
+    return age_ns < first_ns ? first_ns : clock_sooner(age_ns, usual_ns);
+}
+
 static int64_t next_checkpoint_ns(const struct sampler *sampler)
 {
-    int64_t usual_ns = sampler_checkpoint_ns(&sampler->job->launcher);
-    int64_t period_ns = sampler->job->checkpoint_ns ? sampler->job->checkpoint_ns : usual_ns;
+    const struct job *job = sampler->job;
+    int64_t usual_ns = usual_checkpoint_ns(&job->launcher);
+    int64_t age_ns = sampler->checkpointed_ns - sampler->node->start_ns;
+    int64_t period_ns =
+        job->checkpoint_ns ? job->checkpoint_ns : sampler_checkpoint_ns(&job->launcher, age_ns);
     int64_t due_ns = period_ns == NEVER_NS ? NEVER_NS : sampler->checkpointed_ns + period_ns;
     if (!sampler->alarm_ns)
         return due_ns;

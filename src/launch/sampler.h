@@ -11,7 +11,7 @@
  * *CONNECTION, on which a reply says that the measurement has begun; or returns -1. */
 pid_t sampler_start(const struct job *job, int listener, int *connection);
 
-/* The time between checkpoints for a job under LAUNCHER, unless the user chooses one. */
-int64_t sampler_checkpoint_ns(const struct launcher *launcher);
+/* The default time to the next checkpoint, after one at AGE_NS; that is 0 for the first. */
+int64_t sampler_checkpoint_ns(const struct launcher *launcher, int64_t age_ns);
 
 #endif

@@ -126,7 +126,21 @@ static const struct {
 START_TEST(checkpoints_come_less_often_past_600_nodes)
 {
     struct launcher launcher = detect(periods[_i].variables);
-    ck_assert_int_eq(sampler_checkpoint_ns(&launcher), periods[_i].seconds * SECOND_NS);
+    ck_assert_int_eq(sampler_checkpoint_ns(&launcher, 3600 * SECOND_NS),
+                     periods[_i].seconds * SECOND_NS);
+    ck_assert_int_eq(sampler_checkpoint_ns(&launcher, 0), periods[_i].seconds * SECOND_NS / 12);
+}
+END_TEST
+
+START_TEST(a_young_job_has_a_checkpoint_whenever_its_age_has_doubled)
+{
+    static const int seconds[] = {5, 10, 20, 40, 80, 140, 200};
+    struct launcher launcher = detect("");
+    int64_t age_ns = 0;
+    for (int i = 0; i < COUNT(seconds); i++) {
+        age_ns += sampler_checkpoint_ns(&launcher, age_ns);
+        ck_assert_int_eq(age_ns, seconds[i] * SECOND_NS);
+    }
 }
 END_TEST
 
@@ -146,5 +160,6 @@ UNIT_GROUP(launcher)
     tcase_add_test(tests, ranks_of_one_step_meet_and_other_steps_do_not);
     tcase_add_test(tests, nodes_share_an_id_that_other_launches_lack);
     tcase_add_loop_test(tests, checkpoints_come_less_often_past_600_nodes, 0, COUNT(periods));
+    tcase_add_test(tests, a_young_job_has_a_checkpoint_whenever_its_age_has_doubled);
     tcase_add_test(tests, launchers_are_told_from_programs);
 }
