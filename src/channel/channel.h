@@ -21,6 +21,7 @@ enum {
 enum channel_type {
     CHANNEL_JOIN = 0x574d0101, /* from a wrapper. Reply: only if it is accepted */
     CHANNEL_STARTED,           /* from a wrapper; value: its child's pid */
+    CHANNEL_FOLLOWED,          /* to that wrapper: the child has been looked at */
     CHANNEL_SIGNALLED,         /* from a wrapper: a signal has asked the job to end */
     CHANNEL_EXITED,            /* from a wrapper; value: wait status; payload: CPU seconds; with
                                   its PMI descriptor if the launcher awaits output.

@@ -62,8 +62,8 @@ int refusal_announce(const struct launcher *launcher, int status, const char *fo
     return refusal_end_job(launcher, status);
 }
 
-/* A command that is typed into a rank's shell, as under "srun --pty bash", has the rank's variables.
- * A launcher gives a rank pipes, or makes it the leader of its terminal's session. */
+/* A command that is typed into a rank's shell, as under "srun --pty bash", has the rank's
+ * variables. A launcher gives a rank pipes, or makes it the leader of its terminal's session. */
 static bool is_typed_at_shell(void)
 {
     return (tcgetpgrp(STDIN_FILENO) >= 0 || tcgetpgrp(STDERR_FILENO) >= 0) &&

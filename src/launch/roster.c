@@ -251,6 +251,7 @@ void roster_hear(struct roster *roster, int id, const struct channel_message *me
     if (message && message->type == CHANNEL_STARTED) {
         member->started = true;
         node_rank_started(roster->outcome->node, rank, (pid_t)message->value, message->fd);
+        channel_send(member->fd, &(struct channel_message){.type = CHANNEL_FOLLOWED, .fd = -1});
     } else if (message && message->type == CHANNEL_SIGNALLED) {
         hear_signal(roster);
     } else if (message && message->type == CHANNEL_PMI) {

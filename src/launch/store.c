@@ -182,6 +182,8 @@ void store_checkpoint(struct store *store, const struct node_job *facts, const c
 {
     if (store->attempt || !(store->attempt = part_path(store, facts->id)))
         return;
+    node_sample(store->node);
+    energy_prepare_copy(store->node->energy);
     errand_start(&store->errand, write_checkpoint,
                  &(struct order){store, .facts = facts, .cause = cause});
     if (store->errand.fd < 0)

@@ -20,6 +20,11 @@
 /* How long a sampler that is slow to write may hide a failure, or hold up a job that is to end. */
 static const int64_t HASTE_NS = 5 * SECOND_NS;
 
+/* How long a child that ends at once stays unreaped, for the sampler to see where it ran. */
+enum {
+    FOLLOW_PATIENCE_MS = 500
+};
+
 struct wrapper {
     const struct job *job;
     struct channel_ticket ticket;
@@ -156,11 +161,13 @@ static int end_stalled_job(struct wrapper *wrapper)
 static int supervise(struct wrapper *wrapper)
 {
     struct child *child = &wrapper->child;
-    int lent = energy_lend(&wrapper->job->energy, child->pid);
+    int lent = energy_lend(&wrapper->job->energy);
     tell_sampler(wrapper, (struct channel_message){
                               .type = CHANNEL_STARTED, .value = child->pid, .fd = lent});
     if (lent >= 0)
         close(lent);
+    if (wrapper->connection >= 0)
+        poll(&(struct pollfd){wrapper->connection, POLLIN, 0}, 1, FOLLOW_PATIENCE_MS);
     while (!child->exited) {
         handle_events(wrapper, &(int64_t){NEVER_NS});
         if (wrapper->stalled)

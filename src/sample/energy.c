@@ -89,9 +89,8 @@ static bool is_confined(const struct energy_config *config, const char *view)
 
 /* A relay is worth its process only for a rank that is kept from some GPUs: the sampler may be kept
  * from others. It loads nothing unless the sampler takes it up. */
-int energy_lend(const struct energy_config *config, pid_t child)
+int energy_lend(const struct energy_config *config)
 {
-    (void)child;
     int fds[2];
     char *view = config->plugins ? grants_take_view(config->root) : NULL;
     if (!view || !*view || !make_sockets(fds)) {
@@ -151,7 +150,7 @@ static void start_relay(struct energy *energy, struct sensor_set *set)
         if (set)
             relay_spawn(fds[1], set);
         else
-            relay_spawn_nvml(fds[1], energy->config.root, false);
+            relay_spawn_nvml(fds[1], energy->config.root, energy->surveying);
         close(fds[1]);
     }
     add_relay(energy, fds[0], set);
@@ -315,6 +314,12 @@ int64_t energy_catch_up(struct energy *energy)
     int64_t end_ns = count == energy->relay_count ? energy->sampled_ns : 0;
     update(energy, true, end_ns);
     return end_ns;
+}
+
+void energy_prepare_copy(struct energy *energy)
+{
+    if (energy->relay_count > 0)
+        energy_catch_up(energy);
 }
 
 const struct parts *energy_survey(struct energy *energy, int64_t patience_ns)

@@ -23,15 +23,19 @@ const struct sensor_set *energy_sensors(const struct energy *energy);
 /* Learns, once, how many sockets should have a sensor. See topology_socket_count for its cost. */
 void energy_check_sockets(struct energy *energy);
 
-/* For each wrapper, once its CHILD runs: offers what only this rank is allowed to see.
+/* For each wrapper, once its child runs: offers what only this rank is allowed to see.
  * Returns a descriptor for the sampler's energy_follow, which the caller closes, or -1. */
-int energy_lend(const struct energy_config *config, pid_t child);
+int energy_lend(const struct energy_config *config);
 
 /* Tells of a process of the job, whose GPUs then count. LENT is -1, or stays the caller's. */
 void energy_follow(struct energy *energy, pid_t process, int lent);
 
 /* Never waits for a slow sensor. */
 void energy_sample(struct energy *energy, int64_t now_ns);
+
+/* Call this before forking a copy that will make a record. It takes the last reading of GPUs that
+ * the copy cannot wait for, and follows a sample. */
+void energy_prepare_copy(struct energy *energy);
 
 /* The longest time between samples that loses nothing. */
 int64_t energy_period_ns(const struct energy *energy);

@@ -3,6 +3,7 @@
 
 #include "record/array.h"
 #include "sample/clock.h"
+#include "sample/placement_proc.h"
 #include "sensors/sysfs.h"
 
 #include <ctype.h>
@@ -132,15 +133,6 @@ static bool read_environment(struct claim *claim)
     return count > 0;
 }
 
-static pid_t parent_of(pid_t process)
-{
-    char path[PATH_MAX], text[256];
-    if (sysfs_read_text(sysfs_path(path, "/proc/%d/stat", process), text, sizeof text) < 0)
-        return 0;
-    const char *name_end = strrchr(text, ')');
-    return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
-}
-
 /* News of the two may come in either order. */
 static void relate(struct claim *elder, struct claim *younger)
 {
@@ -163,7 +155,7 @@ static struct claim *find_claim(struct grants *grants, pid_t process)
         return NULL;
     claim->process = process;
     for (int i = 0; i < GENERATIONS && process > 1; i++)
-        process = claim->ancestors[i] = parent_of(process);
+        process = claim->ancestors[i] = proc_parent(process);
     for (char **setting = environ; *setting; setting++) /* until its own can be read */
         note_setting(claim, *setting);
     return claim;

@@ -196,7 +196,7 @@ static void find_launcher_cpus(const struct placement *placement)
         if (!hwloc_bitmap_iszero(placement->launcher_cpus))
             return;
         const struct followed *rank = &placement->ranks[i];
-        pid_t launcher = rank->ended ? -1 : proc_grandparent(rank->child);
+        pid_t launcher = rank->ended ? -1 : proc_parent(proc_parent(rank->child));
         if (launcher > 0)
             proc_get_allowed(launcher, placement->launcher_cpus);
     }

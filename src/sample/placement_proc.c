@@ -100,16 +100,10 @@ int proc_locate(pid_t process, struct sighting *thread)
     return 0;
 }
 
-static pid_t parent_of(pid_t process)
+pid_t proc_parent(pid_t process)
 {
     long long fields[FIELD_COUNT];
     return proc_read_stat(process, process, fields) < 0 ? -1 : (pid_t)fields[FIELD_PARENT];
-}
-
-pid_t proc_grandparent(pid_t process)
-{
-    pid_t parent = parent_of(process);
-    return parent > 0 ? parent_of(parent) : parent;
 }
 
 pid_t proc_busiest(pid_t root, double *cpu_seconds)

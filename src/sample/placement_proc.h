@@ -40,8 +40,8 @@ struct sighting *proc_list_threads(pid_t process, size_t *count);
 
 int proc_locate(pid_t process, struct sighting *thread);
 
-/* 0 if it is outside the caller's namespace. */
-pid_t proc_grandparent(pid_t process);
+/* 0 if it is outside the caller's namespace, and -1 if PROCESS has gone. */
+pid_t proc_parent(pid_t process);
 
 /* Of ROOT and its descendants, the process that has used the most CPU time, if that is more than
  * *CPU_SECONDS, which is then raised to it. Otherwise 0. */

@@ -25,8 +25,11 @@ void timeline_add(struct timeline *timeline, const struct timeline_point *point)
             break;
         double part = (end - last->seconds) / (point->seconds - last->seconds);
         double *totals = timeline->totals[++timeline->step_count];
-        for (size_t i = 0; i < TOTAL_COUNT; i++)
-            totals[i] = (1 - part) * fmax(last->totals[i], 0) + part * fmax(point->totals[i], 0);
+        for (size_t i = 0; i < TOTAL_COUNT; i++) {
+            /* A sensor that has not answered yet has no figure, but traffic starts from none. */
+            double total = i < SOURCE_COUNT ? point->totals[i] : fmax(point->totals[i], 0);
+            totals[i] = (1 - part) * fmax(last->totals[i], 0) + part * total;
+        }
         if (timeline->step_count == TIMELINE_STEPS)
             halve(timeline);
     }
@@ -41,7 +44,7 @@ static double mean(const struct timeline *timeline, size_t step, size_t steps, s
     double seconds = is_last ? timeline->last.seconds - (double)step * timeline->step_seconds
                              : timeline->step_seconds;
     double watched = to[TOTAL_WATCHED_SECONDS] - from[TOTAL_WATCHED_SECONDS];
-    double amount = fmax(to[series] - from[series], 0);
+    double amount = isnan(to[series]) ? NAN : fmax(to[series] - fmax(from[series], 0), 0);
     /* Few digits keep the record small. */
     if (series == SERIES_MPI_SHARE)
         return watched > 1e-9 ? round(1000 * amount / watched) / 1000 : NAN;

@@ -114,6 +114,8 @@ int nvmlDeviceGetMigDeviceHandleByIndex(void *handle, unsigned index, void **ins
 int nvmlDeviceGetTotalEnergyConsumption(void *handle, unsigned long long *millijoules)
 {
     struct gpu *gpu = handle;
+    for (clock_t end = clock() + CLOCKS_PER_SEC / 200; has(gpu, "costly") && clock() < end;)
+        continue;
     struct timespec now;
     clock_gettime(CLOCK_BOOTTIME, &now);
     unsigned long long milliseconds = now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
