@@ -22,19 +22,20 @@ void findings_method(const struct links *links, struct voice voice)
 }
 
 /* Returns whether any node is to blame. */
-static bool name_nodes(const struct links *links, struct voice voice)
+static bool name_nodes(const struct links *links, const char *are, struct voice voice)
 {
     bool any = false;
     for (int i = 0; i < links->node_count; i++) {
         const bool *slow = links->nodes[i].slow;
         const char *host = links->nodes[i].host;
         if (slow[SIDE_OUT] || slow[SIDE_IN])
-            sentence_say(voice, true, "Slow node: %s. All its links %s other nodes are slow.", host,
+            sentence_say(voice, true, "Slow node: %s. All its links %s other nodes %s slow.", host,
                          !slow[SIDE_IN]    ? "to"
                          : !slow[SIDE_OUT] ? "from"
-                                           : "to and from");
+                                           : "to and from",
+                         are);
         if (slow[SIDE_WITHIN])
-            sentence_say(voice, true, "Slow node: %s. All the links within it are slow.", host);
+            sentence_say(voice, true, "Slow node: %s. All the links within it %s slow.", host, are);
         any |= slow[SIDE_OUT] || slow[SIDE_IN];
     }
     return any;
@@ -47,7 +48,7 @@ void findings_list(const struct links *links, struct voice voice)
     if (all.corrupt)
         sentence_say(voice, true, "Corrupt data: %" PRIu64 " wrong byte%s on %zu of %zu links.",
                      all.mismatches, plural((long)all.mismatches), all.corrupt, all.count);
-    if (!name_nodes(links, voice) && links->node_count == 2 &&
+    if (!name_nodes(links, suspect ? "look" : "are", voice) && links->node_count == 2 &&
         links_summarise(links, KIND_BETWEEN).verdicts[LINK_SLOW])
         sentence_say(voice, true, "It takes a third node to tell whether %s or %s is at fault.",
                      links->nodes[0].host, links->nodes[1].host);

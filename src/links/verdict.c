@@ -118,20 +118,24 @@ static size_t retest(const struct peers *peers, size_t suspects, const struct re
 }
 
 struct tally {
-    size_t fine, slow;
-    int peers, last_peer; /* nodes at the other end: 0, 1, or more */
+    size_t fine, slow, suspect;
+    int peers, last_peer; /* nodes at the other end of the slow links: 0, 1, or more */
 };
 
 static void count_link(struct tally *tally, const struct link *link, int peer)
 {
     tally->fine += link->verdict == LINK_FINE || link->verdict == LINK_CLEARED;
-    tally->slow += link->verdict == LINK_SLOW;
+    tally->suspect += link->verdict == LINK_SUSPECT;
+    if (link->verdict != LINK_SLOW)
+        return;
+    tally->slow++;
     tally->peers += !tally->peers || tally->last_peer != peer;
     tally->last_peer = peer;
 }
 
 /* A node is to blame only if others have good links among themselves, and if its own do not all
- * lead to one node, which could as well be the bad one. */
+ * lead to one node, which could as well be the bad one. Suspects may be merely crowded, so a
+ * node that has some must also have a third of all the slow links. */
 static int blame_nodes(struct links *links)
 {
     struct tally(*tallies)[SIDE_COUNT] = calloc((size_t)links->node_count, sizeof *tallies);
@@ -149,11 +153,13 @@ static int blame_nodes(struct links *links)
     for (int node = 0; node < links->node_count; node++) {
         const struct tally *own = tallies[node];
         bool others_fine = all[KIND_BETWEEN].fine > own[SIDE_OUT].fine + own[SIDE_IN].fine;
+        bool has_many = 3 * (own[SIDE_OUT].slow + own[SIDE_IN].slow) >= all[KIND_BETWEEN].slow;
         for (enum link_side side = 0; side < SIDE_COUNT; side++)
             links->nodes[node].slow[side] =
                 own[side].slow && !own[side].fine &&
-                (side == SIDE_WITHIN ? all[KIND_WITHIN].fine > 0
-                                     : others_fine && own[side].peers > 1);
+                (side == SIDE_WITHIN
+                     ? all[KIND_WITHIN].fine > 0
+                     : others_fine && own[side].peers > 1 && (!own[side].suspect || has_many));
     }
     free(tallies);
     return 0;

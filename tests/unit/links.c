@@ -116,6 +116,8 @@ static const struct network {
     {"crowded and slow", 4, 2, 1, 4, 4, .crowding = 8, .slow = 24, .said = "Slow node: node1."},
     {"disturbed for a while", 4, 1, 1, .out = 50, .bad_tests = 12, .said = "No link is slow"},
     {"out of time", 4, 2, 1, 9, 9, .retests = 5, .slow = 5, .suspect = 19, .said = "19 of 56"},
+    {"crowded and out of time", 5, 2, 1, 4, 4, .crowding = 40, .retests = 34, .floor_mb_per_s = 50,
+     .slow = 32, .suspect = 46, .said = "node1. All its links to and from other nodes look slow"},
 };
 
 struct simulation {
@@ -196,6 +198,9 @@ START_TEST(verdicts)
                       (int)summary.verdicts[LINK_SUSPECT] == network->suspect &&
                       strstr(text, network->said) && (named == names_one || network->suspect),
                   "%s: %s", network->title, strstr(text, "#Links"));
+    for (int node = 0; node < network->nodes; node++)
+        for (enum link_side side = 0; side < SIDE_COUNT; side++)
+            ck_assert(!links->nodes[node].slow[side] || node == network->bad_node);
     ck_assert_int_eq(links_status(links), network->slow ? LINKS_SLOW : LINKS_CLEAN);
     free(text);
     links_destroy(links);
