@@ -1,9 +1,8 @@
 /* Judged links as JSON and CSV. */
 #include "links/output.h"
+#include "record/json_value.h"
 #include "record/record.h"
 #include "report/csv.h"
-
-#include <jansson.h>
 
 enum {
     LINKS_FORMAT = 1
@@ -41,13 +40,10 @@ static json_t *build_summary(const struct links *links)
 static json_t *build_slow_nodes(const struct links *links)
 {
     json_t *hosts = json_array();
-    for (int i = 0; i < links->node_count && hosts; i++) {
+    for (int i = 0; i < links->node_count; i++) {
         const bool *slow = links->nodes[i].slow;
-        if ((slow[SIDE_OUT] || slow[SIDE_IN] || slow[SIDE_WITHIN]) &&
-            json_array_append_new(hosts, json_string(links->nodes[i].host)) < 0) {
-            json_decref(hosts);
-            hosts = NULL;
-        }
+        if (slow[SIDE_OUT] || slow[SIDE_IN] || slow[SIDE_WITHIN])
+            hosts = value_append(hosts, value_text(links->nodes[i].host));
     }
     return hosts;
 }
@@ -66,9 +62,7 @@ static json_t *build_link(const struct links *links, const struct link *link)
 static int write_after(FILE *out, const char *prefix, json_t *value)
 {
     fputs(prefix, out);
-    int result = json_dumpf(value, out, JSON_REAL_PRECISION(15));
-    json_decref(value);
-    return result;
+    return value_write(out, value, 0);
 }
 
 /* One link at a time, since a tree of them all would take ten times their memory. */

@@ -1,11 +1,14 @@
 /* Cells of a CSV table. */
 #include "report/csv.h"
 
+#include "record/record.h"
 #include "report/table.h"
 
+#include <ctype.h>
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void start_cell(struct csv *csv)
@@ -21,11 +24,15 @@ static bool looks_like_formula(const char *text)
     return *text && strchr("=+-@", *text);
 }
 
-void csv_text(struct csv *csv, const char *text)
+static bool is_ascii(const char *text)
 {
-    start_cell(csv);
-    if (!text)
-        return;
+    while (*text && isascii(*text))
+        text++;
+    return !*text;
+}
+
+static void write_text(struct csv *csv, const char *text)
+{
     const char *quote = strpbrk(text, ",;\"' #") ? "\"" : "";
     fputs(quote, csv->out);
     for (const char *c = text; *c;) {
@@ -37,6 +44,16 @@ void csv_text(struct csv *csv, const char *text)
         table_write_character(csv->out, &c);
     }
     fputs(quote, csv->out);
+}
+
+void csv_text(struct csv *csv, const char *text)
+{
+    start_cell(csv);
+    /* One byte that is not UTF-8 makes pandas refuse the whole file. */
+    char *valid = text && !is_ascii(text) ? record_copy_text(text) : NULL;
+    if (text)
+        write_text(csv, valid ? valid : text);
+    free(valid);
 }
 
 void csv_figure(struct csv *csv, double value)

@@ -12,8 +12,8 @@ struct csv {
     bool in_row;
 };
 
-/* TEXT is quoted if need be, and its control characters become \xNN. What a spreadsheet would take
- * for a formula gets an apostrophe in front. NULL makes an empty cell. */
+/* TEXT is quoted if need be, and its control characters and invalid UTF-8 become \xNN. What a
+ * spreadsheet would take for a formula gets an apostrophe in front. NULL makes an empty cell. */
 void csv_text(struct csv *csv, const char *text);
 
 /* At most six decimals, after a point in any locale. NAN makes an empty cell. */

@@ -1,9 +1,9 @@
 /* A sweep's results as CSV and JSON. */
+#include "record/json_value.h"
 #include "report/csv.h"
 #include "scale/advice.h"
 #include "scale/output.h"
 
-#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -114,22 +114,22 @@ int scale_write_csv(const void *results, FILE *out)
 
 static json_t *number(double value)
 {
-    if (!isfinite(value))
-        return json_null();
     return value == (double)(int)fmin(value, INT32_MAX) ? json_integer((int)value)
-                                                        : json_real(record_round(value));
-}
-
-/* JSON cannot hold a name that is not UTF-8. */
-static json_t *text(const char *string)
-{
-    json_t *value = json_string(string);
-    return value ? value : json_null();
+                                                        : value_figure(value);
 }
 
 static json_t *ranks_at(const struct series *series, int point)
 {
     return point < 0 ? json_null() : json_integer(series->points[point].size.ranks);
+}
+
+static json_t *build_size(const struct point *point, const struct figures *figures)
+{
+    struct row row = row_of(point, figures);
+    json_t *size = json_object();
+    for (int column = 0; column < COLUMNS; column++)
+        size = value_put(size, row.cells[column].name, number(row.cells[column].value));
+    return value_put(size, "covers", value_text(figures->covers));
 }
 
 static json_t *build_series(const struct series *series)
@@ -138,40 +138,27 @@ static json_t *build_series(const struct series *series)
     if (!figures)
         return NULL;
     json_t *sizes = json_array();
-    int failed = 0;
-    for (size_t i = 0; i < series->point_count; i++) {
-        struct row row = row_of(&series->points[i], &figures[i]);
-        json_t *size = json_object();
-        for (int column = 0; column < COLUMNS; column++)
-            failed |=
-                json_object_set_new(size, row.cells[column].name, number(row.cells[column].value));
-        failed |= json_object_set_new(size, "covers", text(figures[i].covers));
-        failed |= json_array_append_new(sizes, size);
-    }
+    for (size_t i = 0; i < series->point_count; i++)
+        sizes = value_append(sizes, build_size(&series->points[i], &figures[i]));
     struct advice advice = advice_choose(series, figures);
-    json_t *built =
-        failed
-            ? NULL
-            : json_pack("{s:o, s:o, s:o, s:o, s:O}", "launcher", text(series->launcher), "test",
-                        text(series->test), "fastest_ranks", ranks_at(series, advice.fastest),
-                        "most_frugal_ranks", ranks_at(series, advice.most_frugal), "sizes", sizes);
-    json_decref(sizes);
     free(figures);
-    return built;
+    json_t *built = value_put(json_object(), "launcher", value_text(series->launcher));
+    built = value_put(built, "test", value_text(series->test));
+    built = value_put(built, "fastest_ranks", ranks_at(series, advice.fastest));
+    built = value_put(built, "most_frugal_ranks", ranks_at(series, advice.most_frugal));
+    return value_put(built, "sizes", sizes);
 }
 
 int scale_write_json(const void *results, FILE *out)
 {
     const struct results *all = results;
     json_t *series = json_array(), *command = json_array();
-    int failed = 0;
     for (size_t i = 0; i < all->series_count; i++)
-        failed |= json_array_append_new(series, build_series(&all->series[i]));
+        series = value_append(series, build_series(&all->series[i]));
     for (char *const *word = all->program; word && *word; word++)
-        failed |= json_array_append_new(command, text(*word));
-    json_t *root = json_pack("{s:i, s:b, s:o, s:o}", "format", SCALE_FORMAT, "interrupted",
-                             all->interrupted, "command", command, "series", series);
-    failed |= json_dumpf(root, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
-    json_decref(root);
-    return failed || putc('\n', out) == EOF ? -1 : 0;
+        command = value_append(command, value_text(*word));
+    json_t *root = value_put(json_object(), "format", json_integer(SCALE_FORMAT));
+    root = value_put(root, "interrupted", json_boolean(all->interrupted));
+    root = value_put(value_put(root, "command", command), "series", series);
+    return value_write(out, root, JSON_INDENT(2)) < 0 || putc('\n', out) == EOF ? -1 : 0;
 }

@@ -20,6 +20,7 @@ static const struct {
     {"-x;+y", 1e15, "\"'-x;'+y\",1000000000000000\n"},
     {"\t=1\r\n", 1.0000004, "\\x09=1\\x0d\\x0a,1\n"},
     {"caf\xc3\xa9\xc2\x9b", 100.000001, "caf\xc3\xa9\\x9b,100.000001\n"},
+    {"caf\xe9", 0, "caf\\xe9,0\n"},
 };
 
 START_TEST(text_stays_text_and_figures_stay_numbers)
