@@ -189,9 +189,8 @@ static void write_charts(struct history *history)
     if (power_tracks > 0 || timed || sent)
         html_printf(sheet->out, "<p class=\"faint\">Each step is a mean over %s.%s</p>\n",
                     html_amount(history->step_seconds, "s").text,
-                    sheet->record->node_count > 1
-                        ? " A node counts from its own launch to its own end."
-                        : "");
+                    sheet->record->node_count > 1 ? " A node counts only while it was measured."
+                                                  : "");
 }
 
 int sheet_timeline(const struct sheet *sheet)
