@@ -38,6 +38,10 @@ void results_take_record(struct run *run, int ranks, const struct record *record
         run->basis = totals.complete && !totals.lower_bound ? ENERGY_MEASURED : ENERGY_PARTIAL;
         run->joules = totals.joules;
         describe_coverage(run, &totals, record->node_count);
+    } else if (!isnan(totals.node_joules)) {
+        run->basis = totals.complete && !totals.node_lower_bound ? ENERGY_MEASURED : ENERGY_PARTIAL;
+        run->joules = totals.node_joules;
+        snprintf(run->covers, sizeof run->covers, "%s", source_name(SOURCE_NODE));
     } else if (totals.complete && totals.source_nodes[SOURCE_ESTIMATE] == record->node_count) {
         run->basis = ENERGY_ESTIMATED;
         run->joules = totals.estimated_joules;

@@ -114,7 +114,8 @@ START_TEST(job_command_lines)
 END_TEST
 
 /* NODES has a letter for each node of a job of RANKS ranks, one on each, which drew 100 J in 2 s:
- * p for a package, m for memory too, e for an estimate, l for a lower bound, i if incomplete. */
+ * p for a package, m for memory too, e for an estimate, l for a lower bound, i if incomplete,
+ * n for an estimate beside a whole-node meter that saw 300 J. */
 static struct run run_on(const char *nodes, int ranks)
 {
     struct record *record = record_create("j", ranks);
@@ -124,7 +125,9 @@ static struct run run_on(const char *nodes, int ranks)
         node->seconds = 2;
         node->complete = *kind != 'i';
         node->lower_bound = *kind == 'l';
-        record_add_reading(node, *kind == 'e' ? SOURCE_ESTIMATE : SOURCE_PKG, "d", "p", 100);
+        record_add_reading(node, strchr("en", *kind) ? SOURCE_ESTIMATE : SOURCE_PKG, "d", "p", 100);
+        if (*kind == 'n')
+            record_add_reading(node, SOURCE_NODE, "d", "p", 300);
         if (*kind == 'm')
             record_add_reading(node, SOURCE_RAM, "d", "p", 10);
     }
@@ -142,6 +145,8 @@ static const struct {
     {"pp", 2, "l,t,2,2,1,ok,3,200,,,2,energy-pkg,0\n"},
     {"mp", 2, "l,t,2,2,1,ok,3,210,,,2,\"energy-pkg + energy-ram on 1 of 2 nodes\",0\n"},
     {"ee", 2, "l,t,2,2,1,ok,3,,200,,2,estimate-cpu,0\n"},
+    {"nn", 2, "l,t,2,2,1,ok,3,600,,,2,energy-node,0\n"},
+    {"ne", 2, "l,t,2,2,1,ok,3,,,300,2,energy-node,0\n"},
     {"pe", 2, "l,t,2,2,1,ok,3,,,100,2,\"energy-pkg on 1 of 2 nodes\",0\n"},
     {"pl", 2, "l,t,2,2,1,ok,3,,,200,2,energy-pkg,0\n"},
     {"pi", 2, "l,t,,2,1,ok,3,,,200,,energy-pkg,0\n"},
@@ -171,7 +176,7 @@ static void write_points(int (*write)(const void *, FILE *), struct point *point
 {
     struct series series = {"l", "<t>", points, count};
     FILE *out = open_text();
-    write(&(struct results){(char *[]){"<t>", NULL}, &series, 1, false}, out);
+    write(&(struct results){(char *[]){"<t>", "caf\xe9", NULL}, &series, 1, false}, out);
     fclose(out);
 }
 
@@ -188,6 +193,10 @@ START_TEST(figures_leave_failed_runs_out)
     write_points(scale_write_text, points, 3);
     assert_has("Fastest: 8 ranks on 1 node, 3.000 s.\n");
     assert_has("Most frugal: 2 ranks on 1 node, 90.000 J. Its runs overlap those of 8 ranks");
+    write_points(scale_write_json, points, 3);
+    assert_has("\"caf\\\\xe9\"");
+    assert_has("\"seconds\": null,");
+    assert_has("\"efficiency\": 0.75,\n          \"joules\": 120,");
     write_points(scale_write_html, points, 3);
     assert_has("&#60;t&#62;");
     ck_assert_ptr_null(strstr(text, "<t>"));
