@@ -39,25 +39,13 @@ static int64_t now_ns(void)
 #define LOAD(place) atomic_load_explicit(&(place), memory_order_relaxed)
 #define STORE(place, value) atomic_store_explicit(&(place), value, memory_order_release)
 
-/* Eight bytes at a time, as far as there are that many. */
-static uint64_t hash_name(const char *name)
-{
-    const uint64_t golden = 0x9e3779b97f4a7c15;
-    size_t length = strnlen(name, LONGEST_NAME), i = 0;
-    uint64_t hash = 0, part;
-    for (; i + sizeof part <= length; i += sizeof part) {
-        memcpy(&part, name + i, sizeof part);
-        hash = (hash ^ part) * golden;
-    }
-    for (part = 0; i < length; i++)
-        part = part << 8 | (unsigned char)name[i];
-    return (hash ^ part) * golden;
-}
-
 /* Returns the slot that has NAME, or the free one that would. */
 static uint16_t *find_slot(const char *name)
 {
-    size_t i = hash_name(name) / (UINT64_MAX / SLOTS + 1);
+    uint32_t hash = 0;
+    for (size_t i = 0; i < LONGEST_NAME && name[i]; i++)
+        hash = hash * 31 + (unsigned char)name[i];
+    size_t i = (hash * 0x9e3779b1U >> 16) % SLOTS;
     while (slots[i] && strncmp(regions->names[slots[i] - 1], name, LONGEST_NAME) != 0)
         i = (i + 1) % SLOTS;
     return &slots[i];
