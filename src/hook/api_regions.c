@@ -74,6 +74,16 @@ static int find_region(const char *name)
     return *slot - 1;
 }
 
+/* A name is mostly a literal, so its address hints at its region, which saves hashing it. */
+static int recall_region(const char *name)
+{
+    static int hints[SLOTS]; /* 1 + a region's index, or 0 */
+    int *hint = &hints[(uintptr_t)name % SLOTS];
+    if (!name || !*hint || strncmp(regions->names[*hint - 1], name, LONGEST_NAME) != 0)
+        *hint = 1 + find_region(name);
+    return *hint - 1;
+}
+
 static void toggle(struct regions_entry *entry)
 {
     STORE(entry->time, regions_toggle(LOAD(entry->time), now_ns()));
@@ -151,7 +161,7 @@ static inline void step(const char *name, void (*action)(unsigned))
     pthread_mutex_lock(&lock);
     if (!regions && !LOAD(unwanted))
         ask_sampler(false);
-    int index = regions ? find_region(name) : -1;
+    int index = regions ? recall_region(name) : -1;
     if (index >= 0)
         action((unsigned)index);
     pthread_mutex_unlock(&lock);
