@@ -229,7 +229,8 @@ static void write_co2(const struct page *page)
                 totals->co2_grams);
     fprintf(page->out, " at %g g/kWh", page->record->co2_g_per_kwh);
     if (!isnan(totals->node_joules))
-        fprintf(page->out, "; %.6f g by the node meters", grams_of(page, totals->node_joules));
+        fprintf(page->out, "; %s%.6f g by the node meters",
+                totals->node_lower_bound ? "at least " : "", grams_of(page, totals->node_joules));
     if (!isnan(totals->estimated_joules))
         fprintf(page->out, "; the estimate would add %.6f g",
                 grams_of(page, totals->estimated_joules));
@@ -252,7 +253,8 @@ void section_energy(struct page *page)
     write_sources(page, "integrated from readings of power: ", remarks.integrated);
     write_gpus(page, &remarks);
     if (!isnan(totals->node_joules)) {
-        write_amount(page, "Nodes:    ", totals->node_joules);
+        write_amount(page, totals->node_lower_bound ? "Nodes:    at least " : "Nodes:    ",
+                     totals->node_joules);
         write_share_of_nodes(page, totals->source_nodes[SOURCE_NODE]);
         fputs(", by whole-node meters; not added\n", page->out);
     }

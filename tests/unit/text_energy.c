@@ -42,9 +42,9 @@ START_TEST(a_thousand_nodes_take_seven_lines)
         "          integrated from readings of power: energy-pkg\n"
         "GPUs:     1000 counted (--details=nodes names them); 1000 not given to this job, and left "
         "out\n"
-        "Nodes:    2100000.000 J (583.333333 W.h), mean power 210000.0 W on 500 of 1000 nodes, by "
+        "Nodes:    at least 2100000.000 J (583.333333 W.h), mean power 210000.0 W on 500 of 1000 nodes, by "
         "whole-node meters; not added\n"
-        "CO2:      360.000000 g at 360 g/kWh; 210.000000 g by the node meters\n");
+        "CO2:      360.000000 g at 360 g/kWh; at least 210.000000 g by the node meters\n");
 }
 END_TEST
 
