@@ -41,7 +41,8 @@ static bool has_file(char *const *inputs, size_t count)
     return false;
 }
 
-static bool would_lose_record(const char *path, const struct record *record)
+/* OF_ANY_JOB is whether a record with another id than RECORD's counts too. */
+static bool would_lose_record(const char *path, const struct record *record, bool of_any_job)
 {
     FILE *file = fopen(path, "re");
     if (!file)
@@ -52,6 +53,8 @@ static bool would_lose_record(const char *path, const struct record *record)
     fclose(file);
     bool lost = old && (!record || render_format(path) != RENDER_JSON || old->detailed ||
                         !record_holds(record, old));
+    if (lost && record && !of_any_job)
+        lost = strcmp(old->id, record->id) == 0;
     record_destroy(old);
     return lost;
 }
@@ -68,7 +71,7 @@ const char *keep_check(const char *path, char *const *inputs, size_t input_count
             return "it is one of the records to be read";
     /* "-o *.json" makes the first input the output. Merging a directory of parts replaces an
      * older job's file, as that job's wrapper would have. */
-    if ((!record || has_file(inputs, input_count)) && would_lose_record(path, record))
+    if (would_lose_record(path, record, has_file(inputs, input_count)))
         return "it holds a record that would be lost; remove it first, or give -o another name";
     return NULL;
 }
