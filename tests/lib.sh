@@ -71,6 +71,10 @@ wattmeter() {
     timeout -k 5 60 mpi_wattmeter "$@"
 }
 
+is_sanitized() {
+    grep -qaE '__[at]san_init' "$BUILD_DIR/mpi_wattmeter"
+}
+
 fail() {
     echo "$*" >&2
     return 1

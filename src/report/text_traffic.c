@@ -118,14 +118,15 @@ void section_pairs(struct page *page)
 }
 
 /* The name comes last, since many are wider than a column. */
+/* A call in which no sample fell took some time, but not a known one. */
 static void write_calls(struct page *page, bool has_seconds, bool has_joules)
 {
     fputs("\nCalls, with the bytes that each rank supplied:\n", page->out);
     write_cells(page, (const char *[]){"#Rank", "calls", "B", NULL});
     if (has_seconds)
-        table_cell(&page->table, "seconds");
+        table_cell(&page->table, "sampled(s)");
     if (has_joules)
-        table_cell(&page->table, "joules");
+        table_cell(&page->table, "attributed(j)");
     table_cell(&page->table, "function");
     table_end_row(&page->table);
     for (size_t i = 0; i < page->record->rank_count; i++) {
@@ -136,9 +137,9 @@ static void write_calls(struct page *page, bool has_seconds, bool has_joules)
             table_cell(&page->table, "%" PRIu64, call->count);
             table_cell(&page->table, "%" PRIu64, call->bytes);
             if (has_seconds)
-                table_figure(&page->table, call->seconds);
+                table_figure(&page->table, call->seconds > 0 ? call->seconds : NAN);
             if (has_joules)
-                table_figure(&page->table, call->joules);
+                table_figure(&page->table, call->seconds > 0 ? call->joules : NAN);
             table_cell(&page->table, "%s", call->name);
             table_end_row(&page->table);
         }

@@ -77,8 +77,11 @@ static void check_data(const char *name, bool narrowed)
     call_number++;
 }
 
-static void invoke(const char *base, long long bytes, int count, word *w)
+static void invoke(const char *base, int ints, int count, const word *arguments)
 {
+    long long bytes = 4LL * ints;
+    word w[11] = {0};
+    memcpy(w, arguments, (size_t)count * sizeof *w);
     char name[48];
     int length = snprintf(name, sizeof name, "MPI_%s%s%s%s", form == IMMEDIATE ? "I" : "", base,
                           form == PERSISTENT ? "_init" : "", wide ? "_c" : "");
@@ -110,7 +113,7 @@ static void invoke(const char *base, long long bytes, int count, word *w)
 
 /* CALL(name, the ints that this rank supplies, the arguments before the communicator) */
 #define CALL(name, ints, ...)                                                                      \
-    invoke(#name, 4LL * (ints), COUNT(((word[]){__VA_ARGS__})), (word[11]){__VA_ARGS__})
+    invoke(#name, ints, COUNT(((word[]){__VA_ARGS__})), (word[]){__VA_ARGS__})
 
 /* Expects a block of INTS for a world rank, and returns how many of them count. */
 static int block(int peer, int ints)
