@@ -14,7 +14,8 @@ static const int64_t SHORTEST_SAMPLE_NS = 20 * MILLISECOND_NS; /* unless the use
 /* The kernel counts busy time in ticks of 10 ms, and reading it is dear on a large machine. */
 static const int64_t SHORTEST_PERIOD_NS = 200 * MILLISECOND_NS, LONGEST_PERIOD_NS = SECOND_NS;
 enum {
-    GLANCES_PER_PERIOD = 20
+    GLANCES_PER_SAMPLE = 5,
+    GLANCES_PER_PERIOD = 20,
 };
 
 struct node *node_create(const struct energy_config *config, int64_t interval_ns)
@@ -178,11 +179,14 @@ static void glance(struct node *node, int64_t now_ns)
     }
 }
 
+/* Only regions gain from samples that are closer together than the timeline's steps. */
 static int64_t sample_interval_ns(const struct node *node)
 {
+    if (node->pace.fixed_ns)
+        return node->pace.fixed_ns;
     int64_t interval_ns = pace_interval_ns(&node->pace, node->sampled_ns);
-    return node->pace.fixed_ns || interval_ns > SHORTEST_SAMPLE_NS ? interval_ns
-                                                                   : SHORTEST_SAMPLE_NS;
+    interval_ns *= node->has_regions ? 1 : GLANCES_PER_SAMPLE;
+    return interval_ns > SHORTEST_SAMPLE_NS ? interval_ns : SHORTEST_SAMPLE_NS;
 }
 
 static int64_t sample_due_ns(const struct node *node)
@@ -199,7 +203,8 @@ static bool is_period_over(const struct node *node)
 {
     int64_t period_ns = GLANCES_PER_PERIOD * pace_interval_ns(&node->pace, node->sampled_ns);
     int64_t age_ns = node->sampled_ns - node->charged.time_ns;
-    return age_ns >= SHORTEST_PERIOD_NS && age_ns >= clock_sooner(period_ns, LONGEST_PERIOD_NS);
+    return age_ns >= SHORTEST_PERIOD_NS &&
+           age_ns + sample_interval_ns(node) / 2 >= clock_sooner(period_ns, LONGEST_PERIOD_NS);
 }
 
 int64_t node_due_ns(const struct node *node)
@@ -289,6 +294,7 @@ void node_answer(struct node *node, struct node_rank *rank, pid_t process,
 {
     if (request->type == CHANNEL_REGIONS) {
         reply->fd = lend_ledger(rank, process);
+        node->has_regions = true;
         if (request->value && reply->fd >= 0 && rank->tally) /* at the first MPI_Pcontrol */
             credit_pcontrol(node, rank);
     } else if (request->type == CHANNEL_JOULES) {

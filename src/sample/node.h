@@ -60,6 +60,7 @@ struct node {
         int64_t time_ns;
         double joules, busy_seconds;
     } charged; /* when energy was last shared out among the ranks */
+    bool has_regions;
     struct attribution attribution;
     struct timeline timeline;
     struct node_rank *ranks;

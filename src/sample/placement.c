@@ -12,9 +12,9 @@
 enum {
     MOST_SNAPSHOTS = 64, /* for each rank */
     AGE_PER_PAUSE = 4,
-    /* Looking takes 1% of a CPU at most, and 0.025% once the run has settled. */
+    /* Looking takes 1% of a CPU at most, and 0.005% once the run has settled. */
     FIRST_PAUSE_PER_COST = 100,
-    SETTLED_PAUSE_PER_COST = 4000,
+    SETTLED_PAUSE_PER_COST = 20000,
 };
 
 static const int64_t SHORTEST_PAUSE_NS = 20 * MILLISECOND_NS,
