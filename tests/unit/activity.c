@@ -45,12 +45,13 @@ START_TEST(the_stated_error_covers_the_truth_for_any_period)
 {
     int misses = 0;
     for (int round = 0; round < 400; round++) {
-        struct record_usage usage =
-            watch(0, 1000 + (int64_t)random_below(UINT64_C(1000) << round % 18),
-                  (int64_t)(1 + random_below(100)) * SECOND_NS);
+        int64_t period_ns = 1000 + (int64_t)random_below(UINT64_C(1000) << round % 18);
+        int64_t length_ns = (int64_t)(1 + random_below(100)) * SECOND_NS;
+        struct record_usage usage = watch(0, period_ns, length_ns);
         misses += fabs(usage.mpi_seconds - 0.75 * usage.watched_seconds) > usage.mpi_error_seconds;
     }
-    ck_assert_int_le(misses, 20);
+    /* A true 95% interval misses 20 times, with a standard deviation of 4.4. */
+    ck_assert_int_le(misses, 28);
 }
 END_TEST
 
