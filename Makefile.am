@@ -8,13 +8,12 @@ ARFLAGS = cr
 EXTRA_DIST = bootstrap
 bin_PROGRAMS =
 check_PROGRAMS =
-dist_man_MANS =
+dist_man_MANS = man/mpi_wattmeter.1 man/mpi_wattmeter_links.1 man/mpi_wattmeter_report.1 \
+	man/mpi_wattmeter_scale.1 man/mpi_wattmeter.3 man/mpi_wattmeter.5
 BUILT_SOURCES =
 CLEANFILES =
-unit_sources =
-script_tests =
-mpi_test_programs =
 
 include src/local.am
+include tests/unit/local.am
 include tests/local.am
 include bench/local.am

@@ -1,11 +1,11 @@
 /* Makes up the records of a stencil code of any size, with every field filled, and times the merge
  * of their summaries. Nothing in them was measured. */
+#include "base/clock.h"
 #include "cli/parse.h"
-#include "cli/render.h"
 #include "cli/report_options.h"
 #include "record/json.h"
 #include "record/merge.h"
-#include "sample/clock.h"
+#include "report/render.h"
 
 #include <err.h>
 #include <errno.h>

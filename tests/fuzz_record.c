@@ -1,8 +1,8 @@
 /* A libFuzzer target: whatever the reader accepts is stored again, merged, compared and rendered.
  * "make fuzz" runs it. */
+#include "analysis/compare.h"
 #include "record/json.h"
 #include "record/merge.h"
-#include "report/compare.h"
 #include "report/csv_record.h"
 #include "report/html.h"
 

@@ -3,8 +3,8 @@
 
 #include "cli/companion.h"
 
-#include "cli/file.h"
-#include "launch/log.h"
+#include "base/file.h"
+#include "base/log.h"
 #include "launch/refusal.h"
 
 #include <errno.h>

@@ -3,7 +3,7 @@
 #define CLI_COMPANION_H
 
 #include "cli/parse.h"
-#include "cli/render.h"
+#include "report/render.h"
 
 #define COMPANION_SHORT_OPTIONS "o:qhV"
 

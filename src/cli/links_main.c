@@ -1,10 +1,10 @@
 /* The link test itself, which is built for each MPI and started by mpi_wattmeter_links. */
+#include "base/log.h"
+#include "base/progress.h"
 #include "cli/links_options.h"
-#include "launch/log.h"
 #include "launch/refusal.h"
 #include "links/output.h"
-#include "links/tour.h"
-#include "report/progress.h"
+#include "links/rounds.h"
 
 #include <mpi.h>
 #include <stdlib.h>

@@ -1,12 +1,12 @@
 /* mpi_wattmeter: runs one rank of a job and reports what the job cost. */
 #include "config.h"
 
+#include "base/log.h"
+#include "cli/list_sensors.h"
 #include "cli/options.h"
 #include "cli/sink.h"
-#include "cli/survey.h"
-#include "launch/log.h"
 #include "launch/refusal.h"
-#include "launch/wrapper.h"
+#include "wrapper/wrapper.h"
 
 #include <errno.h>
 #include <fcntl.h>

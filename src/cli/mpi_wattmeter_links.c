@@ -1,9 +1,9 @@
 /* mpi_wattmeter_links: checks the command line, and becomes the link test for the launcher's MPI.
  */
+#include "base/log.h"
 #include "cli/links_options.h"
-#include "launch/inject.h"
-#include "launch/log.h"
 #include "launch/refusal.h"
+#include "wrapper/inject.h"
 
 #include <errno.h>
 #include <libgen.h>

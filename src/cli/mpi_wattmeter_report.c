@@ -1,13 +1,13 @@
 /* mpi_wattmeter_report: renders, merges and compares stored records. */
 #include "config.h"
 
-#include "cli/keep.h"
-#include "cli/load.h"
-#include "cli/render.h"
+#include "base/log.h"
 #include "cli/report_command.h"
-#include "launch/log.h"
 #include "launch/refusal.h"
+#include "record/load.h"
 #include "report/compare_words.h"
+#include "report/keep.h"
+#include "report/render.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 /* mpi_wattmeter_scale: runs a program at several sizes, and compares their time and energy. */
-#include "cli/file.h"
-#include "cli/load.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/progress.h"
 #include "cli/scale_options.h"
-#include "launch/log.h"
 #include "launch/refusal.h"
-#include "report/progress.h"
+#include "record/load.h"
 #include "scale/output.h"
 #include "scale/sweep.h"
 

@@ -1,9 +1,9 @@
 /* The command line of mpi_wattmeter. */
 #include "cli/options.h"
 
+#include "base/clock.h"
 #include "cli/report_options.h"
 #include "launch/launcher.h"
-#include "sample/clock.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 #define CLI_OPTIONS_H
 
 #include "cli/parse.h"
+#include "energy/energy.h"
 #include "report/text.h"
-#include "sample/energy.h"
 
 enum action {
     ACTION_RUN,

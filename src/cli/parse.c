@@ -1,7 +1,7 @@
 /* What all the commands need to read their options. */
 #include "cli/parse.h"
 
-#include "record/array.h"
+#include "base/array.h"
 
 #include <ctype.h>
 #include <errno.h>

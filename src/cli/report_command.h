@@ -2,8 +2,8 @@
 #ifndef CLI_REPORT_COMMAND_H
 #define CLI_REPORT_COMMAND_H
 
+#include "analysis/compare.h"
 #include "cli/parse.h"
-#include "report/compare.h"
 #include "report/text.h"
 
 enum report_task {

@@ -1,9 +1,9 @@
 /* The command line of mpi_wattmeter_scale. */
 #include "cli/scale_options.h"
 
+#include "base/array.h"
+#include "base/clock.h"
 #include "launch/launcher.h"
-#include "record/array.h"
-#include "sample/clock.h"
 
 #include <errno.h>
 

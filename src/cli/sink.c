@@ -1,9 +1,9 @@
 /* Where the wrapper's records go: stdout, the -o files, and a node's part. */
 #include "cli/sink.h"
 
-#include "cli/file.h"
-#include "cli/render.h"
+#include "base/file.h"
 #include "launch/refusal.h"
+#include "report/render.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -3,7 +3,7 @@
 #define HOOK_HOOK_H
 
 #include "channel/counters.h"
-#include "hook/api.h"
+#include "hook/preload/api.h"
 
 #include <stdbool.h>
 #include <stdint.h>

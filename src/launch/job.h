@@ -2,8 +2,8 @@
 #ifndef LAUNCH_JOB_H
 #define LAUNCH_JOB_H
 
+#include "energy/energy.h"
 #include "launch/launcher.h"
-#include "sample/energy.h"
 
 /* Why a file was not written. */
 struct job_problem {

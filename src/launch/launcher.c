@@ -1,7 +1,7 @@
 /* What the launcher's environment variables say about this rank and its job. */
 #include "launch/launcher.h"
 
-#include "sample/clock.h"
+#include "base/clock.h"
 
 #include <ctype.h>
 #include <inttypes.h>

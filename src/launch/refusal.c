@@ -1,8 +1,8 @@
 /* Ending a job that cannot start. */
 #include "launch/refusal.h"
 
-#include "launch/log.h"
-#include "sample/clock.h"
+#include "base/clock.h"
+#include "base/log.h"
 
 #include <dlfcn.h>
 #include <poll.h>

@@ -1,8 +1,8 @@
 /* Judged links as JSON and CSV. */
+#include "format/csv.h"
 #include "links/output.h"
 #include "record/json_value.h"
 #include "record/record.h"
-#include "report/csv.h"
 
 enum {
     LINKS_FORMAT = 1

@@ -1,7 +1,7 @@
 /* What a link test comes to, in words. */
 #include "links/findings.h"
 
-#include "report/sections.h"
+#include "report/text_sections.h"
 
 #include <inttypes.h>
 

@@ -2,8 +2,8 @@
 #ifndef LINKS_FINDINGS_H
 #define LINKS_FINDINGS_H
 
+#include "format/sentence.h"
 #include "links/links.h"
-#include "report/sentence.h"
 
 /* What was tested, and how. */
 void findings_method(const struct links *links, struct voice voice);

@@ -1,8 +1,8 @@
 /* Judged links as a page with heat maps. */
+#include "format/chart.h"
+#include "format/html_page.h"
 #include "links/findings.h"
 #include "links/output.h"
-#include "report/chart.h"
-#include "report/html_page.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* Measuring the links between two ranks. What steers the test is empty messages' tags. */
 #include "links/probe.h"
 
+#include "base/clock.h"
+#include "base/median.h"
 #include "links/pattern.h"
-#include "record/median.h"
-#include "sample/clock.h"
 
 #include <sched.h>
 

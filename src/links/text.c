@@ -1,7 +1,7 @@
 /* Judged links as text. */
+#include "format/table.h"
 #include "links/findings.h"
 #include "links/output.h"
-#include "report/table.h"
 
 #include <inttypes.h>
 

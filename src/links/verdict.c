@@ -1,7 +1,7 @@
 /* Which links are slow, and which nodes are to blame. */
 #include "links/verdict.h"
 
-#include "record/median.h"
+#include "base/median.h"
 
 enum {
     PASSES = 3,   /* a link is slow only if it is so in each, which lets a disturbance pass */

@@ -2,8 +2,8 @@
 #ifndef RECORD_JSON_BUILD_H
 #define RECORD_JSON_BUILD_H
 
+#include "record/job_usage.h"
 #include "record/json_value.h"
-#include "record/profile.h"
 #include "record/totals.h"
 
 typedef json_t *element_builder(const struct record *record, size_t index);

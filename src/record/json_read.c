@@ -1,7 +1,7 @@
 /* Reading a record from JSON. Derived figures in the text are ignored and worked out afresh. */
 #include "record/json.h"
 
-#include "record/array.h"
+#include "base/array.h"
 #include "record/json_element.h"
 #include "record/json_stream.h"
 #include "record/merge.h"

@@ -1,7 +1,7 @@
 /* Merging records, and settling the result. */
 #include "record/merge.h"
 
-#include "record/array.h"
+#include "base/array.h"
 #include "record/ranklist.h"
 #include "record/tidy.h"
 #include "record/totals.h"

@@ -1,7 +1,7 @@
 /* Sets of ranks as text. */
 #include "record/ranklist.h"
 
-#include "record/array.h"
+#include "base/array.h"
 
 #include <ctype.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* Building and freeing records. */
 #include "record/record.h"
 
-#include "record/array.h"
+#include "base/array.h"
 #include "record/totals.h"
 
 #include <jansson.h>

@@ -1,7 +1,7 @@
 /* Putting single nodes and ranks into the form in which they are stored. */
 #include "record/tidy.h"
 
-#include "record/array.h"
+#include "base/array.h"
 #include "record/ranklist.h"
 #include "record/totals.h"
 

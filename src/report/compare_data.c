@@ -1,7 +1,7 @@
 /* A comparison for scripts: JSON, and the same rows as CSV. */
+#include "format/csv.h"
 #include "record/json_value.h"
 #include "report/compare_words.h"
-#include "report/csv.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* A comparison as one self-contained page. */
-#include "report/chart.h"
+#include "format/chart.h"
+#include "format/html_page.h"
 #include "report/compare_words.h"
-#include "report/html_page.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* A comparison as text. */
+#include "format/table.h"
 #include "report/compare_words.h"
-#include "report/table.h"
 
 #include <math.h>
 

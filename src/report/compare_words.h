@@ -2,7 +2,7 @@
 #ifndef REPORT_COMPARE_WORDS_H
 #define REPORT_COMPARE_WORDS_H
 
-#include "report/compare.h"
+#include "analysis/compare.h"
 
 /* Returned by value, to be used within one expression. */
 struct words {

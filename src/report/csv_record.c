@@ -1,9 +1,9 @@
 /* A record as one CSV table: a row for each thing, and a column for each kind of figure. */
 #include "report/csv_record.h"
 
-#include "record/profile.h"
+#include "format/csv.h"
+#include "record/job_usage.h"
 #include "record/totals.h"
-#include "report/csv.h"
 
 #include <inttypes.h>
 #include <math.h>

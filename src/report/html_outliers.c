@@ -1,5 +1,5 @@
 /* Finding the nodes whose energy stands out among their like. */
-#include "record/array.h"
+#include "base/array.h"
 #include "report/html_sections.h"
 
 #include <math.h>

@@ -3,10 +3,10 @@
 #ifndef REPORT_HTML_SECTIONS_H
 #define REPORT_HTML_SECTIONS_H
 
-#include "record/profile.h"
+#include "format/chart.h"
+#include "format/html_page.h"
+#include "record/job_usage.h"
 #include "record/totals.h"
-#include "report/chart.h"
-#include "report/html_page.h"
 
 /* A node whose energy is far from that of the nodes with the same sensors and as many ranks. */
 struct outlier {

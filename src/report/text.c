@@ -1,5 +1,5 @@
 /* The text report: its order, the lines about the job, and the notes. */
-#include "report/sections.h"
+#include "report/text_sections.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The affinity map. */
-#include "record/array.h"
-#include "report/sections.h"
+#include "base/array.h"
+#include "report/text_sections.h"
 
 enum {
     MOST_COLUMNS = 1 << 16, /* eight times what Linux supports; a record may claim anything */

@@ -1,5 +1,5 @@
 /* The text report's sections on energy. */
-#include "report/sections.h"
+#include "report/text_sections.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The text report's sections on traffic. */
-#include "report/sections.h"
+#include "report/text_sections.h"
 
 #include <inttypes.h>
 #include <math.h>

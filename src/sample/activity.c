@@ -1,8 +1,8 @@
 /* One rank's time and energy inside MPI. */
 #include "sample/activity.h"
 
-#include "record/array.h"
-#include "sample/tally.h"
+#include "base/array.h"
+#include "sample/counters_reader.h"
 
 #include <math.h>
 

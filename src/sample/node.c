@@ -2,10 +2,10 @@
  * over which energy is shared out. The rarer steps wake with a glance where there are any. */
 #include "sample/node.h"
 
-#include "record/array.h"
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/cputime.h"
 #include "record/totals.h"
-#include "sample/clock.h"
-#include "sample/cputime.h"
 
 #include <math.h>
 

@@ -3,13 +3,13 @@
 #define SAMPLE_NODE_H
 
 #include "channel/channel.h"
+#include "energy/energy.h"
+#include "placement/placement.h"
 #include "sample/activity.h"
 #include "sample/attribution.h"
-#include "sample/energy.h"
-#include "sample/ledger.h"
+#include "sample/counters_reader.h"
 #include "sample/pace.h"
-#include "sample/placement.h"
-#include "sample/tally.h"
+#include "sample/regions_reader.h"
 #include "sample/timeline.h"
 
 #include <sys/types.h>

@@ -1,9 +1,9 @@
 /* The record that is made of a node's measurements. */
 #include "sample/node.h"
 
+#include "base/sysfs.h"
 #include "record/merge.h"
 #include "record/totals.h"
-#include "sensors/sysfs.h"
 
 #include <hwloc.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* When to glance at the ranks. */
 #include "sample/pace.h"
 
-#include "sample/clock.h"
+#include "base/clock.h"
 
 #include <linux/sched.h>
 #include <linux/sched/types.h>

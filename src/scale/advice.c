@@ -1,7 +1,7 @@
 /* Which size of a program is the fastest and which the most frugal. */
 #include "scale/advice.h"
 
-#include "report/sections.h"
+#include "report/text_sections.h"
 
 #include <string.h>
 

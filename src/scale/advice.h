@@ -2,7 +2,7 @@
 #ifndef SCALE_ADVICE_H
 #define SCALE_ADVICE_H
 
-#include "report/sentence.h"
+#include "format/sentence.h"
 #include "scale/results.h"
 
 /* Indices of points, or -1. */

@@ -1,6 +1,6 @@
 /* A sweep's results as CSV and JSON. */
+#include "format/csv.h"
 #include "record/json_value.h"
-#include "report/csv.h"
 #include "scale/advice.h"
 #include "scale/output.h"
 

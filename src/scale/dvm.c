@@ -1,8 +1,8 @@
 /* PRRTE's distributed virtual machine. */
 #include "scale/dvm.h"
 
-#include "launch/log.h"
-#include "sample/clock.h"
+#include "base/clock.h"
+#include "base/log.h"
 
 static const int64_t START_NS = 300 * SECOND_NS, STOP_NS = 30 * SECOND_NS;
 

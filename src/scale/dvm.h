@@ -2,8 +2,8 @@
 #ifndef SCALE_DVM_H
 #define SCALE_DVM_H
 
+#include "scale/launchers.h"
 #include "scale/spawn.h"
-#include "scale/starter.h"
 
 struct dvm {
     const struct starter *prun;

@@ -1,8 +1,8 @@
 /* A list of hosts. */
 #include "scale/hosts.h"
 
-#include "launch/log.h"
-#include "record/array.h"
+#include "base/array.h"
+#include "base/log.h"
 
 #include <ctype.h>
 #include <errno.h>

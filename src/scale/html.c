@@ -1,6 +1,6 @@
 /* A sweep's results as a page that plots time and energy against size. */
-#include "report/chart.h"
-#include "report/html_page.h"
+#include "format/chart.h"
+#include "format/html_page.h"
 #include "scale/advice.h"
 #include "scale/output.h"
 

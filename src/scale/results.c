@@ -1,7 +1,7 @@
 /* What a sweep measured, and the figures that follow. */
 #include "scale/results.h"
 
-#include "record/median.h"
+#include "base/median.h"
 #include "record/totals.h"
 
 /* A source that only some nodes have makes a figure that is like no other size's. */

@@ -3,7 +3,7 @@
 #define SCALE_RESULTS_H
 
 #include "record/record.h"
-#include "scale/starter.h"
+#include "scale/launchers.h"
 
 enum {
     RESULTS_COVERS_SIZE = 160

@@ -1,7 +1,7 @@
 /* The allocation that a launcher will use, and the sizes of job that a sweep runs in it. */
 #include "scale/sizes.h"
 
-#include "sample/clock.h"
+#include "base/clock.h"
 #include "scale/spawn.h"
 
 #include <hwloc.h>

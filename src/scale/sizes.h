@@ -2,7 +2,7 @@
 #ifndef SCALE_SIZES_H
 #define SCALE_SIZES_H
 
-#include "scale/starter.h"
+#include "scale/launchers.h"
 
 enum {
     SIZES_MOST_RANKS = 1 << 24

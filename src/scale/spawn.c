@@ -1,8 +1,8 @@
 /* Running a launcher. */
 #include "scale/spawn.h"
 
-#include "report/table.h"
-#include "sample/clock.h"
+#include "base/clock.h"
+#include "format/table.h"
 
 #include <errno.h>
 #include <fcntl.h>

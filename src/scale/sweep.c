@@ -1,9 +1,9 @@
 /* The whole sweep: each launcher, test, repetition and size. */
 #include "scale/sweep.h"
 
-#include "launch/log.h"
-#include "record/array.h"
-#include "report/progress.h"
+#include "base/array.h"
+#include "base/log.h"
+#include "base/progress.h"
 #include "scale/advice.h"
 #include "scale/output.h"
 

@@ -1,8 +1,8 @@
 /* One run of one test. */
 #include "scale/trial.h"
 
+#include "base/clock.h"
 #include "record/totals.h"
-#include "sample/clock.h"
 
 #include <ftw.h>
 #include <limits.h>

@@ -2,8 +2,8 @@
  *
  * Each counter stands alone, so no snapshot across files is needed. A restart of the controller
  * shows as a step backwards, and a stale "freshness" as counters that stand still. */
+#include "base/sysfs.h"
 #include "sensors/sensor.h"
-#include "sensors/sysfs.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* Sensors in /sys/class/hwmon.
  *
  * Nothing there says what a channel covers, so only the drivers in the table below are used. */
+#include "base/sysfs.h"
 #include "sensors/sensor.h"
-#include "sensors/sysfs.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* NVIDIA's GPUs, through the management library of their driver. */
 #include "sensors/nvml.h"
 
+#include "base/sysfs.h"
 #include "sensors/nvml_api.h"
-#include "sensors/sysfs.h"
 
 #include <dlfcn.h>
 #include <errno.h>

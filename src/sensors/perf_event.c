@@ -1,8 +1,8 @@
 /* RAPL energy counters, through the "power" unit of perf_event_open(2).
  *
  * They are the counters that powercap shows, behind a separate permission. */
+#include "base/sysfs.h"
 #include "sensors/sensor.h"
-#include "sensors/sysfs.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>

@@ -2,8 +2,8 @@
  *
  * The class directory lists every zone, so it is not walked: its links loop. A directory's
  * number is only the order of registration; what a zone measures is in its "name" file. */
+#include "base/sysfs.h"
 #include "sensors/sensor.h"
-#include "sensors/sysfs.h"
 
 #include <errno.h>
 #include <stdio.h>

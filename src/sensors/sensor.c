@@ -1,7 +1,7 @@
 /* The list of plugins, and sets of sensors. */
 #include "sensors/sensor.h"
 
-#include "sensors/sysfs.h"
+#include "base/sysfs.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* Sampling: the pace of glances, the shares that they give, and the energy that follows them. */
 #include "sample/activity.h"
-#include "record/profile.h"
+#include "base/clock.h"
+#include "record/job_usage.h"
 #include "sample/attribution.h"
-#include "sample/clock.h"
 #include "sample/pace.h"
 #include "unit.h"
 

@@ -1,8 +1,8 @@
 /* What every page is made with: text, figures and charts. */
-#include "report/chart.h"
+#include "format/chart.h"
 
+#include "format/html_page.h"
 #include "page.h"
-#include "report/html_page.h"
 
 #include <jansson.h>
 #include <math.h>

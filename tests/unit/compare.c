@@ -1,5 +1,5 @@
 /* Confidence intervals, and which runs may be compared. */
-#include "report/compare.h"
+#include "analysis/compare.h"
 #include "records.h"
 #include "unit.h"
 

@@ -1,5 +1,5 @@
 /* CSV cells, and the table of a record. */
-#include "report/csv.h"
+#include "format/csv.h"
 #include "records.h"
 #include "report/csv_record.h"
 #include "unit.h"

@@ -1,7 +1,7 @@
 /* Reading the launchers' variables. */
 #include "launch/launcher.h"
-#include "launch/sampler.h"
-#include "sample/clock.h"
+#include "base/clock.h"
+#include "sampler/sampler.h"
 #include "unit.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Wrap arithmetic, sensors that misbehave, and falling back from one to another. */
-#include "sensors/gauge.h"
+#include "energy/failover.h"
 #include "unit.h"
 
 #include <errno.h>

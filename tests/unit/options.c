@@ -1,6 +1,6 @@
 /* The command line. */
 #include "cli/options.h"
-#include "sample/clock.h"
+#include "base/clock.h"
 #include "unit.h"
 
 #include <inttypes.h>

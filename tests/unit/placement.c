@@ -1,10 +1,10 @@
 /* Which threads work, which problems last, and the map that is drawn. */
-#include "sample/placement.h"
+#include "placement/placement.h"
+#include "base/clock.h"
+#include "placement/placement_problems.h"
+#include "placement/placement_team.h"
 #include "record/merge.h"
 #include "report/text.h"
-#include "sample/clock.h"
-#include "sample/placement_team.h"
-#include "sample/placement_verdicts.h"
 #include "unit.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Verdicts on binding, on the shapes of real machines. */
-#include "sample/placement_judge.h"
+#include "placement/placement_judge.h"
 #include "unit.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* The summary's lines on energy, for a job on many nodes with GPUs. */
-#include "report/sections.h"
+#include "report/text_sections.h"
 #include "unit.h"
 
 static void add(struct record_node *node, enum source source, const char *device, double joules,

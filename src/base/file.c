@@ -1,0 +1,136 @@
+/* Writing a file so that a reader finds the old contents or the new. */
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <libgen.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+/* Returns stdout's or stderr's descriptor if it is the file at PATH, else -1. */
+static int standard_stream(const char *path)
+{
+    struct stat file, stream;
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        if (stat(path, &file) == 0 && fstat(fd, &stream) == 0 && stream.st_dev == file.st_dev &&
+            stream.st_ino == file.st_ino)
+            return fd;
+    return -1;
+}
+
+static const char *directory_of(const char *path, char buffer[PATH_MAX])
+{
+    snprintf(buffer, PATH_MAX, "%s", path);
+    return dirname(buffer);
+}
+
+const char *file_check(const char *path)
+{
+    struct stat status;
+    char buffer[PATH_MAX];
+    if (standard_stream(path) >= 0)
+        return NULL;
+    if (stat(path, &status) < 0) {
+        if (errno != ENOENT || path[strlen(path) - 1] == '/')
+            return strerror(errno);
+        return access(directory_of(path, buffer), W_OK | X_OK) < 0 ? strerror(errno) : NULL;
+    }
+    if (S_ISDIR(status.st_mode))
+        return strerror(EISDIR);
+    if (S_ISREG(status.st_mode) && status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH))
+        return "it is executable, and may be the program; -o needs a file name before that";
+    return access(path, W_OK) < 0 ? strerror(errno) : NULL;
+}
+
+bool file_is_stream(const char *path)
+{
+    struct stat status;
+    return standard_stream(path) >= 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+bool file_is_alias(const char *path)
+{
+    static const char *const patterns[] = {"/dev/*", "/dev/fd/*", "/dev/pts/*", "/proc/*/fd/*"};
+    for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++)
+        if (fnmatch(patterns[i], path, FNM_PATHNAME) == 0)
+            return true;
+    return false;
+}
+
+int file_write(int fd, const char *text, size_t length)
+{
+    while (length > 0) {
+        ssize_t written = write(fd, text, length);
+        if (written >= 0) {
+            text += written;
+            length -= (size_t)written;
+        } else if (errno != EAGAIN || poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1) < 0) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
+static int fill_and_close(int fd, file_filler *fill, const void *context)
+{
+    if (fill(fd, context) == 0)
+        return close(fd);
+    int error = errno;
+    close(fd);
+    errno = error;
+    return -1;
+}
+
+static mode_t default_mode(void)
+{
+    mode_t mask = umask(0);
+    umask(mask);
+    return DEFFILEMODE & ~mask;
+}
+
+int file_replace_with(const char *path, file_filler *fill, const void *context)
+{
+    int fd = standard_stream(path);
+    if (fd >= 0)
+        return fill(fd, context);
+    struct stat old;
+    char buffer[PATH_MAX], target[PATH_MAX], temporary[PATH_MAX + 32];
+    bool exists = lstat(path, &old) == 0;
+    if (exists && S_ISLNK(old.st_mode) && !file_is_alias(path) && realpath(path, target))
+        exists = lstat(path = target, &old) == 0;
+    const char *directory = directory_of(path, buffer);
+    if (exists && (!S_ISREG(old.st_mode) || access(directory, W_OK) < 0)) {
+        /* A pipe that nobody reads must fail, not hold the job up. */
+        fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, DEFFILEMODE);
+        return fd < 0 ? -1 : fill_and_close(fd, fill, context);
+    }
+    snprintf(temporary, sizeof temporary, "%s/.mpi_wattmeter.XXXXXX", directory);
+    fd = mkostemp(temporary, O_CLOEXEC);
+    if (fd < 0)
+        return -1;
+    fchmod(fd, exists ? old.st_mode & DEFFILEMODE : default_mode());
+    if (fill_and_close(fd, fill, context) == 0 && rename(temporary, path) == 0)
+        return 0;
+    int error = errno;
+    unlink(temporary);
+    errno = error;
+    return -1;
+}
+
+static int fill_from_memory(int fd, const void *context)
+{
+    const struct iovec *text = context;
+    return file_write(fd, text->iov_base, text->iov_len);
+}
+
+int file_replace(const char *path, const char *text, size_t length)
+{
+    return file_replace_with(path, fill_from_memory, &(struct iovec){(char *)text, length});
+}

@@ -1,0 +1,156 @@
+/* What the kernel tells about another process's threads. hwloc's calls for this need a loaded
+ * topology, which costs more than a short job may. */
+#include "base/proc.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/cputime.h"
+#include "base/sysfs.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <sched.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    MOST_DESCENDANTS = 64, /* a script has a few; a build is not worth the search */
+    MOST_MASK_WORDS = 1 << 14,
+};
+
+static int read_file(pid_t process, pid_t thread, const char *name, char *text, size_t size)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task/%d/%s", process, thread, name);
+    return sysfs_read_text(path, text, size);
+}
+
+int proc_read_stat(pid_t process, pid_t thread, long long fields[FIELD_COUNT])
+{
+    char text[1024];
+    /* The second field, the name in parentheses, may hold anything. */
+    char *rest = read_file(process, thread, "stat", text, sizeof text) ? NULL : strrchr(text, ')');
+    if (!rest || strlen(rest) < 3)
+        return -1;
+    fields[FIELD_STATE] = (unsigned char)rest[2];
+    rest += 3;
+    for (int i = FIELD_STATE + 1; i < FIELD_COUNT; i++)
+        fields[i] = strtoll(rest, &rest, 10);
+    return 0;
+}
+
+static int64_t ticks_ns(long long ticks)
+{
+    return ticks * (SECOND_NS / sysconf(_SC_CLK_TCK));
+}
+
+/* A kernel without scheduler statistics lacks the file or fills it with zeros. */
+static int read_times(pid_t process, struct sighting *thread)
+{
+    char text[96], *rest;
+    if (read_file(process, thread->id, "schedstat", text, sizeof text) == 0 &&
+        strcmp(text, "0 0 0") != 0) {
+        thread->run_ns = strtoll(text, &rest, 10);
+        thread->wait_ns = strtoll(rest, NULL, 10);
+        return 0;
+    }
+    long long fields[FIELD_COUNT];
+    if (proc_read_stat(process, thread->id, fields) < 0)
+        return -1;
+    thread->run_ns = ticks_ns(fields[FIELD_USER] + fields[FIELD_SYSTEM]);
+    thread->wait_ns = -1;
+    return 0;
+}
+
+/* The kernel lists threads as they were created, also when their ids have wrapped. */
+struct sighting *proc_list_threads(pid_t process, size_t *count)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/task", process);
+    struct sighting *threads = NULL;
+    *count = 0;
+    DIR *directory = opendir(path);
+    if (!directory)
+        return NULL;
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        struct sighting thread = {.id = (pid_t)strtol(entry->d_name, NULL, 10)};
+        if (thread.id <= 0 || read_times(process, &thread) < 0)
+            continue;
+        struct sighting *added = ARRAY_APPEND(threads, *count);
+        if (added)
+            *added = thread;
+    }
+    closedir(directory);
+    return threads;
+}
+
+int proc_locate(pid_t process, struct sighting *thread)
+{
+    long long fields[FIELD_COUNT];
+    hwloc_bitmap_t allowed = hwloc_bitmap_alloc();
+    if (!allowed || proc_read_stat(process, thread->id, fields) < 0 || fields[FIELD_CPU] < 0 ||
+        proc_get_allowed(thread->id, allowed) < 0) {
+        hwloc_bitmap_free(allowed);
+        return -1;
+    }
+    thread->allowed = allowed;
+    thread->cpu = (int)fields[FIELD_CPU];
+    thread->ready = fields[FIELD_STATE] == 'R';
+    thread->born_ns = ticks_ns(fields[FIELD_START]);
+    return 0;
+}
+
+pid_t proc_parent(pid_t process)
+{
+    long long fields[FIELD_COUNT];
+    return proc_read_stat(process, process, fields) < 0 ? -1 : (pid_t)fields[FIELD_PARENT];
+}
+
+pid_t proc_busiest(pid_t root, double *cpu_seconds)
+{
+    pid_t family[MOST_DESCENDANTS] = {root}, busiest = 0;
+    for (size_t i = 0, count = 1; i < count; i++) {
+        double seconds = cputime_own_seconds(family[i]);
+        if (seconds > *cpu_seconds) {
+            *cpu_seconds = seconds;
+            busiest = family[i];
+        }
+        char text[12 * MOST_DESCENDANTS], *rest = text;
+        if (read_file(family[i], family[i], "children", text, sizeof text) < 0)
+            continue;
+        for (pid_t child; count < MOST_DESCENDANTS && (child = (pid_t)strtol(rest, &rest, 10)) > 0;)
+            family[count++] = child;
+    }
+    return busiest;
+}
+
+/* The kernel refuses a mask that is too short for its CPUs. */
+int proc_get_allowed(pid_t thread, hwloc_bitmap_t cpus)
+{
+    static unsigned words = 1;
+    for (; words <= MOST_MASK_WORDS; words *= 2) {
+        unsigned long *mask = calloc(words, sizeof *mask);
+        if (!mask)
+            return -1;
+        int result = sched_getaffinity(thread, words * sizeof *mask, (cpu_set_t *)mask);
+        bool too_short = result < 0 && errno == EINVAL;
+        if (result == 0)
+            result = hwloc_bitmap_from_ulongs(cpus, words, mask);
+        free(mask);
+        if (!too_short)
+            return result;
+    }
+    return -1;
+}
+
+int proc_bind_self(hwloc_const_bitmap_t cpus)
+{
+    int words = hwloc_bitmap_nr_ulongs(cpus);
+    unsigned long *mask = words > 0 ? calloc((size_t)words, sizeof *mask) : NULL;
+    if (!mask)
+        return -1;
+    hwloc_bitmap_to_ulongs(cpus, (unsigned)words, mask);
+    int result = sched_setaffinity(0, (size_t)words * sizeof *mask, (cpu_set_t *)mask);
+    free(mask);
+    return result;
+}

@@ -1,0 +1,56 @@
+/* What the kernel tells about another process's threads. Failure is -1. */
+#ifndef BASE_PROC_H
+#define BASE_PROC_H
+
+#include <hwloc.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Fields of a thread's stat file, as proc(5) numbers them. */
+enum {
+    FIELD_STATE = 3, /* a letter */
+    FIELD_PARENT = 4,
+    FIELD_USER = 14,
+    FIELD_SYSTEM = 15,
+    FIELD_CHILDREN_USER = 16,
+    FIELD_CHILDREN_SYSTEM = 17,
+    FIELD_START = 22,
+    FIELD_CPU = 39,
+    FIELD_COUNT
+};
+
+int proc_read_stat(pid_t process, pid_t thread, long long fields[FIELD_COUNT]);
+
+/* A thread at one moment. */
+struct sighting {
+    pid_t id;
+    int64_t run_ns;  /* on a CPU, so far */
+    int64_t wait_ns; /* ready but kept from a CPU, so far; -1 if the kernel does not count it */
+    /* The rest costs more, and is left to proc_locate. */
+    hwloc_bitmap_t allowed; /* NULL until then */
+    int cpu;                /* the last on which it ran */
+    bool ready;             /* running, or waiting for a CPU */
+    int64_t born_ns;        /* on the wrapper's clock, up to 10 ms early */
+};
+
+/* Lists the threads in order of creation. The caller frees the list, and each ALLOWED in it.
+ * Returns NULL, with a count of 0, if the process is gone. */
+struct sighting *proc_list_threads(pid_t process, size_t *count);
+
+int proc_locate(pid_t process, struct sighting *thread);
+
+/* 0 if it is outside the caller's namespace, and -1 if PROCESS has gone. */
+pid_t proc_parent(pid_t process);
+
+/* Of ROOT and its descendants, the process that has used the most CPU time, if that is more than
+ * *CPU_SECONDS, which is then raised to it. Otherwise 0. */
+pid_t proc_busiest(pid_t root, double *cpu_seconds);
+
+/* The CPUs that a thread may use, of any number. Thread 0 is the caller. */
+int proc_get_allowed(pid_t thread, hwloc_bitmap_t cpus);
+
+/* The kernel leaves out those of CPUS that are offline or outside the caller's cpuset. */
+int proc_bind_self(hwloc_const_bitmap_t cpus);
+
+#endif

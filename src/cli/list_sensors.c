@@ -1,0 +1,240 @@
+/* A look at this machine's sensors without measuring. */
+#include "cli/list_sensors.h"
+
+#include "base/clock.h"
+#include "energy/devices.h"
+#include "format/table.h"
+#include "launch/refusal.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+/* How long a slow library is awaited: by a user who asked for the list, and by a launch. */
+static const int64_t LIST_PATIENCE_NS = 15 * SECOND_NS, LAUNCH_PATIENCE_NS = SECOND_NS;
+
+/* How long a counter may take to move, and how often it is looked at meanwhile. */
+static const int64_t STILL_NS = 500 * MILLISECOND_NS, STEP_NS = 10 * MILLISECOND_NS;
+
+struct survey {
+    struct utsname names;
+    struct energy *energy;
+    const struct parts *parts;
+    struct record *remedies; /* has only notes */
+};
+
+static int survey_init(struct survey *survey, const struct energy_config *config)
+{
+    *survey = (struct survey){.energy = energy_create(config), .remedies = record_create("", 0)};
+    uname(&survey->names);
+    return survey->energy && survey->remedies ? 0 : -1;
+}
+
+static void survey_clear(struct survey *survey)
+{
+    energy_destroy(survey->energy);
+    record_destroy(survey->remedies);
+}
+
+enum {
+    COLUMNS = 7
+};
+
+static void write_row(struct table *table, const char *const cells[COLUMNS])
+{
+    for (int i = 0; i < COLUMNS; i++)
+        table_cell(table, "%s", cells[i]);
+    table_end_row(table);
+}
+
+static const char *name_use(const struct part *part, const struct meter *meter)
+{
+    if (meter->error)
+        return "-";
+    if (part->use == READING_FOREIGN)
+        return "not-yours";
+    if (part->spare || meter != gauge_readable_meter(&part->gauge))
+        return "backup";
+    if (part->use == READING_CONTAINED)
+        return "in-module";
+    return part_is_counted(part) ? "counted" : "shown";
+}
+
+static void write_part(struct table *table, const char *host, const struct part *part)
+{
+    for (size_t i = 0; i < part->gauge.count; i++) {
+        const struct meter *meter = &part->gauge.members[i].meter;
+        const struct sensor *sensor = meter->sensor;
+        char covers[128];
+        snprintf(covers, sizeof covers, "%s%s", source_description(part->source),
+                 sensor->power ? ", integrated from power" : "");
+        write_row(table, (const char *[]){host, sensor->plugin->name, sensor->source,
+                                          sensor->device, meter->error ? "unreadable" : "readable",
+                                          name_use(part, meter), covers});
+    }
+}
+
+/* The user's own group, if its name is safe in a command. */
+static void name_group(char name[64])
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-";
+    const struct group *group = getgrgid(getgid());
+    const char *own = group ? group->gr_name : "";
+    if (*own && *own != '-' && !own[strspn(own, plain)] && strlen(own) < 64)
+        snprintf(name, 64, "%s", own);
+    else
+        snprintf(name, 64, "%u", getgid());
+}
+
+static void write_remedy(FILE *out, const char *before, const char *remedy)
+{
+    char group[64];
+    name_group(group);
+    fputs(before, out);
+    for (const char *gap; (gap = strstr(remedy, " GROUP ")); remedy = gap + strlen(" GROUP"))
+        fprintf(out, "%.*s %s", (int)(gap - remedy), remedy, group);
+    fprintf(out, "%s\n", remedy);
+}
+
+/* A sensor of PLUGIN that would measure a part that nothing measures now, if it were allowed. */
+static const struct meter *find_denied(const struct parts *parts,
+                                       const struct sensor_plugin *plugin)
+{
+    for (size_t i = 0; i < parts->count; i++) {
+        const struct part *part = &parts->items[i];
+        for (size_t j = 0; j < part->gauge.count && part_is_counted(part); j++) {
+            const struct meter *meter = &part->gauge.members[j].meter;
+            if (part->quality == QUALITY_NONE && meter->sensor->plugin == plugin &&
+                (meter->error == EACCES || meter->error == EPERM))
+                return meter;
+        }
+    }
+    return NULL;
+}
+
+static void write_remedies(const struct survey *survey, FILE *out)
+{
+    const char *heading = "\nTo send to an administrator; where two plugins offer the same "
+                          "sensors, one is enough:\n";
+    for (int i = 0; sensor_plugins[i]; i++) {
+        const struct sensor_plugin *plugin = sensor_plugins[i];
+        const char *command = strstr(plugin->when_denied, "run: ");
+        if (!command || !find_denied(survey->parts, plugin))
+            continue;
+        fprintf(out, "%s  # %s, until the next boot\n", heading, plugin->name);
+        write_remedy(out, "  ", command + strlen("run: "));
+        if (plugin->for_good)
+            write_remedy(out, "  # and from then on\n  ", plugin->for_good);
+        heading = "";
+    }
+    if (!*heading)
+        fputs("  # The risk: fine readings of energy can reveal what other users' programs\n"
+              "  # compute (CVE-2020-8694).\n",
+              out);
+}
+
+static void write_survey(const struct survey *survey, const struct energy_config *config, FILE *out)
+{
+    struct table table = {out, 0};
+    const char *host = survey->names.nodename;
+    const struct parts *parts = survey->parts;
+    write_row(&table,
+              (const char *[]){"#Node", "Plugin", "Source", "Device", "State", "Use", "Covers"});
+    for (size_t i = 0; i < parts->count; i++)
+        write_part(&table, host, &parts->items[i]);
+    if (config->estimate && !parts_measure(parts, SOURCE_PKG) &&
+        !parts_measure(parts, SOURCE_MODULE))
+        write_row(&table,
+                  (const char *[]){host, "estimate", source_name(SOURCE_ESTIMATE), "cpu",
+                                   "fallback", "shown", source_description(SOURCE_ESTIMATE)});
+    for (size_t i = 0; i < survey->remedies->note_count; i++) {
+        fputs(i ? "- " : "\nNotes:\n- ", out);
+        table_write_text(out, survey->remedies->notes[i].text);
+        putc('\n', out);
+    }
+    write_remedies(survey, out);
+}
+
+/* The first counter that would be counted and has not moved, or NULL. */
+static const struct sensor *find_still_counter(const struct parts *parts)
+{
+    for (size_t i = 0; i < parts->count; i++) {
+        const struct meter *meter = gauge_readable_meter(&parts->items[i].gauge);
+        if (part_is_counted(&parts->items[i]) && meter && !meter->sensor->power && !meter->joules)
+            return meter->sensor;
+    }
+    return NULL;
+}
+
+/* That a counter can be read does not show that it counts. */
+static int check_counters(const struct survey *survey)
+{
+    for (int64_t waited_ns = 0; find_still_counter(survey->parts); waited_ns += STEP_NS) {
+        const struct sensor *sensor = find_still_counter(survey->parts);
+        if (waited_ns >= STILL_NS)
+            return record_add_note(survey->remedies, survey->names.nodename, "sensor-stuck",
+                                   "%s: %s of %s did not advance in %g s; a counter that stays "
+                                   "so gives way to its backup, or is left out",
+                                   sensor->plugin->name, sensor->source, sensor->device,
+                                   (double)STILL_NS * 1e-9);
+        clock_sleep(STEP_NS);
+        energy_sample(survey->energy, clock_now_ns());
+    }
+    return 0;
+}
+
+int survey_list(const struct energy_config *config, FILE *out)
+{
+    struct survey survey;
+    int result = survey_init(&survey, config);
+    if (result == 0) {
+        energy_check_sockets(survey.energy);
+        survey.parts = energy_survey(survey.energy, LIST_PATIENCE_NS);
+        bool every_plugin = config->plugins != UINT_MAX || survey.parts->count == 0;
+        result =
+            energy_explain(survey.energy, every_plugin, survey.remedies, survey.names.nodename);
+        result |= check_counters(&survey);
+    }
+    if (result == 0)
+        write_survey(&survey, config, out);
+    survey_clear(&survey);
+    return result;
+}
+
+static int refuse(const struct survey *survey, const struct launcher *launcher)
+{
+    char reasons[2048] = "";
+    energy_explain(survey->energy, true, survey->remedies, survey->names.nodename);
+    for (size_t i = 0; i < survey->remedies->note_count; i++)
+        snprintf(strchr(reasons, '\0'), sizeof reasons - strlen(reasons), "%s%s", i ? "; " : ": ",
+                 survey->remedies->notes[i].text);
+    return refusal_announce(launcher, STATUS_REFUSED, "none of --plugins works on %s%s",
+                            survey->names.nodename, *reasons ? reasons : "; see --list");
+}
+
+static bool has_readable_file(const struct sensor_set *set)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (!set->sensors[i].error)
+            return true;
+    return false;
+}
+
+/* NVML is tried only if all depends on it, and by one rank of each node. */
+int survey_require(const struct energy_config *config, const struct launcher *launcher)
+{
+    if (config->estimate)
+        return 0;
+    struct survey survey;
+    int status = 0;
+    if (survey_init(&survey, config) == 0 && !has_readable_file(energy_sensors(survey.energy))) {
+        energy_survey(survey.energy, launcher->local_rank <= 0 ? LAUNCH_PATIENCE_NS : 0);
+        if (!energy_has_sensor(survey.energy))
+            status = refuse(&survey, launcher);
+    }
+    survey_clear(&survey);
+    return status;
+}

@@ -1,0 +1,16 @@
+/* A look at this machine's sensors without measuring, for --list and --plugins. */
+#ifndef CLI_LIST_SENSORS_H
+#define CLI_LIST_SENSORS_H
+
+#include "energy/energy.h"
+#include "launch/launcher.h"
+
+#include <stdio.h>
+
+/* Writes each sensor, whether it is readable, and the remedies. Returns -1 if memory runs out. */
+int survey_list(const struct energy_config *config, FILE *out);
+
+/* Returns 0 if CONFIG will yield a figure, or else refuses the job and returns the status. */
+int survey_require(const struct energy_config *config, const struct launcher *launcher);
+
+#endif

@@ -1,0 +1,370 @@
+/* Measuring a node's energy: sampling the parts, and keeping the relays and the live figures. */
+#include "energy/energy_state.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "placement/topology.h"
+#include "record/totals.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* How often a relay's messages must be taken, and how long its last one is awaited. */
+static const int64_t RELAY_PERIOD_NS = SECOND_NS, LAST_READING_NS = 250 * MILLISECOND_NS;
+
+static bool wants(const struct energy_config *config, const struct sensor_plugin *plugin)
+{
+    return config->plugins & (1U << sensor_plugin_find(plugin->name));
+}
+
+struct energy *energy_create(const struct energy_config *config)
+{
+    struct energy *energy = calloc(1, sizeof *energy);
+    if (!energy)
+        return NULL;
+    energy->config = *config;
+    for (int i = 0; i < LIVE_COUNT; i++)
+        energy->live_joules[i] = NAN;
+    int failed = sensor_set_discover(&energy->set, config->root, config->plugins);
+    energy->has_gpus = energy->uses_nvml =
+        wants(config, &nvml_plugin) && nvml_is_present(config->root);
+    for (size_t i = 0; i < energy->set.count && !failed; i++) {
+        struct sensor *sensor = &energy->set.sensors[i];
+        int source = source_find(sensor->source);
+        energy->has_gpus |= source == SOURCE_ACCEL || source == SOURCE_MODULE;
+        failed = parts_add(&energy->parts, sensor, 0);
+    }
+    energy->grants.view = energy->has_gpus ? grants_take_view(config->root) : strdup("");
+    energy->grants.changed = true;
+    if (failed || !energy->grants.view) {
+        energy_destroy(energy);
+        return NULL;
+    }
+    return energy;
+}
+
+void energy_destroy(struct energy *energy)
+{
+    if (!energy)
+        return;
+    for (size_t i = 0; i < energy->relay_count; i++)
+        relay_close(&energy->relays[i]);
+    free(energy->relays);
+    free(energy->relayed_view);
+    grants_clear(&energy->grants);
+    parts_clear(&energy->parts);
+    sensor_set_clear(&energy->set);
+    free(energy);
+}
+
+const struct sensor_set *energy_sensors(const struct energy *energy)
+{
+    return &energy->set;
+}
+
+void energy_check_sockets(struct energy *energy)
+{
+    if (energy->sockets_checked || energy->parts.count == 0)
+        return;
+    energy->sockets_checked = true;
+    /* Sensors under another root need not be this machine's. */
+    energy->parts.sockets = *energy->config.root ? 0 : topology_socket_count();
+    energy->grants.changed = true;
+}
+
+static bool make_sockets(int fds[2])
+{
+    return socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fds) == 0;
+}
+
+/* Whether a process with VIEW may open some of NVIDIA's GPUs, but not all. */
+static bool is_confined(const struct energy_config *config, const char *view)
+{
+    size_t visible = grants_count_nvidia(view, NULL);
+    return visible > 0 && visible < nvml_count_gpus(config->root);
+}
+
+/* A relay is worth its process only for a rank that is kept from some GPUs: the sampler may be kept
+ * from others. It loads nothing unless the sampler takes it up. */
+int energy_lend(const struct energy_config *config)
+{
+    int fds[2];
+    char *view = config->plugins ? grants_take_view(config->root) : NULL;
+    if (!view || !*view || !make_sockets(fds)) {
+        free(view);
+        return -1;
+    }
+    send(fds[1], view, strlen(view) + 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+    if (wants(config, &nvml_plugin) && is_confined(config, view))
+        relay_spawn_nvml(fds[1], config->root, true);
+    close(fds[1]);
+    free(view);
+    return fds[0];
+}
+
+/* Takes over FD. One of -1 makes a relay that has ended, so that the report says what is lost. */
+static void add_relay(struct energy *energy, int fd, const struct sensor_set *set)
+{
+    struct relay *relay = ARRAY_APPEND(energy->relays, energy->relay_count);
+    if (relay)
+        relay_open(relay, fd, set);
+    else if (fd >= 0)
+        close(fd);
+}
+
+static char *receive_view(int fd)
+{
+    ssize_t size = recv(fd, NULL, 0, MSG_PEEK | MSG_TRUNC | MSG_DONTWAIT);
+    char *view = size > 0 ? calloc(1, (size_t)size + 1) : NULL;
+    if (view)
+        recv(fd, view, (size_t)size, MSG_DONTWAIT);
+    return view;
+}
+
+void energy_follow(struct energy *energy, pid_t process, int lent)
+{
+    if (!energy->has_gpus)
+        return;
+    char *view = lent >= 0 ? receive_view(lent) : NULL, *joined;
+    const char *relayed = energy->relayed_view ? energy->relayed_view : energy->grants.view;
+    /* A sampler that saw no file may have looked before they were made, and sees all GPUs. */
+    if (view && energy->uses_nvml && grants_count_nvidia(view, relayed) > 0 &&
+        (strstr(relayed, "nvidia") || is_confined(&energy->config, view))) {
+        add_relay(energy, fcntl(lent, F_DUPFD_CLOEXEC, 0), NULL);
+        if (asprintf(&joined, "%s%s", relayed, view) >= 0) {
+            free(energy->relayed_view);
+            energy->relayed_view = joined;
+        }
+    }
+    grants_follow(&energy->grants, process, view, clock_now_ns());
+}
+
+/* SET is NULL for NVML. */
+static void start_relay(struct energy *energy, struct sensor_set *set)
+{
+    int fds[2] = {-1, -1};
+    if (make_sockets(fds)) {
+        if (set)
+            relay_spawn(fds[1], set);
+        else
+            relay_spawn_nvml(fds[1], energy->config.root, energy->surveying);
+        close(fds[1]);
+    }
+    add_relay(energy, fds[0], set);
+}
+
+static bool has_slow_sensor(const struct energy *energy)
+{
+    for (size_t i = 0; i < energy->set.count; i++)
+        if (energy->set.sensors[i].slow && !energy->set.sensors[i].error)
+            return true;
+    return false;
+}
+
+static void start(struct energy *energy, int64_t now_ns)
+{
+    energy->owner = getpid();
+    energy->start_ns = now_ns;
+    for (size_t i = 0; i < energy->parts.count; i++) {
+        gauge_start(&energy->parts.items[i].gauge, now_ns);
+        gauge_sample(&energy->parts.items[i].gauge, now_ns, true);
+    }
+    if (has_slow_sensor(energy))
+        start_relay(energy, &energy->set);
+    const char *view = energy->grants.view;
+    if (energy->uses_nvml && (!strstr(view, "nvidia") || grants_count_nvidia(view, NULL) > 0))
+        start_relay(energy, NULL);
+}
+
+static void on_found(void *context, struct sensor *sensor)
+{
+    struct energy *energy = context;
+    parts_add(&energy->parts, sensor, energy->start_ns);
+    energy->grants.changed = true;
+}
+
+static void on_read(void *context, const struct sensor *sensor, int error, uint64_t count,
+                    int64_t read_ns)
+{
+    struct parts *parts = &((struct energy *)context)->parts;
+    for (size_t i = 0; i < parts->count; i++)
+        if (gauge_take(&parts->items[i].gauge, sensor, error, count, read_ns))
+            return;
+}
+
+static bool hear(struct energy *energy, struct relay *relay, int64_t deadline_ns)
+{
+    return relay_receive(relay, &(struct relay_listener){energy, on_found, on_read}, deadline_ns);
+}
+
+static void rate(const struct energy *energy, struct part *part, int64_t end_ns)
+{
+    const struct gauge *gauge = &part->gauge;
+    if (energy->surveying) {
+        const struct meter *meter = gauge_readable_meter(gauge);
+        part->quality = meter ? QUALITY_SOUND : QUALITY_NONE;
+        part->integrated = meter && meter->sensor->power;
+        return;
+    }
+    part->quality = gauge_doubt(gauge, end_ns).code ? QUALITY_DOUBTFUL : QUALITY_SOUND;
+    if (isnan(gauge_joules(gauge, 0)))
+        part->quality = QUALITY_NONE;
+    part->integrated = gauge_is_integrated(gauge);
+}
+
+/* Returns whether the part's use may have to change. */
+static bool update_part(const struct energy *energy, struct part *part, bool all, int64_t end_ns)
+{
+    const struct gauge *gauge = &part->gauge;
+    bool fresh = gauge_sample(&part->gauge, energy->sampled_ns, all);
+    double joules = gauge_forecast(gauge, energy->sampled_ns);
+    /* What a GPU used before its library answered would be a spike. */
+    if (isnan(part->live_joules) && part->named && gauge_meter(gauge)->sensor->power)
+        part->unseen_joules = joules;
+    part->live_joules = isnan(joules) ? NAN : fmax(part->live_joules, joules - part->unseen_joules);
+    if (!fresh && !all)
+        return false;
+    struct part before = *part;
+    rate(energy, part, end_ns);
+    return part->quality != before.quality || part->integrated != before.integrated;
+}
+
+static void add_up(const struct parts *parts, double sums[LIVE_COUNT])
+{
+    for (int i = 0; i < LIVE_COUNT; i++)
+        sums[i] = NAN;
+    for (size_t i = 0; i < parts->count; i++) {
+        const struct part *part = &parts->items[i];
+        if (part_is_shown(part))
+            sums[part->source] = totals_add(sums[part->source], part->live_joules);
+        if (part_is_counted(part))
+            sums[LIVE_TOTAL] = totals_add(sums[LIVE_TOTAL], part->live_joules);
+    }
+}
+
+/* A change of sensors for the same thing is made good, but a change of GPUs is not energy. */
+static void choose_again(struct energy *energy)
+{
+    static const int with_gpus[] = {SOURCE_ACCEL, SOURCE_MODULE, LIVE_TOTAL};
+    double before[LIVE_COUNT], after[LIVE_COUNT];
+    if (!energy->grants.changed) {
+        parts_choose(&energy->parts);
+        return;
+    }
+    energy->grants.changed = false;
+    add_up(&energy->parts, before);
+    parts_grant(&energy->parts, &energy->grants);
+    parts_choose(&energy->parts);
+    add_up(&energy->parts, after);
+    for (size_t i = 0; i < sizeof with_gpus / sizeof *with_gpus; i++) {
+        int live = with_gpus[i];
+        energy->live_bias_joules[live] += totals_add(0, before[live]) - totals_add(0, after[live]);
+    }
+}
+
+static void update(struct energy *energy, bool all, int64_t end_ns)
+{
+    bool changed = energy->grants.changed;
+    for (size_t i = 0; i < energy->parts.count; i++)
+        changed |= update_part(energy, &energy->parts.items[i], all, end_ns);
+    if (changed)
+        choose_again(energy);
+    double sums[LIVE_COUNT];
+    add_up(&energy->parts, sums);
+    for (int i = 0; i < LIVE_COUNT; i++) {
+        double joules = sums[i] + energy->live_bias_joules[i];
+        energy->live_joules[i] = isnan(joules) ? NAN : fmax(energy->live_joules[i], joules);
+    }
+}
+
+/* A forked copy shares the sockets, and would take the sampler's messages. */
+static size_t own_relay_count(const struct energy *energy)
+{
+    return energy->relay_count > 0 && getpid() == energy->owner ? energy->relay_count : 0;
+}
+
+void energy_sample(struct energy *energy, int64_t now_ns)
+{
+    bool first = !energy->owner;
+    energy->sampled_ns = now_ns;
+    if (first)
+        start(energy, now_ns);
+    for (size_t i = 0, count = own_relay_count(energy); i < count; i++)
+        while (hear(energy, &energy->relays[i], 0))
+            update(energy, false, 0);
+    grants_review(&energy->grants, now_ns);
+    update(energy, first, 0);
+}
+
+int64_t energy_catch_up(struct energy *energy)
+{
+    size_t count = own_relay_count(energy);
+    for (struct relay *relay = energy->relays; relay != energy->relays + count; relay++) {
+        relay->prompt &= relay->answered == relay->asked;
+        if (relay->prompt)
+            relay_ask(relay);
+    }
+    int64_t deadline_ns = clock_now_ns() + LAST_READING_NS;
+    for (struct relay *relay = energy->relays; relay != energy->relays + count; relay++)
+        while (relay->prompt && relay->answered != relay->asked && hear(energy, relay, deadline_ns))
+            update(energy, false, 0);
+    int64_t end_ns = count == energy->relay_count ? energy->sampled_ns : 0;
+    update(energy, true, end_ns);
+    return end_ns;
+}
+
+void energy_prepare_copy(struct energy *energy)
+{
+    if (energy->relay_count > 0)
+        energy_catch_up(energy);
+}
+
+const struct parts *energy_survey(struct energy *energy, int64_t patience_ns)
+{
+    int64_t now_ns = clock_now_ns();
+    energy->surveying = true;
+    energy_follow(energy, getpid(), -1);
+    if (patience_ns > 0)
+        energy_sample(energy, now_ns);
+    for (size_t i = 0; i < energy->relay_count; i++)
+        while (!energy->relays[i].heard && hear(energy, &energy->relays[i], now_ns + patience_ns))
+            continue;
+    update(energy, true, 0);
+    return &energy->parts;
+}
+
+bool energy_has_sensor(const struct energy *energy)
+{
+    for (size_t i = 0; i < energy->parts.count; i++)
+        if (energy->parts.items[i].quality != QUALITY_NONE)
+            return true;
+    for (size_t i = 0; i < energy->relay_count; i++)
+        if (energy->relays[i].for_nvml)
+            return energy->relays[i].fd >= 0 && !energy->relays[i].census;
+    return energy->uses_nvml; /* it was not tried, or other ranks may have the GPUs */
+}
+
+int64_t energy_period_ns(const struct energy *energy)
+{
+    int64_t period_ns = energy->uses_nvml ? RELAY_PERIOD_NS : NEVER_NS;
+    for (size_t i = 0; i < energy->set.count; i++) {
+        const struct sensor *sensor = &energy->set.sensors[i];
+        if (!sensor->error)
+            period_ns =
+                clock_sooner(period_ns, sensor->slow ? RELAY_PERIOD_NS : meter_period_ns(sensor));
+    }
+    return period_ns;
+}
+
+double energy_joules(const struct energy *energy)
+{
+    return energy->live_joules[LIVE_TOTAL];
+}
+
+double energy_source_joules(const struct energy *energy, enum source source)
+{
+    return energy->live_joules[source];
+}

@@ -1,0 +1,67 @@
+/* A node's energy: its sensors, what is wrong with them, and the estimate that stands in. */
+#ifndef ENERGY_ENERGY_H
+#define ENERGY_ENERGY_H
+
+#include "record/record.h"
+#include "sensors/sensor.h"
+
+#include <sys/types.h>
+
+struct energy_config {
+    const char *root; /* "" for this machine */
+    unsigned plugins; /* as for sensor_set_discover */
+    bool estimate;    /* whether to estimate when no CPU sensor works */
+};
+
+/* Finds the sensors. Nothing is measured, and no process started, until the first energy_sample. */
+struct energy *energy_create(const struct energy_config *config);
+void energy_destroy(struct energy *energy);
+
+/* Those that were found at once, which NVML's are not. */
+const struct sensor_set *energy_sensors(const struct energy *energy);
+
+/* Learns, once, how many sockets should have a sensor. See topology_socket_count for its cost. */
+void energy_check_sockets(struct energy *energy);
+
+/* For each wrapper, once its child runs: offers what only this rank is allowed to see.
+ * Returns a descriptor for the sampler's energy_follow, which the caller closes, or -1. */
+int energy_lend(const struct energy_config *config);
+
+/* Tells of a process of the job, whose GPUs then count. LENT is -1, or stays the caller's. */
+void energy_follow(struct energy *energy, pid_t process, int lent);
+
+/* Never waits for a slow sensor. */
+void energy_sample(struct energy *energy, int64_t now_ns);
+
+/* Call this before forking a copy that will make a record. It takes the last reading of GPUs that
+ * the copy cannot wait for, and follows a sample. */
+void energy_prepare_copy(struct energy *energy);
+
+/* The longest time between samples that loses nothing. */
+int64_t energy_period_ns(const struct energy *energy);
+
+/* Live figures up to the last sample, or NAN if nothing is measured: the sum of the parts, and the
+ * job's devices of one source. They never fall, and do not jump when a GPU turns out to be the
+ * job's or another's. So with GPUs, use their differences: the record's totals may differ. */
+double energy_joules(const struct energy *energy);
+double energy_source_joules(const struct energy *energy, enum source source);
+
+/* Adds the readings up to the last sample, and all notes on them, to a record that has one node.
+ * The estimate needs that node's seconds and its ranks' CPU time to be there already.
+ * It waits for a last reading of GPUs that have been prompt, for a quarter of a second at most,
+ * and never in a forked copy. */
+int energy_record(struct energy *energy, struct record *record);
+
+/* For a survey in place of a measurement: takes the GPUs to be this process's, and readable
+ * sensors to be sound. With PATIENCE_NS above 0, tries the slow ones for that long at most. */
+const struct parts *energy_survey(struct energy *energy, int64_t patience_ns);
+
+/* After a survey: whether any sensor works, or may yet. */
+bool energy_has_sensor(const struct energy *energy);
+
+/* Adds to RECORD the notes on what is needed but absent or unreadable, each with its remedy.
+ * EVERY_PLUGIN says why each plugin that was chosen found nothing, needed or not. */
+int energy_explain(const struct energy *energy, bool every_plugin, struct record *record,
+                   const char *host);
+
+#endif

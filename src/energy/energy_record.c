@@ -1,0 +1,242 @@
+/* Telling of a node's energy: the readings, the notes on them, and the estimate. */
+#include "energy/energy_state.h"
+
+#include "base/clock.h"
+#include "record/totals.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+/* Cloud Carbon Footprint's averages for one virtual CPU, busy and idle. */
+static const double BUSY_WATTS = 3.5, IDLE_WATTS = 0.74;
+
+/* In a shorter run, a slow sensor that has not answered is no news. */
+static const int64_t BRIEF_NS = SECOND_NS;
+
+static bool is_brief(const struct energy *energy)
+{
+    return !energy->surveying && energy->sampled_ns - energy->start_ns < BRIEF_NS;
+}
+
+/* A module that is counted makes the parts in it unnecessary. */
+static bool is_needed(const struct part *part)
+{
+    return part_is_counted(part) || (part->source == SOURCE_NODE && part_is_shown(part));
+}
+
+static bool is_unreadable(const struct part *part)
+{
+    for (size_t i = 0; i < part->gauge.count; i++)
+        if (part->gauge.members[i].meter.started || !part->gauge.members[i].meter.error)
+            return false;
+    return true;
+}
+
+/* Each part is put down to its best sensor's plugin, so that one remedy is offered for it. */
+static int explain_unreadable(const struct parts *parts, const struct sensor_plugin *plugin,
+                              struct record *record, const char *host)
+{
+    size_t found = 0, unreadable = 0;
+    const struct meter *first = NULL;
+    for (size_t i = 0; i < parts->count; i++) {
+        const struct part *part = &parts->items[i];
+        const struct meter *best = &part->gauge.members[0].meter;
+        if (best->sensor->plugin != plugin || !part_is_shown(part))
+            continue;
+        found++;
+        unreadable += is_unreadable(part);
+        if (!first && is_unreadable(part) && part_is_counted(part))
+            first = best;
+    }
+    if (!first)
+        return 0;
+    bool denied = first->error == EACCES || first->error == EPERM;
+    return record_add_note(
+        record, host, "sensor-unreadable",
+        "%s: %zu of %zu sensors cannot be read, such as %s: %s.%s%s%s", plugin->name, unreadable,
+        found, first->sensor->path, strerror(first->error), denied ? " " : "",
+        denied ? plugin->when_denied : "", denied ? " (see PERMISSIONS in mpi_wattmeter(1))" : "");
+}
+
+static bool has_found(const struct energy *energy, const struct sensor_plugin *plugin)
+{
+    for (size_t i = 0; i < energy->set.count; i++)
+        if (energy->set.sensors[i].plugin == plugin)
+            return true;
+    for (size_t i = 0; i < energy->relay_count && plugin == &nvml_plugin; i++) {
+        const struct relay *relay = &energy->relays[i];
+        if (relay->for_nvml && (!relay->census || relay->census->count || *relay->census->failure))
+            return true;
+    }
+    return false;
+}
+
+/* With no sensor for the CPUs, the first plugin that could have had one speaks for all. */
+static int explain_absent(const struct energy *energy, bool every_plugin, struct record *record,
+                          const char *host)
+{
+    if (!energy->config.plugins ||
+        (!every_plugin && parts_sockets_with(&energy->parts, SOURCE_PKG) > 0))
+        return 0;
+    for (int i = 0; sensor_plugins[i]; i++) {
+        const struct sensor_plugin *plugin = sensor_plugins[i];
+        if (!(energy->config.plugins & (1U << i)) || has_found(energy, plugin))
+            continue;
+        int failed = record_add_note(record, host, "sensor-absent", "%s: %s", plugin->name,
+                                     plugin->when_absent);
+        if (failed || !every_plugin)
+            return failed;
+    }
+    return every_plugin ? 0
+                        : record_add_note(record, host, "sensor-absent",
+                                          "none of --plugins has a sensor for the CPU sockets");
+}
+
+/* Why GPUs of the job that are behind RELAY may be missing, or NULL. */
+static const char *find_gpu_trouble(const struct energy *energy, const struct relay *relay,
+                                    bool needed_or_not)
+{
+    const struct nvml_census *census = relay->census;
+    if (!relay->for_nvml || (census && !*census->failure))
+        return NULL;
+    const struct grants_outline *outline = &energy->parts.outline;
+    bool needed = outline->some_nvidia &&
+                  (outline->nvidia_files || (census ? !census->no_driver : !is_brief(energy)));
+    for (size_t i = 0; i < energy->parts.count; i++) { /* other sensors may cover them all */
+        const struct part *part = &energy->parts.items[i];
+        if ((part->source == SOURCE_ACCEL || part->source == SOURCE_MODULE) && !part->named &&
+            part_is_counted(part) && part->quality != QUALITY_NONE)
+            needed = false;
+    }
+    if (!needed && !needed_or_not)
+        return NULL;
+    if (census)
+        return census->failure;
+    return relay->fd < 0 ? "the process that reads the GPUs has ended, or could not be started"
+                         : "the library had not answered yet. It starts faster if an "
+                           "administrator runs: nvidia-smi --persistence-mode=1";
+}
+
+static int socket_count(const struct parts *parts)
+{
+    int seen = parts_sockets_with(parts, SOURCE_PKG);
+    return seen != INT_MAX && seen > parts->sockets ? seen : parts->sockets;
+}
+
+/* A source that no socket has is not missing: the report says what it covers. */
+static bool lacks_sockets(const struct parts *parts, enum source source)
+{
+    bool any = source == SOURCE_PKG && parts_sockets_with(parts, source) > 0;
+    for (size_t i = 0; i < parts->count && source == SOURCE_RAM; i++)
+        any |= parts->items[i].source == source && part_is_counted(&parts->items[i]);
+    return any && parts_sockets_with(parts, source) < socket_count(parts);
+}
+
+int energy_explain(const struct energy *energy, bool every_plugin, struct record *record,
+                   const char *host)
+{
+    const struct parts *parts = &energy->parts;
+    int failed = explain_absent(energy, every_plugin, record, host);
+    for (int i = 0; sensor_plugins[i]; i++)
+        failed |= explain_unreadable(parts, sensor_plugins[i], record, host);
+    for (size_t i = 0; i < energy->relay_count; i++) {
+        const char *trouble = find_gpu_trouble(energy, &energy->relays[i], every_plugin);
+        if (trouble)
+            failed |= record_add_note(record, host, "gpu-unmeasured",
+                                      "nvml: GPUs are not measured: %s", trouble);
+    }
+    for (enum source source = 0; source < SOURCE_COUNT; source++)
+        if (lacks_sockets(parts, source))
+            failed |= record_add_note(
+                record, host, "socket-missing", "only %d of %d sockets have a sensor for %s",
+                parts_sockets_with(parts, source), socket_count(parts), source_name(source));
+    if (parts->gpus_unsure)
+        failed |= record_add_note(
+            record, host, "gpu-unsure",
+            "the GPUs that the job was given could not be matched to sensors for certain, so "
+            "others may have been counted (see GPUS in mpi_wattmeter(1))");
+    return failed;
+}
+
+/* A GPU is not named, so that the same trouble on many nodes makes one note. */
+static int explain_part(const struct energy *energy, const struct part *part, struct doubt doubt,
+                        struct record *record)
+{
+    const struct meter *meter = gauge_meter(&part->gauge);
+    const char *host = record->nodes->host, *source = meter->sensor->source;
+    const char *device = part->named ? "a GPU" : meter->sensor->device;
+    if (!doubt.code) {
+        const struct meter *failed = gauge_failed_meter(&part->gauge, &doubt);
+        if (!failed || !is_needed(part))
+            return 0;
+        return record_add_note(
+            record, host, "sensor-replaced", "%s: %s of %s %s; %s from %s took over",
+            failed->sensor->plugin->name, source, device, doubt.phrase,
+            meter->sensor->power ? "readings of power" : "a counter", meter->sensor->plugin->name);
+    }
+    /* Cores and an integrated GPU stand still when they sleep. */
+    if (!part_is_shown(part) || (!is_needed(part) && strcmp(doubt.code, "sensor-stuck") == 0))
+        return 0;
+    if (!meter->started && (is_unreadable(part) || (!part_is_counted(part) && is_brief(energy))))
+        return 0;
+    return record_add_note(
+        record, host, doubt.code, "%s of %s %s; %s", source, device, doubt.phrase,
+        part->quality == QUALITY_NONE ? "it is left out" : "its figure may be too low");
+}
+
+static int record_part(const struct energy *energy, const struct part *part, int64_t end_ns,
+                       struct record *record)
+{
+    struct record_node *node = record->nodes;
+    const struct sensor *sensor = gauge_meter(&part->gauge)->sensor;
+    struct doubt doubt = gauge_doubt(&part->gauge, end_ns);
+    const char *device = sensor->device;
+    for (size_t i = 0; i < part->gauge.count; i++) /* a module goes by its GPU's name */
+        if (part->named && part->gauge.members[i].meter.sensor->gpu.vendor != GPU_NONE)
+            device = part->gauge.members[i].meter.sensor->device;
+    node->lower_bound |= doubt.code && part_is_counted(part);
+    if (record_add_reading(node, part->source, device, sensor->plugin->name,
+                           gauge_joules(&part->gauge, end_ns)) < 0)
+        return -1;
+    node->readings[node->reading_count - 1].use = part->use;
+    node->readings[node->reading_count - 1].integrated = part->integrated;
+    return explain_part(energy, part, doubt, record);
+}
+
+static int record_estimate(struct record *record)
+{
+    struct record_node *node = record->nodes;
+    double joules = 0;
+    for (size_t i = 0; i < record->rank_count; i++) {
+        double busy_seconds = fmax(record->ranks[i].usage.cpu_seconds, 0);
+        joules += BUSY_WATTS * busy_seconds + IDLE_WATTS * fmax(node->seconds - busy_seconds, 0);
+    }
+    if (record_add_reading(node, SOURCE_ESTIMATE, "cpu", "estimate", joules) < 0)
+        return -1;
+    return record_add_note(record, node->host, "estimate",
+                           "estimate-cpu is an estimate, not a measurement: for each rank, "
+                           "%g W while it uses a CPU and %g W while it does not",
+                           BUSY_WATTS, IDLE_WATTS);
+}
+
+int energy_record(struct energy *energy, struct record *record)
+{
+    struct record_node *node = record->nodes;
+    const struct parts *parts = &energy->parts;
+    int64_t end_ns = energy_catch_up(energy);
+    int failed = energy_explain(energy, false, record, node->host);
+    for (size_t i = 0; i < parts->count && !failed; i++)
+        if (!parts->items[i].spare)
+            failed = record_part(energy, &parts->items[i], end_ns, record);
+    if (failed)
+        return -1;
+    bool has_cpu = parts_measure(parts, SOURCE_PKG) || parts_measure(parts, SOURCE_MODULE);
+    node->lower_bound |=
+        !has_cpu || lacks_sockets(parts, SOURCE_PKG) || lacks_sockets(parts, SOURCE_RAM);
+    for (size_t i = 0; i < energy->relay_count; i++)
+        node->lower_bound |= find_gpu_trouble(energy, &energy->relays[i], false) != NULL;
+    node->lower_bound &= !isnan(totals_node_role(node, ROLE_PART));
+    return !has_cpu && energy->config.estimate ? record_estimate(record) : 0;
+}

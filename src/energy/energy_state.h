@@ -1,0 +1,33 @@
+/* What energy.c, which measures, shares with energy_record.c, which tells. */
+#ifndef ENERGY_ENERGY_STATE_H
+#define ENERGY_ENERGY_STATE_H
+
+#include "energy/devices.h"
+#include "energy/energy.h"
+#include "energy/relay.h"
+
+/* The live figures are those of each source, and then their sum. */
+enum {
+    LIVE_TOTAL = SOURCE_COUNT,
+    LIVE_COUNT
+};
+
+struct energy {
+    struct energy_config config;
+    struct sensor_set set;
+    struct parts parts;
+    bool uses_nvml, has_gpus, sockets_checked;
+    bool surveying;
+    pid_t owner; /* of the relays; 0 until the first sample */
+    int64_t start_ns, sampled_ns;
+    struct grants grants;
+    char *relayed_view; /* the views of all NVML's relays, joined */
+    struct relay *relays;
+    size_t relay_count;
+    double live_joules[LIVE_COUNT], live_bias_joules[LIVE_COUNT];
+};
+
+/* Brings every sensor up to the last sample, and returns the time for gauge_joules. */
+int64_t energy_catch_up(struct energy *energy);
+
+#endif

@@ -1,0 +1,42 @@
+/* Turning one sensor's readings into joules, and knowing when that cannot be trusted. */
+#ifndef ENERGY_METER_H
+#define ENERGY_METER_H
+
+#include "sensors/sensor.h"
+
+/* Only meter.c writes the fields. */
+struct meter {
+    struct sensor *sensor;
+    bool started;
+    uint64_t last_count, total_count;
+    double joules, watts;         /* so far; and in the latest step */
+    int64_t begun_ns;             /* from when the joules count */
+    int64_t read_ns, advanced_ns; /* when it was last read, and last found to have moved */
+    int error;                    /* errno of the latest attempt */
+    bool gap;                     /* it went unread for too long */
+    bool froze;                   /* it stood still for too long */
+    unsigned jumps;               /* steps that were left out as impossible */
+};
+
+/* Why a figure is too low or missing. */
+struct doubt {
+    const char *code;   /* for scripts; NULL if there is no doubt */
+    const char *phrase; /* follows the sensor's name */
+};
+
+/* START_NS is when the measurement begins. A reading of power soon after it is taken to have held
+ * since then; otherwise the meter begins with its first reading. */
+void meter_init(struct meter *meter, struct sensor *sensor, int64_t start_ns);
+
+/* Takes in one reading, or with ERROR nonzero, the failure to get one. */
+void meter_update(struct meter *meter, int error, uint64_t count, int64_t now_ns);
+
+/* The longest time that may pass between readings, with a margin for a busy machine. */
+int64_t meter_period_ns(const struct sensor *sensor);
+
+/* Joules up to the last reading, or NAN if the sensor is of no use. */
+double meter_joules(const struct meter *meter);
+
+struct doubt meter_doubt(const struct meter *meter);
+
+#endif

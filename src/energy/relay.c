@@ -1,0 +1,289 @@
+/* A process that reads slow sensors, and the sampler's end of its socket. */
+#include "energy/relay.h"
+
+#include "base/clock.h"
+#include "base/sysfs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    SOCKET = 3,        /* in the relay */
+    IDLE_FACTOR = 5000 /* it rests for this many times the CPU time of a round, within limits */
+};
+
+/* The limits. A counter loses nothing by a long rest, but sampled power does. */
+static const int64_t LONGEST_REST_NS = 20 * SECOND_NS, LONGEST_POWER_REST_NS = 2 * SECOND_NS;
+
+/* Not even a request has a sensor read again sooner than this. */
+static const int64_t SHORTEST_REST_NS = 50 * MILLISECOND_NS;
+
+static const int64_t PROMPT_NS = 200 * MILLISECOND_NS;
+
+struct reading {
+    int error;
+    uint64_t count;
+    int64_t read_ns; /* 0 if it was not read in this round */
+    int64_t period_ns;
+};
+
+struct round {
+    uint32_t answered;
+    bool prompt;
+    int64_t due_ns;
+    struct reading readings[]; /* one for each sensor of the set */
+};
+
+static size_t round_size(const struct sensor_set *set)
+{
+    return sizeof(struct round) + set->count * sizeof(struct reading);
+}
+
+static int64_t cpu_time_ns(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * SECOND_NS + used.tv_nsec;
+}
+
+/* Reads what is due, keeping each sensor's latest reading in LAST. Returns the longest rest. */
+static int64_t read_round(struct sensor_set *set, struct reading *last, struct round *round,
+                          bool asked)
+{
+    int64_t start_ns = clock_now_ns();
+    int powers = 0, counters = 0, moving_counters = 0;
+    for (size_t i = 0; i < set->count; i++) {
+        struct sensor *sensor = &set->sensors[i];
+        struct reading *reading = &round->readings[i];
+        reading->read_ns = 0;
+        if (!sensor->slow || sensor->error)
+            continue;
+        powers += sensor->power;
+        counters += !sensor->power;
+        int64_t rest_ns = asked && !sensor->power ? SHORTEST_REST_NS : sensor->period_ns * 3 / 4;
+        if (last[i].read_ns && clock_now_ns() - last[i].read_ns < rest_ns)
+            continue;
+        reading->error = sensor->plugin->read(sensor, &reading->count) < 0 ? errno : 0;
+        reading->read_ns = clock_now_ns();
+        moving_counters += !sensor->power && !reading->error && reading->count > last[i].count;
+        last[i] = *reading;
+    }
+    round->prompt = counters > 0 && clock_now_ns() - start_ns < PROMPT_NS;
+    return powers > moving_counters ? LONGEST_POWER_REST_NS : LONGEST_REST_NS;
+}
+
+static int64_t shortest_period_ns(const struct sensor_set *set)
+{
+    int64_t period_ns = LONGEST_REST_NS;
+    for (size_t i = 0; i < set->count; i++)
+        if (set->sensors[i].slow && !set->sensors[i].error)
+            period_ns = clock_sooner(period_ns, set->sensors[i].period_ns);
+    return period_ns;
+}
+
+static int64_t later(int64_t a_ns, int64_t b_ns)
+{
+    return a_ns > b_ns ? a_ns : b_ns;
+}
+
+/* SHARERS is how many relays like this one the node may have. */
+static _Noreturn void serve(struct sensor_set *set, int64_t sharers)
+{
+    struct round *round = calloc(1, round_size(set));
+    struct reading *last = calloc(set->count + 1, sizeof *last);
+    int64_t rest_ns = 0, used_ns = 0;
+    for (bool asked = false; round && last;) {
+        int64_t longest_ns = read_round(set, last, round, asked), rested_ns = rest_ns;
+        int64_t cost_ns = used_ns ? cpu_time_ns() - used_ns : 0; /* the first is not typical */
+        used_ns = cpu_time_ns();
+        rest_ns = later(shortest_period_ns(set),
+                        clock_sooner(cost_ns * IDLE_FACTOR * sharers, longest_ns));
+        for (size_t i = 0; i < set->count; i++)
+            round->readings[i].period_ns =
+                later(set->sensors[i].period_ns, later(rest_ns, rested_ns));
+        /* The clock's last digits keep the readings out of step with the program's loops. */
+        int64_t now_ns = clock_now_ns();
+        round->due_ns = now_ns + rest_ns - rest_ns / 8 * (now_ns % 997) / 997;
+        if (send(SOCKET, round, round_size(set), MSG_NOSIGNAL) < 0)
+            break;
+        struct timespec rest = clock_span(round->due_ns - now_ns);
+        asked = ppoll(&(struct pollfd){SOCKET, POLLIN, 0}, 1, &rest, NULL) > 0;
+        if (asked && recv(SOCKET, &round->answered, sizeof round->answered, 0) <= 0)
+            break;
+    }
+    _exit(0);
+}
+
+static void *end_at_hangup(void *unused)
+{
+    (void)unused;
+    while (poll(&(struct pollfd){SOCKET, POLLRDHUP, 0}, 1, -1) < 0)
+        clock_sleep(MILLISECOND_NS);
+    _exit(0);
+}
+
+/* A launcher waits for whoever holds a rank's output or its socket. */
+static bool keep_only(int fd)
+{
+    struct sysfs_list open_fds;
+    if (dup2(fd, SOCKET) < 0 || sysfs_list(&open_fds, "/proc/self/fd", "*") < 0)
+        return false;
+    for (size_t i = 0; i < open_fds.count; i++) {
+        const char *name = open_fds.entries[i]->d_name;
+        int other = sysfs_take_number(&name, "");
+        if (other != SOCKET)
+            close(other);
+    }
+    bool listed = open_fds.count > 0;
+    sysfs_list_clear(&open_fds);
+    return listed && open("/dev/null", O_RDWR) == 0 && dup2(0, 1) == 1 && dup2(0, 2) == 2;
+}
+
+static void settle_in(int fd)
+{
+    uint32_t first_request;
+    pthread_t thread;
+    if (!keep_only(fd) || recv(SOCKET, &first_request, sizeof first_request, 0) <= 0 ||
+        pthread_create(&thread, NULL, end_at_hangup, NULL) != 0)
+        _exit(0);
+    prctl(PR_SET_NAME, "sensor-relay");
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* it would overwrite the program's */
+    /* Off the rank's CPU, to any that the job has. The kernel ignores those that do not exist. */
+    cpu_set_t everywhere[8];
+    memset(everywhere, 0xff, sizeof everywhere);
+    sched_setaffinity(0, sizeof everywhere, everywhere);
+}
+
+/* Returns true in the new process, once it has been told to begin. */
+static bool become_relay(int fd, bool orphan)
+{
+    sigset_t all, inherited;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &inherited);
+    pid_t pid = fork();
+    if (pid == 0) {
+        if (orphan && fork() != 0)
+            _exit(0);
+        settle_in(fd);
+        return true;
+    }
+    if (orphan && pid > 0)
+        waitpid(pid, NULL, 0);
+    sigprocmask(SIG_SETMASK, &inherited, NULL);
+    return false;
+}
+
+void relay_spawn(int fd, struct sensor_set *set)
+{
+    if (become_relay(fd, false))
+        serve(set, 1);
+}
+
+void relay_spawn_nvml(int fd, const char *root, bool orphan)
+{
+    if (!become_relay(fd, orphan))
+        return;
+    struct sensor_set set = {0};
+    struct nvml_census *census = nvml_take_census(root);
+    if (!census || nvml_add_sensors(census, &set) < 0 ||
+        send(SOCKET, census, nvml_census_size(census->count), MSG_NOSIGNAL) < 0 || !census->count)
+        _exit(0);
+    serve(&set, later(1, (int64_t)(nvml_count_gpus(root) / census->count)));
+}
+
+void relay_open(struct relay *relay, int fd, const struct sensor_set *set)
+{
+    *relay = (struct relay){.fd = fd, .for_nvml = !set};
+    if (set)
+        relay->set = *set;
+    send(fd, &relay->asked, sizeof relay->asked, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+static void hang_up(struct relay *relay)
+{
+    if (relay->fd >= 0)
+        close(relay->fd);
+    relay->fd = -1;
+}
+
+void relay_close(struct relay *relay)
+{
+    hang_up(relay);
+    if (relay->for_nvml)
+        sensor_set_clear(&relay->set);
+    free(relay->census);
+}
+
+void relay_ask(struct relay *relay)
+{
+    relay->asked++;
+    relay->due_ns = 0;
+    send(relay->fd, &relay->asked, sizeof relay->asked, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+/* Takes over CENSUS if it returns true. */
+static bool take_census(struct relay *relay, struct nvml_census *census, size_t size,
+                        const struct relay_listener *listener)
+{
+    if (size < sizeof *census || size != nvml_census_size(census->count) ||
+        nvml_add_sensors(census, &relay->set) < 0)
+        return false;
+    relay->census = census;
+    for (size_t i = 0; i < relay->set.count; i++)
+        listener->found(listener->context, &relay->set.sensors[i]);
+    return true;
+}
+
+static void take_round(struct relay *relay, const struct round *round,
+                       const struct relay_listener *listener)
+{
+    relay->heard = true;
+    relay->prompt = round->prompt;
+    relay->due_ns = round->due_ns;
+    relay->answered = round->answered;
+    for (size_t i = 0; i < relay->set.count; i++) {
+        const struct reading *reading = &round->readings[i];
+        if (!reading->read_ns)
+            continue;
+        relay->set.sensors[i].period_ns = reading->period_ns;
+        listener->read(listener->context, &relay->set.sensors[i], reading->error, reading->count,
+                       reading->read_ns);
+    }
+}
+
+bool relay_receive(struct relay *relay, const struct relay_listener *listener, int64_t deadline_ns)
+{
+    int64_t now_ns = clock_now_ns();
+    struct timespec patience = clock_span(deadline_ns - now_ns);
+    if (relay->fd < 0 || (!deadline_ns && now_ns < relay->due_ns) ||
+        ppoll(&(struct pollfd){relay->fd, POLLIN, 0}, 1, &patience, NULL) <= 0)
+        return false;
+    /* A relay that ends with a request unread makes one call fail, before its last messages. */
+    ssize_t size = recv(relay->fd, NULL, 0, MSG_PEEK | MSG_TRUNC | MSG_DONTWAIT);
+    if (size < 0 && errno == ECONNRESET)
+        return true;
+    void *message = size > 0 ? malloc((size_t)size) : NULL;
+    bool understood = message && recv(relay->fd, message, (size_t)size, MSG_DONTWAIT) == size;
+    if (understood && relay->for_nvml && !relay->census) {
+        if (take_census(relay, message, (size_t)size, listener))
+            return true;
+        understood = false;
+    }
+    understood = understood && (size_t)size == round_size(&relay->set);
+    if (understood)
+        take_round(relay, message, listener);
+    else
+        hang_up(relay);
+    free(message);
+    return understood;
+}

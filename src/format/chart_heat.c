@@ -1,0 +1,170 @@
+/* Heat maps. */
+#include "format/chart_frame.h"
+#include "format/html_page.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    SHADES = 10, /* the classes h0 to h9 */
+    MOST_TICKS = 8,
+    MOST_NAMED_TICKS = 6,
+    MOST_RULED_BINS = 32,
+};
+
+struct heat_cell {
+    double value;
+    bool filled, flagged;
+};
+
+struct map {
+    const struct chart_heat *chart;
+    size_t width, bins; /* rows in a bin, and bins on a side */
+    double least, most; /* the values of the first and last shade */
+    bool logarithmic;
+    FILE *out;
+};
+
+static struct map map_of(const struct chart_heat *chart, FILE *out)
+{
+    size_t width = chart_bin_width(chart->size, HEAT_MOST_BINS);
+    return (struct map){chart, width, (chart->size + width - 1) / width, NAN, NAN, false, out};
+}
+
+int chart_heat_add(struct chart_heat *chart, size_t row, size_t column, double value, bool flagged)
+{
+    if (row >= chart->size || column >= chart->size || !scale_shows(chart->value, value))
+        return 0;
+    struct map map = map_of(chart, NULL);
+    if (!chart->cells && !(chart->cells = calloc(map.bins * map.bins, sizeof *chart->cells)))
+        return -1;
+    struct heat_cell *cell = &chart->cells[row / map.width * map.bins + column / map.width];
+    if (cell->filled)
+        value = chart->merge == HEAT_SUM     ? cell->value + value
+                : chart->merge == HEAT_LEAST ? fmin(cell->value, value)
+                                             : fmax(cell->value, value);
+    *cell = (struct heat_cell){value, true, cell->flagged || flagged};
+    return 0;
+}
+
+static int shade_of(const struct map *map, double value)
+{
+    double place = map->logarithmic ? log(value / map->least) / log(map->most / map->least)
+                                    : (value - map->least) / (map->most - map->least);
+    return (int)fmax(fmin(place * SHADES, SHADES - 1), 0);
+}
+
+/* The row or column alone, such as "8" or "node3", or the first and last of its bin. */
+static void write_bin_name(const struct map *map, size_t bin)
+{
+    const struct chart_heat *chart = map->chart;
+    size_t first = bin * map->width, end = chart_bin_end(first, map->width, chart->size);
+    if (chart->names)
+        html_printf(map->out, "%.24s", chart->names[first]);
+    else
+        html_printf(map->out, "%zu", first);
+    if (end - first > 1 && chart->names)
+        html_printf(map->out, " … %.24s", chart->names[end - 1]);
+    else if (end - first > 1)
+        html_printf(map->out, "–%zu", end - 1);
+}
+
+static void write_ticks(const struct map *map)
+{
+    const struct chart_heat *chart = map->chart;
+    size_t stride = chart_bin_width(map->bins, chart->names ? MOST_NAMED_TICKS : MOST_TICKS);
+    for (size_t bin = 0; bin < map->bins; bin += stride) {
+        double place = 100 * ((double)bin + 0.5) / (double)map->bins;
+        char label[CHART_TICK_SIZE];
+        if (chart->names)
+            chart_host_tick(label, chart->names[bin * map->width]);
+        else
+            snprintf(label, sizeof label, "%zu", bin * map->width);
+        frame_x_tick(map->out, place, label, bin / stride, chart->names || chart->size > 1000);
+        frame_y_tick(map->out, place, label);
+    }
+}
+
+static void write_cell(const struct map *map, size_t row, size_t column)
+{
+    const struct heat_cell *cell = &map->chart->cells[row * map->bins + column];
+    html_printf(map->out,
+                "<rect class=\"h%d\" x=\"%zu\" y=\"%zu\" width=\"1\" height=\"1\"><title>",
+                shade_of(map, cell->value), column, row);
+    write_bin_name(map, row);
+    fputs(" → ", map->out);
+    write_bin_name(map, column);
+    html_printf(map->out, ": %s%s%s</title></rect>\n",
+                html_amount(cell->value, map->chart->value.unit).text, cell->flagged ? ", " : "",
+                cell->flagged ? map->chart->flagged : "");
+}
+
+/* A light cross on a dark one shows on every shade. */
+static void write_crosses(const struct map *map, const char *class)
+{
+    html_printf(map->out, "<path class=\"%s\" d=\"", class);
+    for (size_t i = 0; i < map->bins * map->bins; i++)
+        if (map->chart->cells[i].flagged)
+            html_printf(map->out, "M%zu.3 %zu.3l.4 .4m-.4 0l.4-.4", i % map->bins, i / map->bins);
+    fputs("\"/>\n", map->out);
+}
+
+static void write_key(const struct map *map, bool any_missing, bool any_flagged)
+{
+    static const char *const merges[] = {"sum", "least", "most"};
+    const struct chart_heat *chart = map->chart;
+    html_printf(map->out, "<li>%s: %s ", chart->value.title,
+                html_amount(map->least, chart->value.unit).text);
+    for (int shade = map->least < map->most ? 0 : SHADES - 1; shade < SHADES; shade++)
+        html_printf(map->out, "<i class=\"h%d\"></i>", shade);
+    if (map->least < map->most)
+        html_printf(map->out, " %s%s", html_amount(map->most, chart->value.unit).text,
+                    map->logarithmic ? ", logarithmic" : "");
+    if (any_missing && chart->missing)
+        html_printf(map->out, "<li><i class=\"empty\"></i> %s", chart->missing);
+    if (any_flagged)
+        html_printf(map->out, "<li>× %s", chart->flagged);
+    if (map->width > 1)
+        html_printf(map->out, "<li>A cell is the %s of up to %zu × %zu pairs", merges[chart->merge],
+                    map->width, map->width);
+}
+
+void chart_heat_write(FILE *out, struct chart_heat *chart)
+{
+    if (!chart->cells)
+        return;
+    struct map map = map_of(chart, out);
+    bool any_missing = false, any_flagged = false;
+    for (size_t i = 0; i < map.bins * map.bins; i++) {
+        const struct heat_cell *cell = &chart->cells[i];
+        map.least = fmin(map.least, cell->filled ? cell->value : NAN);
+        map.most = fmax(map.most, cell->filled ? cell->value : NAN);
+        any_missing |= !cell->filled;
+        any_flagged |= cell->flagged;
+    }
+    /* Colours that began at the least of nearly equal values would make them look far apart. */
+    map.logarithmic = chart->value.log2 && map.most > SHADES * map.least;
+    if (!map.logarithmic)
+        map.least = fmin(map.least, 0);
+    struct scale x = {.axis = {.title = chart->column_title, .unit = ""}};
+    struct scale y = {.axis = {.title = chart->row_title, .unit = ""}};
+    frame_begin(out, "heat", &x, &y);
+    write_ticks(&map);
+    html_printf(out,
+                "<rect class=\"empty\" width=\"100%%\" height=\"100%%\"/>"
+                "<svg class=\"cells%s\" viewBox=\"0 0 %zu %zu\" preserveAspectRatio=\"none\">\n",
+                map.bins <= MOST_RULED_BINS ? " ruled" : "", map.bins, map.bins);
+    for (size_t i = 0; i < map.bins * map.bins; i++)
+        if (chart->cells[i].filled)
+            write_cell(&map, i / map.bins, i % map.bins);
+    if (any_flagged) {
+        write_crosses(&map, "cross under");
+        write_crosses(&map, "cross");
+    }
+    fputs("</svg>", out);
+    frame_key(out, &x);
+    write_key(&map, any_missing, any_flagged);
+    frame_end(out);
+    free(chart->cells);
+    chart->cells = NULL;
+}

@@ -1,0 +1,25 @@
+/* Cells of a CSV table, for pandas, R and spreadsheets alike. Each row is one line. */
+#ifndef FORMAT_CSV_H
+#define FORMAT_CSV_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Starts as {.out = stream}. The stream keeps any error. */
+struct csv {
+    FILE *out;
+    bool in_row;
+};
+
+/* TEXT is quoted if need be, and its control characters and invalid UTF-8 become \xNN. What a
+ * spreadsheet would take for a formula gets an apostrophe in front. NULL makes an empty cell. */
+void csv_text(struct csv *csv, const char *text);
+
+/* At most six decimals, after a point in any locale. NAN makes an empty cell. */
+void csv_figure(struct csv *csv, double value);
+
+void csv_count(struct csv *csv, uint64_t value);
+void csv_end_row(struct csv *csv);
+
+#endif

@@ -1,0 +1,201 @@
+/* What every page is made with. */
+#include "format/html_page.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LONGEST_TEXT = 200
+};
+
+/* html_page.html and html_page.css, as html.am compiles them. */
+extern const char html_page_html[], html_page_css[];
+
+/* Copies the template from FROM up to SLOT, and returns what follows that. */
+static const char *copy_until(FILE *out, const char *from, const char *slot)
+{
+    const char *end = strstr(from, slot);
+    fwrite(from, 1, (size_t)(end - from), out);
+    return end + strlen(slot);
+}
+
+void html_begin(FILE *out, const char *title)
+{
+    const char *rest = copy_until(out, html_page_html, "@TITLE@");
+    html_text(out, title, LONGEST_TEXT);
+    rest = copy_until(out, rest, "@STYLE@");
+    fputs(html_page_css, out);
+    copy_until(out, rest, "@BODY@");
+}
+
+int html_end(FILE *out)
+{
+    fputs(strstr(html_page_html, "@BODY@") + strlen("@BODY@"), out);
+    return ferror(out) ? -1 : 0;
+}
+
+/* Returns the length of the UTF-8 character at TEXT, or 0 if there is none. */
+static int decode(const unsigned char *text, unsigned *code)
+{
+    static const unsigned least[] = {0, 0, 0x80, 0x800, 0x10000};
+    int length = *text < 0x80 ? 1 : *text < 0xc0 ? 0 : *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : 4;
+    *code = length > 1 ? *text & (0xffU >> length) : *text;
+    for (int i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        *code = *code << 6 | (text[i] & 0x3f);
+    }
+    bool surrogate = *code >= 0xd800 && *code < 0xe000;
+    return *code < least[length] || *code > 0x10ffff || surrogate ? 0 : length;
+}
+
+static bool reorders(unsigned code)
+{
+    return (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
+void html_text(FILE *out, const char *text, size_t most_bytes)
+{
+    size_t done = 0;
+    while (text[done] && done < most_bytes) {
+        unsigned code;
+        int length = decode((const unsigned char *)text + done, &code);
+        if (length == 0)
+            fprintf(out, "\\x%02x", (unsigned char)text[done]);
+        else if (code < ' ' || (code >= 0x7f && code < 0xa0))
+            fprintf(out, "\\x%02x", code);
+        else if (reorders(code))
+            fprintf(out, "\\u%04x", code);
+        else if (length == 1 && strchr("<>&\"'", text[done]))
+            fprintf(out, "&#%u;", code);
+        else
+            fwrite(text + done, 1, (size_t)length, out);
+        done += length ? (size_t)length : 1;
+    }
+    if (text[done])
+        fputs("…", out);
+}
+
+/* SPECIFIER follows a "%". Returns what follows the conversion. */
+static const char *convert(FILE *out, const char *specifier, va_list *arguments)
+{
+    char *letter = (char *)specifier;
+    int precision = *specifier == '.' ? (int)strtol(specifier + 1, &letter, 10) : -1;
+    bool wide = *letter == 'l' || *letter == 'z';
+    letter += wide;
+    if (*letter == 's')
+        html_text(out, va_arg(*arguments, char *), precision < 0 ? LONGEST_TEXT : precision);
+    else if (*letter == 'd')
+        fprintf(out, "%ld", wide ? va_arg(*arguments, long) : (long)va_arg(*arguments, int));
+    else if (*letter == 'u' && wide)
+        fprintf(out, "%lu", va_arg(*arguments, unsigned long));
+    else if (*letter == 'f' || *letter == 'g')
+        fprintf(out, *letter == 'f' ? "%.*f" : "%.*g", precision, va_arg(*arguments, double));
+    else
+        putc('%', out);
+    return letter + 1;
+}
+
+void html_printf(FILE *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    while (*format) {
+        size_t length = strcspn(format, "%");
+        fwrite(format, 1, length, out);
+        format = format[length] ? convert(out, format + length + 1, &arguments) : "";
+    }
+    va_end(arguments);
+}
+
+struct html_figure html_unit(double value, const char *unit, double *multiple)
+{
+    static const char *const prefixes[] = {"n", "µ", "m", "", "k", "M", "G", "T", "P", "E"};
+    double size = fabs(value);
+    bool time = strcmp(unit, "s") == 0;
+    int power = 0;
+    /* From 999.5 on, three digits would read 1000. */
+    if (*unit && *unit != '%' && size > 0 && isfinite(size))
+        power = (int)fmax(fmin(floor(log10(size / 0.9995) / 3), time ? 0 : 6), -3);
+    if (*unit == 'B' && power < 0)
+        power = 0;
+    *multiple = pow(1000, power);
+    if (time && size >= 600) {
+        *multiple = size >= 7200 ? 3600 : 60;
+        unit = size >= 7200 ? "h" : "min";
+    }
+    struct html_figure name;
+    snprintf(name.text, sizeof name.text, "%s%s", prefixes[power + 3], unit);
+    return name;
+}
+
+struct html_figure html_amount(double value, const char *unit)
+{
+    struct html_figure figure = {"–"};
+    if (!isfinite(value))
+        return figure;
+    double multiple;
+    struct html_figure name = html_unit(value, unit, &multiple);
+    double size = fabs(value / multiple);
+    int decimals = size >= 99.95 || size == 0 ? 0 : size >= 9.995 || *unit == '%' ? 1 : 2;
+    if (*unit == 'B' && multiple == 1 && size == floor(size))
+        decimals = 0;
+    bool extreme = size >= 1e15 || (size > 0 && size < 0.9995 && *unit != '%');
+    snprintf(figure.text, sizeof figure.text, extreme ? "%.*g%s%.16s" : "%.*f%s%.16s",
+             extreme ? 3 : decimals, value / multiple, *unit && *unit != '%' ? " " : "", name.text);
+    return figure;
+}
+
+struct html_figure html_count(uint64_t count)
+{
+    char digits[24];
+    int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
+    struct html_figure figure = {""};
+    char *end = figure.text;
+    for (int i = 0; i < length; i++) {
+        if (i > 0 && (length - i) % 3 == 0)
+            *end++ = ',';
+        *end++ = digits[i];
+    }
+    return figure;
+}
+
+struct html_figure html_counted(uint64_t count, const char *noun)
+{
+    struct html_figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.26s %.19s%s", html_count(count).text, noun,
+             count == 1 ? "" : "s");
+    return figure;
+}
+
+void html_section_begin(FILE *out, const char *id, const char *heading)
+{
+    html_printf(out, "<section id=\"%s\">\n<h2>%s</h2>\n", id, heading);
+}
+
+void html_section_end(FILE *out)
+{
+    fputs("</section>\n", out);
+}
+
+void html_table_begin(FILE *out, const char *headings)
+{
+    fputs("<div class=\"scroll\"><table>\n<thead><tr>", out);
+    char heading[LONGEST_TEXT];
+    for (const char *rest = headings; rest;) {
+        int length = (int)strcspn(rest, "|");
+        snprintf(heading, sizeof heading, "%.*s", length, rest);
+        html_printf(out, "<th>%s", heading);
+        rest = rest[length] ? rest + length + 1 : NULL;
+    }
+    fputs("\n<tbody>\n", out);
+}
+
+void html_table_end(FILE *out)
+{
+    fputs("</table></div>\n", out);
+}

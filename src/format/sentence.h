@@ -1,0 +1,23 @@
+/* Findings that are worded once, and set as text or as a list on a page. */
+#ifndef FORMAT_SENTENCE_H
+#define FORMAT_SENTENCE_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+enum voice_style {
+    VOICE_TEXT,      /* a line each */
+    VOICE_PARAGRAPH, /* on a page, running on */
+    VOICE_FINDINGS,  /* on a page, as the items of <ul class="findings"> */
+};
+
+struct voice {
+    FILE *out;
+    enum voice_style style;
+};
+
+/* All of the sentence stays text. */
+void sentence_say(struct voice voice, bool is_problem, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+#endif

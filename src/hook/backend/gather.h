@@ -1,0 +1,22 @@
+/* Carrying the nodes' records to rank 0's sampler over the application's own MPI session,
+ * since a rank may call MPI_Init only once. To the hook a record is just bytes. */
+#ifndef HOOK_BACKEND_GATHER_H
+#define HOOK_BACKEND_GATHER_H
+
+#include "channel/channel.h"
+#include "hook/backend/abi.h"
+
+struct gather {
+    struct channel_ticket ticket;
+    struct channel_world world;
+    struct channel_job job;
+    bool carrier; /* this rank fetches its node's record */
+    MPI_Comm comm;
+};
+
+/* Both are collective over the world. Finish follows only a start that returned true.
+ * Without HAS_WORLD_COMM the program uses sessions, and MPI_COMM_WORLD is not touched. */
+bool gather_start(struct gather *gather, bool has_world_comm);
+void gather_finish(struct gather *gather);
+
+#endif

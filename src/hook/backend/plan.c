@@ -1,0 +1,300 @@
+/* From a call's arguments to the messages and bytes that it stands for: a function per shape. */
+#include "hook/backend/plan.h"
+
+#include "hook/backend/abi.h"
+#include "hook/backend/communicator.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+struct map plan_type_sizes = MAP_EMPTY;
+
+/* A plan in the making. After a failure the work goes on with zeros, and is thrown away. */
+struct draft {
+    struct plan plan;
+    struct thread *thread;
+    const struct row *row;
+    const word *words;
+    bool failed;
+};
+
+static uint64_t fail(struct draft *draft)
+{
+    draft->failed = true;
+    return 0;
+}
+
+static uint64_t learn_size(struct draft *draft, word type)
+{
+    MPI_Count size;
+    if ((MPI_Datatype)type == abi.null_type ||
+        abi.Type_size_x((MPI_Datatype)type, &size) != MPI_SUCCESS || size < 0)
+        return fail(draft);
+    if (!draft->thread->freeing)
+        map_add(&plan_type_sizes, type, 0, (word)size);
+    return (uint64_t)size;
+}
+
+static uint64_t bytes_of(struct draft *draft, int64_t count, word type)
+{
+    if (count == 0) /* the datatype may then be anything */
+        return 0;
+    if (count < 0 || !type)
+        return fail(draft);
+    const struct map_entry *known = map_find(&plan_type_sizes, type, 0);
+    return (uint64_t)count * (known ? known->value : learn_size(draft, type));
+}
+
+static word handle_at(const struct draft *draft, unsigned position)
+{
+    return abi_handle(draft->words[position]);
+}
+
+static uint64_t block_bytes(struct draft *draft, struct row_block block)
+{
+    word count = draft->words[block.count];
+    return bytes_of(draft, draft->row->wide ? (int64_t)count : (int)count,
+                    handle_at(draft, block.type));
+}
+
+/* The bytes of element INDEX of a block that has an array of counts. */
+static uint64_t element_bytes(struct draft *draft, struct row_block block, int index)
+{
+    word counts = draft->words[block.count], type = draft->words[block.type];
+    bool has_types = draft->row->shape == SHAPE_ALLTOALLW || draft->row->shape == SHAPE_NEIGHBORW;
+    if (!counts)
+        return fail(draft);
+    int64_t count = draft->row->wide ? ((int64_t *)counts)[index] : ((int *)counts)[index];
+    if (has_types && type && count > 0)
+        type = abi_handle_at(type, (size_t)index);
+    return bytes_of(draft, count, abi_handle(type));
+}
+
+static struct communicator *find(struct draft *draft, bool is_window)
+{
+    struct communicator *comm =
+        communicator_find(draft->thread, handle_at(draft, draft->row->comm), is_window);
+    draft->failed |= !comm;
+    return comm;
+}
+
+/* MPI_PROC_NULL and MPI_ROOT are negative in every ABI. */
+static int peer_of(const struct draft *draft)
+{
+    return (int)draft->words[draft->row->peer];
+}
+
+/* A collective that works in place describes its data by the arguments for receiving. */
+static bool is_in_place(const struct draft *draft)
+{
+    return (const void *)draft->words[0] == MPI_IN_PLACE;
+}
+
+static struct row_block own_block(const struct draft *draft)
+{
+    return is_in_place(draft) ? draft->row->receive : draft->row->send;
+}
+
+static bool make_room(struct thread *thread)
+{
+    size_t capacity = 2 * thread->leg_capacity + 8;
+    struct leg *legs = reallocarray(thread->legs, capacity, sizeof *legs);
+    if (legs) {
+        thread->legs = legs;
+        thread->leg_capacity = capacity;
+    }
+    return legs != NULL;
+}
+
+static void add_leg(struct draft *draft, struct leg leg)
+{
+    struct thread *thread = draft->thread;
+    if (!leg.peers || (draft->plan.leg_count == thread->leg_capacity && !make_room(thread))) {
+        fail(draft);
+        return;
+    }
+    thread->legs[draft->plan.leg_count++] = leg;
+    draft->plan.bytes += leg.count * leg.bytes;
+}
+
+/* A message for the call's one peer. */
+static void add_message(struct draft *draft, enum counters_kind kind, uint64_t bytes)
+{
+    struct communicator *comm = find(draft, kind != COUNTERS_P2P);
+    if (comm)
+        add_leg(draft, (struct leg){communicator_peer(comm, kind, peer_of(draft)), 1, bytes});
+}
+
+/* A collective's block is no message if it is empty or for this rank. */
+static void add_block(struct draft *draft, struct communicator *comm, int rank, uint64_t bytes)
+{
+    if (bytes > 0 && rank != comm->own_rank)
+        add_leg(draft, (struct leg){communicator_peer(comm, COUNTERS_COLLECTIVE, rank), 1, bytes});
+}
+
+static void plan_send(struct draft *draft)
+{
+    enum shape shape = draft->row->shape;
+    enum counters_kind rma = shape == SHAPE_GET ? COUNTERS_GET : COUNTERS_PUT;
+    if (peer_of(draft) >= 0)
+        add_message(draft, shape == SHAPE_SEND ? COUNTERS_P2P : rma,
+                    block_bytes(draft, draft->row->send));
+}
+
+/* All partitions together are one message. Their count is always wide. */
+static void plan_partitioned(struct draft *draft)
+{
+    const struct row *row = draft->row;
+    word count = draft->words[row->send.count] * (uint32_t)draft->words[row->partitions];
+    if (peer_of(draft) >= 0)
+        add_message(draft, COUNTERS_P2P,
+                    bytes_of(draft, (int64_t)count, handle_at(draft, row->send.type)));
+}
+
+static bool operates(const struct draft *draft)
+{
+    return (MPI_Op)handle_at(draft, draft->row->op) != abi.no_op;
+}
+
+static void plan_get_accumulate(struct draft *draft)
+{
+    if (peer_of(draft) < 0)
+        return;
+    if (operates(draft))
+        add_message(draft, COUNTERS_PUT, block_bytes(draft, draft->row->send));
+    add_message(draft, COUNTERS_GET, block_bytes(draft, draft->row->receive));
+}
+
+/* One element comes back. A swap sends two: the new one, and the one to compare with. */
+static void plan_atomic(struct draft *draft)
+{
+    if (peer_of(draft) < 0)
+        return;
+    uint64_t bytes = bytes_of(draft, 1, handle_at(draft, draft->row->send.type));
+    if (draft->row->shape == SHAPE_COMPARE_AND_SWAP)
+        add_message(draft, COUNTERS_PUT, 2 * bytes);
+    else if (operates(draft))
+        add_message(draft, COUNTERS_PUT, bytes);
+    add_message(draft, COUNTERS_GET, bytes);
+}
+
+static void plan_alltoall(struct draft *draft)
+{
+    struct communicator *comm = find(draft, false);
+    uint64_t bytes = block_bytes(draft, own_block(draft));
+    if (!comm || bytes == 0)
+        return;
+    draft->failed |= !communicator_list_runs(comm);
+    for (int i = 0; i < comm->run_count; i++)
+        add_leg(draft, (struct leg){comm->runs[i].peers, (uint64_t)comm->runs[i].count, bytes});
+}
+
+static void plan_alltoallv(struct draft *draft)
+{
+    struct communicator *comm = find(draft, false);
+    struct row_block block = own_block(draft);
+    for (int rank = 0; comm && rank < comm->peer_count; rank++)
+        add_block(draft, comm, rank, element_bytes(draft, block, rank));
+}
+
+static void plan_neighbors(struct draft *draft)
+{
+    struct communicator *comm = find(draft, false);
+    const struct row *row = draft->row;
+    bool varies = row->shape == SHAPE_NEIGHBORV || row->shape == SHAPE_NEIGHBORW;
+    if (!comm)
+        return;
+    draft->failed |= !communicator_list_neighbors(comm);
+    for (int i = 0; i < comm->neighbor_count; i++)
+        if (comm->neighbors[i] >= 0)
+            add_block(draft, comm, comm->neighbors[i],
+                      varies ? element_bytes(draft, row->send, i) : block_bytes(draft, row->send));
+}
+
+static void plan_supply(struct draft *draft)
+{
+    draft->plan.bytes = block_bytes(draft, draft->row->send);
+}
+
+static void supply_to_each(struct draft *draft, int ranks, bool varies)
+{
+    for (int rank = 0; varies && rank < ranks; rank++)
+        draft->plan.bytes += element_bytes(draft, draft->row->send, rank);
+    if (!varies)
+        draft->plan.bytes = (uint64_t)ranks * block_bytes(draft, draft->row->send);
+}
+
+static void plan_from_root(struct draft *draft)
+{
+    const struct communicator *comm = find(draft, false);
+    enum shape shape = draft->row->shape;
+    if (comm && peer_of(draft) == comm->root_argument)
+        supply_to_each(draft, shape == SHAPE_BCAST ? 1 : comm->peer_count, shape == SHAPE_SCATTERV);
+}
+
+static void plan_reduce_scatter(struct draft *draft)
+{
+    const struct communicator *comm = find(draft, false);
+    if (comm)
+        supply_to_each(draft, comm->local_size, draft->row->shape == SHAPE_REDUCE_SCATTERV);
+}
+
+static void plan_allgather(struct draft *draft)
+{
+    enum shape shape = draft->row->shape;
+    if (!is_in_place(draft) || shape == SHAPE_ALLGATHER || shape == SHAPE_GATHER) {
+        draft->plan.bytes = block_bytes(draft, own_block(draft));
+        return;
+    }
+    const struct communicator *comm = find(draft, false);
+    if (comm && !comm->is_inter)
+        draft->plan.bytes = element_bytes(draft, draft->row->receive, comm->own_rank);
+}
+
+/* In an intercommunicator, the root's group supplies nothing. */
+static void plan_to_root(struct draft *draft)
+{
+    if (peer_of(draft) >= 0)
+        (draft->row->shape == SHAPE_REDUCE ? plan_supply : plan_allgather)(draft);
+}
+
+static void (*const planners[SHAPE_COUNT])(struct draft *) = {
+    [SHAPE_SEND] = plan_send,
+    [SHAPE_PSEND] = plan_partitioned,
+    [SHAPE_PUT] = plan_send,
+    [SHAPE_GET] = plan_send,
+    [SHAPE_GET_ACCUMULATE] = plan_get_accumulate,
+    [SHAPE_FETCH_AND_OP] = plan_atomic,
+    [SHAPE_COMPARE_AND_SWAP] = plan_atomic,
+    [SHAPE_ALLTOALL] = plan_alltoall,
+    [SHAPE_ALLTOALLV] = plan_alltoallv,
+    [SHAPE_ALLTOALLW] = plan_alltoallv,
+    [SHAPE_NEIGHBOR] = plan_neighbors,
+    [SHAPE_NEIGHBOR_GATHERV] = plan_neighbors,
+    [SHAPE_NEIGHBORV] = plan_neighbors,
+    [SHAPE_NEIGHBORW] = plan_neighbors,
+    [SHAPE_SUPPLY] = plan_supply,
+    [SHAPE_FILE] = plan_supply,
+    [SHAPE_BCAST] = plan_from_root,
+    [SHAPE_REDUCE] = plan_to_root,
+    [SHAPE_REDUCE_SCATTER] = plan_reduce_scatter,
+    [SHAPE_REDUCE_SCATTERV] = plan_reduce_scatter,
+    [SHAPE_GATHER] = plan_to_root,
+    [SHAPE_GATHERV] = plan_to_root,
+    [SHAPE_ALLGATHER] = plan_allgather,
+    [SHAPE_ALLGATHERV] = plan_allgather,
+    [SHAPE_SCATTER] = plan_from_root,
+    [SHAPE_SCATTERV] = plan_from_root,
+};
+
+bool plan_make(struct plan *plan, struct thread *thread, const struct row *row, const word *words)
+{
+    struct draft draft = {{0, 0, NULL}, thread, row, words, false};
+    if (planners[row->shape]) {
+        int saved_errno = errno;
+        planners[row->shape](&draft);
+        errno = saved_errno;
+    }
+    *plan = (struct plan){draft.plan.bytes, draft.plan.leg_count, thread->legs};
+    return !draft.failed;
+}

@@ -1,0 +1,354 @@
+/* The start, the pauses and the end of a rank's measurement. It lasts from MPI_Init to
+ * MPI_Finalize or, outside those, for as long as the program has a session.
+ *
+ * Whether a rank joins the gather depends only on things that all ranks have alike. A rank that
+ * has lost its sampler or has no memory still takes part, with nothing to give. */
+#include "hook/backend/session.h"
+
+#include "channel/channel.h"
+#include "hook/backend/abi.h"
+#include "hook/backend/gather.h"
+#include "hook/backend/shortcuts.h"
+#include "hook/backend/traffic.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+atomic_bool session_is_concurrent;
+
+/* Sessions may start and end in any thread. Only these calls ever wait for the lock. */
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+static enum {
+    MODEL_NONE,
+    MODEL_SESSIONS,
+    MODEL_WORLD
+} model;
+static enum {
+    GATHER_UNTRIED,
+    GATHER_READY,
+    GATHER_OVER
+} gather_stage;
+static struct gather gather;
+static pid_t rank_pid; /* 0 unless this is a rank of the measured job */
+static bool attached, has_counters, paused, finalizing;
+static int application_sessions;
+static abi_session own_session; /* the world's group comes from it, in MODEL_SESSIONS */
+
+static void tell_sampler(enum channel_type type)
+{
+    channel_ask(&gather.ticket, (struct channel_message){.type = type}, NULL);
+}
+
+static void set_mode(enum thread_mode mode, enum api_event event)
+{
+    thread_mode = mode;
+    host.use_shortcuts(mode == THREADS_COUNTING ? shortcuts : NULL);
+    host.tell_api(event, &thread_traffic);
+}
+
+static void pause_or_resume(int level)
+{
+    if ((level != 0 && level != 1) || paused == (level == 0))
+        return;
+    paused = level == 0;
+    if (thread_mode != THREADS_OFF)
+        set_mode(paused ? THREADS_PAUSED : THREADS_COUNTING, paused ? API_PAUSED : API_RESUMED);
+}
+
+/* Gets this rank's counters, and its role in the gather, from the sampler. */
+static void attach(void)
+{
+    struct channel_message request = {.type = CHANNEL_ATTACH,
+                                      .value = model == MODEL_SESSIONS,
+                                      .payload = &gather.world,
+                                      .length = sizeof gather.world};
+    struct channel_message reply;
+    attached = true;
+    if (channel_ask(&gather.ticket, request, &reply) < 0)
+        return;
+    gather.carrier = reply.value != 0;
+    if (reply.length == sizeof gather.job)
+        memcpy(&gather.job, reply.payload, sizeof gather.job);
+    if (!has_counters) {
+        void *counters = mmap(NULL, counters_size(gather.world.size), PROT_READ | PROT_WRITE,
+                              MAP_SHARED, reply.fd, 0);
+        has_counters = counters != MAP_FAILED && thread_use_counters(counters, gather.world.size);
+    }
+    channel_message_clear(&reply);
+}
+
+/* Returns whether the world is the job that the wrapper measures. */
+static bool is_measured_job(void)
+{
+    struct channel_world *world = &gather.world;
+    if (abi.Group_rank(abi.world_group, &world->rank) != MPI_SUCCESS ||
+        abi.Group_size(abi.world_group, &world->size) != MPI_SUCCESS)
+        return false;
+    /* The ticket is inherited by whatever the program starts, a launcher of its own included. */
+    if (gather.ticket.size == 0 || gather.ticket.size == world->size)
+        return true;
+    channel_ask(&gather.ticket,
+                (struct channel_message){.type = CHANNEL_OTHER_WORLD, .value = world->size}, NULL);
+    return false;
+}
+
+static void release_world(void)
+{
+    abi.Group_free(&abi.world_group);
+    if (model == MODEL_SESSIONS)
+        abi.Session_finalize(&own_session);
+    model = MODEL_NONE;
+}
+
+/* The model and the world's group are set. Returns false, without them, if this is no rank. */
+static bool start(void)
+{
+    if (!is_measured_job()) {
+        release_world();
+        return false;
+    }
+    rank_pid = getpid();
+    if (!attached)
+        attach();
+    if (has_counters && thread_mode == THREADS_OFF) {
+        set_mode(THREADS_COUNTING, API_STARTED);
+        if (paused)
+            set_mode(THREADS_PAUSED, API_PAUSED);
+    }
+    return true;
+}
+
+/* Every rank must get here together. */
+static void prepare_gather(void)
+{
+    if (!gather.ticket.gather || gather_stage != GATHER_UNTRIED)
+        return;
+    if (gather.carrier)
+        tell_sampler(CHANNEL_CONNECTING);
+    gather_stage = gather_start(&gather, model == MODEL_WORLD) ? GATHER_READY : GATHER_OVER;
+}
+
+/* Sessions that ended before a gather could be prepared may be followed by more, or by MPI_Init.
+ * So such a rank takes its leave only as it exits. */
+__attribute__((destructor)) static void take_leave(void)
+{
+    if (!attached || model != MODEL_NONE || getpid() != rank_pid)
+        return;
+    attached = false;
+    tell_sampler(CHANNEL_FINALIZING);
+}
+
+static void stop_counting(void)
+{
+    if (thread_mode != THREADS_OFF)
+        set_mode(THREADS_OFF, API_FINISHED);
+    traffic_forget_all();
+}
+
+static void finish(void)
+{
+    stop_counting();
+    if (!gather.ticket.gather || gather_stage != GATHER_UNTRIED) {
+        attached = false;
+        tell_sampler(CHANNEL_FINALIZING);
+    }
+    if (gather_stage == GATHER_READY) {
+        gather_stage = GATHER_OVER;
+        gather_finish(&gather);
+    }
+    release_world();
+}
+
+static void mark_thread(enum call call, enum call open_call)
+{
+    struct thread *thread = thread_self();
+    if (thread) {
+        thread->slot->open_call = open_call;
+        thread->slot->call = call;
+        thread->slot->success = MPI_SUCCESS;
+    }
+}
+
+/* Marks and counts a call that ends MPI, which must be done before the counters are read. */
+static void enter_last(enum call call)
+{
+    struct thread *thread = thread_enter(call);
+    if (thread)
+        thread->slot->calls[call].count += !paused;
+    else if (thread_mode != THREADS_OFF) /* a call that was left by a jump has hidden all since */
+        thread_report_loss();
+}
+
+static int never_copy(MPI_Comm comm, int key, void *state, void *value, void *copy, int *copied)
+{
+    (void)comm, (void)key, (void)state, (void)value, (void)copy;
+    *copied = 0;
+    return MPI_SUCCESS;
+}
+
+/* MPI_Finalize deletes the attributes of MPI_COMM_SELF first, newest first, while MPI still
+ * works. Libraries clean up, and send messages, in those callbacks. */
+static bool call_in_finalize(MPI_Comm_delete_attr_function *callback)
+{
+    int key;
+    if (abi.Comm_create_keyval(never_copy, callback, &key, NULL) != MPI_SUCCESS)
+        return false;
+    bool set = abi.Comm_set_attr(abi.self, key, NULL) == MPI_SUCCESS;
+    abi.Comm_free_keyval(&key);
+    return set;
+}
+
+static int before_callbacks(MPI_Comm comm, int key, void *value, void *state)
+{
+    (void)comm, (void)key, (void)value, (void)state;
+    mark_thread(CALL_NONE, CALL_Finalize);
+    return MPI_SUCCESS;
+}
+
+static void finish_world(void)
+{
+    if (model != MODEL_WORLD || getpid() != rank_pid)
+        return;
+    int saved_errno = errno;
+    mark_thread(CALL_Finalize, CALL_NONE);
+    finish();
+    errno = saved_errno;
+}
+
+static int after_callbacks(MPI_Comm comm, int key, void *value, void *state)
+{
+    (void)comm, (void)key, (void)value, (void)state;
+    finish_world();
+    return MPI_SUCCESS;
+}
+
+void session_callback_failed(void)
+{
+    if (finalizing)
+        finish_world();
+}
+
+static void after_init(void)
+{
+    MPI_Comm parent;
+    MPI_Group group;
+    int level;
+    if (model == MODEL_WORLD || abi.Comm_get_parent(&parent) != MPI_SUCCESS ||
+        parent != abi.null_comm || abi.Comm_group(abi.world, &group) != MPI_SUCCESS)
+        return;
+    if (abi.Query_thread(&level) == MPI_SUCCESS && level == MPI_THREAD_MULTIPLE)
+        session_is_concurrent = true;
+    if (model == MODEL_SESSIONS)
+        release_world();
+    model = MODEL_WORLD;
+    abi.world_group = group;
+    if (!start())
+        return;
+    prepare_gather();
+    call_in_finalize(after_callbacks);
+}
+
+static void before_finalize(void)
+{
+    if (model != MODEL_WORLD)
+        return;
+    finalizing = true;
+    enter_last(CALL_Finalize);
+    /* A tool behind the hook may send its own messages before the callbacks run. */
+    if (!call_in_finalize(before_callbacks))
+        mark_thread(CALL_NONE, CALL_Finalize);
+}
+
+/* The rank's leave is still owed if the library skipped the last callback. */
+static void after_finalize(void)
+{
+    if (model != MODEL_WORLD)
+        return;
+    stop_counting();
+    model = MODEL_NONE;
+    gather_stage = GATHER_OVER;
+    take_leave();
+}
+
+/* The hook's own session asks for the same as the application's, so it changes no thread level. */
+static void after_session_init(MPI_Info info)
+{
+    application_sessions++;
+    session_is_concurrent = true;
+    if (model != MODEL_NONE || gather_stage == GATHER_OVER || !abi.Session_init ||
+        abi.Session_init(info, MPI_ERRORS_RETURN, &own_session) != MPI_SUCCESS)
+        return;
+    if (abi.Group_from_session_pset(own_session, "mpi://WORLD", &abi.world_group) != MPI_SUCCESS) {
+        abi.Session_finalize(&own_session);
+        return;
+    }
+    model = MODEL_SESSIONS;
+    start();
+}
+
+/* Starting a session involves no other rank, so the gather must wait for a call that involves
+ * them all. Without one, each node leaves its part. */
+static void after_from_group(MPI_Group group)
+{
+    int size;
+    if (model == MODEL_SESSIONS && abi.Group_size(group, &size) == MPI_SUCCESS &&
+        size == gather.world.size)
+        prepare_gather();
+}
+
+static void before_session_finalize(void)
+{
+    enter_last(CALL_Session_finalize);
+    if (--application_sessions == 0 && model == MODEL_SESSIONS)
+        finish();
+}
+
+/* A forked child is no rank, and its copy of the lock may be held for ever. */
+static bool is_forked(void)
+{
+    return rank_pid && getpid() != rank_pid;
+}
+
+void session_before(enum call call, const word *words)
+{
+    if (call == CALL_Abort) { /* which waits for no lock */
+        if (getpid() == rank_pid)
+            tell_sampler(CHANNEL_ABORTING);
+        return;
+    }
+    if (is_forked())
+        return;
+    pthread_mutex_lock(&lock);
+    if (!rank_pid)
+        channel_ticket_import(&gather.ticket);
+    if (rows[call].shape == SHAPE_INIT)
+        channel_tell(&gather.ticket, CHANNEL_INITIALIZING);
+    else if (call == CALL_Finalize)
+        before_finalize();
+    else if (call == CALL_Session_finalize)
+        before_session_finalize();
+    else if (call == CALL_Pcontrol)
+        pause_or_resume((int)words[0]);
+    pthread_mutex_unlock(&lock);
+}
+
+void session_after(enum call call, const word *words, bool succeeded)
+{
+    if (call == CALL_Pcontrol || is_forked())
+        return;
+    pthread_mutex_lock(&lock);
+    if (call == CALL_Finalize || call == CALL_Session_finalize)
+        mark_thread(CALL_NONE, CALL_NONE);
+    if (call == CALL_Finalize)
+        after_finalize();
+    else if (succeeded && rows[call].shape == SHAPE_INIT)
+        after_init();
+    else if (succeeded && call == CALL_Session_init)
+        after_session_init((MPI_Info)abi_handle(words[0]));
+    else if (succeeded && call == CALL_Comm_create_from_group)
+        after_from_group((MPI_Group)abi_handle(words[0]));
+    pthread_mutex_unlock(&lock);
+}

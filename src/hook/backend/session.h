@@ -1,0 +1,18 @@
+/* The start, the pauses and the end of a rank's measurement. */
+#ifndef HOOK_BACKEND_SESSION_H
+#define HOOK_BACKEND_SESSION_H
+
+#include "hook/hook.h"
+
+/* Whether several threads may be inside MPI at once. */
+extern HIDDEN atomic_bool session_is_concurrent;
+
+/* These surround each call that starts, ends or pauses MPI or a session, or makes a communicator
+ * from a group. They may change errno. */
+void session_before(enum call call, const word *words);
+void session_after(enum call call, const word *words, bool succeeded);
+
+/* A delete callback has failed. If MPI_Finalize ran it, the library will run no more of them. */
+void session_callback_failed(void);
+
+#endif

@@ -1,0 +1,213 @@
+/* The back end's state for each thread. */
+#include "hook/backend/thread.h"
+
+#include "hook/backend/abi.h"
+#include "hook/map.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+/* Numbers beyond those of single peers, for the runs of ranks in all-to-alls. */
+enum {
+    SPARE_NUMBERS = 1 << 16
+};
+
+_Atomic(enum thread_mode) thread_mode;
+
+static struct counters *counters;
+static int world_size;
+static pthread_key_t exit_key;
+
+/* The list only grows: a thread that ends leaves its state, counts and all, to the next one. */
+static _Atomic(struct thread *) threads;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for handing out slots and numbers */
+static unsigned slot_count;
+static struct map numbers = MAP_EMPTY;
+static struct counters_peers *numbered;
+static atomic_size_t last_number;
+static size_t number_limit;
+
+/* Zeroed address space, which takes memory one small page at a time. */
+static void *reserve(size_t size)
+{
+    void *space = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (space == MAP_FAILED)
+        return NULL;
+    madvise(space, size, MADV_NOHUGEPAGE);
+    return space;
+}
+
+static void detach(void)
+{
+    mpi_wattmeter_thread = (struct hook_thread){host.idle_slot, NULL};
+}
+
+static void on_thread_exit(void *state)
+{
+    struct thread *thread = state;
+    detach();
+    if (counters) {
+        if (thread->slot->call != CALL_NONE)
+            thread_report_loss();
+        thread->slot->call = thread->slot->open_call = CALL_NONE;
+    }
+    atomic_store(&thread->taken, false);
+}
+
+static void on_fork_in_child(void)
+{
+    detach();
+    counters = NULL;
+    thread_mode = THREADS_OFF;
+}
+
+bool thread_use_counters(struct counters *shared, int size)
+{
+    number_limit = COUNTERS_KINDS * (size_t)size + SPARE_NUMBERS;
+    if (number_limit > counters_capacity(size))
+        number_limit = counters_capacity(size);
+    if (!(numbered = reserve(number_limit * sizeof *numbered)) ||
+        pthread_key_create(&exit_key, on_thread_exit) != 0 ||
+        pthread_atfork(NULL, NULL, on_fork_in_child) != 0) {
+        atomic_store(&shared->lossy, 1);
+        return false;
+    }
+    world_size = size;
+    counters = shared;
+    return true;
+}
+
+void thread_report_loss(void)
+{
+    if (counters)
+        atomic_store(&counters->lossy, 1);
+}
+
+static struct thread *create_thread(void)
+{
+    struct thread *thread = NULL;
+    pthread_mutex_lock(&lock);
+    if (slot_count < COUNTERS_THREADS)
+        thread = reserve(sizeof *thread + number_limit * sizeof(struct counters_pair *));
+    if (thread) {
+        thread->slot = &counters->threads[slot_count++];
+        thread->slot->call = thread->slot->open_call = CALL_NONE;
+        thread->slot->success = 0;
+        thread->inherited_bytes = thread->slot->bytes;
+        thread->taken = true;
+        thread->next = threads;
+        threads = thread;
+        if (counters->threads_claimed < slot_count)
+            counters->threads_claimed = slot_count;
+    }
+    pthread_mutex_unlock(&lock);
+    return thread;
+}
+
+struct thread *thread_self(void)
+{
+    if (LIKELY(mpi_wattmeter_thread.own) || !counters)
+        return mpi_wattmeter_thread.own;
+    int saved_errno = errno;
+    struct thread *thread = atomic_load(&threads);
+    while (thread && atomic_exchange(&thread->taken, true))
+        thread = thread->next;
+    if (!thread)
+        thread = create_thread();
+    if (thread) {
+        pthread_setspecific(exit_key, thread);
+        mpi_wattmeter_thread = (struct hook_thread){thread->slot, thread};
+    } else {
+        thread_report_loss();
+    }
+    errno = saved_errno;
+    return thread;
+}
+
+struct thread *thread_enter(enum call call)
+{
+    struct thread *thread = thread_mode == THREADS_OFF ? NULL : thread_self();
+    if (!thread || thread->slot->call != CALL_NONE)
+        return NULL;
+    thread->slot->call = call;
+    return thread;
+}
+
+peers_number thread_number_peers(struct counters_peers peers)
+{
+    word key = (word)peers.count << 32 | (uint32_t)peers.first;
+    word tag = (word)peers.stride * COUNTERS_KINDS + peers.kind;
+    pthread_mutex_lock(&lock);
+    const struct map_entry *entry = map_find(&numbers, key, tag);
+    if (!entry && last_number + 1 < number_limit &&
+        (entry = map_add(&numbers, key, tag, last_number + 1))) {
+        numbered[entry->value] = peers;
+        last_number++;
+    }
+    pthread_mutex_unlock(&lock);
+    return entry ? entry->value : 0;
+}
+
+static bool claim_pairs(struct thread *thread)
+{
+    unsigned last = counters_capacity(world_size) - COUNTERS_BATCH;
+    unsigned first = atomic_load(&counters->pairs_claimed);
+    if (first > last || (first = atomic_fetch_add(&counters->pairs_claimed, COUNTERS_BATCH)) > last)
+        return false;
+    thread->spare_pairs = &counters->pairs[first];
+    thread->spare_count = COUNTERS_BATCH;
+    return true;
+}
+
+struct counters_pair *thread_create_pair(struct thread *thread, peers_number number)
+{
+    if (thread->spare_count == 0 && !claim_pairs(thread)) {
+        thread_report_loss();
+        return NULL;
+    }
+    thread->spare_count--;
+    struct counters_pair *pair = thread->spare_pairs++;
+    pair->peers = numbered[number];
+    atomic_thread_fence(memory_order_release); /* the sampler sees the peers before any count */
+    return thread->pairs[number] = pair;
+}
+
+static uint64_t total_bytes(void)
+{
+    uint64_t bytes = 0;
+    for (const struct thread *thread = threads; thread; thread = thread->next)
+        bytes += __atomic_load_n(&thread->slot->bytes, __ATOMIC_RELAXED) - thread->inherited_bytes;
+    return bytes;
+}
+
+static uint64_t bytes_for(peers_number number)
+{
+    uint64_t bytes = 0;
+    for (const struct thread *thread = threads; thread; thread = thread->next) {
+        const struct counters_pair *pair =
+            __atomic_load_n(&thread->pairs[number], __ATOMIC_RELAXED);
+        bytes += pair ? __atomic_load_n(&pair->bytes, __ATOMIC_RELAXED) : 0;
+    }
+    return bytes;
+}
+
+static int bytes_to_each(uint64_t *bytes, int ranks)
+{
+    if (ranks < world_size)
+        return -1;
+    memset(bytes, 0, (size_t)ranks * sizeof *bytes);
+    for (peers_number number = last_number; number > 0; number--) {
+        struct counters_peers peers = numbered[number];
+        if (peers.kind == COUNTERS_GET || peers.first == COUNTERS_OUTSIDE)
+            continue;
+        uint64_t each = bytes_for(number);
+        for (int i = 0; i < peers.count; i++)
+            bytes[peers.first + i * peers.stride] += each;
+    }
+    return 0;
+}
+
+const struct api_traffic thread_traffic = {total_bytes, bytes_to_each};

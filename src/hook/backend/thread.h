@@ -1,0 +1,76 @@
+/* The back end's state for each thread: its slot and its pairs in the shared counters. */
+#ifndef HOOK_BACKEND_THREAD_H
+#define HOOK_BACKEND_THREAD_H
+
+#include "hook/hook.h"
+
+/* Peers are numbered from 1 in order of first use, so that a thread's table of them takes memory
+ * only for those in use. 0 is no peer. */
+typedef size_t peers_number;
+
+struct thread {
+    struct counters_thread *slot;
+    uint64_t inherited_bytes; /* what an earlier program of this rank left in the slot */
+    struct counters_pair *spare_pairs;
+    unsigned spare_count;
+    unsigned freeing; /* the depth of calls that free a handle; nothing is cached within one */
+    struct communicator *uncached; /* those that were looked up within one */
+    struct leg *legs;              /* room that each plan reuses */
+    size_t leg_capacity;
+    struct thread *next;
+    atomic_bool taken;
+    struct counters_pair *pairs[]; /* by peers' number; each NULL until its first message */
+};
+
+enum thread_mode {
+    THREADS_OFF,
+    THREADS_PAUSED, /* calls are marked, but not counted */
+    THREADS_COUNTING,
+};
+
+/* Of all threads. It stays off until there are counters, and in forked children. */
+extern HIDDEN _Atomic(enum thread_mode) thread_mode;
+
+/* Returns false, and reports the loss, if threads cannot count into COUNTERS. */
+bool thread_use_counters(struct counters *counters, int world_size);
+
+/* The calling thread's state, made on first use. NULL if the process has no counters. */
+struct thread *thread_self(void);
+
+/* Marks the thread as inside CALL. Returns NULL, and does nothing, if it is inside a call
+ * already or the mode is off. Otherwise thread_leave must follow. */
+struct thread *thread_enter(enum call call);
+
+static inline void thread_leave(struct thread *thread)
+{
+    thread->slot->call = CALL_NONE;
+}
+
+/* Whether the call that returned RESULT has succeeded. Some libraries return MPI_SUCCESS, which is
+ * 0, once the application's error handler has run; the slot then holds a result that none has. */
+static inline bool thread_succeeded(struct counters_thread *slot, int result)
+{
+    if (LIKELY(result == slot->success))
+        return true;
+    slot->success = 0;
+    return false;
+}
+
+static inline void thread_fail_call(struct counters_thread *slot)
+{
+    slot->success = -1;
+}
+
+/* Returns 0 if there is no room for more. */
+peers_number thread_number_peers(struct counters_peers peers);
+
+/* Makes the thread's counters for some peers. Returns NULL, and reports it, if there is no room. */
+struct counters_pair *thread_create_pair(struct thread *thread, peers_number number);
+
+/* Tells the sampler that something went uncounted. */
+void thread_report_loss(void);
+
+/* Sums over all threads, for the application's API. */
+extern HIDDEN const struct api_traffic thread_traffic;
+
+#endif

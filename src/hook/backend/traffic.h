@@ -1,0 +1,42 @@
+/* Adding plans to a thread's counters, at once or at each start of a persistent request. */
+#ifndef HOOK_BACKEND_TRAFFIC_H
+#define HOOK_BACKEND_TRAFFIC_H
+
+#include "hook/backend/plan.h"
+
+/* The kept plan of each persistent request; NULL for one that has no bytes and no messages. */
+extern HIDDEN struct map traffic_requests;
+
+/* Whether a start may give its request a new handle. Open MPI does that to a buffered send whose
+ * last message is still under way, so this is set once the program has made one. */
+extern HIDDEN atomic_bool traffic_requests_move;
+
+/* Counts a message of BYTES for each of the COUNT peers of PAIR. */
+static inline void traffic_add_leg(struct counters_thread *slot, struct counters_pair *pair,
+                                   uint64_t count, uint64_t bytes)
+{
+    pair->messages++;
+    pair->bytes += bytes;
+    slot->sizes[counters_size_bin(bytes)] += count;
+    slot->bytes += count * bytes;
+}
+
+/* Both add the bytes to CALL, but not to its count. */
+void traffic_add(struct thread *thread, enum call call, const struct plan *plan);
+void traffic_started(struct thread *thread, enum call call, int count, word requests);
+
+/* Keeps a copy of PLAN for the starts of REQUEST. Returns false if memory runs out. */
+bool traffic_keep(word request, const struct plan *plan);
+
+/* These surround a start that may move its requests, whose old handles another thread may then
+ * get. The first takes their plans out, and the second puts them back and frees PLANS, or NULL. */
+word *traffic_lift(int count, word requests);
+void traffic_put_back(word *plans, int count, word requests);
+
+/* Precedes a call that frees REQUEST. */
+void traffic_forget(word request);
+
+/* Forgets every handle of every kind, once MPI has ended. */
+void traffic_forget_all(void);
+
+#endif

@@ -1,0 +1,19 @@
+/* Finding the MPI library that the application has loaded. */
+#ifndef HOOK_PRELOAD_LIBRARY_H
+#define HOOK_PRELOAD_LIBRARY_H
+
+#include <stdbool.h>
+
+/* Returns whether one is loaded. It then stays loaded, and the functions below may be used. */
+bool library_open(void);
+
+/* The function that a call would reach if the hook were not there, or NULL. */
+void *library_function(const char *name);
+
+/* A variable of the library, which the executable may hold its own copy of, or NULL. */
+void *library_object(const char *name);
+
+/* Returns the ABI's name as back ends bear it, or NULL for an unknown ABI. */
+const char *library_abi(void);
+
+#endif

@@ -1,0 +1,155 @@
+/* The preloaded library: entry points that jump through a table, and the filling of that table.
+ *
+ * It links no MPI and has no constructor, so it does nothing in a process that calls no MPI. */
+#include "channel/channel.h"
+#include "hook/preload/library.h"
+#include "hook/preload/narrow.h"
+#include "hook/rows.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* mpi4py makes any call whose symbol resolves. This is its own code for one that the library
+ * lacks, so the program gets the NotImplementedError that it would have had. */
+enum {
+    ERROR_UNAVAILABLE = -1431655766
+};
+
+static void use_shortcuts(const hook_table shortcuts);
+static int dispatch(enum call call, enum name name, word *words);
+
+static struct counters_thread idle_slot = {.call = CALL_COUNT};
+_Thread_local struct hook_thread mpi_wattmeter_thread = {&idle_slot, NULL};
+
+static struct hook_host host;
+static hook_general *backend;
+static hook_table table;
+static atomic_bool bound;
+
+/* Each name has an entry point, and a general function that its table slot starts at. */
+#define ENTRY(symbol, call, name, parameters)                                                      \
+    EXPORTED int symbol(WORDS parameters);                                                         \
+    int symbol(WORDS parameters)                                                                   \
+    {                                                                                              \
+        return FORWARD(table[call][name], parameters);                                             \
+    }                                                                                              \
+    static int general_##symbol(WORDS parameters)                                                  \
+    {                                                                                              \
+        return dispatch(call, name, (word[MOST_WORDS]){UNPACK parameters});                        \
+    }
+#define ROW(name, shape, form, width, parameters, ...)                                             \
+    ENTRY(MPI_##name, CALL_##name, NAME_MPI, parameters)                                           \
+    ENTRY(PMPI_##name, CALL_##name, NAME_PMPI, parameters)
+#include "channel/calls.def"
+
+static hook_table table = {
+#define ROW(name, ...)                                                                             \
+    [CALL_##name] = {(hook_function)general_MPI_##name, (hook_function)general_PMPI_##name},
+#include "channel/calls.def"
+};
+
+/* Arrays, since every process that inherits the hook would have to relocate pointers. */
+static const char profiling_names[CALL_COUNT][40] = {
+#define ROW(name, ...) [CALL_##name] = "PMPI_" #name,
+#include "channel/calls.def"
+};
+
+static void use_shortcuts(const hook_table shortcuts)
+{
+    for (int call = CALL_NONE + 1; call < CALL_COUNT; call++) {
+        for (int name = 0; name < NAME_COUNT; name++) {
+            bool usable = shortcuts && shortcuts[call][name] && host.next[call][name];
+            __atomic_store_n(&table[call][name], (usable ? shortcuts : host.general)[call][name],
+                             __ATOMIC_RELEASE);
+        }
+    }
+}
+
+/* Back ends lie beside this library. */
+static hook_general *load_backend(const char *abi)
+{
+    Dl_info self;
+    const char *slash;
+    char *path;
+    if (!abi || !dladdr(&host, &self) || !(slash = strrchr(self.dli_fname, '/')) ||
+        asprintf(&path, "%.*s/mpi_wattmeter_%s.so", (int)(slash - self.dli_fname), self.dli_fname,
+                 abi) < 0)
+        return NULL;
+    void *object = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    free(path);
+    hook_backend *install = object ? (hook_backend *)dlsym(object, HOOK_BACKEND_SYMBOL) : NULL;
+    return install ? install(&host) : NULL;
+}
+
+static void fill_table(void)
+{
+    host.idle_slot = &idle_slot;
+    host.use_shortcuts = use_shortcuts;
+    host.find_function = library_function;
+    host.find_object = library_object;
+    host.tell_api = api_hear;
+    memcpy(host.general, table, sizeof table);
+    for (int call = CALL_NONE + 1; call < CALL_COUNT; call++) {
+        host.next[call][NAME_MPI] = (hook_function)library_function(profiling_names[call] + 1);
+        host.next[call][NAME_PMPI] = (hook_function)library_function(profiling_names[call]);
+    }
+
+    struct channel_ticket ticket;
+    if (channel_ticket_import(&ticket) == 0 && !(backend = load_backend(library_abi())))
+        channel_ask(&ticket, (struct channel_message){.type = CHANNEL_NO_BACKEND}, NULL);
+    if (!backend)
+        use_shortcuts(host.next);
+}
+
+/* Returns false while no MPI is loaded. */
+static bool bind_table(void)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    int saved_errno = errno;
+    pthread_mutex_lock(&lock);
+    if (!bound && library_open()) {
+        fill_table();
+        bound = true;
+    }
+    pthread_mutex_unlock(&lock);
+    dlerror(); /* the application must not find our failed look-ups there */
+    errno = saved_errno;
+    return bound;
+}
+
+static int dispatch(enum call call, enum name name, word *words)
+{
+    if (bound || bind_table()) {
+        hook_function next = host.next[call][name];
+        if (next)
+            return backend ? backend(call, name, words) : forward_words(next, words);
+        if (rows[call].wide && host.next[call - 1][name])
+            return narrow_call(&rows[call], table[call - 1][name], words);
+    }
+    dprintf(2, "mpi_wattmeter: the program called %s, which no loaded library has\n",
+            profiling_names[call] + (name == NAME_MPI));
+    return ERROR_UNAVAILABLE;
+}
+
+/* Open MPI's Fortran bindings make their keys by these two functions, and by no name of MPI. */
+static int create_fortran_key(const char *name, word *words)
+{
+    const int kind_communicator = 1;
+    hook_function next = bind_table() ? (hook_function)library_function(name) : NULL;
+    if (backend && (int)words[0] == kind_communicator)
+        words[2] = host.wrap_fortran_delete(words[2]);
+    return next ? forward_words(next, words) : ERROR_UNAVAILABLE;
+}
+
+#define KEY_ENTRY(symbol, parameters)                                                              \
+    EXPORTED int symbol(WORDS parameters);                                                         \
+    int symbol(WORDS parameters)                                                                   \
+    {                                                                                              \
+        return create_fortran_key(#symbol, (word[MOST_WORDS]){UNPACK parameters});                 \
+    }
+KEY_ENTRY(ompi_attr_create_keyval_aint, (kind, copy, function, key, state, flags, bindings))
+KEY_ENTRY(ompi_attr_create_keyval_fint, (kind, copy, function, key, state, flags, bindings))

@@ -1,0 +1,14 @@
+/* Testing all the links of a job. */
+#ifndef LINKS_ROUNDS_H
+#define LINKS_ROUNDS_H
+
+#include "links/links.h"
+
+/* Every rank calls this, inside MPI. Rank 0 gets the judged links, which it must destroy, and the
+ * others get NULL. If the test cannot be run, rank 0 says why and gets NULL too. */
+struct links *tour_run(const struct links_config *config);
+
+/* Waits for all ranks, asleep most of the time. */
+void tour_barrier(void);
+
+#endif

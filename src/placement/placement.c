@@ -1,0 +1,334 @@
+/* Where the ranks' threads run: when to look, and what goes into the record. */
+#include "placement/placement.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/cputime.h"
+#include "placement/placement_problems.h"
+#include "placement/placement_team.h"
+
+#include <unistd.h>
+
+enum {
+    MOST_SNAPSHOTS = 64, /* for each rank */
+    AGE_PER_PAUSE = 4,
+    /* Looking takes 1% of a CPU at most, and 0.005% once the run has settled. */
+    FIRST_PAUSE_PER_COST = 100,
+    SETTLED_PAUSE_PER_COST = 20000,
+};
+
+static const int64_t SHORTEST_PAUSE_NS = 20 * MILLISECOND_NS,
+                     LONGEST_CHEAP_PAUSE_NS = 10 * SECOND_NS, SETTLED_NS = 45 * SECOND_NS;
+
+struct followed {
+    int id, rank;
+    pid_t child;   /* the wrapper's */
+    pid_t process; /* whose threads are the team; 0 when it has gone */
+    bool ended;
+    double busiest_seconds;
+    bool uses_mpi;
+    struct team team;
+    int marks;
+    struct record *snapshots; /* only its placements are used */
+};
+
+struct placement {
+    struct followed *ranks;
+    size_t rank_count;
+    hwloc_bitmap_t launcher_cpus;
+    struct verdicts verdicts;
+    int64_t start_ns, news_ns, scene_ns, due_ns;
+    int64_t cost_ns; /* of a look at all ranks */
+};
+
+struct placement *placement_create(void)
+{
+    struct placement *placement = calloc(1, sizeof *placement);
+    if (!placement || !(placement->launcher_cpus = hwloc_bitmap_alloc())) {
+        free(placement);
+        return NULL;
+    }
+    placement->start_ns = placement->scene_ns = clock_now_ns();
+    placement->due_ns = NEVER_NS;
+    return placement;
+}
+
+void placement_destroy(struct placement *placement)
+{
+    if (!placement)
+        return;
+    for (size_t i = 0; i < placement->rank_count; i++) {
+        team_clear(&placement->ranks[i].team);
+        record_destroy(placement->ranks[i].snapshots);
+    }
+    free(placement->ranks);
+    hwloc_bitmap_free(placement->launcher_cpus);
+    verdicts_clear(&placement->verdicts);
+    free(placement);
+}
+
+static struct followed *find_rank(const struct placement *placement, int id)
+{
+    for (size_t i = 0; i < placement->rank_count; i++)
+        if (placement->ranks[i].id == id)
+            return &placement->ranks[i];
+    return NULL;
+}
+
+/* What is known of the process before is kept until the new one has been seen. */
+static void look_at(struct followed *rank, pid_t process, enum team_look look)
+{
+    struct team none = {0}, *known = process == rank->process ? &rank->team : &none;
+    size_t count;
+    int64_t now_ns = clock_now_ns();
+    struct sighting *threads = proc_list_threads(process, &count);
+    for (size_t i = 0; i < count; i++)
+        if (team_wants_place(known, look, &threads[i], i))
+            proc_locate(process, &threads[i]);
+    if (count > 0 && known == &none)
+        team_clear(&rank->team);
+    if (count > 0)
+        team_update(&rank->team, look, now_ns, threads, count);
+    rank->process = count > 0 ? process : 0;
+    free(threads);
+}
+
+/* The child may be a script. Until a process starts MPI, the rank is the busiest one under it. */
+static void look_again(struct followed *rank)
+{
+    if (rank->ended)
+        return;
+    pid_t process = rank->uses_mpi ? 0 : proc_busiest(rank->child, &rank->busiest_seconds);
+    if (process || rank->process)
+        look_at(rank, process ? process : rank->process, LOOK_USUAL);
+}
+
+/* Threads are made and bound soon after a program or its MPI starts, and seldom change later. */
+static int64_t pause_ns(const struct placement *placement, int64_t now_ns)
+{
+    int64_t age_ns = clock_sooner(now_ns - placement->start_ns, SETTLED_NS);
+    int64_t affordable_ns =
+        placement->cost_ns * (FIRST_PAUSE_PER_COST + SETTLED_PAUSE_PER_COST * age_ns / SETTLED_NS);
+    int64_t useful_ns =
+        SHORTEST_PAUSE_NS +
+        clock_sooner((now_ns - placement->news_ns) / AGE_PER_PAUSE, LONGEST_CHEAP_PAUSE_NS);
+    return useful_ns > affordable_ns ? useful_ns : affordable_ns;
+}
+
+static void stop_following(struct placement *placement, struct followed *rank)
+{
+    look_again(rank);
+    rank->ended = true;
+    rank->process = 0;
+    for (size_t i = 0; i < placement->rank_count; i++)
+        if (!placement->ranks[i].ended)
+            return;
+    placement->due_ns = NEVER_NS;
+}
+
+void placement_follow(struct placement *placement, int id, int rank, pid_t process)
+{
+    struct followed *followed = find_rank(placement, id);
+    if (process <= 0) {
+        if (followed)
+            stop_following(placement, followed);
+        return;
+    }
+    int64_t now_ns = clock_now_ns();
+    if (placement->due_ns == NEVER_NS)
+        placement->scene_ns = now_ns;
+    if (!followed) {
+        if (!(followed = ARRAY_APPEND(placement->ranks, placement->rank_count)))
+            return;
+        *followed = (struct followed){.id = id, .child = process};
+    } else {
+        if (!followed->uses_mpi) { /* MPI_Init may have bound the rank anew */
+            verdicts_clear(&placement->verdicts);
+            placement->scene_ns = now_ns;
+        }
+        followed->uses_mpi = true;
+        followed->ended = false;
+    }
+    followed->rank = rank;
+    look_at(followed, process, followed->uses_mpi ? LOOK_AFTER_INIT : LOOK_USUAL);
+    placement->news_ns = now_ns;
+    placement->due_ns = clock_sooner(placement->due_ns, now_ns + pause_ns(placement, now_ns));
+}
+
+int64_t placement_due_ns(const struct placement *placement)
+{
+    return placement->due_ns;
+}
+
+/* Adds the rank to SCENE, and the CPUs that its main and working threads may use to TAKEN.
+ * A rank that has ended still shows what the job was given. */
+static int add_to_scene(const struct followed *rank, struct scene *scene, hwloc_bitmap_t taken)
+{
+    const struct team *team = &rank->team;
+    bool rests = true;
+    for (size_t i = 0; rank->process && i < team->count; i++)
+        rests &= team->members[i].load == 0;
+    int failed = 0;
+    scene->uses_mpi |= rank->uses_mpi;
+    for (size_t i = 0; i < team->count; i++) {
+        const struct team_member *member = &team->members[i];
+        const struct sighting *last = &member->last;
+        if (!last->allowed)
+            continue;
+        failed |= hwloc_bitmap_or(scene->usable, scene->usable, last->allowed);
+        if (i > 0 && !member->works)
+            continue;
+        if (rank->process && !member->gone)
+            failed |= hwloc_bitmap_or(taken, taken, last->allowed);
+        if (rests)
+            failed |= hwloc_bitmap_set(scene->resting, (unsigned)last->cpu);
+        else if (member->load > 0)
+            failed |= scene_add_thread(scene, rank->rank, last->cpu, member->load, last->allowed);
+    }
+    return failed;
+}
+
+/* A launcher that was itself confined, by taskset or a batch system, tells which CPUs are the job's
+ * where no cpuset does. It is a wrapper's parent. */
+static void find_launcher_cpus(const struct placement *placement)
+{
+    for (size_t i = 0; i < placement->rank_count; i++) {
+        if (!hwloc_bitmap_iszero(placement->launcher_cpus))
+            return;
+        const struct followed *rank = &placement->ranks[i];
+        pid_t launcher = rank->ended ? -1 : proc_parent(proc_parent(rank->child));
+        if (launcher > 0)
+            proc_get_allowed(launcher, placement->launcher_cpus);
+    }
+}
+
+/* The sampler starts with its rank's binding. Asking for the launcher's CPUs as well frees it, and
+ * the kernel's answer tells which of them the job's cpuset has. Then it keeps off those TAKEN. */
+static int step_aside(const struct placement *placement, hwloc_bitmap_t usable,
+                      hwloc_const_bitmap_t taken)
+{
+    find_launcher_cpus(placement);
+    hwloc_bitmap_t own = hwloc_bitmap_dup(placement->launcher_cpus);
+    int failed = !own || hwloc_bitmap_or(own, own, usable) < 0;
+    if (!failed && proc_bind_self(own) == 0 && proc_get_allowed(0, own) == 0) {
+        failed = hwloc_bitmap_or(usable, usable, own);
+        if (hwloc_bitmap_andnot(own, own, taken) == 0 && !hwloc_bitmap_iszero(own))
+            proc_bind_self(own);
+    }
+    hwloc_bitmap_free(own);
+    return failed;
+}
+
+void placement_sample(struct placement *placement, int64_t now_ns)
+{
+    if (placement->due_ns == NEVER_NS)
+        return;
+    double before = cputime_own_seconds(getpid());
+    struct scene scene = {.span_ns = now_ns - placement->scene_ns,
+                          .ranks = (int)placement->rank_count,
+                          .usable = hwloc_bitmap_alloc(),
+                          .resting = hwloc_bitmap_alloc()};
+    hwloc_bitmap_t taken = hwloc_bitmap_alloc();
+    int failed = !scene.usable || !scene.resting || !taken;
+    for (size_t i = 0; i < placement->rank_count && !failed; i++) {
+        look_again(&placement->ranks[i]);
+        failed = add_to_scene(&placement->ranks[i], &scene, taken);
+    }
+    if (failed || step_aside(placement, scene.usable, taken))
+        scene_clear(&scene);
+    hwloc_bitmap_free(taken);
+    /* A backlog is judged only once, along with the loading of the topology. */
+    bool backlog = placement->verdicts.pending_count > 0;
+    double looked = cputime_own_seconds(getpid());
+    verdicts_add(&placement->verdicts, scene);
+    double after = backlog ? looked : cputime_own_seconds(getpid());
+    placement->cost_ns = after > before ? (int64_t)((after - before) * 1e9) : 0;
+    placement->scene_ns = now_ns;
+    placement->due_ns = now_ns + pause_ns(placement, now_ns);
+}
+
+/* A snapshot has the threads that live now; the map of the run also has those that have gone. */
+static bool is_shown(const struct team_member *member, int order)
+{
+    return member->works && (order == 0 || !member->gone);
+}
+
+/* A rank that only sleeps is still somewhere, so its main thread is shown if no other is. */
+static int add_line(struct record *record, const struct followed *rank, const char *label,
+                    int order)
+{
+    const struct team *team = &rank->team;
+    if (team->count == 0 || !team->members[0].last.allowed)
+        return 0;
+    struct record_placement *line = record_add_placement(record, label, order, rank->rank);
+    if (!line)
+        return -1;
+    line->main_cpus = hwloc_bitmap_weight(team->members[0].last.allowed);
+    bool any = false;
+    for (size_t i = 0; i < team->count; i++)
+        any |= is_shown(&team->members[i], order);
+    for (size_t i = 0; i < team->count; i++) {
+        const struct team_member *member = &team->members[i];
+        if (any ? !is_shown(member, order) : i > 0)
+            continue;
+        char *allowed;
+        if (hwloc_bitmap_list_asprintf(&allowed, member->last.allowed) < 0)
+            return -1;
+        int failed = record_add_thread(line, member->last.cpu, allowed);
+        free(allowed);
+        if (failed)
+            return -1;
+    }
+    return 0;
+}
+
+void placement_mark(struct placement *placement, int id, const char *label)
+{
+    struct followed *rank = find_rank(placement, id);
+    if (!rank || rank->ended || rank->marks > MOST_SNAPSHOTS || ++rank->marks > MOST_SNAPSHOTS)
+        return;
+    look_again(rank);
+    if (!rank->process) /* the team is that of a program that has gone */
+        return;
+    if (!rank->snapshots)
+        rank->snapshots = record_create("", 0);
+    if (rank->snapshots && add_line(rank->snapshots, rank, label, rank->marks) < 0) {
+        record_destroy(rank->snapshots); /* its last line is not whole */
+        rank->snapshots = NULL;
+    }
+}
+
+/* The rank's number is set here, since a snapshot may be older than MPI_Init. */
+static int copy_snapshots(const struct followed *rank, struct record *record)
+{
+    for (size_t i = 0; rank->snapshots && i < rank->snapshots->placement_count; i++) {
+        const struct record_placement *kept = &rank->snapshots->placements[i];
+        struct record_placement *line =
+            record_add_placement(record, kept->label, kept->order, rank->rank);
+        if (!line)
+            return -1;
+        line->main_cpus = kept->main_cpus;
+        for (size_t j = 0; j < kept->thread_count; j++)
+            if (record_add_thread(line, kept->threads[j].cpu, kept->threads[j].allowed) < 0)
+                return -1;
+    }
+    return 0;
+}
+
+int placement_record(struct placement *placement, struct record *record)
+{
+    bool dropped = false;
+    record->nodes->cpus = topology_cpu_count();
+    for (size_t i = 0; i < placement->rank_count; i++) {
+        const struct followed *rank = &placement->ranks[i];
+        if (add_line(record, rank, "run", 0) < 0 || copy_snapshots(rank, record) < 0)
+            return -1;
+        dropped |= rank->marks > MOST_SNAPSHOTS;
+    }
+    if (dropped && record_add_note(record, record->nodes->host, "snapshots-dropped",
+                                   "a rank called mpi_wattmeter_mark_affinity more than %d times; "
+                                   "its later snapshots are left out",
+                                   MOST_SNAPSHOTS) < 0)
+        return -1;
+    return verdicts_record(&placement->verdicts, record);
+}

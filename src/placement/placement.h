@@ -1,0 +1,31 @@
+/* Where the ranks' threads run, seen from outside, and what is wrong with that.
+ *
+ * A rank is known by its ID, the launcher's number for it. Nothing here fails: what could not be
+ * seen is left out of the record. */
+#ifndef PLACEMENT_PLACEMENT_H
+#define PLACEMENT_PLACEMENT_H
+
+#include "record/record.h"
+
+#include <sys/types.h>
+
+/* Cheap, since the launch waits for it. Returns NULL if memory runs out. */
+struct placement *placement_create(void);
+void placement_destroy(struct placement *placement);
+
+/* Follows PROCESS for the rank from now on: first the wrapper's child, then the one that starts
+ * MPI, with MPI's number for the rank. 0 ends that, when the rank has finalized or exited. */
+void placement_follow(struct placement *placement, int id, int rank, pid_t process);
+
+/* Call placement_sample when the time has come. NEVER_NS while there is nothing to follow. */
+int64_t placement_due_ns(const struct placement *placement);
+void placement_sample(struct placement *placement, int64_t now_ns);
+
+/* Keeps a snapshot of the rank, which waits in the meantime. */
+void placement_mark(struct placement *placement, int id, const char *label);
+
+/* Adds the maps, the node's CPUs and the notes on binding to a record that has one node.
+ * Returns -1 if memory runs out. */
+int placement_record(struct placement *placement, struct record *record);
+
+#endif

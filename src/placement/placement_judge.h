@@ -1,0 +1,55 @@
+/* What is wrong with the places of a node's busy threads. It makes no system call.
+ *
+ * Verdicts rest on where threads may run and not on where they happen to be, which the kernel
+ * changes from one moment to the next. */
+#ifndef PLACEMENT_PLACEMENT_JUDGE_H
+#define PLACEMENT_PLACEMENT_JUDGE_H
+
+#include "placement/topology.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum problem {
+    PROBLEM_OVERSUBSCRIBED, /* more busy threads than the job has CPUs */
+    PROBLEM_SHARED_CPU,     /* threads are held on too few CPUs, and others are idle */
+    PROBLEM_SHARED_CORE,    /* the same for cores */
+    PROBLEM_UNBOUND,        /* ranks that share a node may each run on all of it */
+    PROBLEM_NUMA,           /* a rank is spread over NUMA nodes */
+    PROBLEM_COUNT
+};
+
+struct scene_thread {
+    int rank, cpu;
+    double load; /* the share of a CPU that it asks for */
+    hwloc_bitmap_t allowed;
+};
+
+/* A node at one look. It owns its sets. */
+struct scene {
+    int64_t span_ns; /* for which it stands */
+    int ranks;       /* busy or not */
+    bool uses_mpi;
+    hwloc_bitmap_t usable;  /* the job's CPUs, all that its threads are allowed included */
+    hwloc_bitmap_t resting; /* where ranks with no busy thread were; these CPUs are not idle */
+    struct scene_thread *threads; /* the busy ones, rank by rank */
+    size_t thread_count;
+};
+
+/* Copies ALLOWED. Returns -1 if memory runs out. */
+int scene_add_thread(struct scene *scene, int rank, int cpu, double load,
+                     hwloc_const_bitmap_t allowed);
+void scene_clear(struct scene *scene);
+
+/* False if no topology could give the scene a problem. */
+bool judge_is_needed(const struct scene *scene);
+
+/* Sets each text to NULL, or to a line that the caller frees, with examples and what to try.
+ * A problem goes unreported if memory runs out. */
+void judge_scene(const struct topology *topology, const struct scene *scene,
+                 char *texts[PROBLEM_COUNT]);
+
+/* The code of its note. */
+const char *problem_code(enum problem problem);
+
+#endif

@@ -1,0 +1,43 @@
+/* The shape of this machine, from hwloc. */
+#ifndef PLACEMENT_TOPOLOGY_H
+#define PLACEMENT_TOPOLOGY_H
+
+#include <hwloc.h>
+
+enum topology_level {
+    LEVEL_CORE,
+    LEVEL_NUMA,
+    LEVEL_SOCKET,
+    LEVEL_COUNT
+};
+
+struct topology {
+    int socket_count; /* of those with a CPU online */
+    int cpu_count;
+    int (*homes)[LEVEL_COUNT]; /* by the kernel's number for a CPU; use topology_home */
+};
+
+/* This machine's, which is empty if it cannot be read. The first call can take tens of
+ * milliseconds, and it sets a variable in the environment, so it belongs after the program's
+ * start. */
+const struct topology *topology_of_machine(void);
+
+/* The number of sockets with a CPU online, or 0 if unknown. It calls topology_of_machine. */
+int topology_socket_count(void);
+
+/* 1 + the kernel's highest number for a CPU, online or not, or 0 if unknown. Cheap. */
+int topology_cpu_count(void);
+
+/* Describes a topology that hwloc has loaded. Returns -1 if memory runs out. */
+int topology_describe(struct topology *topology, hwloc_topology_t source);
+void topology_clear(struct topology *topology);
+
+/* The core, NUMA node or socket that holds CPU, named by its lowest CPU. A CPU of which nothing is
+ * known is a core by itself, and has -1 for the others. */
+int topology_home(const struct topology *topology, enum topology_level level, int cpu);
+
+/* Sets HOMES to those of all CPUS. Returns how many they are, or -1 if memory runs out. */
+int topology_homes(const struct topology *topology, enum topology_level level,
+                   hwloc_const_bitmap_t cpus, hwloc_bitmap_t homes);
+
+#endif

@@ -1,0 +1,265 @@
+/* Reading stored records. */
+#include "record/load.h"
+
+#include "record/json.h"
+#include "record/merge.h"
+#include "record/totals.h"
+#include "report/render.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+__attribute__((format(printf, 2, 3))) static int fail(struct load_error *error, const char *format,
+                                                      ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->text, sizeof error->text, format, arguments);
+    va_end(arguments);
+    return -1;
+}
+
+static bool is_directory(const char *path)
+{
+    struct stat status;
+    return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* Hidden files are left by writers that were killed, and by copies from a Mac. */
+static int is_record(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.' && render_format(entry->d_name) == RENDER_JSON;
+}
+
+static int is_run(const struct dirent *entry)
+{
+    return is_record(entry) || fnmatch("*.parts", entry->d_name, FNM_PERIOD) == 0;
+}
+
+/* Visits the entries of DIRECTORY that are WANTED, until a visit returns something other than 0. */
+static int visit_entries(const char *directory, int (*wanted)(const struct dirent *),
+                         int (*visit)(void *context, char *path), void *context,
+                         struct load_error *error)
+{
+    struct dirent **entries;
+    int count = scandir(directory, &entries, wanted, versionsort), result = 0;
+    if (count < 0)
+        return fail(error, "cannot read '%s': %s", directory, strerror(errno));
+    if (count == 0)
+        result = fail(error, "'%s' has no .json record in it", directory);
+    const char *slash = directory[strlen(directory) - 1] == '/' ? "" : "/";
+    for (int i = 0; i < count; i++) {
+        char path[PATH_MAX + NAME_MAX + 2];
+        snprintf(path, sizeof path, "%s%s%s", directory, slash, entries[i]->d_name);
+        if (result == 0)
+            result = visit(context, path);
+        free(entries[i]);
+    }
+    free(entries);
+    return result;
+}
+
+static struct record *read_file(const char *path, bool detail, struct load_error *error)
+{
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    struct record_error cause;
+    struct record *record = file ? record_read_file(file, detail, &cause) : NULL;
+    if (!record)
+        fail(error, "cannot read '%s': %s", path, file ? cause.text : strerror(errno));
+    if (file && file != stdin)
+        fclose(file);
+    return record;
+}
+
+/* Records without detail are kept apart: if they add nothing, the result still has its detail. */
+struct merger {
+    struct record *detailed, *summary;
+    char first_path[PATH_MAX];
+    size_t record_count;
+    bool detail, size_known;
+    struct load_error *error;
+};
+
+static bool knows_size(const struct record *record)
+{
+    for (size_t i = 0; i < record->note_count; i++)
+        if (strcmp(record->notes[i].code, "size-unknown") == 0)
+            return false;
+    return true;
+}
+
+/* A node that was not told the job's size gives the least that its own ranks need. */
+static void agree_on_size(struct merger *merger, int size, struct record *part)
+{
+    if (part->job_ranks < size && !knows_size(part))
+        part->job_ranks = size;
+    if (part->job_ranks > size && !merger->size_known && merger->detailed)
+        merger->detailed->job_ranks = part->job_ranks;
+    if (part->job_ranks > size && !merger->size_known && merger->summary)
+        merger->summary->job_ranks = part->job_ranks;
+    merger->size_known |= knows_size(part);
+}
+
+/* Consumes PART. */
+static int merge(struct merger *merger, const char *path, struct record *part)
+{
+    const struct record *job = merger->detailed ? merger->detailed : merger->summary;
+    merger->record_count++;
+    agree_on_size(merger, job ? job->job_ranks : 0, part);
+    if (!job) {
+        snprintf(merger->first_path, sizeof merger->first_path, "%s", path);
+    } else if (strcmp(job->id, part->id) != 0 || job->job_ranks != part->job_ranks) {
+        fail(merger->error,
+             "cannot merge different jobs: '%s' is %.128s (size %d) and '%s' is %.128s (size %d); "
+             "--compare sets runs side by side",
+             merger->first_path, job->id, job->job_ranks, path, part->id, part->job_ranks);
+        record_destroy(part);
+        return -1;
+    }
+    struct record **whole = part->detailed ? &merger->detailed : &merger->summary;
+    if (*whole)
+        return record_merge(*whole, part) < 0 ? fail(merger->error, "%s", strerror(errno)) : 0;
+    *whole = part;
+    return 0;
+}
+
+static int merge_file(struct merger *merger, const char *path)
+{
+    struct record *part = read_file(path, merger->detail, merger->error);
+    return part ? merge(merger, path, part) : -1;
+}
+
+/* A node that died while it wrote must not cost the measurement of the others. */
+static int merge_entry(void *context, char *path)
+{
+    struct merger *merger = context;
+    struct load_error later, *error = merger->error;
+    struct record *part = read_file(path, merger->detail, error->left_out ? &later : error);
+    error->left_out += !part;
+    return part ? merge(merger, path, part) : 0;
+}
+
+/* Leaves the result in merger->detailed. */
+static int join(struct merger *merger)
+{
+    if ((merger->detailed && record_settle(merger->detailed) < 0) ||
+        (merger->summary && record_settle(merger->summary) < 0))
+        return -1;
+    if (!merger->summary || (merger->detailed && record_holds(merger->detailed, merger->summary)))
+        return 0;
+    struct record *summary = merger->summary;
+    merger->summary = NULL;
+    if (!merger->detailed) {
+        merger->detailed = summary;
+        return 0;
+    }
+    return record_merge(merger->detailed, summary) < 0 ? -1 : record_settle(merger->detailed);
+}
+
+/* Runs that were given the same --job-id, or requeued, would otherwise add up. */
+static int check_one_run(const struct record *record, struct load_error *error)
+{
+    int64_t ranks = record->nodes->ranks;
+    for (size_t i = 1; i < record->node_count; i++) {
+        const struct record_node *a = &record->nodes[i - 1], *b = &record->nodes[i];
+        if (a->first_rank == b->first_rank)
+            return fail(error,
+                        "cannot merge different jobs: two runs have the id %.128s, "
+                        "with rank %d on %.128s and on %.128s",
+                        record->id, a->first_rank, a->host, b->host);
+        ranks += b->ranks;
+    }
+    if (record->node_count > 1 && ranks > record->job_ranks)
+        return fail(error,
+                    "cannot merge different jobs: two runs have the id %.128s, "
+                    "since its nodes hold %" PRId64 " ranks and its size is %d",
+                    record->id, ranks, record->job_ranks);
+    return 0;
+}
+
+struct record *load_job(char *const *paths, size_t count, bool detail, struct load_error *error)
+{
+    struct merger merger = {.detail = detail, .error = error};
+    error->left_out = 0;
+    int result = count ? 0 : fail(error, "no record to read");
+    for (size_t i = 0; i < count && result == 0; i++)
+        result = is_directory(paths[i])
+                     ? visit_entries(paths[i], is_record, merge_entry, &merger, error)
+                     : merge_file(&merger, paths[i]);
+    if (result == 0 && join(&merger) < 0)
+        result = fail(error, "%s", strerror(errno));
+    if (result == 0 && merger.record_count > 1 && merger.detailed)
+        result = check_one_run(merger.detailed, error);
+    record_destroy(merger.summary);
+    if (result == 0)
+        return merger.detailed;
+    record_destroy(merger.detailed);
+    return NULL;
+}
+
+struct visitor {
+    int (*take)(void *context, const struct record *record);
+    void *context;
+    struct load_error *error;
+};
+
+/* Consumes RECORD, which is what load_job returned. */
+static int hand_over(struct visitor *visitor, struct record *record)
+{
+    bool whole = record && !visitor->error->left_out;
+    int result = whole ? visitor->take(visitor->context, record) : -1;
+    if (whole && result < 0)
+        fail(visitor->error, "%s", strerror(errno));
+    record_destroy(record);
+    return result;
+}
+
+static int visit_run(void *context, char *path)
+{
+    struct visitor *visitor = context;
+    return hand_over(visitor, load_job(&path, 1, false, visitor->error));
+}
+
+struct survey {
+    struct record *first;
+    bool has_part; /* a record that lacks some of its job's ranks */
+};
+
+/* Stops as soon as it is clear whether the directory may hold one job's parts. */
+static int survey_file(void *context, char *path)
+{
+    struct survey *survey = context;
+    struct load_error ignored;
+    struct record *record = read_file(path, false, &ignored);
+    if (!record)
+        return 1;
+    struct totals totals;
+    totals_compute(record, &totals);
+    survey->has_part = totals.missing_ranks > 0;
+    bool other_job = survey->first && strcmp(survey->first->id, record->id) != 0;
+    if (survey->first)
+        record_destroy(record);
+    else
+        survey->first = record;
+    return survey->has_part || other_job;
+}
+
+int load_runs(char *path, int (*take)(void *context, const struct record *record), void *context,
+              struct load_error *error)
+{
+    struct visitor visitor = {take, context, error};
+    if (!is_directory(path))
+        return visit_run(&visitor, path);
+    /* Parts are told by what they hold, since their directory may have been renamed. */
+    struct survey survey = {0};
+    visit_entries(path, is_record, survey_file, &survey, error);
+    record_destroy(survey.first);
+    struct record *job = survey.has_part ? load_job(&path, 1, false, error) : NULL;
+    return job ? hand_over(&visitor, job) : visit_entries(path, is_run, visit_run, &visitor, error);
+}

@@ -1,0 +1,285 @@
+/* The page's sections on where the time went: by rank, by call and by region. */
+#include "base/array.h"
+#include "report/html_sections.h"
+
+#include <math.h>
+
+enum {
+    MOST_CALLS = 12,
+    MOST_REGIONS = 40
+};
+
+enum {
+    LAYER_MPI,
+    LAYER_COMPUTE,
+    LAYER_CPU
+};
+
+static int decimals_within(double error)
+{
+    return error <= 0.009;
+}
+
+struct html_figure sampled_share(double share, double error)
+{
+    struct html_figure figure = {"–"};
+    if (!isnan(share))
+        snprintf(figure.text, sizeof figure.text, "%.*f%%", decimals_within(error),
+                 100 * fmin(share, 1));
+    return figure;
+}
+
+struct html_figure sampling_error(double error)
+{
+    struct html_figure figure;
+    double digit = decimals_within(error) ? 0.1 : 1;
+    snprintf(figure.text, sizeof figure.text, "±%.*f", decimals_within(error),
+             digit * fmax(ceil(100 * error / digit - 1e-6), 1));
+    return figure;
+}
+
+static int is_rank(const void *key, const void *element)
+{
+    const struct record_rank *rank = element;
+    return ORDER(*(const int *)key, rank->rank);
+}
+
+static const struct record_rank *find_rank(const struct record *record, int rank)
+{
+    if (record->rank_count == 0)
+        return NULL;
+    return bsearch(&rank, record->ranks, record->rank_count, sizeof *record->ranks, is_rank);
+}
+
+const char *host_of_rank(const struct record *record, int rank)
+{
+    const struct record_rank *found = find_rank(record, rank);
+    return found ? found->host : NULL;
+}
+
+/* The chart is of ranks, or of nodes if the record has none. */
+static size_t member_count(const struct record *record)
+{
+    return record->rank_count ? record->rank_count : record->node_count;
+}
+
+static const struct record_usage *member_usage(const struct record *record, size_t index)
+{
+    return record->rank_count ? &record->ranks[index].usage : &record->nodes[index].usage;
+}
+
+/* How many ranks a member's sampled time, or its CPU time, is the sum of. */
+static int member_ranks(const struct record *record, size_t index, bool sampled)
+{
+    if (record->rank_count)
+        return 1;
+    return sampled ? record->nodes[index].observed_ranks : record->nodes[index].ranks;
+}
+
+static void name_members(struct chart_stack *stack, const struct record *record, size_t first,
+                         size_t end)
+{
+    if (record->rank_count == 0) {
+        name_stack_of_nodes(stack, record, first, end);
+        return;
+    }
+    const struct record_rank *rank = &record->ranks[first];
+    snprintf(stack->tick, sizeof stack->tick, "%d", rank->rank);
+    if (end - first > 1)
+        snprintf(stack->name, sizeof stack->name, "ranks %d to %d, mean", rank->rank,
+                 record->ranks[end - 1].rank);
+    else
+        snprintf(stack->name, sizeof stack->name,
+                 record->node_count > 1 ? "rank %d, %.*s" : "rank %d", rank->rank,
+                 (int)strcspn(rank->host, "."), rank->host);
+}
+
+/* The mean time of a rank, over those members for which it is known. */
+static struct chart_stack stack_of_members(const struct record *record, size_t first, size_t end,
+                                           bool sampled)
+{
+    struct chart_stack stack = chart_stack_none();
+    name_members(&stack, record, first, end);
+    double ranks = 0, seconds = 0, mpi_seconds = 0, error = 0, least = NAN, most = NAN;
+    for (size_t i = first; i < end; i++) {
+        const struct record_usage *usage = member_usage(record, i);
+        double weight = member_ranks(record, i, sampled);
+        if (isnan(sampled ? profile_share(usage) : usage->cpu_seconds) || weight <= 0)
+            continue;
+        ranks += weight;
+        seconds += sampled ? usage->watched_seconds : usage->cpu_seconds;
+        mpi_seconds += usage->mpi_seconds;
+        error += usage->mpi_error_seconds;
+        least = fmin(least, (sampled ? usage->mpi_seconds : usage->cpu_seconds) / weight);
+        most = fmax(most, (sampled ? usage->mpi_seconds : usage->cpu_seconds) / weight);
+    }
+    stack.low = least;
+    stack.high = most;
+    if (ranks == 0) {
+        snprintf(stack.summary, sizeof stack.summary, "%s",
+                 member_usage(record, first)->samples ? "too few samples" : "not observed");
+    } else if (sampled) {
+        stack.values[LAYER_MPI] = mpi_seconds / ranks;
+        stack.values[LAYER_COMPUTE] = fmax(seconds - mpi_seconds, 0) / ranks;
+        snprintf(stack.summary, sizeof stack.summary, "%.16s %.16s in MPI",
+                 sampled_share(mpi_seconds / seconds, error / seconds).text,
+                 sampling_error(error / seconds).text);
+    } else {
+        stack.values[LAYER_CPU] = seconds / ranks;
+        snprintf(stack.summary, sizeof stack.summary, "%s", html_amount(seconds / ranks, "s").text);
+    }
+    return stack;
+}
+
+static int write_rank_chart(const struct sheet *sheet, bool sampled)
+{
+    const struct record *record = sheet->record;
+    struct chart_stack *stacks = calloc(STACK_MOST_BARS, sizeof *stacks);
+    if (!stacks)
+        return -1;
+    size_t members = member_count(record), count = 0;
+    size_t width = chart_bin_width(members, STACK_MOST_BARS);
+    for (size_t first = 0; first < members; first += width)
+        stacks[count++] =
+            stack_of_members(record, first, chart_bin_end(first, width, members), sampled);
+    for (size_t i = 0; i < sheet->profile.awaited_count; i++) {
+        const struct record_rank *rank = find_rank(record, sheet->profile.least_waits[i].rank);
+        if (rank)
+            stacks[(size_t)(rank - record->ranks) / width].flagged = true;
+    }
+    char across[80];
+    snprintf(across, sizeof across, width > 1 ? "%ss; a bar is the mean of %zu" : "%s",
+             record->rank_count ? "Rank" : "Node", width);
+
+    struct chart_stacks chart = {
+        .x = {.title = across, .unit = ""},
+        .y = {.title = sampled ? "Time of a rank" : "CPU time of a rank", .unit = "s"},
+        .layers = {[LAYER_MPI] = {"inside MPI", COLOUR_ORANGE},
+                   [LAYER_COMPUTE] = {"computing, or otherwise outside MPI", COLOUR_BLUE},
+                   [LAYER_CPU] = {NULL, COLOUR_BLUE}},
+        .stacks = stacks,
+        .stack_count = count,
+        .spread = sampled ? "least and most inside MPI" : "least and most",
+        .flagged = width > 1 ? "holds a rank that others wait for" : "others wait for this rank",
+    };
+    chart_rows_or_bars(sheet->out, &chart);
+    free(stacks);
+    return 0;
+}
+
+int sheet_ranks(const struct sheet *sheet)
+{
+    const struct record_usage *usage = &sheet->profile.usage;
+    bool sampled = !isnan(sheet->profile.mpi_share);
+    html_section_begin(sheet->out, "ranks", "Computing against MPI");
+    if (!sampled)
+        html_printf(sheet->out, "<p class=\"faint\">%s</p>\n",
+                    usage->samples ? "There are too few samples to tell the time inside MPI."
+                                   : "The time inside MPI was not observed.");
+    if (write_rank_chart(sheet, sampled) < 0)
+        return -1;
+    if (sampled)
+        html_printf(
+            sheet->out,
+            "<p class=\"faint\">From %s; ± is the sampling error in points, at 95%% "
+            "confidence. Time inside MPI includes waiting for other ranks.%s</p>\n",
+            html_counted(usage->samples, "sample").text,
+            sheet->record->rank_count
+                ? ""
+                : " This record has no single ranks, so each node shows the mean of its own.");
+    html_section_end(sheet->out);
+    return 0;
+}
+
+static void write_share_cell(FILE *out, double share, enum chart_colour colour)
+{
+    html_printf(out, "<td>%s", share < 0.0005 ? "< 0.1%" : html_amount(100 * share, "%").text);
+    if (!isnan(share))
+        chart_bar(out, share, colour);
+}
+
+static void write_call(const struct sheet *sheet, const struct record_call *call)
+{
+    const struct profile *profile = &sheet->profile;
+    html_printf(sheet->out, "<tr><td>%s", call->name);
+    /* A call in which no sample fell took little time, but not none. */
+    bool caught = call->seconds > 0;
+    if (!isnan(profile->mpi_share)) {
+
+        write_share_cell(sheet->out, caught ? call->seconds / profile->usage.watched_seconds : NAN,
+                         COLOUR_ORANGE);
+        if (!isnan(profile->usage.mpi_joules))
+            html_printf(sheet->out, "<td>%s", html_amount(caught ? call->joules : NAN, "J").text);
+    }
+    if (call->count == 0)
+        fputs("<td>–<td>–\n", sheet->out); /* it was sampled, but its rank's counts are lost */
+    else
+        html_printf(sheet->out, "<td>%s<td>%s\n", html_count(call->count).text,
+                    html_amount((double)call->bytes, "B").text);
+}
+
+void sheet_calls(const struct sheet *sheet)
+{
+    const struct record_usage *usage = &sheet->profile.usage;
+    if (usage->call_count == 0)
+        return;
+    bool timed = !isnan(sheet->profile.mpi_share), metered = timed && !isnan(usage->mpi_joules);
+    html_section_begin(sheet->out, "calls", timed ? "Costliest calls" : "Calls");
+    html_table_begin(sheet->out, metered ? "Call|Share of time|Energy, about|Calls|Data"
+                                 : timed ? "Call|Share of time|Calls|Data"
+                                         : "Call|Calls|Data");
+    struct record_call rest = {.seconds = NAN, .joules = NAN};
+    struct record_traffic sum = {0};
+    for (size_t i = 0; i < usage->call_count; i++) {
+        const struct record_call *call = &usage->calls[i];
+        if (i < MOST_CALLS || usage->call_count == MOST_CALLS + 1) {
+            write_call(sheet, call);
+            continue;
+        }
+        record_traffic_add(&sum, (struct record_traffic){call->count, call->bytes});
+        rest.seconds = totals_add(rest.seconds, call->seconds);
+        rest.joules = totals_add(rest.joules, call->joules);
+    }
+    rest.count = sum.messages;
+    rest.bytes = sum.bytes;
+    snprintf(rest.name, sizeof rest.name, "%zu others", usage->call_count - MOST_CALLS);
+    if (usage->call_count > MOST_CALLS + 1)
+        write_call(sheet, &rest);
+    html_table_end(sheet->out);
+    html_printf(
+        sheet->out,
+        "<p class=\"faint\">Calls, and the data that the callers supplied, are exact sums over the ranks.%s%s</p>\n",
+        timed ? " Time is sampled; a dash means that no sample fell in the call." : "",
+        metered ? " Energy is a model: that of the sockets and memory, shared out by CPU time."
+                : "");
+    html_section_end(sheet->out);
+}
+
+void sheet_regions(const struct sheet *sheet)
+{
+    const struct profile *profile = &sheet->profile;
+    if (profile->region_count == 0)
+        return;
+    html_section_begin(sheet->out, "regions", "Regions");
+    html_table_begin(sheet->out, "Region|Of the run|Time|Energy|Data sent|Entries|Ranks");
+    for (size_t i = 0; i < profile->region_count && i < MOST_REGIONS; i++) {
+        const struct profile_region *region = &profile->regions[i];
+
+        html_printf(sheet->out, "<tr><td class=\"text\">%s", region->name);
+        write_share_cell(sheet->out, region->seconds / sheet->totals.seconds, COLOUR_BLUE);
+        html_printf(sheet->out, "<td>%s<td>%s<td>%s<td>%s<td>%s\n",
+                    html_amount(region->seconds, "s").text, html_amount(region->joules, "J").text,
+                    html_amount(region->bytes, "B").text, html_count(region->entries).text,
+                    html_count(region->ranks).text);
+    }
+    html_table_end(sheet->out);
+    fputs("<p class=\"faint\">", sheet->out);
+    if (profile->region_count > MOST_REGIONS)
+        html_printf(sheet->out, "These are the longest of %s. ",
+                    html_counted(profile->region_count, "region").text);
+    fputs(
+        "Time is the mean over the ranks that entered, nested regions included. Energy is each "
+        "node's, times the fraction of its ranks that were inside. A dash means not measured.</p>\n",
+        sheet->out);
+    html_section_end(sheet->out);
+}

@@ -1,0 +1,110 @@
+/* The text report's sections on where the time and the energy went. */
+#include "report/text_sections.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    MOST_CALLS = 3,
+    MOST_REGIONS = 10, /* without --details */
+};
+
+/* A smaller share is not worth a line. */
+static const double LEAST_SHARE = 0.005;
+
+#define INDENT "          "
+
+static void write_calls(const struct page *page)
+{
+    const struct record_usage *usage = &page->profile.usage;
+    size_t count = 0;
+    for (; count < usage->call_count && count < MOST_CALLS; count++) {
+        const struct record_call *call = &usage->calls[count];
+        if (!(call->seconds >= LEAST_SHARE * usage->watched_seconds))
+            break;
+        fputs(count ? ", " : INDENT, page->out);
+        table_write_text(page->out, call->name);
+        fprintf(page->out, " %.1f%%", 100 * call->seconds / usage->watched_seconds);
+        if (!isnan(call->joules))
+            fprintf(page->out, " (%.1f J)", call->joules);
+    }
+    fputs(count ? "\n" : "", page->out);
+}
+
+static void write_imbalance(const struct page *page)
+{
+    const struct profile *profile = &page->profile;
+    const struct record_wait *least = profile->least_waits, *most = &profile->longest_wait;
+    if (profile->least_wait_count < 2 || profile->mpi_share < LEAST_SHARE)
+        return;
+    fprintf(page->out, INDENT "per rank from %.2f s (rank %d) to %.2f s (rank %d), mean %.2f s\n",
+            least->mpi_seconds, least->rank, most->mpi_seconds, most->rank,
+            profile->mean_mpi_seconds);
+    if (profile->awaited_count == 0)
+        return;
+    fprintf(page->out, INDENT "the others wait most for rank%s",
+            plural((int64_t)profile->awaited_count));
+    for (size_t i = 0; i < profile->awaited_count; i++)
+        fprintf(page->out, "%s %d", i ? "," : "", least[i].rank);
+    putc('\n', page->out);
+}
+
+void section_mpi_share(const struct page *page)
+{
+    const struct profile *profile = &page->profile;
+    if (isnan(profile->usage.watched_seconds))
+        return;
+    if (isnan(profile->mpi_share)) {
+        fputs("In MPI:   the run is too short to tell at its sampling interval\n", page->out);
+        return;
+    }
+    fprintf(page->out, "In MPI:   %.1f%% (+-%.1f) of the ranks' time", 100 * profile->mpi_share,
+            100 * profile->mpi_share_error);
+    if (!isnan(profile->usage.mpi_joules))
+        fprintf(page->out, ", %.1f J of the %.1f J attributed to them", profile->usage.mpi_joules,
+                profile->usage.joules);
+    putc('\n', page->out);
+    write_calls(page);
+    write_imbalance(page);
+}
+
+void section_sharing(const struct page *page)
+{
+    const struct profile *profile = &page->profile;
+    if (profile->shared_nodes == 0)
+        return;
+    fprintf(page->out, "Shared:   this job had %.0f%% of the busy CPU time on ",
+            100 * profile->share_of_busy);
+    if (page->record->node_count == 1)
+        fputs("its node\n", page->out);
+    else
+        fprintf(page->out, "%zu of its %zu nodes\n", profile->shared_nodes,
+                page->record->node_count);
+}
+
+void section_regions(struct page *page)
+{
+    static const char *const headings[] = {"#Region", "seconds", "joules", "B", "ranks", "entries"};
+    const struct profile *profile = &page->profile;
+    if (profile->region_count == 0)
+        return;
+    fputs("\nRegions:\n", page->out);
+    for (size_t i = 0; i < sizeof headings / sizeof *headings; i++)
+        table_cell(&page->table, "%s", headings[i]);
+    table_end_row(&page->table);
+    for (size_t i = 0; i < profile->region_count; i++) {
+        const struct profile_region *region = &profile->regions[i];
+        if (i == MOST_REGIONS && !page->options->details) {
+            fprintf(page->out, "#and %zu shorter; --details shows all\n",
+                    profile->region_count - i);
+            break;
+        }
+        table_cell(&page->table, "%s", region->name);
+        table_figure(&page->table, region->seconds);
+        table_figure(&page->table, region->joules);
+        table_cell(&page->table, isnan(region->bytes) ? "-" : "%.0f", region->bytes);
+        table_cell(&page->table, "%" PRId64, region->ranks);
+        table_cell(&page->table, "%" PRIu64, region->entries);
+        table_end_row(&page->table);
+    }
+}

@@ -1,0 +1,291 @@
+/* The sampler's side of one rank's shared counters. Whatever is checked is first copied, so that
+ * the application cannot change it afterwards. */
+#include "sample/counters_reader.h"
+
+#include "base/array.h"
+#include "channel/counters.h"
+#include "channel/shared.h"
+
+/* More peers than this, over all entries, would take the sampler many seconds to go through. */
+static const int64_t MOST_PEERS = INT32_MAX;
+
+struct tally {
+    struct shared shared;
+    const struct counters *counters;
+    int world_size;
+};
+
+struct tally *tally_create(int world_size)
+{
+    struct tally *tally = malloc(sizeof *tally);
+    if (!tally || shared_open(&tally->shared, counters_size(world_size)) < 0) {
+        free(tally);
+        return NULL;
+    }
+    tally->counters = tally->shared.memory;
+    tally->world_size = world_size;
+    return tally;
+}
+
+void tally_destroy(struct tally *tally)
+{
+    if (tally)
+        shared_close(&tally->shared);
+    free(tally);
+}
+
+int tally_fd(const struct tally *tally)
+{
+    return tally->shared.fd;
+}
+
+#define PEEK(counter) __atomic_load_n(&(counter), __ATOMIC_RELAXED)
+
+/* None if the number is impossible. */
+static unsigned count_threads(const struct tally *tally)
+{
+    unsigned count = atomic_load(&tally->counters->threads_claimed);
+    return count <= COUNTERS_THREADS ? count : 0;
+}
+
+unsigned tally_call(const struct tally *tally)
+{
+    for (unsigned i = 0, count = count_threads(tally); i < count; i++) {
+        const struct counters_thread *thread = &tally->counters->threads[i];
+        unsigned call = PEEK(thread->call);
+        if (call == CALL_NONE)
+            call = PEEK(thread->open_call);
+        if (call != CALL_NONE && call < CALL_COUNT)
+            return call;
+    }
+    return CALL_NONE;
+}
+
+const char *tally_call_name(unsigned call)
+{
+    static const char names[CALL_COUNT][RECORD_CALL_NAME_SIZE] = {
+#define ROW(name, ...) [CALL_##name] = "MPI_" #name,
+#include "channel/calls.def"
+    };
+    return names[call];
+}
+
+uint64_t tally_bytes(const struct tally *tally)
+{
+    uint64_t bytes = 0;
+    for (unsigned i = 0, count = count_threads(tally); i < count; i++)
+        bytes += PEEK(tally->counters->threads[i].bytes);
+    return bytes;
+}
+
+/* A copy of the counters, summed over the threads. */
+struct snapshot {
+    bool damaged;
+    struct record_traffic calls[CALL_COUNT]; /* with calls for messages */
+    struct record_traffic sizes[RECORD_SIZE_BINS];
+    struct counters_pair *pairs; /* each of one peer */
+    size_t pair_count;
+    struct record_traffic *collective; /* by 1 + world rank; NULL until an entry has several */
+    struct record_traffic unlisted;
+};
+
+static void add_checked(struct snapshot *snapshot, struct record_traffic *sum, uint64_t messages,
+                        uint64_t bytes)
+{
+    snapshot->damaged |= messages > INT64_MAX || bytes > INT64_MAX;
+    record_traffic_add(sum, (struct record_traffic){messages, bytes});
+}
+
+static void take_thread(struct snapshot *snapshot, const struct counters_thread *thread)
+{
+    for (int call = CALL_NONE + 1; call < CALL_COUNT; call++)
+        add_checked(snapshot, &snapshot->calls[call], PEEK(thread->calls[call].count),
+                    PEEK(thread->calls[call].bytes));
+    for (int bin = 0; bin < COUNTERS_SIZE_BINS; bin++)
+        add_checked(snapshot, &snapshot->sizes[bin < RECORD_SIZE_BINS ? bin : RECORD_SIZE_BINS - 1],
+                    PEEK(thread->sizes[bin]), 0);
+}
+
+static bool is_possible(struct counters_pair pair, int world_size)
+{
+    struct counters_peers peers = pair.peers;
+    int64_t last = peers.first + ((int64_t)peers.count - 1) * peers.stride;
+    return peers.kind < COUNTERS_KINDS &&
+           (peers.count == 1 || (peers.count > 1 && peers.kind == COUNTERS_COLLECTIVE)) &&
+           peers.first >= COUNTERS_OUTSIDE && peers.first < world_size &&
+           last >= COUNTERS_OUTSIDE && last < world_size && pair.messages <= INT64_MAX &&
+           pair.bytes <= INT64_MAX;
+}
+
+static int take_pair(struct snapshot *snapshot, struct counters_pair pair, int world_size)
+{
+    if (pair.peers.count == 1) {
+        struct counters_pair *added = ARRAY_APPEND(snapshot->pairs, snapshot->pair_count);
+        if (added)
+            *added = pair;
+        return added ? 0 : -1;
+    }
+    if (!snapshot->collective &&
+        !(snapshot->collective = calloc((size_t)world_size + 1, sizeof *snapshot->collective)))
+        return -1;
+    for (int i = 0; i < pair.peers.count; i++)
+        record_traffic_add(&snapshot->collective[1 + pair.peers.first + i * pair.peers.stride],
+                           (struct record_traffic){pair.messages, pair.bytes});
+    return 0;
+}
+
+static int take_pairs(struct snapshot *snapshot, const struct tally *tally, size_t count)
+{
+    int64_t peers = 0;
+    for (size_t i = 0; i < count && !snapshot->damaged; i++) {
+        const struct counters_pair *entry = &tally->counters->pairs[i];
+        struct counters_pair pair = {.messages =
+                                         __atomic_load_n(&entry->messages, __ATOMIC_ACQUIRE)};
+        if (pair.messages == 0)
+            continue;
+        pair.bytes = PEEK(entry->bytes);
+        pair.peers = *(const volatile struct counters_peers *)&entry->peers;
+        peers += pair.peers.count;
+        if (!is_possible(pair, tally->world_size) || peers > MOST_PEERS)
+            snapshot->damaged = true;
+        else if (take_pair(snapshot, pair, tally->world_size) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* Moves the collective entries of single peers to the sums. Returns how many peers have one. */
+static size_t sum_collectives(struct snapshot *snapshot, int world_size)
+{
+    size_t kept = 0, peers = 0;
+    for (size_t i = 0; i < snapshot->pair_count; i++) {
+        struct counters_pair pair = snapshot->pairs[i];
+        if (pair.peers.kind == COUNTERS_COLLECTIVE)
+            record_traffic_add(&snapshot->collective[1 + pair.peers.first],
+                               (struct record_traffic){pair.messages, pair.bytes});
+        else
+            snapshot->pairs[kept++] = pair;
+    }
+    snapshot->pair_count = kept;
+    for (int i = 0; i <= world_size; i++)
+        peers += snapshot->collective[i].messages > 0;
+    return peers;
+}
+
+/* Turns one of the sums into an entry. */
+static int list_collective(struct snapshot *snapshot, int index, int world_size)
+{
+    struct record_traffic sum = snapshot->collective[index];
+    struct counters_pair pair = {sum.messages, sum.bytes, {index - 1, 0, 1, COUNTERS_COLLECTIVE}};
+    snapshot->collective[index] = (struct record_traffic){0, 0};
+    return sum.messages > 0 ? take_pair(snapshot, pair, world_size) : 0;
+}
+
+/* An all-to-all costs the rank one entry, but would cost the node a pair for each of its ranks
+ * and each rank of the world. Those for which there is no ROOM are left unlisted. */
+static int list_collectives(struct snapshot *snapshot, int world_size, size_t room)
+{
+    const struct record_traffic *sums = snapshot->collective;
+    bool fits = sum_collectives(snapshot, world_size) <= room;
+    int failed = 0;
+    for (int i = 0; fits && i <= world_size; i++)
+        failed |= list_collective(snapshot, i, world_size);
+    for (int listed = 0; !fits && listed < RECORD_HEAVIEST_PAIRS; listed++) {
+        int heaviest = 0;
+        for (int i = 1; i <= world_size; i++)
+            heaviest = sums[i].bytes > sums[heaviest].bytes ? i : heaviest;
+        failed |= list_collective(snapshot, heaviest, world_size);
+    }
+    for (int i = 0; !fits && i <= world_size; i++)
+        record_traffic_add(&snapshot->unlisted, sums[i]);
+    return failed;
+}
+
+static int by_peer(const void *left, const void *right)
+{
+    const struct counters_pair *a = left, *b = right;
+    int order = ORDER(a->peers.first, b->peers.first);
+    return order ? order : ORDER(a->peers.kind, b->peers.kind);
+}
+
+static struct record_pair make_pair(int rank, struct counters_peers peers,
+                                    struct record_traffic sum)
+{
+    static const enum pair_kind kinds[COUNTERS_KINDS] = {[COUNTERS_P2P] = PAIR_P2P,
+                                                         [COUNTERS_PUT] = PAIR_RMA,
+                                                         [COUNTERS_COLLECTIVE] = PAIR_COLLECTIVE};
+    int peer = peers.first == COUNTERS_OUTSIDE ? RECORD_OUTSIDE : peers.first;
+    if (peers.kind == COUNTERS_GET)
+        return (struct record_pair){
+            .src = peer, .dst = rank, .kind = PAIR_RMA, .sent = sum, .fetched = sum};
+    return (struct record_pair){.src = rank, .dst = peer, .kind = kinds[peers.kind], .sent = sum};
+}
+
+/* Adds up the entries of a peer and kind, one for each thread that used them. */
+static int record_pairs(struct snapshot *snapshot, struct record *record, struct record_rank *rank)
+{
+    struct counters_pair *pairs = snapshot->pairs;
+    ARRAY_SORT(pairs, snapshot->pair_count, by_peer);
+    for (size_t first = 0, i = 0; first < snapshot->pair_count; first = i) {
+        struct record_traffic sum = {0, 0};
+        for (; i < snapshot->pair_count && by_peer(&pairs[first], &pairs[i]) == 0; i++)
+            record_traffic_add(&sum, (struct record_traffic){pairs[i].messages, pairs[i].bytes});
+        record_traffic_add(&rank->sent, sum);
+        if (record_add_pair(record, make_pair(rank->rank, pairs[first].peers, sum)) < 0)
+            return -1;
+    }
+    if (snapshot->unlisted.messages == 0)
+        return 0;
+    record_traffic_add(&rank->sent, snapshot->unlisted);
+    return record_add_note(record, rank->host, "pairs-abridged",
+                           "all-to-alls made more than %d pairs on a node, so some ranks list only "
+                           "their heaviest collective pairs; the totals hold them all",
+                           TALLY_MOST_PAIRS);
+}
+
+static int record_calls(const struct snapshot *snapshot, struct record_usage *usage)
+{
+    for (int bin = 0; bin < RECORD_SIZE_BINS; bin++)
+        usage->sizes[bin] = snapshot->sizes[bin].messages;
+    for (unsigned call = CALL_NONE + 1; call < CALL_COUNT; call++) {
+        if (snapshot->calls[call].messages == 0)
+            continue;
+        struct record_call *entry = record_usage_call(usage, tally_call_name(call));
+        if (!entry)
+            return -1;
+        entry->count = snapshot->calls[call].messages;
+        entry->bytes = snapshot->calls[call].bytes;
+    }
+    return 0;
+}
+
+int tally_record(const struct tally *tally, struct record *record, struct record_rank *rank)
+{
+    size_t pairs = atomic_load(&tally->counters->pairs_claimed);
+    unsigned threads = atomic_load(&tally->counters->threads_claimed);
+    unsigned lossy = atomic_load(&tally->counters->lossy);
+    size_t capacity = counters_capacity(tally->world_size);
+    if (lossy > 1 || threads > COUNTERS_THREADS || pairs % COUNTERS_BATCH || pairs > 2 * capacity)
+        return TALLY_DAMAGED;
+    if (pairs > capacity) /* threads raced for the last batch */
+        pairs = capacity;
+
+    struct snapshot snapshot = {0};
+    for (unsigned i = 0; i < threads; i++)
+        take_thread(&snapshot, &tally->counters->threads[i]);
+    bool failed = take_pairs(&snapshot, tally, pairs) < 0;
+    if (!failed && !snapshot.damaged && snapshot.collective) {
+        size_t used = record->pair_count < TALLY_MOST_PAIRS ? record->pair_count : TALLY_MOST_PAIRS;
+        failed = list_collectives(&snapshot, tally->world_size, TALLY_MOST_PAIRS - used) < 0;
+    }
+    if (!failed && !snapshot.damaged) {
+        failed =
+            record_pairs(&snapshot, record, rank) < 0 || record_calls(&snapshot, &rank->usage) < 0;
+        rank->observed = !failed;
+    }
+    free(snapshot.pairs);
+    free(snapshot.collective);
+    if (failed)
+        return -1;
+    return snapshot.damaged ? TALLY_DAMAGED : lossy ? TALLY_LOSSY : TALLY_EXACT;
+}

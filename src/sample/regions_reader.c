@@ -1,0 +1,171 @@
+/* The sampler's side of one rank's regions. */
+#include "sample/regions_reader.h"
+
+#include "base/clock.h"
+#include "channel/regions.h"
+#include "channel/shared.h"
+#include "record/totals.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct account {
+    double seconds, joules;
+    uint64_t bytes;
+};
+
+struct ledger {
+    struct shared shared;
+    int64_t start_ns;
+    bool damaged;
+    unsigned count;
+    struct account before_pcontrol;
+    struct account accounts[REGIONS_MOST];
+};
+
+struct ledger *ledger_create(int64_t now_ns)
+{
+    struct ledger *ledger = calloc(1, sizeof *ledger);
+    if (!ledger || shared_open(&ledger->shared, sizeof(struct regions)) < 0) {
+        free(ledger);
+        return NULL;
+    }
+    ledger->start_ns = now_ns;
+    return ledger;
+}
+
+void ledger_destroy(struct ledger *ledger)
+{
+    if (ledger)
+        shared_close(&ledger->shared);
+    free(ledger);
+}
+
+int ledger_fd(const struct ledger *ledger)
+{
+    return ledger->shared.fd;
+}
+
+void ledger_update(struct ledger *ledger, int64_t now_ns, double watts)
+{
+    const struct regions *regions = ledger->shared.memory;
+    unsigned count = atomic_load(&regions->count);
+    ledger->damaged |= count > REGIONS_MOST || count < ledger->count;
+    if (ledger->damaged)
+        return;
+    ledger->count = count;
+    for (unsigned i = 0; i < count; i++) {
+        struct account *account = &ledger->accounts[i];
+        int64_t inside_ns = regions_inside_ns(atomic_load(&regions->entries[i].time), now_ns);
+        /* The rank goes on while it is read, so its figure can be a little ahead or behind.
+         * The next update makes that good. */
+        if (inside_ns < 0 || inside_ns > now_ns - ledger->start_ns) {
+            int64_t present_ns = clock_now_ns();
+            ledger->damaged |=
+                inside_ns < now_ns - present_ns || inside_ns > present_ns - ledger->start_ns;
+        }
+        double seconds = fmax((double)inside_ns * 1e-9, 0);
+        account->joules = fmax(account->joules + watts * (seconds - account->seconds), 0);
+        account->seconds = seconds;
+    }
+}
+
+void ledger_credit_pcontrol(struct ledger *ledger, double seconds, double joules, uint64_t bytes)
+{
+    ledger->before_pcontrol.seconds += seconds;
+    ledger->before_pcontrol.joules += joules;
+    ledger->before_pcontrol.bytes += bytes;
+}
+
+static int note_faults(unsigned faults, struct record *record)
+{
+    const char *host = record->nodes->host;
+    int failed = 0;
+    if (faults & REGIONS_TOO_MANY)
+        failed |= record_add_note(record, host, "regions-too-many",
+                                  "there are over %d names of regions; the later ones are left out",
+                                  REGIONS_MOST);
+    if (faults & REGIONS_UNNAMED)
+        failed |= record_add_note(record, host, "region-unnamed",
+                                  "a region with a null or empty name is left out");
+    if (faults & REGIONS_NAME_CUT)
+        failed |= record_add_note(record, host, "region-name-cut",
+                                  "a region's name is cut to %d bytes", REGIONS_NAME_SIZE - 1);
+    return failed;
+}
+
+/* Adds PART, and its name, to the node's regions, unless there are too many. */
+static int add_region(struct record *record, const char *name, struct record_region part)
+{
+    struct record_node *node = record->nodes;
+    struct record_region *added = record_add_region(node, name), *sum = node->regions;
+    if (!added)
+        return -1;
+    while (strcmp(sum->name, added->name) != 0) /* as the record spells it */
+        sum++;
+    if (sum != added || node->region_count > REGIONS_MOST) {
+        free(added->name);
+        if (sum == &node->regions[--node->region_count])
+            return note_faults(REGIONS_TOO_MANY, record);
+    }
+    sum->bytes = sum->ranks++ ? sum->bytes + part.bytes : part.bytes;
+    sum->entries += part.entries;
+    sum->rank_seconds = record_round(sum->rank_seconds + part.rank_seconds);
+    sum->joules = record_round(totals_add(sum->joules, part.joules));
+    return 0;
+}
+
+static int record_entry(const struct ledger *ledger, unsigned index, struct ledger_facts facts,
+                        struct record *record)
+{
+    const struct regions *regions = ledger->shared.memory;
+    const struct regions_entry *entry = &regions->entries[index];
+    const char *host = record->nodes->host;
+    char name[REGIONS_NAME_SIZE];
+    snprintf(name, sizeof name, "%.*s", REGIONS_NAME_SIZE - 1, regions->names[index]);
+    bool is_pcontrol = strcmp(name, REGIONS_PCONTROL) == 0;
+    bool inside = regions_is_inside(atomic_load(&entry->time));
+    int failed = 0;
+    if (atomic_load(&entry->stray_ends))
+        failed |= record_add_note(record, host, "region-unbalanced",
+                                  "region \"%s\" was ended when it had not begun", name);
+    if (inside && facts.ended && !is_pcontrol)
+        failed |= record_add_note(record, host, "region-open",
+                                  "region \"%s\" was still open, and counts until the end", name);
+    struct account own = ledger->accounts[index];
+    struct account more = is_pcontrol ? ledger->before_pcontrol : (struct account){0};
+    /* The bytes of an open region are brought up to date only in MPI_Finalize. */
+    bool has_bytes = facts.has_traffic && (facts.ended || !inside);
+    struct record_region part = {
+        .entries = atomic_load(&entry->entries),
+        .rank_seconds = own.seconds + more.seconds,
+        .joules = facts.has_energy ? own.joules + more.joules : NAN,
+        .bytes = has_bytes ? (double)(atomic_load(&entry->bytes) + more.bytes) : NAN};
+    return failed | (part.entries ? add_region(record, name, part) : 0);
+}
+
+static bool is_damaged(const struct ledger *ledger)
+{
+    const struct regions *regions = ledger->shared.memory;
+    bool damaged = ledger->damaged || atomic_load(&regions->faults) > REGIONS_FAULTS;
+    for (unsigned i = 0; i < ledger->count; i++) {
+        const struct regions_entry *entry = &regions->entries[i];
+        damaged |= (atomic_load(&entry->entries) | atomic_load(&entry->bytes)) >> 56 ||
+                   atomic_load(&entry->stray_ends) > 1;
+    }
+    return damaged;
+}
+
+int ledger_record(const struct ledger *ledger, struct ledger_facts facts, struct record *record)
+{
+    const struct regions *regions = ledger->shared.memory;
+    if (is_damaged(ledger))
+        return record_add_note(record, record->nodes->host, "regions-damaged",
+                               "the program overwrote a rank's regions, which are left out");
+    int failed = note_faults(atomic_load(&regions->faults), record);
+    for (unsigned i = 0; i < ledger->count && !failed; i++)
+        failed = record_entry(ledger, i, facts, record);
+    return failed;
+}

@@ -1,0 +1,135 @@
+/* The sampler's answers to the hooks in the node's ranks. */
+#include "sampler/hook_requests.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* How long the hooks may take to find each other; less if this node is short of wrappers. */
+static const int64_t STALL_NS = 120 * SECOND_NS, SUSPECT_STALL_NS = 10 * SECOND_NS;
+
+static void attach(struct hooks *hooks, struct node_rank *rank, pid_t process,
+                   const struct channel_message *request, struct channel_message *reply)
+{
+    struct outcome *outcome = hooks->roster->outcome;
+    struct channel_world world;
+    if (request->length != sizeof world)
+        return;
+    memcpy(&world, request->payload, sizeof world);
+    /* A script may run one MPI program after another. They count into the same tally. */
+    bool again = rank->finalized && !job_gathers(outcome->job) && world.size == outcome->size;
+    if (world.rank < 0 || world.rank >= world.size || rank->exited || (rank->attached && !again))
+        return;
+    if (again)
+        outcome_reopen(outcome);
+    else
+        rank->tally = tally_create(world.size);
+    outcome->size = world.size;
+    rank->attached = true;
+    rank->finalized = false;
+    rank->rank = world.rank;
+    rank->mpi_process = process;
+    node_rank_attached(outcome->node, rank);
+    reply->fd = rank->tally ? tally_fd(rank->tally) : -1;
+    reply->payload = &outcome->agreed;
+    reply->length = sizeof outcome->agreed;
+    reply->value = !hooks->has_carrier;
+    if (!hooks->has_carrier && job_gathers(outcome->job) && request->value != 1)
+        hooks->roster->connecting_ns = clock_now_ns();
+    hooks->has_carrier = true;
+    log_verbose(1, "rank %d of %d has started MPI in process %d", world.rank, world.size, process);
+}
+
+static void agree(struct hooks *hooks, const struct channel_message *request)
+{
+    struct outcome *outcome = hooks->roster->outcome;
+    struct channel_job job;
+    hooks->roster->connecting_ns = 0;
+    if (request->length != sizeof job)
+        return;
+    memcpy(&job, request->payload, sizeof job);
+    if (memchr(job.id, '\0', sizeof job.id) && launcher_is_job_id(job.id)) {
+        outcome->agreed = job;
+        outcome->has_agreed = true;
+    }
+}
+
+/* A helper that the rank has run may be an MPI program too, and its end is not the rank's. */
+static void hear_end(struct hooks *hooks, struct node_rank *rank, pid_t process, bool aborts)
+{
+    struct outcome *outcome = hooks->roster->outcome;
+    if (!aborts) {
+        rank->finalized |= process == rank->mpi_process;
+        node_rank_finalizing(outcome->node, rank);
+        roster_close_if_finished(hooks->roster);
+    } else if (process == rank->mpi_process) {
+        outcome_blame(outcome, "a rank called MPI_Abort");
+        outcome_report_early(outcome);
+        log_drain();
+    }
+}
+
+void hooks_answer(struct hooks *hooks, int fd, const struct channel_message *request)
+{
+    struct outcome *outcome = hooks->roster->outcome;
+    struct node_rank *rank = node_find_rank(outcome->node, request->rank);
+    struct channel_message reply = {.type = CHANNEL_REPLY, .fd = -1};
+    char *record = NULL;
+    if (!rank)
+        return;
+    switch (request->type) {
+    case CHANNEL_INITIALIZING:
+        hooks->roster->entered_init = true;
+        return;
+    case CHANNEL_NO_BACKEND:
+        rank->no_backend = true;
+        break;
+    case CHANNEL_OTHER_WORLD:
+        rank->other_world_size = (int)request->value;
+        break;
+    case CHANNEL_ATTACH:
+        attach(hooks, rank, channel_peer(fd), request, &reply);
+        break;
+    case CHANNEL_CONNECTING:
+        hooks->roster->connecting_ns = clock_now_ns();
+        break;
+    case CHANNEL_CONNECTED:
+        agree(hooks, request);
+        break;
+    case CHANNEL_FINALIZING:
+    case CHANNEL_ABORTING:
+        hear_end(hooks, rank, channel_peer(fd), request->type == CHANNEL_ABORTING);
+        break;
+    case CHANNEL_FETCH:
+        reply.payload = record = outcome_export(outcome, request->value, &reply.length);
+        reply.length = record ? reply.length : 0;
+        break;
+    case CHANNEL_DELIVER:
+        reply.value = outcome_import(outcome, request->payload, request->length);
+        break;
+    case CHANNEL_DELIVERED:
+        outcome->closed.delivered = true;
+        break;
+    default:
+        node_answer(outcome->node, rank, channel_peer(fd), request, &reply);
+        break;
+    }
+    channel_send(fd, &reply);
+    free(record);
+}
+
+int64_t hooks_review(struct hooks *hooks)
+{
+    if (!hooks->roster->connecting_ns)
+        return NEVER_NS;
+    int64_t stall_ns = hooks->roster->connecting_ns +
+                       (roster_is_short(hooks->roster) ? SUSPECT_STALL_NS : STALL_NS);
+    if (clock_now_ns() < stall_ns)
+        return stall_ns;
+    hooks->roster->connecting_ns = 0;
+    hooks->roster->refused_ns = clock_now_ns();
+    roster_tell(hooks->roster, &(struct channel_message){.type = CHANNEL_STALLED, .fd = -1}, false);
+    return NEVER_NS;
+}

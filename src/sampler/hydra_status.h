@@ -1,0 +1,34 @@
+/* Keeping the status of a job that Hydra ends, on one node, because a rank has left MPI unfinished.
+ *
+ * Hydra kills the other ranks, and mixes into the job's status the signal of any that it reaps
+ * while a pipe is still open. That is chance for a bare job, but certain while the sampler prints.
+ * So once all ranks are gone, the sampler names the status on a PMI connection that it borrowed. */
+#ifndef SAMPLER_HYDRA_STATUS_H
+#define SAMPLER_HYDRA_STATUS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct verdict {
+    bool is_wanted;
+    int status;       /* of the first failure, as from wait */
+    int own, lent;    /* the PMI connections of that rank and of another, or -1 */
+    int64_t until_ns; /* for how long they may be held */
+};
+
+void verdict_init(struct verdict *verdict);
+
+/* The descriptors are copied, and may be -1. */
+void verdict_open(struct verdict *verdict, int status, int pmi_fd);
+void verdict_borrow(struct verdict *verdict, int pmi_fd);
+
+/* Lets Hydra see the failed rank go. */
+void verdict_let_go(struct verdict *verdict);
+
+/* Gives up if Hydra lets the job go on. Returns when to call this again. */
+int64_t verdict_review(struct verdict *verdict);
+
+/* Ends the job with its status. A status of 0 is left to Hydra if any rank was CUT_SHORT. */
+void verdict_pass(struct verdict *verdict, bool cut_short);
+
+#endif

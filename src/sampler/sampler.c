@@ -1,0 +1,261 @@
+/* The node's sampler: its process and its loop. */
+#include "sampler/sampler.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "sampler/hook_requests.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* Checkpoints come once a minute, or less often if the job would write over ten a second. */
+static const int64_t CHECKPOINT_NS = 60 * SECOND_NS, CHECKPOINT_PER_NODE_NS = 100 * MILLISECOND_NS;
+
+/* srun may kill a young job without warning. So the first comes FIRST_HASTE times as soon, and the
+ * next ones whenever the job's age has doubled. */
+enum {
+    FIRST_HASTE = 12
+};
+
+/* After SIGTERM, Slurm kills everything within some tens of seconds. For ALARM_NS, checkpoints
+ * come ALARM_HASTE times as often; the first waits a moment for ranks that end at once. */
+static const int64_t ALARM_NS = 120 * SECOND_NS, ALARM_DELAY_NS = 300 * MILLISECOND_NS;
+enum {
+    ALARM_HASTE = 120
+};
+
+struct sampler {
+    const struct job *job;
+    struct node *node;
+    struct outcome outcome;
+    struct roster roster;
+    struct hooks hooks;
+    int listener, epoll;
+    int64_t checkpointed_ns;
+    int64_t alarm_ns; /* when the present alarm began, or 0 */
+    char *announced;  /* the part's path as the wrappers know it */
+};
+
+/* What epoll keeps for a descriptor. */
+struct peer {
+    int fd;
+    int rank; /* of the wrapper that joined through it, or -1 */
+};
+
+static int watch(const struct sampler *sampler, int operation, struct peer peer)
+{
+    struct epoll_event event = {.events = EPOLLIN};
+    memcpy(&event.data, &peer, sizeof peer);
+    return epoll_ctl(sampler->epoll, operation, peer.fd, &event);
+}
+
+static bool admit_wrapper(struct sampler *sampler, int operation, struct peer peer)
+{
+    return watch(sampler, operation, peer) == 0 &&
+           roster_admit(&sampler->roster, peer.fd, peer.rank);
+}
+
+/* An errand may hold a copy of the descriptor, so closing it would not end the watch. */
+static void serve(struct sampler *sampler, struct peer peer)
+{
+    struct channel_message message;
+    bool received = channel_receive(peer.fd, &message) == 0, keep = false;
+    if (received)
+        log_verbose(2, "message %#x from rank %d", message.type, message.rank);
+    if (peer.rank >= 0)
+        keep = received;
+    else if (received && message.type == CHANNEL_JOIN)
+        keep = admit_wrapper(sampler, EPOLL_CTL_MOD, (struct peer){peer.fd, message.rank});
+    else if (received)
+        hooks_answer(&sampler->hooks, peer.fd, &message);
+    if (!keep)
+        watch(sampler, EPOLL_CTL_DEL, peer);
+    if (peer.rank >= 0)
+        roster_hear(&sampler->roster, peer.rank, received ? &message : NULL);
+    else if (!keep)
+        close(peer.fd);
+    channel_message_clear(&message);
+}
+
+static void accept_connection(const struct sampler *sampler)
+{
+    int fd = channel_accept(sampler->listener);
+    if (fd >= 0 && watch(sampler, EPOLL_CTL_ADD, (struct peer){fd, -1}) < 0)
+        close(fd);
+    else if (fd < 0 && errno != EAGAIN && errno != EPERM)
+        clock_sleep(10 * MILLISECOND_NS); /* out of descriptors or memory: do not spin */
+}
+
+static void serve_all(struct sampler *sampler)
+{
+    struct epoll_event events[64];
+    int count = epoll_wait(sampler->epoll, events, sizeof events / sizeof *events, 0);
+    for (int i = 0; i < count; i++) {
+        struct peer peer;
+        memcpy(&peer, &events[i].data, sizeof peer);
+        if (peer.fd == sampler->listener)
+            accept_connection(sampler);
+        else
+            serve(sampler, peer);
+    }
+}
+
+static int64_t usual_checkpoint_ns(const struct launcher *launcher)
+{
+    int64_t period_ns = launcher->nodes * CHECKPOINT_PER_NODE_NS;
+    return period_ns > CHECKPOINT_NS ? period_ns : CHECKPOINT_NS;
+}
+
+int64_t sampler_checkpoint_ns(const struct launcher *launcher, int64_t age_ns)
+{
+    int64_t usual_ns = usual_checkpoint_ns(launcher), first_ns = usual_ns / FIRST_HASTE;
+    return age_ns < first_ns ? first_ns : clock_sooner(age_ns, usual_ns);
+}
+
+static int64_t next_checkpoint_ns(const struct sampler *sampler)
+{
+    const struct job *job = sampler->job;
+    int64_t usual_ns = usual_checkpoint_ns(&job->launcher);
+    int64_t age_ns = sampler->checkpointed_ns - sampler->node->start_ns;
+    int64_t period_ns =
+        job->checkpoint_ns ? job->checkpoint_ns : sampler_checkpoint_ns(&job->launcher, age_ns);
+    int64_t due_ns = period_ns == NEVER_NS ? NEVER_NS : sampler->checkpointed_ns + period_ns;
+    if (!sampler->alarm_ns)
+        return due_ns;
+    return clock_sooner(due_ns, sampler->checkpointed_ns < sampler->alarm_ns
+                                    ? sampler->alarm_ns + ALARM_DELAY_NS
+                                    : sampler->checkpointed_ns + usual_ns / ALARM_HASTE);
+}
+
+/* The wrappers fall back on the part if the sampler is killed. */
+static void announce_part(struct sampler *sampler)
+{
+    char *path = sampler->outcome.store.part;
+    if (!path || (sampler->announced && strcmp(path, sampler->announced) == 0))
+        return;
+    free(sampler->announced);
+    sampler->announced = strdup(path);
+    struct channel_message message = {
+        .type = CHANNEL_CHECKPOINTED, .payload = path, .length = strlen(path), .fd = -1};
+    roster_tell(&sampler->roster, &message, true);
+}
+
+static int64_t review_checkpoints(struct sampler *sampler)
+{
+    int64_t now_ns = clock_now_ns(), alarmed_ns = sampler->roster.alarmed_ns;
+    if (!alarmed_ns || now_ns >= alarmed_ns + ALARM_NS)
+        sampler->alarm_ns = 0;
+    else if (!sampler->alarm_ns)
+        sampler->alarm_ns = alarmed_ns;
+    if (now_ns >= next_checkpoint_ns(sampler)) {
+        sampler->checkpointed_ns = now_ns;
+        outcome_checkpoint(&sampler->outcome);
+    }
+    announce_part(sampler);
+    return next_checkpoint_ns(sampler);
+}
+
+/* Samples until there is news or DUE_NS has come, with one system call of its own per sample. */
+static void await_news(struct sampler *sampler, int64_t due_ns)
+{
+    struct store *store = &sampler->outcome.store;
+    struct pollfd fds[] = {{sampler->epoll, POLLIN, 0}, {store_fd(store), POLLIN, 0}};
+    int64_t now_ns = clock_now_ns();
+    int ready;
+    do {
+        int64_t wake_ns = clock_sooner(node_due_ns(sampler->node), due_ns);
+        struct timespec timeout = clock_span(wake_ns - now_ns);
+        ready = ppoll(fds, fds[1].fd < 0 ? 1 : 2, wake_ns == NEVER_NS ? NULL : &timeout, NULL);
+        node_work(sampler->node);
+    } while (ready <= 0 && (now_ns = clock_now_ns()) < due_ns);
+    if (fds[1].revents)
+        store_settle(store);
+    if (fds[0].revents)
+        serve_all(sampler);
+}
+
+/* What the sampler holds open of the rank's, the launcher would take for the rank being alive. */
+static void detach(const struct job *job)
+{
+    setsid();
+    prctl(PR_SET_NAME, "watt-sampler");
+    if (job->launcher.pmi_fd >= 0)
+        close(job->launcher.pmi_fd);
+    close(STDIN_FILENO);
+    open("/", O_PATH | O_CLOEXEC);
+    struct rlimit files; /* for each rank: its counters and two connections */
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+static void log_sensors(const struct node *node)
+{
+    const struct sensor_set *set = energy_sensors(node->energy);
+    for (const struct sensor *sensor = set->sensors; sensor != set->sensors + set->count; sensor++)
+        log_verbose(1, "%s of %s at %s: %s", sensor->source, sensor->device, sensor->path,
+                    sensor->error ? strerror(sensor->error) : "readable");
+}
+
+static void run(const struct job *job, int listener, int connection)
+{
+    struct sampler sampler = {.job = job, .listener = listener, .hooks.roster = &sampler.roster};
+    sampler.epoll = epoll_create1(EPOLL_CLOEXEC);
+    if (watch(&sampler, EPOLL_CTL_ADD, (struct peer){listener, -1}) < 0 ||
+        !(sampler.node = node_create(&job->energy, job->interval_ns))) {
+        log_error("cannot measure this node: %s", strerror(errno));
+        return;
+    }
+    log_sensors(sampler.node);
+    sampler.checkpointed_ns = sampler.node->start_ns;
+    outcome_init(&sampler.outcome, job, sampler.node);
+    roster_init(&sampler.roster, &sampler.outcome);
+    admit_wrapper(&sampler, EPOLL_CTL_ADD, (struct peer){connection, job->launcher.rank});
+    while (!roster_is_done(&sampler.roster)) {
+        int64_t due_ns = hooks_review(&sampler.hooks);
+        due_ns = clock_sooner(due_ns, roster_review(&sampler.roster));
+        await_news(&sampler, clock_sooner(due_ns, review_checkpoints(&sampler)));
+    }
+    close(listener);
+    bool reported = roster_finish(&sampler.roster);
+    outcome_clear(&sampler.outcome);
+    roster_clear(&sampler.roster, reported);
+    node_destroy(sampler.node);
+    free(sampler.announced);
+}
+
+pid_t sampler_start(const struct job *job, int listener, int *connection)
+{
+    int own_end;
+    if (channel_pair(&own_end, connection) < 0) {
+        close(listener);
+        return -1;
+    }
+    sigset_t all, inherited;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &inherited);
+    pid_t pid = fork();
+    if (pid == 0) {
+        close(*connection);
+        detach(job);
+        run(job, listener, own_end);
+        exit(0);
+    }
+    sigprocmask(SIG_SETMASK, &inherited, NULL);
+    close(listener);
+    close(own_end);
+    if (pid < 0) {
+        close(*connection);
+        *connection = -1;
+    }
+    return pid;
+}

@@ -1,0 +1,17 @@
+/* The node's sampler: a process of its own that measures until the node's last rank has gone.
+ *
+ * It has its own session and takes no signal, so it outlives a launcher's kill and still writes
+ * the node's part. It keeps the stdout and stderr of the wrapper that starts it. */
+#ifndef SAMPLER_SAMPLER_H
+#define SAMPLER_SAMPLER_H
+
+#include "launch/job.h"
+
+/* Forks the sampler, which takes LISTENER over, also on failure. Returns its process id and sets
+ * *CONNECTION, on which a reply says that the measurement has begun; or returns -1. */
+pid_t sampler_start(const struct job *job, int listener, int *connection);
+
+/* The default time to the next checkpoint, after one at AGE_NS; that is 0 for the first. */
+int64_t sampler_checkpoint_ns(const struct launcher *launcher, int64_t age_ns);
+
+#endif

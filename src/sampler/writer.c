@@ -1,0 +1,80 @@
+/* Work on files, done in a forked copy of the sampler. */
+#include "sampler/writer.h"
+
+#include "base/clock.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void perform(errand_task *task, const void *context, struct job_problem *problem)
+{
+    if (task(context, problem))
+        problem->text[0] = '\0';
+}
+
+/* The copy holds the sampler's sockets, so it must not outlive it. */
+static _Noreturn void perform_in_copy(errand_task *task, const void *context, pid_t sampler, int fd)
+{
+    struct job_problem problem;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != sampler)
+        _exit(1);
+    perform(task, context, &problem);
+    _exit(write(fd, problem.text, strlen(problem.text) + 1) < 0);
+}
+
+void errand_start(struct errand *errand, errand_task *task, const void *context)
+{
+    int fds[2];
+    pid_t sampler = getpid();
+    errand->fd = -1;
+    if (pipe2(fds, O_CLOEXEC) == 0) {
+        errand->pid = fork();
+        if (errand->pid == 0)
+            perform_in_copy(task, context, sampler, fds[1]);
+        close(fds[1]);
+        if (errand->pid > 0)
+            errand->fd = fds[0];
+        else
+            close(fds[0]);
+    }
+    if (errand->fd < 0)
+        perform(task, context, &errand->problem);
+}
+
+static bool await_answer(int fd, struct node *node, int64_t deadline_ns)
+{
+    for (;;) {
+        int64_t due_ns = clock_sooner(node_due_ns(node), deadline_ns);
+        struct timespec timeout = clock_span(due_ns - clock_now_ns());
+        if (ppoll(&(struct pollfd){fd, POLLIN, 0}, 1, &timeout, NULL) > 0)
+            return true;
+        if (clock_now_ns() >= deadline_ns)
+            return false;
+        node_work(node);
+    }
+}
+
+const char *errand_finish(struct errand *errand, struct node *node, int64_t deadline_ns)
+{
+    char *text = errand->problem.text;
+    if (errand->fd >= 0) {
+        bool answered = await_answer(errand->fd, node, deadline_ns);
+        if (!answered)
+            kill(errand->pid, SIGKILL);
+        if (!answered || read(errand->fd, text, sizeof errand->problem.text) <= 0)
+            snprintf(text, sizeof errand->problem.text, "cannot write the files: %s",
+                     answered ? "the writing process was killed" : "the file system has stalled");
+        close(errand->fd);
+        errand->fd = -1;
+        /* Some file systems hold even a killed process. */
+        waitpid(errand->pid, NULL, answered ? 0 : WNOHANG);
+    }
+    return *text ? text : NULL;
+}

@@ -1,0 +1,203 @@
+/* The program's process: its start, its signals and its end. */
+#include "wrapper/child.h"
+
+#include "base/log.h"
+#include "wrapper/witness.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static _Noreturn void run_program(const struct child *child, char **command, pid_t wrapper,
+                                  sighandler_t on_child, int error_fd)
+{
+    /* SIGKILL cannot be passed on. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != wrapper)
+        _exit(128 + SIGKILL);
+    signal(SIGCHLD, on_child);
+    sigprocmask(SIG_SETMASK, &child->inherited_mask, NULL);
+    execvp(command[0], command);
+    int error = errno;
+    _exit(write(error_fd, &error, sizeof error) < 0 ? 126 : 127);
+}
+
+/* Returns 0 once the program runs, or the errno of the failure. */
+static int spawn(struct child *child, char **command)
+{
+    int error_pipe[2], error = 0;
+    if (pipe2(error_pipe, O_CLOEXEC) < 0)
+        return errno;
+    sighandler_t on_child = signal(SIGCHLD, SIG_DFL); /* if ignored, there is no status to get */
+    pid_t wrapper = getpid();
+    /* Copying the address space is a tenth of the wrapper's cost. No handler can run in the
+     * borrowed one, and run_program changes nothing there but errno. */
+    /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    pid_t pid = vfork();
+    if (pid == 0)
+        run_program(child, command, wrapper, on_child, error_pipe[1]);
+    /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    child->pid = pid;
+    if (child->pid < 0)
+        error = errno;
+    close(error_pipe[1]);
+    if (child->pid > 0 && read(error_pipe[0], &error, sizeof error) > 0)
+        waitpid(child->pid, NULL, 0);
+    close(error_pipe[0]);
+    return error;
+}
+
+/* A program such as timeout(1) starts a process group. Without the wrapper it would lead the
+ * rank's group already, and the launcher's SIGKILL would reach its children. So have the kernel
+ * kill that group, if it exists, when either end of this pipe closes at the wrapper's death. */
+static void set_tripwire(struct child *child)
+{
+    if (pipe2(child->tripwire, O_CLOEXEC) < 0)
+        return;
+    for (int i = 0; i < 2; i++)
+        if (fcntl(child->tripwire[i], F_SETOWN, -child->pid) == 0 &&
+            fcntl(child->tripwire[i], F_SETSIG, SIGKILL) == 0)
+            fcntl(child->tripwire[i], F_SETFL, O_ASYNC);
+}
+
+static void clear_tripwire(const struct child *child)
+{
+    for (int i = 0; i < 2; i++)
+        fcntl(child->tripwire[i], F_SETFL, 0);
+}
+
+int child_start(struct child *child, char **command, bool signals_descendants)
+{
+    *child = (struct child){.signals_descendants = signals_descendants, .tripwire = {-1, -1}};
+    sigset_t signals;
+    sigfillset(&signals);
+    sigprocmask(SIG_BLOCK, &signals, &child->inherited_mask);
+    child->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    int error = child->signal_fd < 0 ? errno : spawn(child, command);
+    if (error) {
+        sigprocmask(SIG_SETMASK, &child->inherited_mask, NULL);
+        errno = error;
+        return -1;
+    }
+    child->witness = witness_create(command);
+    set_tripwire(child);
+    return 0;
+}
+
+void child_dismiss_witness(struct child *child)
+{
+    witness_destroy(child->witness);
+    child->witness = NULL;
+}
+
+static void reap(struct child *child, int options)
+{
+    struct rusage usage;
+    int status;
+    if (child->exited || wait4(child->pid, &status, options, &usage) != child->pid)
+        return;
+    child->stopped = WIFSTOPPED(status) && WSTOPSIG(status) != SIGSTOP;
+    if (WIFSTOPPED(status) || WIFCONTINUED(status))
+        return;
+    if (WIFEXITED(status)) /* what it leaves running is its own business */
+        clear_tripwire(child);
+    child->exited = true;
+    child->status = status;
+    child->cpu_seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                         (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6;
+}
+
+static bool is_stop(int number)
+{
+    return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}
+
+static void suffer(int number)
+{
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    signal(number, SIG_DFL);
+    raise(number);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    sigprocmask(SIG_BLOCK, &only, NULL);
+}
+
+/* The program may catch a request to stop, so the wrapper stops only once the program has. */
+static void stop_with_child(const struct child *child)
+{
+    sigset_t pending;
+    if (child->stop_signal && child->stopped && sigpending(&pending) == 0 &&
+        !sigismember(&pending, SIGCONT))
+        suffer(child->stop_signal);
+}
+
+/* SEEN is whether the signal went to more than the wrapper. */
+static void pass_on(const struct child *child, int number, bool seen)
+{
+    /* Of a stop and a continuation, only the later one counts. */
+    if (child->stop_signal ? number == SIGCONT : is_stop(number))
+        return;
+    if (!seen)
+        kill(child->pid, number);
+    else if (!child->signals_descendants && getpgid(child->pid) == child->pid)
+        killpg(child->pid, number); /* see set_tripwire */
+    else
+        return;
+    log_verbose(1, "passed on signal %d", number);
+}
+
+int child_take_signal(struct child *child)
+{
+    struct signalfd_siginfo info;
+    if (read(child->signal_fd, &info, sizeof info) != sizeof info)
+        return 0;
+    int number = (int)info.ssi_signo;
+    if (is_stop(number) || number == SIGCONT)
+        child->stop_signal = number == SIGCONT ? 0 : number;
+    if (number == SIGCHLD)
+        reap(child, WNOHANG | WUNTRACED | WCONTINUED);
+    else if (!child->exited && (pid_t)info.ssi_pid != getpid() && /* not our own SIGPIPE */
+             witness_ask(child->witness, number) < 0)
+        pass_on(child, number, false);
+    stop_with_child(child);
+    return number;
+}
+
+int child_relay_fd(const struct child *child)
+{
+    return witness_fd(child->witness);
+}
+
+void child_relay(struct child *child)
+{
+    bool seen;
+    int number = witness_take_answer(child->witness, &seen);
+    if (number > 0)
+        pass_on(child, number, seen);
+    else
+        child_dismiss_witness(child);
+}
+
+void child_kill(struct child *child)
+{
+    if (!child->exited)
+        kill(child->pid, SIGKILL);
+    reap(child, 0);
+    child_dismiss_witness(child);
+    sigprocmask(SIG_SETMASK, &child->inherited_mask, NULL);
+}
+
+int child_hand_on_status(const struct child *child)
+{
+    if (!WIFSIGNALED(child->status))
+        return WEXITSTATUS(child->status);
+    int number = WTERMSIG(child->status);
+    prctl(PR_SET_DUMPABLE, 0); /* a core of ours would overwrite the program's */
+    suffer(number);
+    return 128 + number;
+}

@@ -1,0 +1,50 @@
+/* The program's process: its start, its signals and its end. */
+#ifndef WRAPPER_CHILD_H
+#define WRAPPER_CHILD_H
+
+#include <signal.h>
+#include <stdbool.h>
+
+struct child {
+    pid_t pid;
+    bool exited, stopped;
+    int status; /* as from wait */
+    double cpu_seconds;
+    int signal_fd; /* the wrapper's signals; poll it, then call child_take_signal */
+    struct witness *witness;
+    sigset_t inherited_mask;
+    bool signals_descendants;
+    int stop_signal; /* one that the wrapper has had since its last SIGCONT, or 0 */
+    int tripwire[2];
+};
+
+/* Starts COMMAND, looked up on PATH, with the signal state that the wrapper inherited.
+ * From then on the wrapper gets its signals through signal_fd. If the program cannot be run,
+ * returns -1 with errno set and the signal state restored. SIGNALS_DESCENDANTS is the launcher's.
+ */
+int child_start(struct child *child, char **command, bool signals_descendants);
+
+/* Takes one signal and returns its number, or 0 if there is none. Reaps the child if it has ended,
+ * and passes the signal on if it has not had it. */
+int child_take_signal(struct child *child);
+
+/* A second descriptor to poll, or -1. When it is ready, call child_relay. */
+int child_relay_fd(const struct child *child);
+void child_relay(struct child *child);
+
+/* Call this once the child has exited, before any further event is handled. */
+void child_dismiss_witness(struct child *child);
+
+/* Whether signal NUMBER is one by which users and launchers end a job. */
+static inline bool child_is_ending_signal(int number)
+{
+    return number == SIGTERM || number == SIGINT || number == SIGHUP;
+}
+
+/* Kills the child, waits for it, and restores the wrapper's signal state. */
+void child_kill(struct child *child);
+
+/* Returns the child's exit status, or ends the wrapper with the signal that ended the child. */
+int child_hand_on_status(const struct child *child);
+
+#endif

@@ -1,0 +1,73 @@
+/* The report of a node whose sampler has been lost. */
+#include "wrapper/fallback.h"
+
+#include "base/log.h"
+#include "record/json.h"
+#include "record/merge.h"
+#include "sampler/store.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+/* The socket stays bound until the wrapper exits. */
+bool fallback_claim(const struct channel_ticket *ticket)
+{
+    char name[CHANNEL_NAME_SIZE];
+    snprintf(name, sizeof name, "%.58s.lost", ticket->name);
+    return channel_listen(name) >= 0 || errno != EADDRINUSE;
+}
+
+static struct record *read_part(const char *path)
+{
+    struct record_error error;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return NULL;
+    struct record *record = record_read_file(file, true, &error);
+    fclose(file);
+    return record;
+}
+
+static struct record *make_empty_record(const struct job *job, const char *host, double seconds)
+{
+    const struct launcher *launcher = &job->launcher;
+    int ranks = launcher->local_size > 0 ? launcher->local_size : 1;
+    struct record *record =
+        record_create(launcher->job_id, launcher->size ? launcher->size : ranks);
+    struct record_node *node = record ? record_add_node(record, host, "") : NULL;
+    for (char **word = job->command; node && *word; word++)
+        if (record_add_word(record, *word) < 0)
+            node = NULL;
+    if (!node) {
+        record_destroy(record);
+        return NULL;
+    }
+    record->detailed = false;
+    node->first_rank = launcher->rank;
+    node->ranks = ranks;
+    node->complete = false;
+    node->seconds = record_round(seconds);
+    return record;
+}
+
+void fallback_report(const struct job *job, const char *part, double seconds)
+{
+    struct utsname names;
+    uname(&names);
+    struct record *record = part ? read_part(part) : NULL;
+    bool has_part = record != NULL;
+    if (!has_part)
+        record = make_empty_record(job, names.nodename, seconds);
+    if (!record ||
+        record_add_note(record, names.nodename, "sampler-lost",
+                        "the sampling process was killed or ran out of memory, %s",
+                        has_part ? "so this is its last checkpoint" : "and left no checkpoint") <
+            0 ||
+        record_settle(record) < 0 || job->sink.write(job->sink.context, record, NULL) < 0)
+        log_error("the sampler of %s was lost, and there is no report: %s", names.nodename,
+                  strerror(errno));
+    if (has_part)
+        store_mention_part(part, true);
+    record_destroy(record);
+}

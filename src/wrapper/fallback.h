@@ -1,0 +1,15 @@
+/* The report of a node whose sampler has been lost. */
+#ifndef WRAPPER_FALLBACK_H
+#define WRAPPER_FALLBACK_H
+
+#include "launch/job.h"
+
+/* Whether this wrapper is the one of its node to report for the sampler of TICKET.
+ * All of them ask when they notice the loss. */
+bool fallback_claim(const struct channel_ticket *ticket);
+
+/* Prints the checkpoint at PART with a note. Where PART is NULL or cannot be read, the report has
+ * only the note and the run's SECONDS. */
+void fallback_report(const struct job *job, const char *part, double seconds);
+
+#endif

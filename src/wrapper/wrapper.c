@@ -1,0 +1,209 @@
+/* The life of a wrapper, from the election to the program's exit status. */
+#include "wrapper/wrapper.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "launch/refusal.h"
+#include "sampler/sampler.h"
+#include "wrapper/child.h"
+#include "wrapper/election.h"
+#include "wrapper/fallback.h"
+#include "wrapper/inject.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* How long a sampler that is slow to write may hide a failure, or hold up a job that is to end. */
+static const int64_t HASTE_NS = 5 * SECOND_NS;
+
+/* How long a child that ends at once stays unreaped, for the sampler to see where it ran. */
+enum {
+    FOLLOW_PATIENCE_MS = 500
+};
+
+struct wrapper {
+    const struct job *job;
+    struct channel_ticket ticket;
+    int64_t start_ns;
+    struct child child;
+    pid_t sampler;  /* if this wrapper started it, else 0 or less */
+    int connection; /* to the sampler, or -1 */
+    char *part;     /* the path of its last checkpoint, or NULL */
+    bool stalled;   /* it says that the job must be ended */
+    bool is_heir;   /* it was lost, and this wrapper reports */
+};
+
+/* Returns 0, or the status of a refusal. */
+static int prepare_environment(const struct launcher *launcher, const struct channel_ticket *ticket)
+{
+    char *hook = inject_find_hook();
+    int status = 0;
+    if (!hook)
+        status = refusal_announce(launcher, STATUS_REFUSED,
+                                  "the hook library is not in " HOOK_DIR_FROM_BIN
+                                  " from this executable; install mpi_wattmeter again");
+    else if (inject_hook(hook, ticket) < 0)
+        status =
+            refusal_announce(launcher, STATUS_REFUSED, "cannot preload '%s': %s", hook,
+                             errno == EINVAL ? "its path has a space or a colon" : strerror(errno));
+    else
+        log_verbose(1, "launcher: %s; %d ranks, %d on this node; hook: %s", launcher->name,
+                    launcher->size, launcher->local_size, hook);
+    free(hook);
+    return status;
+}
+
+static void join_sampler(struct wrapper *wrapper)
+{
+    bool won;
+    int fd = election_run(&wrapper->job->launcher, &wrapper->ticket, &won);
+    if (fd >= 0 && won)
+        wrapper->sampler = sampler_start(wrapper->job, fd, &wrapper->connection);
+    else
+        wrapper->connection = fd;
+    if (wrapper->connection < 0)
+        log_error("rank %d runs unmeasured: %s", wrapper->job->launcher.rank, strerror(errno));
+}
+
+static void tell_sampler(const struct wrapper *wrapper, struct channel_message message)
+{
+    message.rank = wrapper->job->launcher.rank;
+    if (wrapper->connection >= 0)
+        channel_send(wrapper->connection, &message);
+}
+
+static void hang_up(struct wrapper *wrapper)
+{
+    if (wrapper->connection >= 0)
+        close(wrapper->connection);
+    wrapper->connection = -1;
+}
+
+/* Takes one message. Returns whether it was a reply, or none will come. */
+static bool hear_sampler(struct wrapper *wrapper)
+{
+    struct channel_message message;
+    if (channel_receive(wrapper->connection, &message) < 0) {
+        hang_up(wrapper);
+        wrapper->is_heir = fallback_claim(&wrapper->ticket);
+        return true;
+    }
+    bool is_reply = message.type == CHANNEL_REPLY;
+    wrapper->stalled |= message.type == CHANNEL_STALLED;
+    if (message.type == CHANNEL_PMI)
+        tell_sampler(wrapper, (struct channel_message){.type = CHANNEL_PMI,
+                                                       .fd = wrapper->job->launcher.pmi_fd});
+    if (message.type == CHANNEL_CHECKPOINTED) {
+        free(wrapper->part);
+        wrapper->part = message.payload;
+        message.payload = NULL;
+    }
+    if (is_reply && message.value && wrapper->sampler > 0)
+        waitpid(wrapper->sampler, NULL, 0);
+    channel_message_clear(&message);
+    return is_reply;
+}
+
+/* Waits for one round of events, until *DEADLINE_NS at most; a signal that asks the job to end
+ * brings that closer. Returns whether the sampler has replied. */
+static bool handle_events(struct wrapper *wrapper, int64_t *deadline_ns)
+{
+    struct pollfd fds[] = {{wrapper->child.signal_fd, POLLIN, 0},
+                           {child_relay_fd(&wrapper->child), POLLIN, 0},
+                           {wrapper->connection, POLLIN, 0}};
+    struct timespec timeout = clock_span(*deadline_ns - clock_now_ns());
+    ppoll(fds, sizeof fds / sizeof *fds, *deadline_ns == NEVER_NS ? NULL : &timeout, NULL);
+    if (fds[1].revents)
+        child_relay(&wrapper->child);
+    int number = fds[0].revents ? child_take_signal(&wrapper->child) : 0;
+    if (child_is_ending_signal(number)) {
+        tell_sampler(wrapper, (struct channel_message){.type = CHANNEL_SIGNALLED, .fd = -1});
+        *deadline_ns = clock_sooner(*deadline_ns, clock_now_ns() + HASTE_NS);
+    }
+    return fds[2].revents && hear_sampler(wrapper);
+}
+
+static void report_exit(struct wrapper *wrapper)
+{
+    const struct launcher *launcher = &wrapper->job->launcher;
+    struct child *child = &wrapper->child;
+    tell_sampler(wrapper,
+                 (struct channel_message){.type = CHANNEL_EXITED,
+                                          .value = child->status,
+                                          .payload = &child->cpu_seconds,
+                                          .length = sizeof child->cpu_seconds,
+                                          .fd = launcher->awaits_output ? launcher->pmi_fd : -1});
+    child_dismiss_witness(child); /* while the sampler works */
+    bool is_urgent = child->status != 0 && launcher->size != 1;
+    int64_t deadline_ns = is_urgent ? clock_now_ns() + HASTE_NS : NEVER_NS;
+    while (wrapper->connection >= 0 && clock_now_ns() < deadline_ns)
+        if (handle_events(wrapper, &deadline_ns))
+            break;
+    if (wrapper->is_heir)
+        fallback_report(wrapper->job, wrapper->part,
+                        (double)(clock_now_ns() - wrapper->start_ns) * 1e-9);
+}
+
+/* The message comes first: the child's death alone can end the job. */
+static int end_stalled_job(struct wrapper *wrapper)
+{
+    log_error("some ranks are not under mpi_wattmeter or have a statically linked MPI, and the "
+              "others wait for them; put mpi_wattmeter before every program of the launcher's "
+              "line, or use --per-node");
+    child_kill(&wrapper->child);
+    return refusal_end_job(&wrapper->job->launcher, STATUS_REFUSED);
+}
+
+static int supervise(struct wrapper *wrapper)
+{
+    struct child *child = &wrapper->child;
+    int lent = energy_lend(&wrapper->job->energy);
+    tell_sampler(wrapper, (struct channel_message){
+                              .type = CHANNEL_STARTED, .value = child->pid, .fd = lent});
+    if (lent >= 0)
+        close(lent);
+    if (wrapper->connection >= 0)
+        poll(&(struct pollfd){wrapper->connection, POLLIN, 0}, 1, FOLLOW_PATIENCE_MS);
+    while (!child->exited) {
+        handle_events(wrapper, &(int64_t){NEVER_NS});
+        if (wrapper->stalled)
+            return end_stalled_job(wrapper);
+    }
+    report_exit(wrapper);
+    return child_hand_on_status(child);
+}
+
+static int refuse_program(struct wrapper *wrapper, int error)
+{
+    tell_sampler(wrapper, (struct channel_message){.type = CHANNEL_REFUSED, .fd = -1});
+    while (wrapper->connection >= 0 && !hear_sampler(wrapper))
+        continue;
+    return refusal_announce(&wrapper->job->launcher,
+                            error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN,
+                            "cannot run '%s': %s", wrapper->job->command[0], strerror(error));
+}
+
+int wrapper_run(const struct job *job)
+{
+    const struct launcher *launcher = &job->launcher;
+    struct wrapper wrapper = {.job = job,
+                              .ticket = {"", launcher->rank, launcher->size, job_gathers(job)},
+                              .start_ns = clock_now_ns(),
+                              .connection = -1};
+    join_sampler(&wrapper);
+    int status = prepare_environment(launcher, &wrapper.ticket);
+    if (status != 0)
+        return status;
+    if (wrapper.sampler > 0)
+        hear_sampler(&wrapper); /* the first sample precedes the program */
+    if (child_start(&wrapper.child, job->command, launcher->signals_descendants) < 0)
+        status = refuse_program(&wrapper, errno);
+    else
+        status = supervise(&wrapper);
+    free(wrapper.part);
+    return status;
+}

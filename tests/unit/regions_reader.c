@@ -1,0 +1,73 @@
+/* The sampler's reading of a rank's regions. */
+#include "sample/regions_reader.h"
+#include "base/clock.h"
+#include "channel/regions.h"
+#include "unit.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+static struct ledger *ledger;
+static struct regions *regions;
+static struct record *record;
+static int64_t start_ns;
+
+static void set_up(void)
+{
+    start_ns = clock_now_ns() - 10 * SECOND_NS;
+    ledger = ledger_create(start_ns);
+    regions = mmap(NULL, sizeof *regions, PROT_READ | PROT_WRITE, MAP_SHARED, ledger_fd(ledger), 0);
+    record = record_create("id", 1);
+    record_add_node(record, "host", "");
+    snprintf(regions->names[0], sizeof regions->names[0], "solve");
+    regions->entries[0].entries = 1;
+    regions->count = 1;
+}
+
+static void tear_down(void)
+{
+    ledger_destroy(ledger);
+    record_destroy(record);
+}
+
+static void toggle_at(int seconds)
+{
+    regions->entries[0].time =
+        regions_toggle(regions->entries[0].time, start_ns + seconds * SECOND_NS);
+}
+
+START_TEST(each_period_is_charged_at_its_own_power)
+{
+    toggle_at(1);
+    ledger_update(ledger, start_ns + 2 * SECOND_NS, 100);
+    toggle_at(4);
+    toggle_at(5);
+    ledger_update(ledger, start_ns + 6 * SECOND_NS, 10);
+    ck_assert_int_eq(ledger_record(ledger, (struct ledger_facts){true, true, false}, record), 0);
+    const struct record_region *region = record->nodes->regions;
+    ck_assert(region->rank_seconds == 4 && region->joules == 130);
+    /* The rank was killed inside it, which is no mistake, but its bytes are not known. */
+    ck_assert(isnan(region->bytes) && record->note_count == 0);
+}
+END_TEST
+
+START_TEST(scribbled_memory_gives_a_note_and_no_figure)
+{
+    unsigned char *bytes = (unsigned char *)regions;
+    size_t first = _i % 2 ? offsetof(struct regions, entries) : 0;
+    for (size_t i = first; i < first + 8 * (1 + random_below(1 + (unsigned)_i * 400)); i++)
+        bytes[i] = (unsigned char)(1 + random_below(254));
+    ledger_update(ledger, clock_now_ns(), 100);
+    ck_assert_int_eq(ledger_record(ledger, (struct ledger_facts){true, true, true}, record), 0);
+    ck_assert_uint_eq(record->nodes->region_count, 0);
+    ck_assert_str_eq(record->notes->code, "regions-damaged");
+}
+END_TEST
+
+UNIT_GROUP(ledger)
+{
+    tcase_add_checked_fixture(tests, set_up, tear_down);
+    tcase_add_test(tests, each_period_is_charged_at_its_own_power);
+    tcase_add_loop_test(tests, scribbled_memory_gives_a_note_and_no_figure, 0, 4);
+}
