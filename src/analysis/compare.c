@@ -48,7 +48,7 @@ void compare_clear(struct comparison *comparison)
 static double choose_energy(struct compare_run *run, const struct totals *totals)
 {
     const double joules[] = {totals->joules, totals->node_joules, totals->estimated_joules, NAN};
-    static const enum source_role roles[] = {ROLE_PART, ROLE_WHOLE_NODE, ROLE_ESTIMATE};
+    static const enum source_role roles[] = {ROLE_COMPONENT, ROLE_WHOLE_NODE, ROLE_ESTIMATE};
     enum compare_basis basis = BASIS_MEASURED;
     while (basis < BASIS_NONE && isnan(joules[basis]))
         basis++;
@@ -68,9 +68,9 @@ static double choose_energy(struct compare_run *run, const struct totals *totals
 static int describe_run(struct compare_run *run, const struct record *record)
 {
     struct totals totals;
-    struct profile profile;
+    struct job_usage job_usage;
     totals_compute(record, &totals);
-    int failed = profile_compute(record, &profile);
+    int failed = job_usage_compute(record, &job_usage);
     *run = (struct compare_run){
         .ranks = record->job_ranks, .nodes = record->node_count, .complete = totals.complete};
     double joules = choose_energy(run, &totals);
@@ -79,10 +79,10 @@ static int describe_run(struct compare_run *run, const struct record *record)
     run->figures[FIGURE_TIME] = totals.seconds;
     run->figures[FIGURE_POWER] = totals.seconds > 0 ? joules / totals.seconds : NAN;
     run->figures[FIGURE_EDP] = joules * totals.seconds;
-    run->figures[FIGURE_MPI_SHARE] = observed ? 100 * profile.mpi_share : NAN;
+    run->figures[FIGURE_MPI_SHARE] = observed ? 100 * job_usage.mpi_share : NAN;
     run->figures[FIGURE_MESSAGES] = observed ? (double)totals.sent.messages : NAN;
     run->figures[FIGURE_BYTES] = observed ? (double)totals.sent.bytes : NAN;
-    profile_clear(&profile);
+    job_usage_clear(&job_usage);
     return failed;
 }
 

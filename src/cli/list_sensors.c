@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "energy/devices.h"
-#include "format/table.h"
+#include "format/columns.h"
 #include "launch/refusal.h"
 
 #include <errno.h>
@@ -43,11 +43,11 @@ enum {
     COLUMNS = 7
 };
 
-static void write_row(struct table *table, const char *const cells[COLUMNS])
+static void write_row(struct columns *columns, const char *const cells[COLUMNS])
 {
     for (int i = 0; i < COLUMNS; i++)
-        table_cell(table, "%s", cells[i]);
-    table_end_row(table);
+        columns_cell(columns, "%s", cells[i]);
+    columns_end_row(columns);
 }
 
 static const char *name_use(const struct part *part, const struct meter *meter)
@@ -63,7 +63,7 @@ static const char *name_use(const struct part *part, const struct meter *meter)
     return part_is_counted(part) ? "counted" : "shown";
 }
 
-static void write_part(struct table *table, const char *host, const struct part *part)
+static void write_part(struct columns *columns, const char *host, const struct part *part)
 {
     for (size_t i = 0; i < part->gauge.count; i++) {
         const struct meter *meter = &part->gauge.members[i].meter;
@@ -71,9 +71,10 @@ static void write_part(struct table *table, const char *host, const struct part 
         char covers[128];
         snprintf(covers, sizeof covers, "%s%s", source_description(part->source),
                  sensor->power ? ", integrated from power" : "");
-        write_row(table, (const char *[]){host, sensor->plugin->name, sensor->source,
-                                          sensor->device, meter->error ? "unreadable" : "readable",
-                                          name_use(part, meter), covers});
+        write_row(columns,
+                  (const char *[]){host, sensor->plugin->name, sensor->source, sensor->device,
+                                   meter->error ? "unreadable" : "readable", name_use(part, meter),
+                                   covers});
     }
 }
 
@@ -138,16 +139,16 @@ static void write_remedies(const struct survey *survey, FILE *out)
 
 static void write_survey(const struct survey *survey, const struct energy_config *config, FILE *out)
 {
-    struct table table = {out, 0};
+    struct columns columns = {out, 0};
     const char *host = survey->names.nodename;
     const struct parts *parts = survey->parts;
-    write_row(&table,
+    write_row(&columns,
               (const char *[]){"#Node", "Plugin", "Source", "Device", "State", "Use", "Covers"});
     for (size_t i = 0; i < parts->count; i++)
-        write_part(&table, host, &parts->items[i]);
+        write_part(&columns, host, &parts->items[i]);
     if (config->estimate && !parts_measure(parts, SOURCE_PKG) &&
         !parts_measure(parts, SOURCE_MODULE))
-        write_row(&table,
+        write_row(&columns,
                   (const char *[]){host, "estimate", source_name(SOURCE_ESTIMATE), "cpu",
                                    "fallback", "shown", source_description(SOURCE_ESTIMATE)});
     for (size_t i = 0; i < survey->remedies->note_count; i++) {

@@ -224,7 +224,8 @@ bool part_is_shown(const struct part *part)
 
 bool part_is_counted(const struct part *part)
 {
-    return !part->spare && part->use == READING_COUNTED && source_role(part->source) == ROLE_PART;
+    return !part->spare && part->use == READING_COUNTED &&
+           source_role(part->source) == ROLE_COMPONENT;
 }
 
 bool parts_measure(const struct parts *parts, enum source source)

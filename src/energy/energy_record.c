@@ -237,6 +237,6 @@ int energy_record(struct energy *energy, struct record *record)
         !has_cpu || lacks_sockets(parts, SOURCE_PKG) || lacks_sockets(parts, SOURCE_RAM);
     for (size_t i = 0; i < energy->relay_count; i++)
         node->lower_bound |= find_gpu_trouble(energy, &energy->relays[i], false) != NULL;
-    node->lower_bound &= !isnan(totals_node_role(node, ROLE_PART));
+    node->lower_bound &= !isnan(totals_node_role(node, ROLE_COMPONENT));
     return !has_cpu && energy->config.estimate ? record_estimate(record) : 0;
 }

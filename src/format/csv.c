@@ -1,7 +1,7 @@
 /* Cells of a CSV table. */
 #include "format/csv.h"
 
-#include "format/table.h"
+#include "format/columns.h"
 #include "record/record.h"
 
 #include <ctype.h>

@@ -1,8 +1,8 @@
 /* Findings that are worded once, and set as text or as a list on a page. */
 #include "format/sentence.h"
 
+#include "format/columns.h"
 #include "format/html_page.h"
-#include "format/table.h"
 
 #include <stdarg.h>
 

@@ -1,5 +1,5 @@
 /* Judged links as text. */
-#include "format/table.h"
+#include "format/columns.h"
 #include "links/findings.h"
 #include "links/output.h"
 
@@ -11,7 +11,7 @@ enum {
 
 static void write_links(const struct links *links, bool all, FILE *out)
 {
-    struct table table = {.out = out};
+    struct columns columns = {.out = out};
     fputs(all ? "\n" : "\nOnly faulty links are listed; --details lists all.\n", out);
     fputs(
         "#From:rank      To:rank         MB/s            latency(us)     mismatches      verdict\n",
@@ -20,37 +20,37 @@ static void write_links(const struct links *links, bool all, FILE *out)
         const struct link *link = &links->links[i];
         if (!all && !findings_is_faulty(link))
             continue;
-        table_cell(&table, "%s:%d", links_host(links, link->src), link->src);
-        table_cell(&table, "%s:%d", links_host(links, link->dst), link->dst);
-        table_cell(&table, "%.2f", link->figures.mb_per_s);
-        table_cell(&table, "%.2f", link->figures.latency_us);
-        table_cell(&table, "%" PRIu64, link->figures.mismatches);
-        table_cell(&table, "%s", findings_mark(link));
-        table_end_row(&table);
+        columns_cell(&columns, "%s:%d", links_host(links, link->src), link->src);
+        columns_cell(&columns, "%s:%d", links_host(links, link->dst), link->dst);
+        columns_cell(&columns, "%.2f", link->figures.mb_per_s);
+        columns_cell(&columns, "%.2f", link->figures.latency_us);
+        columns_cell(&columns, "%" PRIu64, link->figures.mismatches);
+        columns_cell(&columns, "%s", findings_mark(link));
+        columns_end_row(&columns);
     }
 }
 
-static void write_range(struct table *table, enum link_kind kind, const char *figure,
+static void write_range(struct columns *columns, enum link_kind kind, const char *figure,
                         struct links_range range)
 {
-    table_cell(table, "%s", findings_kind_name(kind));
-    table_cell(table, "%s", figure);
-    table_cell(table, "%.2f", range.mean);
-    table_cell(table, "%.2f", range.least);
-    table_cell(table, "%.2f", range.most);
-    table_end_row(table);
+    columns_cell(columns, "%s", findings_kind_name(kind));
+    columns_cell(columns, "%s", figure);
+    columns_cell(columns, "%.2f", range.mean);
+    columns_cell(columns, "%.2f", range.least);
+    columns_cell(columns, "%.2f", range.most);
+    columns_end_row(columns);
 }
 
 static void write_summary(const struct links *links, FILE *out)
 {
-    struct table table = {.out = out};
+    struct columns columns = {.out = out};
     fputs("\n#Links          Figure          average         minimum         maximum\n", out);
     for (enum link_kind kind = 0; kind <= KIND_COUNT; kind++) {
         struct links_summary summary = links_summarise(links, kind);
         if (kind < KIND_COUNT && (summary.count == 0 || summary.count == links->link_count))
             continue;
-        write_range(&table, kind, "MB/s", summary.mb_per_s);
-        write_range(&table, kind, "latency(us)", summary.latency_us);
+        write_range(&columns, kind, "MB/s", summary.mb_per_s);
+        write_range(&columns, kind, "latency(us)", summary.latency_us);
     }
     putc('\n', out);
 }

@@ -12,7 +12,7 @@ static const double WORST_ERROR = 0.15;
 /* A rank is awaited if it waits less than the mean by this share of its time, beyond the error. */
 static const double CLEAR_LEAD = 0.05;
 
-double profile_share(const struct record_usage *usage)
+double usage_mpi_share(const struct record_usage *usage)
 {
     bool tells = usage->mpi_error_seconds < WORST_ERROR * usage->watched_seconds;
     return tells ? usage->mpi_seconds / usage->watched_seconds : NAN;
@@ -29,55 +29,55 @@ static int by_cost(const void *left, const void *right)
 
 static int by_name(const void *left, const void *right)
 {
-    const struct profile_region *a = left, *b = right;
+    const struct job_region *a = left, *b = right;
     return strcmp(a->name, b->name);
 }
 
 static int by_length(const void *left, const void *right)
 {
-    const struct profile_region *a = left, *b = right;
+    const struct job_region *a = left, *b = right;
     int order = ORDER(b->seconds, a->seconds);
     return order ? order : by_name(a, b);
 }
 
 /* Folds the nodes' entries of a name into one, whose seconds become a mean. */
-static void fold_regions(struct profile *profile)
+static void fold_regions(struct job_usage *job_usage)
 {
-    ARRAY_SORT(profile->regions, profile->region_count, by_name);
+    ARRAY_SORT(job_usage->regions, job_usage->region_count, by_name);
     size_t kept = 0;
-    for (size_t i = 0; i < profile->region_count; i++) {
-        struct profile_region region = profile->regions[i];
-        if (kept == 0 || by_name(&profile->regions[kept - 1], &region) != 0) {
-            profile->regions[kept++] = region;
+    for (size_t i = 0; i < job_usage->region_count; i++) {
+        struct job_region region = job_usage->regions[i];
+        if (kept == 0 || by_name(&job_usage->regions[kept - 1], &region) != 0) {
+            job_usage->regions[kept++] = region;
             continue;
         }
-        struct profile_region *sum = &profile->regions[kept - 1];
+        struct job_region *sum = &job_usage->regions[kept - 1];
         sum->ranks += region.ranks;
         sum->entries += region.entries;
         sum->seconds = record_round(sum->seconds + region.seconds);
         sum->joules = record_round(totals_add(sum->joules, region.joules));
         sum->bytes += region.bytes;
     }
-    profile->region_count = kept;
+    job_usage->region_count = kept;
     for (size_t i = 0; i < kept; i++)
-        profile->regions[i].seconds /= fmax((double)profile->regions[i].ranks, 1);
-    ARRAY_SORT(profile->regions, profile->region_count, by_length);
+        job_usage->regions[i].seconds /= fmax((double)job_usage->regions[i].ranks, 1);
+    ARRAY_SORT(job_usage->regions, job_usage->region_count, by_length);
 }
 
-static int add_regions(struct profile *profile, const struct record_node *node)
+static int add_regions(struct job_usage *job_usage, const struct record_node *node)
 {
     for (size_t i = 0; i < node->region_count; i++) {
         const struct record_region *part = &node->regions[i];
-        struct profile_region *added = ARRAY_APPEND(profile->regions, profile->region_count);
+        struct job_region *added = ARRAY_APPEND(job_usage->regions, job_usage->region_count);
         if (!added)
             return -1;
-        *added = (struct profile_region){part->name,         part->ranks,  part->entries,
-                                         part->rank_seconds, part->joules, part->bytes};
+        *added = (struct job_region){part->name,         part->ranks,  part->entries,
+                                     part->rank_seconds, part->joules, part->bytes};
     }
     return 0;
 }
 
-static void find_waits(const struct record *record, struct profile *profile)
+static void find_waits(const struct record *record, struct job_usage *job_usage)
 {
     struct record_node job = {0};
     double ranks = 0;
@@ -90,53 +90,55 @@ static void find_waits(const struct record *record, struct profile *profile)
             ranks += node->observed_ranks;
         }
     }
-    memcpy(profile->least_waits, job.least_waits, sizeof job.least_waits);
-    profile->least_wait_count = job.least_wait_count;
-    profile->longest_wait = job.longest_wait;
-    profile->mean_mpi_seconds = ranks > 0 ? profile->usage.mpi_seconds / ranks : NAN;
-    double lead = (CLEAR_LEAD + profile->mpi_share_error) * profile->usage.watched_seconds / ranks;
+    memcpy(job_usage->least_waits, job.least_waits, sizeof job.least_waits);
+    job_usage->least_wait_count = job.least_wait_count;
+    job_usage->longest_wait = job.longest_wait;
+    job_usage->mean_mpi_seconds = ranks > 0 ? job_usage->sum.mpi_seconds / ranks : NAN;
+    double lead =
+        (CLEAR_LEAD + job_usage->mpi_share_error) * job_usage->sum.watched_seconds / ranks;
     /* Among many ranks, some are always low by chance; they must come near the first. */
-    lead = fmax(lead, (profile->mean_mpi_seconds - job.least_waits->mpi_seconds) / 2);
-    for (size_t i = 0; i < job.least_wait_count && !isnan(profile->mpi_share); i++)
-        profile->awaited_count += job.least_waits[i].mpi_seconds < profile->mean_mpi_seconds - lead;
+    lead = fmax(lead, (job_usage->mean_mpi_seconds - job.least_waits->mpi_seconds) / 2);
+    for (size_t i = 0; i < job.least_wait_count && !isnan(job_usage->mpi_share); i++)
+        job_usage->awaited_count +=
+            job.least_waits[i].mpi_seconds < job_usage->mean_mpi_seconds - lead;
 }
 
 /* Daemons, the launcher and the kernel's coarse ticks do not make a node shared. */
-static void find_sharing(const struct record *record, struct profile *profile)
+static void find_sharing(const struct record *record, struct job_usage *job_usage)
 {
     double busy_seconds = 0, own_seconds = 0;
     for (size_t i = 0; i < record->node_count; i++) {
         const struct record_node *node = &record->nodes[i];
         double others = node->busy_seconds - node->usage.cpu_seconds;
         if (others > 0.1 * node->busy_seconds && others > 0.5 + 0.25 * node->seconds) {
-            profile->shared_nodes++;
+            job_usage->shared_nodes++;
             busy_seconds += node->busy_seconds;
             own_seconds += node->usage.cpu_seconds;
         }
     }
-    profile->share_of_busy = profile->shared_nodes ? own_seconds / busy_seconds : NAN;
+    job_usage->share_of_busy = job_usage->shared_nodes ? own_seconds / busy_seconds : NAN;
 }
 
-int profile_compute(const struct record *record, struct profile *profile)
+int job_usage_compute(const struct record *record, struct job_usage *job_usage)
 {
-    *profile = (struct profile){.usage = record_usage_none()};
-    struct record_usage *usage = &profile->usage;
+    *job_usage = (struct job_usage){.sum = record_usage_none()};
+    struct record_usage *usage = &job_usage->sum;
     for (size_t i = 0; i < record->node_count; i++)
         if (record_usage_add(usage, &record->nodes[i].usage) < 0 ||
-            add_regions(profile, &record->nodes[i]) < 0)
+            add_regions(job_usage, &record->nodes[i]) < 0)
             return -1;
     ARRAY_SORT(usage->calls, usage->call_count, by_cost);
-    fold_regions(profile);
-    profile->mpi_share = profile_share(usage);
-    profile->mpi_share_error =
-        isnan(profile->mpi_share) ? NAN : usage->mpi_error_seconds / usage->watched_seconds;
-    find_waits(record, profile);
-    find_sharing(record, profile);
+    fold_regions(job_usage);
+    job_usage->mpi_share = usage_mpi_share(usage);
+    job_usage->mpi_share_error =
+        isnan(job_usage->mpi_share) ? NAN : usage->mpi_error_seconds / usage->watched_seconds;
+    find_waits(record, job_usage);
+    find_sharing(record, job_usage);
     return 0;
 }
 
-void profile_clear(struct profile *profile)
+void job_usage_clear(struct job_usage *job_usage)
 {
-    free(profile->usage.calls);
-    free(profile->regions);
+    free(job_usage->sum.calls);
+    free(job_usage->regions);
 }

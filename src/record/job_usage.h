@@ -5,7 +5,7 @@
 #include "record/record.h"
 
 /* A region over the whole job. The name is the record's. */
-struct profile_region {
+struct job_region {
     const char *name;
     int64_t ranks; /* that entered it */
     uint64_t entries;
@@ -13,8 +13,8 @@ struct profile_region {
     double joules, bytes;
 };
 
-struct profile {
-    struct record_usage usage; /* of all ranks; its calls are in order of cost, highest first */
+struct job_usage {
+    struct record_usage sum; /* of all ranks; its calls are in order of cost, highest first */
     double mpi_share, mpi_share_error; /* 0 to 1; NAN if unobserved, or the run was too short */
     double mean_mpi_seconds;           /* of a rank */
     struct record_wait least_waits[RECORD_LEAST_WAITS], longest_wait; /* as in a node */
@@ -22,15 +22,15 @@ struct profile {
     size_t awaited_count; /* how many of the least waits are of ranks that others clearly await */
     size_t shared_nodes;  /* on which other work was clearly busy too */
     double share_of_busy; /* the job's part of the busy CPU time on those, 0 to 1 */
-    struct profile_region *regions; /* longest first */
+    struct job_region *regions; /* longest first */
     size_t region_count;
 };
 
-/* Returns -1 if memory runs out. Either way, profile_clear follows. */
-int profile_compute(const struct record *record, struct profile *profile);
-void profile_clear(struct profile *profile);
+/* Returns -1 if memory runs out. Either way, job_usage_clear follows. */
+int job_usage_compute(const struct record *record, struct job_usage *job_usage);
+void job_usage_clear(struct job_usage *job_usage);
 
 /* The share of USAGE's time that was inside MPI, or NAN if its samples are too few to tell. */
-double profile_share(const struct record_usage *usage);
+double usage_mpi_share(const struct record_usage *usage);
 
 #endif

@@ -110,19 +110,20 @@ static json_t *put_waits(json_t *object, const struct record_wait *least, size_t
     return value_put(object, "longest_wait", count ? build_wait(longest) : json_null());
 }
 
-json_t *build_mpi(const struct profile *profile, const struct totals *totals)
+json_t *build_mpi(const struct job_usage *job_usage, const struct totals *totals)
 {
-    json_t *mpi = value_put(json_object(), "share", value_figure(profile->mpi_share));
-    mpi = value_put(mpi, "share_error", value_figure(profile->mpi_share_error));
-    mpi = put_usage(mpi, &profile->usage, totals->observed_ranks > 0 && !totals->sent.messages);
-    return put_waits(mpi, profile->least_waits, profile->least_wait_count, profile->longest_wait);
+    json_t *mpi = value_put(json_object(), "share", value_figure(job_usage->mpi_share));
+    mpi = value_put(mpi, "share_error", value_figure(job_usage->mpi_share_error));
+    mpi = put_usage(mpi, &job_usage->sum, totals->observed_ranks > 0 && !totals->sent.messages);
+    return put_waits(mpi, job_usage->least_waits, job_usage->least_wait_count,
+                     job_usage->longest_wait);
 }
 
-json_t *build_job_regions(const struct profile *profile, bool observed)
+json_t *build_job_regions(const struct job_usage *job_usage, bool observed)
 {
-    json_t *regions = profile->region_count || observed ? json_array() : json_null();
-    for (size_t i = 0; i < profile->region_count; i++) {
-        const struct profile_region *region = &profile->regions[i];
+    json_t *regions = job_usage->region_count || observed ? json_array() : json_null();
+    for (size_t i = 0; i < job_usage->region_count; i++) {
+        const struct job_region *region = &job_usage->regions[i];
         regions = value_append(regions, json_pack("{s:s, s:I, s:o, s:o, s:o, s:o}", "name",
                                                   region->name, "ranks", (json_int_t)region->ranks,
                                                   "entries", value_count(true, region->entries),
@@ -191,7 +192,7 @@ json_t *build_node(const struct record *record, size_t index)
     object = value_put(object, "complete", json_boolean(node->complete));
     object = value_put(object, "seconds", value_figure(node->seconds));
     object = value_put(object, "busy_seconds", value_figure(node->busy_seconds));
-    object = value_put(object, "joules", value_figure(totals_node_role(node, ROLE_PART)));
+    object = value_put(object, "joules", value_figure(totals_node_role(node, ROLE_COMPONENT)));
     object =
         value_put(object, "estimated_joules", value_figure(totals_node_role(node, ROLE_ESTIMATE)));
     object = value_put(object, "unattributed_joules", value_figure(node->unattributed_joules));

@@ -13,7 +13,7 @@ element_builder build_node, build_rank, build_pair, build_placement, build_note;
 json_t *build_job(const struct record *record, const struct totals *totals);
 json_t *build_energy(const struct record *record, const struct totals *totals);
 json_t *build_traffic(int64_t observed_ranks, struct record_traffic sent);
-json_t *build_mpi(const struct profile *profile, const struct totals *totals);
-json_t *build_job_regions(const struct profile *profile, bool observed);
+json_t *build_mpi(const struct job_usage *job_usage, const struct totals *totals);
+json_t *build_job_regions(const struct job_usage *job_usage, bool observed);
 
 #endif

@@ -51,12 +51,13 @@ static int write_heaviest_pairs(FILE *out, const struct record *record)
 /* These follow from the nodes, and are there for users' scripts. */
 static int write_derived(FILE *out, const struct record *record, const struct totals *totals)
 {
-    struct profile profile;
-    int failed = profile_compute(record, &profile);
+    struct job_usage job_usage;
+    int failed = job_usage_compute(record, &job_usage);
     failed |= write_member(out, "traffic", build_traffic(totals->observed_ranks, totals->sent));
-    failed |= write_member(out, "mpi", build_mpi(&profile, totals));
-    failed |= write_member(out, "regions", build_job_regions(&profile, totals->observed_ranks > 0));
-    profile_clear(&profile);
+    failed |= write_member(out, "mpi", build_mpi(&job_usage, totals));
+    failed |=
+        write_member(out, "regions", build_job_regions(&job_usage, totals->observed_ranks > 0));
+    job_usage_clear(&job_usage);
     return failed;
 }
 

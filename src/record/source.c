@@ -7,14 +7,14 @@ static const struct {
     const char *name, *description;
     enum source_role role;
 } sources[SOURCE_COUNT] = {
-    [SOURCE_ACCEL] = {"energy-accel", "discrete GPUs", ROLE_PART},
+    [SOURCE_ACCEL] = {"energy-accel", "discrete GPUs", ROLE_COMPONENT},
     [SOURCE_CORES] = {"energy-cores", "cores, inside the socket", ROLE_OVERLAP},
     [SOURCE_GPU] = {"energy-gpu", "integrated GPU, inside the socket", ROLE_OVERLAP},
-    [SOURCE_MODULE] = {"energy-module", "CPU and GPU modules", ROLE_PART},
+    [SOURCE_MODULE] = {"energy-module", "CPU and GPU modules", ROLE_COMPONENT},
     [SOURCE_NODE] = {"energy-node", "whole nodes", ROLE_WHOLE_NODE},
-    [SOURCE_PKG] = {"energy-pkg", "CPU sockets", ROLE_PART},
+    [SOURCE_PKG] = {"energy-pkg", "CPU sockets", ROLE_COMPONENT},
     [SOURCE_PSYS] = {"energy-psys", "the platform, as the board defines it", ROLE_OVERLAP},
-    [SOURCE_RAM] = {"energy-ram", "memory", ROLE_PART},
+    [SOURCE_RAM] = {"energy-ram", "memory", ROLE_COMPONENT},
     [SOURCE_ESTIMATE] = {"estimate-cpu", "a model of the CPUs", ROLE_ESTIMATE},
 };
 

@@ -17,8 +17,8 @@ enum source {
 };
 
 enum source_role {
-    ROLE_PART,       /* overlaps no other part; the parts add up to the job's joules */
-    ROLE_OVERLAP,    /* lies inside a part or spans several: shown, never added */
+    ROLE_COMPONENT,  /* overlaps no other component; together they are the job's joules */
+    ROLE_OVERLAP,    /* lies inside a component or spans several: shown, never added */
     ROLE_WHOLE_NODE, /* shown beside the total */
     ROLE_ESTIMATE,   /* shown beside the total, and never called a measurement */
 };

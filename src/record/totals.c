@@ -32,7 +32,7 @@ double totals_node_role(const struct record_node *node, enum source_role role)
 
 static bool covers(const struct record_node *node, enum source source)
 {
-    for (size_t i = 0; i < node->reading_count && source_role(source) == ROLE_PART; i++) {
+    for (size_t i = 0; i < node->reading_count && source_role(source) == ROLE_COMPONENT; i++) {
         const struct record_reading *reading = &node->readings[i];
         if (reading->source == source && reading->use == READING_COUNTED && !isnan(reading->joules))
             return true;
@@ -47,7 +47,7 @@ void totals_compute(const struct record *record, struct totals *totals)
     bool lower_bound = false;
     for (size_t i = 0; i < record->node_count; i++) {
         const struct record_node *node = &record->nodes[i];
-        double joules = totals_node_role(node, ROLE_PART);
+        double joules = totals_node_role(node, ROLE_COMPONENT);
         totals->joules = totals_add(totals->joules, joules);
         totals->node_joules =
             totals_add(totals->node_joules, totals_node_role(node, ROLE_WHOLE_NODE));

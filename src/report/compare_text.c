@@ -1,5 +1,5 @@
 /* A comparison as text. */
-#include "format/table.h"
+#include "format/columns.h"
 #include "report/compare_words.h"
 
 #include <math.h>
@@ -15,7 +15,7 @@ static void write_sides(const struct comparison *comparison, FILE *out)
     }
 }
 
-static void write_value(struct table *table, const char *lead, double value,
+static void write_value(struct columns *columns, const char *lead, double value,
                         enum compare_figure figure)
 {
     int decimals = figure == FIGURE_MESSAGES || figure == FIGURE_BYTES ? 0
@@ -23,29 +23,30 @@ static void write_value(struct table *table, const char *lead, double value,
                    : value < 1                                         ? 6
                                                                        : 3;
     if (isnan(value))
-        table_cell(table, "-");
+        columns_cell(columns, "-");
     else
-        table_cell(table, "%s%.*f", lead, decimals, value);
+        columns_cell(columns, "%s%.*f", lead, decimals, value);
 }
 
-static void write_row(struct table *table, const struct comparison *comparison, size_t index,
+static void write_row(struct columns *columns, const struct comparison *comparison, size_t index,
                       enum compare_figure figure)
 {
     const struct compare_side *side = &comparison->sides[index];
     const struct compare_result *result = &side->results[figure];
     const struct compare_label *label = &compare_labels[figure];
     if (*label->unit && figure != FIGURE_BYTES)
-        table_cell(table, "%s(%s)", label->name, label->unit);
+        columns_cell(columns, "%s(%s)", label->name, label->unit);
     else
-        table_cell(table, "%s", label->name);
-    table_cell(table, "%zu%s", index + 1, compare_is_estimate(side, figure) ? " (estimate)" : "");
-    write_value(table, result->lower_bound ? ">=" : "", result->mean, figure);
-    write_value(table, "+-", result->error, figure);
+        columns_cell(columns, "%s", label->name);
+    columns_cell(columns, "%zu%s", index + 1,
+                 compare_is_estimate(side, figure) ? " (estimate)" : "");
+    write_value(columns, result->lower_bound ? ">=" : "", result->mean, figure);
+    write_value(columns, "+-", result->error, figure);
     if (index > 0) {
-        table_cell(table, "%s", words_change(result, figure, "+-").text);
-        table_cell(table, "%s", words_finding(result).text);
+        columns_cell(columns, "%s", words_change(result, figure, "+-").text);
+        columns_cell(columns, "%s", words_finding(result).text);
     }
-    table_end_row(table);
+    columns_end_row(columns);
 }
 
 static void write_limits(const struct comparison *comparison, FILE *out)
@@ -73,13 +74,13 @@ int compare_text(const struct comparison *comparison, FILE *out)
           out);
     write_sides(comparison, out);
     putc('\n', out);
-    struct table table = {out, 0};
+    struct columns columns = {out, 0};
     for (size_t i = 0; i < sizeof headings / sizeof *headings; i++)
-        table_cell(&table, "%s", headings[i]);
-    table_end_row(&table);
+        columns_cell(&columns, "%s", headings[i]);
+    columns_end_row(&columns);
     for (enum compare_figure figure = 0; figure < FIGURE_COUNT; figure++)
         for (size_t i = 0; i < comparison->side_count; i++)
-            write_row(&table, comparison, i, figure);
+            write_row(&columns, comparison, i, figure);
     const char *advice = words_advice(comparison);
     fprintf(out, "\nChanges are from run 1; edp is energy times time.\n%s\n",
             advice ? advice : "Each +- is a 95% confidence interval.");

@@ -86,7 +86,7 @@ static void set_usage(struct row *row, const struct record_usage *usage)
 {
     row->cpu_seconds = figure(usage->cpu_seconds);
     row->mpi_seconds = figure(usage->mpi_seconds);
-    row->mpi_share = figure(profile_share(usage));
+    row->mpi_share = figure(usage_mpi_share(usage));
     row->samples = count_if(!isnan(usage->watched_seconds), usage->samples);
     row->attributed_joules = figure(usage->joules);
     row->attributed_mpi_joules = figure(usage->mpi_joules);
@@ -124,7 +124,7 @@ static char *join_command(const struct record *record)
     return NULL;
 }
 
-static int write_job(struct sheet *sheet, const struct profile *profile)
+static int write_job(struct sheet *sheet, const struct job_usage *job_usage)
 {
     const struct record *record = sheet->record;
     struct totals totals;
@@ -146,7 +146,7 @@ static int write_job(struct sheet *sheet, const struct profile *profile)
                       .complete = count(totals.complete),
                       .unattributed_joules = figure(unattributed),
                       .text = text(command)};
-    set_usage(&row, &profile->usage);
+    set_usage(&row, &job_usage->sum);
     set_traffic(&row, totals.observed_ranks > 0, totals.sent);
     write_row(sheet, "job", &row);
     free(command);
@@ -155,7 +155,7 @@ static int write_job(struct sheet *sheet, const struct profile *profile)
 
 static void write_node(struct sheet *sheet, const struct record_node *node)
 {
-    double joules = totals_node_role(node, ROLE_PART);
+    double joules = totals_node_role(node, ROLE_COMPONENT);
     struct row row = {.host = text(node->host),
                       .rank = number(node->first_rank),
                       .ranks = number(node->ranks),
@@ -176,7 +176,8 @@ static void write_sources(struct sheet *sheet, const struct record_node *node)
 {
     for (size_t i = 0; i < node->reading_count; i++) {
         const struct record_reading *reading = &node->readings[i];
-        bool added = source_role(reading->source) == ROLE_PART && reading->use == READING_COUNTED;
+        bool added =
+            source_role(reading->source) == ROLE_COMPONENT && reading->use == READING_COUNTED;
         struct row row = {.host = text(node->host),
                           .device = text(reading->device),
                           .in_total = count(added),
@@ -218,7 +219,7 @@ static void write_sizes(struct sheet *sheet, const struct record_usage *usage)
     }
 }
 
-static void write_region(struct sheet *sheet, const struct profile_region *region)
+static void write_region(struct sheet *sheet, const struct job_region *region)
 {
     write_row(sheet, "region",
               &(struct row){.name = text(region->name),
@@ -288,18 +289,18 @@ static void write_step(struct sheet *sheet, const struct record_node *node, size
         write_row(sheet, "activity", &row);
 }
 
-static int write_summary(struct sheet *sheet, const struct profile *profile)
+static int write_summary(struct sheet *sheet, const struct job_usage *job_usage)
 {
     const struct record *record = sheet->record;
-    int failed = write_job(sheet, profile);
+    int failed = write_job(sheet, job_usage);
     for (size_t i = 0; i < record->node_count; i++)
         write_node(sheet, &record->nodes[i]);
     for (size_t i = 0; i < record->node_count; i++)
         write_sources(sheet, &record->nodes[i]);
-    for (size_t i = 0; i < profile->region_count; i++)
-        write_region(sheet, &profile->regions[i]);
-    write_calls(sheet, &profile->usage, NULL);
-    write_sizes(sheet, &profile->usage);
+    for (size_t i = 0; i < job_usage->region_count; i++)
+        write_region(sheet, &job_usage->regions[i]);
+    write_calls(sheet, &job_usage->sum, NULL);
+    write_sizes(sheet, &job_usage->sum);
     for (size_t i = 0; i < record->note_count; i++) {
         const struct record_note *note = &record->notes[i];
         write_row(sheet, "note",
@@ -331,11 +332,11 @@ static int write_detail(struct sheet *sheet)
 int report_csv(const struct record *record, FILE *out)
 {
     struct sheet sheet = {{.out = out}, record};
-    struct profile profile;
+    struct job_usage job_usage;
 #define HEADING(name) "," #name
     fputs("job,scope" COLUMNS(HEADING) "\n", out);
-    bool failed = profile_compute(record, &profile) < 0 || write_summary(&sheet, &profile) < 0 ||
-                  write_detail(&sheet) < 0;
-    profile_clear(&profile);
+    bool failed = job_usage_compute(record, &job_usage) < 0 ||
+                  write_summary(&sheet, &job_usage) < 0 || write_detail(&sheet) < 0;
+    job_usage_clear(&job_usage);
     return failed || ferror(out) ? -1 : 0;
 }

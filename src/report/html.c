@@ -157,16 +157,16 @@ static void write_power(const struct sheet *sheet)
 
 static void write_mpi_share(const struct sheet *sheet)
 {
-    const struct profile *profile = &sheet->profile;
+    const struct job_usage *job_usage = &sheet->job_usage;
     int64_t observed = sheet->totals.observed_ranks;
     begin_tile(sheet->out, "Inside MPI", "",
-               sampled_share(profile->mpi_share, profile->mpi_share_error).text);
-    if (isnan(profile->mpi_share))
-        fputs(profile->usage.samples > 0 ? "too few samples to tell" : "not observed", sheet->out);
+               sampled_share(job_usage->mpi_share, job_usage->mpi_share_error).text);
+    if (isnan(job_usage->mpi_share))
+        fputs(job_usage->sum.samples > 0 ? "too few samples to tell" : "not observed", sheet->out);
     else
         html_printf(sheet->out, "of the %sranks' time; sampled, %s",
                     observed < sheet->record->job_ranks ? "observed " : "",
-                    sampling_error(profile->mpi_share_error).text);
+                    sampling_error(job_usage->mpi_share_error).text);
     fputs("</div>\n", sheet->out);
 }
 
@@ -177,9 +177,9 @@ static void write_answer(const struct sheet *sheet)
     write_energy(sheet);
     begin_tile(sheet->out, "Time", totals->incomplete_nodes ? "at least" : "",
                html_amount(totals->seconds, "s").text);
-    if (!isnan(sheet->profile.usage.cpu_seconds))
+    if (!isnan(sheet->job_usage.sum.cpu_seconds))
         html_printf(sheet->out, "%s of CPU time",
-                    html_amount(sheet->profile.usage.cpu_seconds, "s").text);
+                    html_amount(sheet->job_usage.sum.cpu_seconds, "s").text);
     fputs("</div>\n", sheet->out);
     write_power(sheet);
     write_mpi_share(sheet);
@@ -218,9 +218,9 @@ int report_html(const struct record *record, const struct report_options *option
     (void)options; /* they choose the text's tables and columns; a page has them all */
     struct sheet sheet = {.record = record, .out = out};
     totals_compute(record, &sheet.totals);
-    bool ready = profile_compute(record, &sheet.profile) == 0 && outliers_find(&sheet) == 0;
+    bool ready = job_usage_compute(record, &sheet.job_usage) == 0 && outliers_find(&sheet) == 0;
     int result = ready ? write_page(&sheet) : -1;
-    profile_clear(&sheet.profile);
+    job_usage_clear(&sheet.job_usage);
     free(sheet.outliers);
     return result;
 }

@@ -68,7 +68,7 @@ static struct chart_stack stack_of_nodes(const struct record *record, size_t fir
     bool lower_bound = false;
     stack.low = stack.high = NAN;
     for (size_t i = first; i < end; i++) {
-        double joules = totals_node_role(&record->nodes[i], ROLE_PART);
+        double joules = totals_node_role(&record->nodes[i], ROLE_COMPONENT);
         measured = totals_add(measured, joules);
         measured_nodes += !isnan(joules);
         lower_bound |= record->nodes[i].lower_bound;
@@ -77,7 +77,7 @@ static struct chart_stack stack_of_nodes(const struct record *record, size_t fir
     }
     double nodes = measured_nodes > 0 ? measured_nodes : (double)(end - first);
     for (size_t i = first; i < end; i++) {
-        if (measured_nodes > 0 && isnan(totals_node_role(&record->nodes[i], ROLE_PART)))
+        if (measured_nodes > 0 && isnan(totals_node_role(&record->nodes[i], ROLE_COMPONENT)))
             continue;
         for (int layer = 0; layer < STACK_LAYERS; layer++)
             stack.values[layer] =

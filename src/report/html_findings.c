@@ -76,10 +76,10 @@ static bool find_bad_binding(const struct sheet *sheet)
 
 static bool find_awaited_ranks(const struct sheet *sheet)
 {
-    const struct profile *profile = &sheet->profile;
-    if (profile->awaited_count == 0)
+    const struct job_usage *job_usage = &sheet->job_usage;
+    if (job_usage->awaited_count == 0)
         return false;
-    const struct record_wait *waits = profile->least_waits;
+    const struct record_wait *waits = job_usage->least_waits;
     const char *host =
         sheet->record->node_count > 1 ? host_of_rank(sheet->record, waits->rank) : NULL;
     begin(sheet, true);
@@ -87,12 +87,13 @@ static bool find_awaited_ranks(const struct sheet *sheet)
         sheet->out,
         "The others seem to wait for rank %d%s%s.</b> It spent %s inside MPI, against a mean of %s and up to %s.",
         waits->rank, host ? " on " : "", host ? host : "",
-        html_amount(waits->mpi_seconds, "s").text, html_amount(profile->mean_mpi_seconds, "s").text,
-        html_amount(profile->longest_wait.mpi_seconds, "s").text);
-    for (size_t i = 1; i < profile->awaited_count; i++)
+        html_amount(waits->mpi_seconds, "s").text,
+        html_amount(job_usage->mean_mpi_seconds, "s").text,
+        html_amount(job_usage->longest_wait.mpi_seconds, "s").text);
+    for (size_t i = 1; i < job_usage->awaited_count; i++)
         html_printf(sheet->out, " %s rank %d, with %s%s", i == 1 ? "Next is" : "then",
                     waits[i].rank, html_amount(waits[i].mpi_seconds, "s").text,
-                    i + 1 < profile->awaited_count ? ";" : ".");
+                    i + 1 < job_usage->awaited_count ? ";" : ".");
     return advise(sheet,
                   "share the work more evenly. If it is even, look for serial work or I/O on "
                   "that rank, or for a slow or shared CPU.");
@@ -130,13 +131,13 @@ static const char *advice_on_call(const char *name)
 
 static bool find_much_mpi(const struct sheet *sheet)
 {
-    const struct profile *profile = &sheet->profile;
-    const struct record_usage *usage = &profile->usage;
-    if (!(profile->mpi_share - profile->mpi_share_error >= HIGH_MPI_SHARE))
+    const struct job_usage *job_usage = &sheet->job_usage;
+    const struct record_usage *usage = &job_usage->sum;
+    if (!(job_usage->mpi_share - job_usage->mpi_share_error >= HIGH_MPI_SHARE))
         return false;
     begin(sheet, true);
     html_printf(sheet->out, "%s of the ranks' time went to MPI.</b>",
-                sampled_share(profile->mpi_share, profile->mpi_share_error).text);
+                sampled_share(job_usage->mpi_share, job_usage->mpi_share_error).text);
     if (usage->mpi_joules > 0)
         html_printf(sheet->out, " That cost about %s.", html_amount(usage->mpi_joules, "J").text);
     bool named = usage->call_count > 0 && usage->calls->seconds > 0;
@@ -144,7 +145,7 @@ static bool find_much_mpi(const struct sheet *sheet)
         html_printf(sheet->out, " %s took the most, %.0f%% of the time inside MPI.",
                     usage->calls->name,
                     fmin(100 * usage->calls->seconds / usage->mpi_seconds, 100));
-    if (profile->awaited_count > 0)
+    if (job_usage->awaited_count > 0)
         return advise(sheet, "balance the ranks first, since waiting counts as time inside MPI.");
     return advise(sheet, named ? advice_on_call(usage->calls->name) : "fewer ranks.");
 }
@@ -170,7 +171,7 @@ static bool find_outliers(const struct sheet *sheet)
 
 static bool find_small_messages(const struct sheet *sheet)
 {
-    const struct record_usage *usage = &sheet->profile.usage;
+    const struct record_usage *usage = &sheet->job_usage.sum;
     double small = 0, all = 0;
     for (int bin = 0; bin < RECORD_SIZE_BINS; bin++) {
         all += (double)usage->sizes[bin];
@@ -178,7 +179,7 @@ static bool find_small_messages(const struct sheet *sheet)
     }
     /* At a few microseconds each, fewer than this take no noticeable share of a second. */
     double rate = small / usage->watched_seconds;
-    if (!(rate >= 10000 && small >= 0.75 * all && sheet->profile.mpi_share >= 0.1))
+    if (!(rate >= 10000 && small >= 0.75 * all && sheet->job_usage.mpi_share >= 0.1))
         return false;
     begin(sheet, true);
     html_printf(
@@ -191,20 +192,20 @@ static bool find_small_messages(const struct sheet *sheet)
 
 static bool find_other_work(const struct sheet *sheet)
 {
-    const struct profile *profile = &sheet->profile;
-    if (profile->shared_nodes == 0)
+    const struct job_usage *job_usage = &sheet->job_usage;
+    if (job_usage->shared_nodes == 0)
         return false;
     begin(sheet, true);
     html_printf(sheet->out,
                 "Other work ran beside this job.</b> It took %.0f%% of the busy CPU time on %s%s.",
-                100 * (1 - profile->share_of_busy),
-                sheet->record->node_count > 1 ? html_counted(profile->shared_nodes, "node").text
+                100 * (1 - job_usage->share_of_busy),
+                sheet->record->node_count > 1 ? html_counted(job_usage->shared_nodes, "node").text
                                               : "the node",
                 isnan(sheet->totals.joules) ? "" : ", and its energy is in the total");
-    if (!isnan(profile->usage.joules))
+    if (!isnan(job_usage->sum.joules))
         html_printf(sheet->out,
                     " By CPU time, about %s of the sockets' and memory's is this job's.",
-                    html_amount(profile->usage.joules, "J").text);
+                    html_amount(job_usage->sum.joules, "J").text);
     return advise(sheet,
                   "measure on nodes that the job has to itself (Slurm: <code>--exclusive</code>).");
 }
@@ -218,7 +219,7 @@ static bool find_idle_ranks(const struct sheet *sheet)
             return false;
         available += node->ranks * node->seconds;
     }
-    double share = sheet->profile.usage.cpu_seconds / available;
+    double share = sheet->job_usage.sum.cpu_seconds / available;
     if (!(share < 0.5) || sheet->totals.seconds < SHORTEST_SECONDS)
         return false;
     begin(sheet, false);
@@ -243,15 +244,16 @@ static bool find_short_run(const struct sheet *sheet)
 
 static bool find_much_computing(const struct sheet *sheet)
 {
-    const struct profile *profile = &sheet->profile;
-    if (!(profile->mpi_share + profile->mpi_share_error < HIGH_MPI_SHARE) || profile->awaited_count)
+    const struct job_usage *job_usage = &sheet->job_usage;
+    if (!(job_usage->mpi_share + job_usage->mpi_share_error < HIGH_MPI_SHARE) ||
+        job_usage->awaited_count)
         return false;
     begin(sheet, false);
     html_printf(sheet->out, "Little of the time, %s, goes to MPI.</b>",
-                sampled_share(profile->mpi_share, profile->mpi_share_error).text);
-    if (profile->region_count > 0 && profile->regions->seconds > 0.1 * sheet->totals.seconds)
-        html_printf(sheet->out, " The longest region is “%s”, with %s.", profile->regions->name,
-                    html_amount(profile->regions->seconds, "s").text);
+                sampled_share(job_usage->mpi_share, job_usage->mpi_share_error).text);
+    if (job_usage->region_count > 0 && job_usage->regions->seconds > 0.1 * sheet->totals.seconds)
+        html_printf(sheet->out, " The longest region is “%s”, with %s.", job_usage->regions->name,
+                    html_amount(job_usage->regions->seconds, "s").text);
     return advise(sheet, "look for savings in the program's own code with a profiler, or see with "
                          "<code>mpi_wattmeter_scale</code> whether more ranks pay off.");
 }

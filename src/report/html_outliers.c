@@ -69,10 +69,10 @@ static int add_outliers(struct sheet *sheet, struct candidate *peers, size_t cou
 /* Only whole measurements are compared. */
 static bool make_candidate(const struct record_node *node, struct candidate *candidate)
 {
-    *candidate = (struct candidate){.node = node, .joules = totals_node_role(node, ROLE_PART)};
+    *candidate = (struct candidate){.node = node, .joules = totals_node_role(node, ROLE_COMPONENT)};
     for (size_t i = 0; i < node->reading_count; i++) {
         const struct record_reading *reading = &node->readings[i];
-        candidate->sensors[reading->source] += source_role(reading->source) == ROLE_PART &&
+        candidate->sensors[reading->source] += source_role(reading->source) == ROLE_COMPONENT &&
                                                reading->use == READING_COUNTED &&
                                                !isnan(reading->joules);
     }

@@ -17,7 +17,7 @@ struct outlier {
 struct sheet {
     const struct record *record;
     struct totals totals;
-    struct profile profile;
+    struct job_usage job_usage;
     struct outlier *outliers; /* furthest first */
     size_t outlier_count;
     FILE *out;

@@ -104,7 +104,7 @@ static struct chart_stack stack_of_members(const struct record *record, size_t f
     for (size_t i = first; i < end; i++) {
         const struct record_usage *usage = member_usage(record, i);
         double weight = member_ranks(record, i, sampled);
-        if (isnan(sampled ? profile_share(usage) : usage->cpu_seconds) || weight <= 0)
+        if (isnan(sampled ? usage_mpi_share(usage) : usage->cpu_seconds) || weight <= 0)
             continue;
         ranks += weight;
         seconds += sampled ? usage->watched_seconds : usage->cpu_seconds;
@@ -142,8 +142,8 @@ static int write_rank_chart(const struct sheet *sheet, bool sampled)
     for (size_t first = 0; first < members; first += width)
         stacks[count++] =
             stack_of_members(record, first, chart_bin_end(first, width, members), sampled);
-    for (size_t i = 0; i < sheet->profile.awaited_count; i++) {
-        const struct record_rank *rank = find_rank(record, sheet->profile.least_waits[i].rank);
+    for (size_t i = 0; i < sheet->job_usage.awaited_count; i++) {
+        const struct record_rank *rank = find_rank(record, sheet->job_usage.least_waits[i].rank);
         if (rank)
             stacks[(size_t)(rank - record->ranks) / width].flagged = true;
     }
@@ -169,8 +169,8 @@ static int write_rank_chart(const struct sheet *sheet, bool sampled)
 
 int sheet_ranks(const struct sheet *sheet)
 {
-    const struct record_usage *usage = &sheet->profile.usage;
-    bool sampled = !isnan(sheet->profile.mpi_share);
+    const struct record_usage *usage = &sheet->job_usage.sum;
+    bool sampled = !isnan(sheet->job_usage.mpi_share);
     html_section_begin(sheet->out, "ranks", "Computing against MPI");
     if (!sampled)
         html_printf(sheet->out, "<p class=\"faint\">%s</p>\n",
@@ -200,15 +200,15 @@ static void write_share_cell(FILE *out, double share, enum chart_colour colour)
 
 static void write_call(const struct sheet *sheet, const struct record_call *call)
 {
-    const struct profile *profile = &sheet->profile;
+    const struct job_usage *job_usage = &sheet->job_usage;
     html_printf(sheet->out, "<tr><td>%s", call->name);
     /* A call in which no sample fell took little time, but not none. */
     bool caught = call->seconds > 0;
-    if (!isnan(profile->mpi_share)) {
+    if (!isnan(job_usage->mpi_share)) {
 
-        write_share_cell(sheet->out, caught ? call->seconds / profile->usage.watched_seconds : NAN,
+        write_share_cell(sheet->out, caught ? call->seconds / job_usage->sum.watched_seconds : NAN,
                          COLOUR_ORANGE);
-        if (!isnan(profile->usage.mpi_joules))
+        if (!isnan(job_usage->sum.mpi_joules))
             html_printf(sheet->out, "<td>%s", html_amount(caught ? call->joules : NAN, "J").text);
     }
     if (call->count == 0)
@@ -220,10 +220,10 @@ static void write_call(const struct sheet *sheet, const struct record_call *call
 
 void sheet_calls(const struct sheet *sheet)
 {
-    const struct record_usage *usage = &sheet->profile.usage;
+    const struct record_usage *usage = &sheet->job_usage.sum;
     if (usage->call_count == 0)
         return;
-    bool timed = !isnan(sheet->profile.mpi_share), metered = timed && !isnan(usage->mpi_joules);
+    bool timed = !isnan(sheet->job_usage.mpi_share), metered = timed && !isnan(usage->mpi_joules);
     html_section_begin(sheet->out, "calls", timed ? "Costliest calls" : "Calls");
     html_table_begin(sheet->out, metered ? "Call|Share of time|Energy, about|Calls|Data"
                                  : timed ? "Call|Share of time|Calls|Data"
@@ -257,13 +257,13 @@ void sheet_calls(const struct sheet *sheet)
 
 void sheet_regions(const struct sheet *sheet)
 {
-    const struct profile *profile = &sheet->profile;
-    if (profile->region_count == 0)
+    const struct job_usage *job_usage = &sheet->job_usage;
+    if (job_usage->region_count == 0)
         return;
     html_section_begin(sheet->out, "regions", "Regions");
     html_table_begin(sheet->out, "Region|Of the run|Time|Energy|Data sent|Entries|Ranks");
-    for (size_t i = 0; i < profile->region_count && i < MOST_REGIONS; i++) {
-        const struct profile_region *region = &profile->regions[i];
+    for (size_t i = 0; i < job_usage->region_count && i < MOST_REGIONS; i++) {
+        const struct job_region *region = &job_usage->regions[i];
 
         html_printf(sheet->out, "<tr><td class=\"text\">%s", region->name);
         write_share_cell(sheet->out, region->seconds / sheet->totals.seconds, COLOUR_BLUE);
@@ -274,9 +274,9 @@ void sheet_regions(const struct sheet *sheet)
     }
     html_table_end(sheet->out);
     fputs("<p class=\"faint\">", sheet->out);
-    if (profile->region_count > MOST_REGIONS)
+    if (job_usage->region_count > MOST_REGIONS)
         html_printf(sheet->out, "These are the longest of %s. ",
-                    html_counted(profile->region_count, "region").text);
+                    html_counted(job_usage->region_count, "region").text);
     fputs(
         "Time is the mean over the ranks that entered, nested regions included. Energy is each "
         "node's, times the fraction of its ranks that were inside. A dash means not measured.</p>\n",

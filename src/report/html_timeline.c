@@ -175,7 +175,7 @@ static void write_charts(struct history *history)
     size_t power_tracks = 0;
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         power_tracks += history->tracks[source].nodes > 0 && source_role(source) != ROLE_OVERLAP;
-    bool timed = sheet->profile.mpi_share > 0 && history->tracks[SERIES_MPI_SHARE].nodes > 0;
+    bool timed = sheet->job_usage.mpi_share > 0 && history->tracks[SERIES_MPI_SHARE].nodes > 0;
     bool sent = sheet->totals.sent.bytes > 0 && history->tracks[SERIES_BYTES_PER_SECOND].nodes > 0;
     write_power(history);
     write_single(history, SOURCE_NODE, "Whole-node power", "W", COLOUR_RED);

@@ -137,7 +137,7 @@ static struct chart_stack stack_of_bin(int bin, uint64_t messages)
 
 void sheet_sizes(const struct sheet *sheet)
 {
-    const uint64_t *sizes = sheet->profile.usage.sizes;
+    const uint64_t *sizes = sheet->job_usage.sum.sizes;
     int first = 0, end = RECORD_SIZE_BINS;
     while (first < end && sizes[first] == 0)
         first++;

@@ -85,10 +85,10 @@ static void section_notes(const struct page *page)
 
 int report_text(const struct record *record, const struct report_options *options, FILE *out)
 {
-    struct page page = {.record = record, .options = options, .table = {out, 0}, .out = out};
+    struct page page = {.record = record, .options = options, .columns = {out, 0}, .out = out};
     totals_compute(record, &page.totals);
-    if (profile_compute(record, &page.profile) < 0) {
-        profile_clear(&page.profile);
+    if (job_usage_compute(record, &page.job_usage) < 0) {
+        job_usage_clear(&page.job_usage);
         return -1;
     }
     fputs("============================\n"
@@ -114,6 +114,6 @@ int report_text(const struct record *record, const struct report_options *option
     if (options->details & DETAIL_AFFINITY)
         report_affinity(record, out);
     section_notes(&page);
-    profile_clear(&page.profile);
+    job_usage_clear(&page.job_usage);
     return ferror(out) ? -1 : 0;
 }

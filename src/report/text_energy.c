@@ -25,21 +25,21 @@ static void end_headings(struct page *page)
 {
     for (enum report_unit unit = 0; unit < UNIT_COUNT; unit++)
         if (page->options->units[unit])
-            table_cell(&page->table, "%s", units[unit].heading);
-    table_end_row(&page->table);
+            columns_cell(&page->columns, "%s", units[unit].heading);
+    columns_end_row(&page->columns);
 }
 
 static void begin_row(struct page *page, const struct record_node *node, enum source source)
 {
-    table_cell(&page->table, "%s:%d", node->host, node->first_rank);
-    table_cell(&page->table, "%s", source_name(source));
+    columns_cell(&page->columns, "%s:%d", node->host, node->first_rank);
+    columns_cell(&page->columns, "%s", source_name(source));
 }
 
 static void write_figures(struct page *page, const struct record_node *node, double joules)
 {
     for (enum report_unit unit = 0; unit < UNIT_COUNT; unit++)
         if (page->options->units[unit])
-            table_figure(&page->table, convert(unit, joules, node->seconds));
+            columns_figure(&page->columns, convert(unit, joules, node->seconds));
 }
 
 void section_node_table(struct page *page)
@@ -49,8 +49,8 @@ void section_node_table(struct page *page)
         fprintf(page->out, "#%zu nodes; --details=nodes lists them\n", record->node_count);
         return;
     }
-    table_cell(&page->table, "#Node:rank");
-    table_cell(&page->table, "Source");
+    columns_cell(&page->columns, "#Node:rank");
+    columns_cell(&page->columns, "Source");
     end_headings(page);
     for (size_t i = 0; i < record->node_count; i++) {
         for (enum source source = 0; source < SOURCE_COUNT; source++) {
@@ -58,7 +58,7 @@ void section_node_table(struct page *page)
             if (!isnan(joules)) {
                 begin_row(page, &record->nodes[i], source);
                 write_figures(page, &record->nodes[i], joules);
-                table_end_row(&page->table);
+                columns_end_row(&page->columns);
             }
         }
     }
@@ -75,29 +75,29 @@ static void write_spread(struct page *page, enum source source, enum report_unit
         least = fmin(least, value);
         most = fmax(most, value);
     }
-    table_figure(&page->table, total);
-    table_figure(&page->table, total / (double)page->totals.source_nodes[source]);
-    table_figure(&page->table, least);
-    table_figure(&page->table, most);
+    columns_figure(&page->columns, total);
+    columns_figure(&page->columns, total / (double)page->totals.source_nodes[source]);
+    columns_figure(&page->columns, least);
+    columns_figure(&page->columns, most);
 }
 
 void section_total_table(struct page *page)
 {
     static const char *const columns[] = {"total", "avg", "min", "max"};
     fputs("\nTotal:\n", page->out);
-    table_cell(&page->table, "#Source");
+    columns_cell(&page->columns, "#Source");
     for (enum report_unit unit = 0; unit < UNIT_COUNT; unit++)
         for (size_t i = 0; i < sizeof columns / sizeof *columns && page->options->units[unit]; i++)
-            table_cell(&page->table, "%s(%s)", columns[i], units[unit].symbol);
-    table_end_row(&page->table);
+            columns_cell(&page->columns, "%s(%s)", columns[i], units[unit].symbol);
+    columns_end_row(&page->columns);
     for (enum source source = 0; source < SOURCE_COUNT; source++) {
         if (page->totals.source_nodes[source] == 0)
             continue;
-        table_cell(&page->table, "%s", source_name(source));
+        columns_cell(&page->columns, "%s", source_name(source));
         for (enum report_unit unit = 0; unit < UNIT_COUNT; unit++)
             if (page->options->units[unit])
                 write_spread(page, source, unit);
-        table_end_row(&page->table);
+        columns_end_row(&page->columns);
     }
 }
 
@@ -273,22 +273,22 @@ static void write_device(struct page *page, const struct record_node *node,
         [READING_COUNTED] = "", [READING_CONTAINED] = "in-module", [READING_FOREIGN] = "not-yours"};
     const char *use = uses[reading->use];
     begin_row(page, node, reading->source);
-    table_cell(&page->table, "%s", reading->device);
-    table_cell(&page->table, "%s", reading->plugin);
+    columns_cell(&page->columns, "%s", reading->device);
+    columns_cell(&page->columns, "%s", reading->plugin);
     write_figures(page, node, reading->joules);
     if (*use || reading->integrated)
-        table_cell(&page->table, "%s%s%s", use, *use && reading->integrated ? "," : "",
-                   reading->integrated ? "integrated" : "");
-    table_end_row(&page->table);
+        columns_cell(&page->columns, "%s%s%s", use, *use && reading->integrated ? "," : "",
+                     reading->integrated ? "integrated" : "");
+    columns_end_row(&page->columns);
 }
 
 void section_devices(struct page *page)
 {
     fputs("\nSockets and devices:\n", page->out);
-    table_cell(&page->table, "#Node:rank");
-    table_cell(&page->table, "Source");
-    table_cell(&page->table, "Device");
-    table_cell(&page->table, "Plugin");
+    columns_cell(&page->columns, "#Node:rank");
+    columns_cell(&page->columns, "Source");
+    columns_cell(&page->columns, "Device");
+    columns_cell(&page->columns, "Plugin");
     end_headings(page);
     for (size_t i = 0; i < page->record->node_count; i++) {
         const struct record_node *node = &page->record->nodes[i];

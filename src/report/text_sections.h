@@ -2,7 +2,7 @@
 #ifndef REPORT_TEXT_SECTIONS_H
 #define REPORT_TEXT_SECTIONS_H
 
-#include "format/table.h"
+#include "format/columns.h"
 #include "record/job_usage.h"
 #include "record/totals.h"
 #include "report/text.h"
@@ -11,8 +11,8 @@ struct page {
     const struct record *record;
     const struct report_options *options;
     struct totals totals;
-    struct profile profile;
-    struct table table;
+    struct job_usage job_usage;
+    struct columns columns;
     FILE *out;
 };
 

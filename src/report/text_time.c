@@ -16,7 +16,7 @@ static const double LEAST_SHARE = 0.005;
 
 static void write_calls(const struct page *page)
 {
-    const struct record_usage *usage = &page->profile.usage;
+    const struct record_usage *usage = &page->job_usage.sum;
     size_t count = 0;
     for (; count < usage->call_count && count < MOST_CALLS; count++) {
         const struct record_call *call = &usage->calls[count];
@@ -33,36 +33,36 @@ static void write_calls(const struct page *page)
 
 static void write_imbalance(const struct page *page)
 {
-    const struct profile *profile = &page->profile;
-    const struct record_wait *least = profile->least_waits, *most = &profile->longest_wait;
-    if (profile->least_wait_count < 2 || profile->mpi_share < LEAST_SHARE)
+    const struct job_usage *job_usage = &page->job_usage;
+    const struct record_wait *least = job_usage->least_waits, *most = &job_usage->longest_wait;
+    if (job_usage->least_wait_count < 2 || job_usage->mpi_share < LEAST_SHARE)
         return;
     fprintf(page->out, INDENT "per rank from %.2f s (rank %d) to %.2f s (rank %d), mean %.2f s\n",
             least->mpi_seconds, least->rank, most->mpi_seconds, most->rank,
-            profile->mean_mpi_seconds);
-    if (profile->awaited_count == 0)
+            job_usage->mean_mpi_seconds);
+    if (job_usage->awaited_count == 0)
         return;
     fprintf(page->out, INDENT "the others wait most for rank%s",
-            plural((int64_t)profile->awaited_count));
-    for (size_t i = 0; i < profile->awaited_count; i++)
+            plural((int64_t)job_usage->awaited_count));
+    for (size_t i = 0; i < job_usage->awaited_count; i++)
         fprintf(page->out, "%s %d", i ? "," : "", least[i].rank);
     putc('\n', page->out);
 }
 
 void section_mpi_share(const struct page *page)
 {
-    const struct profile *profile = &page->profile;
-    if (isnan(profile->usage.watched_seconds))
+    const struct job_usage *job_usage = &page->job_usage;
+    if (isnan(job_usage->sum.watched_seconds))
         return;
-    if (isnan(profile->mpi_share)) {
+    if (isnan(job_usage->mpi_share)) {
         fputs("In MPI:   the run is too short to tell at its sampling interval\n", page->out);
         return;
     }
-    fprintf(page->out, "In MPI:   %.1f%% (+-%.1f) of the ranks' time", 100 * profile->mpi_share,
-            100 * profile->mpi_share_error);
-    if (!isnan(profile->usage.mpi_joules))
-        fprintf(page->out, ", %.1f J of the %.1f J attributed to them", profile->usage.mpi_joules,
-                profile->usage.joules);
+    fprintf(page->out, "In MPI:   %.1f%% (+-%.1f) of the ranks' time", 100 * job_usage->mpi_share,
+            100 * job_usage->mpi_share_error);
+    if (!isnan(job_usage->sum.mpi_joules))
+        fprintf(page->out, ", %.1f J of the %.1f J attributed to them", job_usage->sum.mpi_joules,
+                job_usage->sum.joules);
     putc('\n', page->out);
     write_calls(page);
     write_imbalance(page);
@@ -70,41 +70,41 @@ void section_mpi_share(const struct page *page)
 
 void section_sharing(const struct page *page)
 {
-    const struct profile *profile = &page->profile;
-    if (profile->shared_nodes == 0)
+    const struct job_usage *job_usage = &page->job_usage;
+    if (job_usage->shared_nodes == 0)
         return;
     fprintf(page->out, "Shared:   this job had %.0f%% of the busy CPU time on ",
-            100 * profile->share_of_busy);
+            100 * job_usage->share_of_busy);
     if (page->record->node_count == 1)
         fputs("its node\n", page->out);
     else
-        fprintf(page->out, "%zu of its %zu nodes\n", profile->shared_nodes,
+        fprintf(page->out, "%zu of its %zu nodes\n", job_usage->shared_nodes,
                 page->record->node_count);
 }
 
 void section_regions(struct page *page)
 {
     static const char *const headings[] = {"#Region", "seconds", "joules", "B", "ranks", "entries"};
-    const struct profile *profile = &page->profile;
-    if (profile->region_count == 0)
+    const struct job_usage *job_usage = &page->job_usage;
+    if (job_usage->region_count == 0)
         return;
     fputs("\nRegions:\n", page->out);
     for (size_t i = 0; i < sizeof headings / sizeof *headings; i++)
-        table_cell(&page->table, "%s", headings[i]);
-    table_end_row(&page->table);
-    for (size_t i = 0; i < profile->region_count; i++) {
-        const struct profile_region *region = &profile->regions[i];
+        columns_cell(&page->columns, "%s", headings[i]);
+    columns_end_row(&page->columns);
+    for (size_t i = 0; i < job_usage->region_count; i++) {
+        const struct job_region *region = &job_usage->regions[i];
         if (i == MOST_REGIONS && !page->options->details) {
             fprintf(page->out, "#and %zu shorter; --details shows all\n",
-                    profile->region_count - i);
+                    job_usage->region_count - i);
             break;
         }
-        table_cell(&page->table, "%s", region->name);
-        table_figure(&page->table, region->seconds);
-        table_figure(&page->table, region->joules);
-        table_cell(&page->table, isnan(region->bytes) ? "-" : "%.0f", region->bytes);
-        table_cell(&page->table, "%" PRId64, region->ranks);
-        table_cell(&page->table, "%" PRIu64, region->entries);
-        table_end_row(&page->table);
+        columns_cell(&page->columns, "%s", region->name);
+        columns_figure(&page->columns, region->seconds);
+        columns_figure(&page->columns, region->joules);
+        columns_cell(&page->columns, isnan(region->bytes) ? "-" : "%.0f", region->bytes);
+        columns_cell(&page->columns, "%" PRId64, region->ranks);
+        columns_cell(&page->columns, "%" PRIu64, region->entries);
+        columns_end_row(&page->columns);
     }
 }

@@ -7,7 +7,7 @@
 static void write_cells(struct page *page, const char *const *cells)
 {
     for (; *cells; cells++)
-        table_cell(&page->table, "%s", *cells);
+        columns_cell(&page->columns, "%s", *cells);
 }
 
 static const char *const traffic_headings[] = {"messages", "B", "MB", "B/s", "MB/s", NULL};
@@ -15,33 +15,33 @@ static const char *const traffic_headings[] = {"messages", "B", "MB", "B/s", "MB
 static void write_traffic(struct page *page, struct record_traffic sent)
 {
     double bytes = (double)sent.bytes, rate = bytes / page->totals.seconds;
-    table_cell(&page->table, "%" PRIu64, sent.messages);
-    table_cell(&page->table, "%" PRIu64, sent.bytes);
-    table_figure(&page->table, bytes / 1e6);
-    table_cell(&page->table, isfinite(rate) ? "%.0f" : "-", rate);
-    table_figure(&page->table, rate / 1e6);
+    columns_cell(&page->columns, "%" PRIu64, sent.messages);
+    columns_cell(&page->columns, "%" PRIu64, sent.bytes);
+    columns_figure(&page->columns, bytes / 1e6);
+    columns_cell(&page->columns, isfinite(rate) ? "%.0f" : "-", rate);
+    columns_figure(&page->columns, rate / 1e6);
 }
 
 static void write_pair_headings(struct page *page)
 {
-    table_cell(&page->table, "#Pair");
+    columns_cell(&page->columns, "#Pair");
     write_cells(page, traffic_headings);
-    table_cell(&page->table, "kind");
-    table_end_row(&page->table);
+    columns_cell(&page->columns, "kind");
+    columns_end_row(&page->columns);
 }
 
 static void write_pairs(struct page *page, const struct record_pair *pairs, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         if (pairs[i].dst == RECORD_OUTSIDE)
-            table_cell(&page->table, "%d->outside", pairs[i].src);
+            columns_cell(&page->columns, "%d->outside", pairs[i].src);
         else if (pairs[i].src == RECORD_OUTSIDE)
-            table_cell(&page->table, "outside->%d", pairs[i].dst);
+            columns_cell(&page->columns, "outside->%d", pairs[i].dst);
         else
-            table_cell(&page->table, "%d->%d", pairs[i].src, pairs[i].dst);
+            columns_cell(&page->columns, "%d->%d", pairs[i].src, pairs[i].dst);
         write_traffic(page, pairs[i].sent);
-        table_cell(&page->table, "%s", record_kind_name(pairs[i].kind));
-        table_end_row(&page->table);
+        columns_cell(&page->columns, "%s", record_kind_name(pairs[i].kind));
+        columns_end_row(&page->columns);
     }
 }
 
@@ -58,9 +58,9 @@ void section_communication(struct page *page)
                 page->record->job_ranks);
     fputs(" (total and heaviest):\n", page->out);
     write_pair_headings(page);
-    table_cell(&page->table, "total");
+    columns_cell(&page->columns, "total");
     write_traffic(page, totals->sent);
-    table_end_row(&page->table);
+    columns_end_row(&page->columns);
     struct record_pair heaviest[RECORD_HEAVIEST_PAIRS];
     write_pairs(page, heaviest, totals_heaviest(page->record, heaviest));
 }
@@ -92,21 +92,21 @@ void section_ranks(struct page *page)
         for (size_t i = 0; i < record->rank_count; i++)
             shown[column] |= !isnan(sampled_figure(&record->ranks[i], column));
         if (shown[column])
-            table_cell(&page->table, "%s", sampled[column].heading);
+            columns_cell(&page->columns, "%s", sampled[column].heading);
     }
-    table_end_row(&page->table);
+    columns_end_row(&page->columns);
     for (size_t i = 0; i < record->rank_count; i++) {
         const struct record_rank *rank = &record->ranks[i];
-        table_cell(&page->table, "%s:%d", rank->host, rank->rank);
-        table_figure(&page->table, rank->usage.cpu_seconds);
+        columns_cell(&page->columns, "%s:%d", rank->host, rank->rank);
+        columns_figure(&page->columns, rank->usage.cpu_seconds);
         if (rank->observed)
             write_traffic(page, rank->sent);
         else
             write_cells(page, (const char *[]){"not observed", "-", "-", "-", "-", NULL});
         for (int column = 0; column < SAMPLED_COUNT; column++)
             if (shown[column])
-                table_figure(&page->table, sampled_figure(rank, column));
-        table_end_row(&page->table);
+                columns_figure(&page->columns, sampled_figure(rank, column));
+        columns_end_row(&page->columns);
     }
 }
 
@@ -124,24 +124,24 @@ static void write_calls(struct page *page, bool has_seconds, bool has_joules)
     fputs("\nCalls, with the bytes that each rank supplied:\n", page->out);
     write_cells(page, (const char *[]){"#Rank", "calls", "B", NULL});
     if (has_seconds)
-        table_cell(&page->table, "sampled(s)");
+        columns_cell(&page->columns, "sampled(s)");
     if (has_joules)
-        table_cell(&page->table, "attributed(j)");
-    table_cell(&page->table, "function");
-    table_end_row(&page->table);
+        columns_cell(&page->columns, "attributed(j)");
+    columns_cell(&page->columns, "function");
+    columns_end_row(&page->columns);
     for (size_t i = 0; i < page->record->rank_count; i++) {
         const struct record_rank *rank = &page->record->ranks[i];
         for (size_t j = 0; rank->observed && j < rank->usage.call_count; j++) {
             const struct record_call *call = &rank->usage.calls[j];
-            table_cell(&page->table, "%d", rank->rank);
-            table_cell(&page->table, "%" PRIu64, call->count);
-            table_cell(&page->table, "%" PRIu64, call->bytes);
+            columns_cell(&page->columns, "%d", rank->rank);
+            columns_cell(&page->columns, "%" PRIu64, call->count);
+            columns_cell(&page->columns, "%" PRIu64, call->bytes);
             if (has_seconds)
-                table_figure(&page->table, call->seconds > 0 ? call->seconds : NAN);
+                columns_figure(&page->columns, call->seconds > 0 ? call->seconds : NAN);
             if (has_joules)
-                table_figure(&page->table, call->seconds > 0 ? call->joules : NAN);
-            table_cell(&page->table, "%s", call->name);
-            table_end_row(&page->table);
+                columns_figure(&page->columns, call->seconds > 0 ? call->joules : NAN);
+            columns_cell(&page->columns, "%s", call->name);
+            columns_end_row(&page->columns);
         }
     }
 }
@@ -149,11 +149,11 @@ static void write_calls(struct page *page, bool has_seconds, bool has_joules)
 static void write_bin(struct page *page, int rank, int bin, uint64_t messages)
 {
     uint64_t limit = (uint64_t)1 << bin;
-    table_cell(&page->table, "%d", rank);
-    table_cell(&page->table, "%" PRIu64, limit / 2);
-    table_cell(&page->table, bin < RECORD_SIZE_BINS - 1 ? "%" PRIu64 : "-", limit - 1);
-    table_cell(&page->table, "%" PRIu64, messages);
-    table_end_row(&page->table);
+    columns_cell(&page->columns, "%d", rank);
+    columns_cell(&page->columns, "%" PRIu64, limit / 2);
+    columns_cell(&page->columns, bin < RECORD_SIZE_BINS - 1 ? "%" PRIu64 : "-", limit - 1);
+    columns_cell(&page->columns, "%" PRIu64, messages);
+    columns_end_row(&page->columns);
 }
 
 static void write_sizes(struct page *page)
@@ -167,7 +167,7 @@ static void write_sizes(struct page *page)
             if (!has_headings) {
                 fputs("\nMessages by size:\n", page->out);
                 write_cells(page, (const char *[]){"#Rank", "from(B)", "to(B)", "messages", NULL});
-                table_end_row(&page->table);
+                columns_end_row(&page->columns);
                 has_headings = true;
             }
             write_bin(page, rank->rank, bin, rank->usage.sizes[bin]);

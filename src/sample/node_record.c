@@ -79,7 +79,7 @@ static int record_regions(const struct node_rank *rank, struct record *record,
                         "a rank has regions in several processes at once; only the first counts") <
             0)
         return -1;
-    struct ledger_facts facts = {!isnan(totals_node_role(record->nodes, ROLE_PART)),
+    struct ledger_facts facts = {!isnan(totals_node_role(record->nodes, ROLE_COMPONENT)),
                                  entry->observed, ended_properly(rank)};
     return rank->ledger ? ledger_record(rank->ledger, facts, record) : 0;
 }

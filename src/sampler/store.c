@@ -133,7 +133,7 @@ static int mark_as_checkpoint(struct record *record, const char *cause)
 {
     struct record_node *node = record->nodes;
     node->complete = false;
-    node->lower_bound |= !isnan(totals_node_role(node, ROLE_PART));
+    node->lower_bound |= !isnan(totals_node_role(node, ROLE_COMPONENT));
     if (record_add_note(record, node->host, "checkpoint",
                         "the figures are those of a checkpoint; any later work is left out") < 0 ||
         (*cause && record_add_note(record, node->host, "ended-by", "%s", cause) < 0))

@@ -2,7 +2,7 @@
 #include "scale/spawn.h"
 
 #include "base/clock.h"
-#include "format/table.h"
+#include "format/columns.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* A sweep's results as text. Its columns are narrower than the report's, since there are eleven. */
-#include "format/table.h"
+#include "format/columns.h"
 #include "scale/advice.h"
 #include "scale/output.h"
 

@@ -36,7 +36,7 @@ START_TEST(a_period_that_equals_the_interval_does_not_bias_the_share)
         int64_t interval_ns = intervals_ms[round % COUNT(intervals_ms)] * MILLISECOND_NS;
         struct record_usage usage =
             watch(interval_ns, interval_ns ? interval_ns : 5 * MILLISECOND_NS, 10 * SECOND_NS);
-        ck_assert_double_eq_tol(profile_share(&usage), 0.75, 0.03);
+        ck_assert_double_eq_tol(usage_mpi_share(&usage), 0.75, 0.03);
     }
 }
 END_TEST
@@ -58,7 +58,7 @@ END_TEST
 START_TEST(a_short_run_tells_nothing_and_a_long_one_is_sampled_ten_times_a_second)
 {
     struct record_usage usage = watch(0, MILLISECOND_NS, 50 * MILLISECOND_NS);
-    ck_assert_double_nan(profile_share(&usage));
+    ck_assert_double_nan(usage_mpi_share(&usage));
     uint64_t first_minute = watch(0, SECOND_NS, 60 * SECOND_NS).samples;
     ck_assert_double_eq_tol(watch(0, SECOND_NS, 160 * SECOND_NS).samples - first_minute, 1000, 3);
 }

@@ -161,7 +161,7 @@ START_TEST(twins_share_the_hardware_and_add_their_ranks)
         const struct record_node *node = record->nodes;
         ck_assert(record->node_count == 1 && node->ranks == 6);
         ck_assert_str_eq(node->rank_list, "0-5");
-        ck_assert_double_eq(totals_node_role(node, ROLE_PART), 214);
+        ck_assert_double_eq(totals_node_role(node, ROLE_COMPONENT), 214);
         ck_assert(node->usage.joules == 75 && node->unattributed_joules == 125);
         ck_assert(node->region_count == 1 && node->regions->ranks == 6 &&
                   node->regions->joules == 150);

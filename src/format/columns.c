@@ -1,5 +1,5 @@
 /* Plain text tables, and users' text made safe for a terminal. */
-#include "format/table.h"
+#include "format/columns.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -29,28 +29,28 @@ int table_write_text(FILE *out, const char *text)
     return width;
 }
 
-void table_cell(struct table *table, const char *format, ...)
+void columns_cell(struct columns *columns, const char *format, ...)
 {
     char text[512];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    fprintf(table->out, "%*s", table->padding, "");
-    int width = table_write_text(table->out, text);
-    table->padding = width < COLUMN_WIDTH ? COLUMN_WIDTH - width : 1;
+    fprintf(columns->out, "%*s", columns->padding, "");
+    int width = table_write_text(columns->out, text);
+    columns->padding = width < COLUMN_WIDTH ? COLUMN_WIDTH - width : 1;
 }
 
-void table_figure(struct table *table, double value)
+void columns_figure(struct columns *columns, double value)
 {
     if (isfinite(value))
-        table_cell(table, "%.6f", value);
+        columns_cell(columns, "%.6f", value);
     else
-        table_cell(table, "-");
+        columns_cell(columns, "-");
 }
 
-void table_end_row(struct table *table)
+void columns_end_row(struct columns *columns)
 {
-    putc('\n', table->out);
-    table->padding = 0;
+    putc('\n', columns->out);
+    columns->padding = 0;
 }
