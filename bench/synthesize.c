@@ -6,6 +6,7 @@
 #include "record/json.h"
 #include "record/merge.h"
 #include "report/render.h"
+#include "base/number.h"
 
 #include <err.h>
 #include <errno.h>
@@ -313,9 +314,9 @@ int main(int argc, char **argv)
                 : strcmp(argv[1], "parts") == 0   ? write_parts
                 : strcmp(argv[1], "summary") == 0 ? time_summaries
                                                   : NULL;
-    if (!write || !parse_is_whole(argv[2], 1000000, &nodes) ||
-        !parse_is_whole(argv[3], 1024, &node_ranks) || nodes * node_ranks == 0 ||
-        (argc == 6 && !parse_is_whole(argv[5], INT_MAX, &seed))) {
+    if (!write || !number_parse(argv[2], 1000000, &nodes) ||
+        !number_parse(argv[3], 1024, &node_ranks) || nodes * node_ranks == 0 ||
+        (argc == 6 && !number_parse(argv[5], INT_MAX, &seed))) {
         fputs(usage, stderr);
         return 2;
     }

@@ -2,6 +2,7 @@
 #include "analysis/compare.h"
 
 #include "base/array.h"
+#include "base/figure.h"
 #include "record/job_usage.h"
 #include "record/totals.h"
 
@@ -236,6 +237,6 @@ enum compare_outcome compare_outcome(const struct comparison *comparison, size_t
         return OUTCOME_WITHIN;
     if (isnan(result->percent)) /* any increase from nothing is too much */
         return result->change > 0 ? OUTCOME_EXCEEDED : OUTCOME_UNDECIDED;
-    return record_round(result->percent) > comparison->limits[figure] ? OUTCOME_EXCEEDED
+    return figure_round(result->percent) > comparison->limits[figure] ? OUTCOME_EXCEEDED
                                                                       : OUTCOME_WITHIN;
 }

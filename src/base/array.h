@@ -1,7 +1,8 @@
-/* Arrays that grow by one element at a time. */
+/* Arrays with a count beside them: growing, sorting, folding and filtering. */
 #ifndef BASE_ARRAY_H
 #define BASE_ARRAY_H
 
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,6 +28,41 @@ static inline void *array_append(void *address_of_items, size_t *count, size_t s
 /* qsort, which must not be given the null pointer of an empty array. */
 #define ARRAY_SORT(items, count, compare)                                                          \
     ((count) > 1 ? qsort(items, count, sizeof *(items), compare) : (void)0)
+
+/* Sorts, then offers each element to ABSORB together with the last one that was kept. If ABSORB
+ * returns true, it has added the element to that one or freed what it owns, and the element goes.
+ */
+#define ARRAY_FOLD(items, count, compare, absorb)                                                  \
+    (ARRAY_SORT(items, count, compare), array_fold(items, &(count), sizeof *(items), absorb))
+
+static inline void array_fold(void *items, size_t *count, size_t size,
+                              bool (*absorb)(void *kept, void *item))
+{
+    size_t kept = *count > 0;
+    for (size_t i = 1; i < *count; i++) {
+        char *last = (char *)items + (kept - 1) * size, *item = (char *)items + i * size;
+        if (!absorb(last, item) && kept++ < i)
+            memcpy(last + size, item, size);
+    }
+    *count = kept;
+}
+
+/* Offers each element in turn to DROP, and removes it if that returns true. The rest keep their
+ * order. DROP frees what a removed element owns. */
+#define ARRAY_DROP(items, count, drop, context)                                                    \
+    array_drop(items, &(count), sizeof *(items), drop, context)
+
+static inline void array_drop(void *items, size_t *count, size_t size,
+                              bool (*drop)(void *item, void *context), void *context)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < *count; i++) {
+        char *item = (char *)items + i * size;
+        if (!drop(item, context) && kept++ < i)
+            memcpy((char *)items + (kept - 1) * size, item, size);
+    }
+    *count = kept;
+}
 
 #define SWAP(a, b)                                                                                 \
     do {                                                                                           \

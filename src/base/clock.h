@@ -1,4 +1,5 @@
-/* The wrapper's clock. It runs on through a suspend, so that the gap is noticed. */
+/* The clock of the wrapper, the sampler and the hook. It runs on through a suspend, so that the gap
+ * is noticed. */
 #ifndef BASE_CLOCK_H
 #define BASE_CLOCK_H
 

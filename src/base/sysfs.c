@@ -1,6 +1,8 @@
 /* Reading the directories and one-line files of sysfs and procfs. */
 #include "base/sysfs.h"
 
+#include "base/number.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -59,12 +61,10 @@ int sysfs_read_text(const char *path, char *text, size_t size)
 
 int sysfs_parse_number(const char *text, uint64_t *number)
 {
-    char *end;
-    errno = 0;
-    *number = strtoull(text, &end, 10);
-    if (!isdigit((unsigned char)text[0]) || *end)
-        errno = EINVAL;
-    return errno ? -1 : 0;
+    if (number_parse(text, UINT64_MAX, number))
+        return 0;
+    errno = EINVAL;
+    return -1;
 }
 
 int sysfs_read_number(const char *path, uint64_t *number)
@@ -77,17 +77,6 @@ int sysfs_read_index(const char *path, int otherwise)
 {
     uint64_t number;
     return sysfs_read_number(path, &number) == 0 && number <= INT_MAX ? (int)number : otherwise;
-}
-
-int sysfs_take_number(const char **text, const char *prefix)
-{
-    size_t length = strlen(prefix);
-    if (strncmp(*text, prefix, length) != 0 || !isdigit((unsigned char)(*text)[length]))
-        return -1;
-    char *end;
-    long number = strtol(*text + length, &end, 10);
-    *text = end;
-    return number <= INT_MAX ? (int)number : -1;
 }
 
 static int by_version(const void *left, const void *right)

@@ -25,9 +25,6 @@ int sysfs_parse_number(const char *text, uint64_t *number);
 /* Returns the number in a file such as numa_node, or OTHERWISE if it has none. */
 int sysfs_read_index(const char *path, int otherwise);
 
-/* Steps *TEXT over PREFIX and the number after it. Returns the number, or -1. */
-int sysfs_take_number(const char **text, const char *prefix);
-
 struct sysfs_list {
     struct dirent **entries;
     size_t count;

@@ -1,6 +1,8 @@
 /* The command line of mpi_wattmeter_links. */
 #include "cli/links_options.h"
 
+#include "base/number.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -128,7 +130,7 @@ static int take_operands(struct links_config *config, struct parser *parser, cha
             parser, "bad size '%.200s': expected bytes up to 1GiB, such as 64k or 8MiB", words[0]);
     if (!words[0] || !words[1])
         return 0;
-    if (!parse_is_whole(words[1], MOST_LOOPS, &loops) || loops == 0)
+    if (!number_parse(words[1], MOST_LOOPS, &loops) || loops == 0)
         return parse_fail(parser, "bad number of loops '%.200s': expected 1 to %d", words[1],
                           MOST_LOOPS);
     config->loops = (int)loops;

@@ -2,6 +2,7 @@
 #include "cli/list_sensors.h"
 
 #include "base/clock.h"
+#include "base/escape.h"
 #include "energy/devices.h"
 #include "format/columns.h"
 #include "launch/refusal.h"
@@ -153,7 +154,7 @@ static void write_survey(const struct survey *survey, const struct energy_config
                                    "fallback", "shown", source_description(SOURCE_ESTIMATE)});
     for (size_t i = 0; i < survey->remedies->note_count; i++) {
         fputs(i ? "- " : "\nNotes:\n- ", out);
-        table_write_text(out, survey->remedies->notes[i].text);
+        escape_controls(out, survey->remedies->notes[i].text);
         putc('\n', out);
     }
     write_remedies(survey, out);

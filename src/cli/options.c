@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "cli/report_options.h"
 #include "launch/launcher.h"
+#include "base/number.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -149,7 +150,7 @@ static int apply(struct parser *parser, struct options *options)
 static int check_run(struct parser *parser, struct options *options)
 {
     const char *limit = getenv(DETAIL_LIMIT_VARIABLE);
-    if (limit && (!parse_is_whole(limit, CHANNEL_MOST_BYTES, &options->detail_bytes) ||
+    if (limit && (!number_parse(limit, CHANNEL_MOST_BYTES, &options->detail_bytes) ||
                   !options->detail_bytes))
         return parse_fail(parser, "bad value '%.200s' for %s: expected bytes from 1 to %d", limit,
                           DETAIL_LIMIT_VARIABLE, CHANNEL_MOST_BYTES);

@@ -2,6 +2,7 @@
 #include "cli/parse.h"
 
 #include "base/array.h"
+#include "base/number.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -65,18 +66,10 @@ int parse_next(struct parser *parser, int argc, char **argv)
     return parser->letter != -1;
 }
 
-bool parse_is_whole(const char *text, uint64_t most, uint64_t *number)
-{
-    char *end;
-    errno = 0;
-    *number = strtoull(text, &end, 10);
-    return isdigit((unsigned char)*text) && !*end && !errno && *number <= most;
-}
-
 int parse_whole(struct parser *parser, uint64_t least, uint64_t most, uint64_t *number,
                 const char *expected)
 {
-    bool good = parse_is_whole(parser->value, most, number) && *number >= least;
+    bool good = number_parse(parser->value, most, number) && *number >= least;
     return good ? 0 : parse_expected(parser, expected);
 }
 

@@ -49,7 +49,4 @@ int parse_list(struct parser *parser, bool (*add)(void *context, const char *ite
 /* Appends the value in hand to the array *NAMES, which the caller frees. */
 int parse_file_name(struct parser *parser, const char ***names, size_t *count);
 
-/* Whether TEXT is all digits, and no more than MOST. */
-bool parse_is_whole(const char *text, uint64_t most, uint64_t *number);
-
 #endif

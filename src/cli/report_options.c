@@ -1,6 +1,8 @@
 /* The options that shape a report. */
 #include "cli/report_options.h"
 
+#include "base/figure.h"
+
 #include <string.h>
 
 const char report_options_help[] =
@@ -48,7 +50,7 @@ static int parse_co2(struct parser *parser, struct report_options *options)
     if (parse_number(parser, 1e-3, 1e4, "g/kWh", &intensity,
                      "grams per kWh, from 0.001 to 10000, such as 350 or 42.5") < 0)
         return -1;
-    options->co2_g_per_kwh = record_round(intensity);
+    options->co2_g_per_kwh = figure_round(intensity);
     return 0;
 }
 

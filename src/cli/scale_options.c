@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "launch/launcher.h"
+#include "base/number.h"
 
 #include <errno.h>
 
@@ -83,7 +84,7 @@ static bool add_count(void *context, const char *item)
 {
     struct size_wishes *wishes = context;
     uint64_t count;
-    if (!parse_is_whole(item, SIZES_MOST_RANKS, &count) || count == 0)
+    if (!number_parse(item, SIZES_MOST_RANKS, &count) || count == 0)
         return false;
     size_t place = wishes->count;
     while (place > 0 && wishes->counts[place - 1] >= (int)count)

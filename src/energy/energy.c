@@ -3,8 +3,8 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/figure.h"
 #include "placement/topology.h"
-#include "record/totals.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -239,9 +239,9 @@ static void add_up(const struct parts *parts, double sums[LIVE_COUNT])
     for (size_t i = 0; i < parts->count; i++) {
         const struct part *part = &parts->items[i];
         if (part_is_shown(part))
-            sums[part->source] = totals_add(sums[part->source], part->live_joules);
+            sums[part->source] = figure_add(sums[part->source], part->live_joules);
         if (part_is_counted(part))
-            sums[LIVE_TOTAL] = totals_add(sums[LIVE_TOTAL], part->live_joules);
+            sums[LIVE_TOTAL] = figure_add(sums[LIVE_TOTAL], part->live_joules);
     }
 }
 
@@ -261,7 +261,7 @@ static void choose_again(struct energy *energy)
     add_up(&energy->parts, after);
     for (size_t i = 0; i < sizeof with_gpus / sizeof *with_gpus; i++) {
         int live = with_gpus[i];
-        energy->live_bias_joules[live] += totals_add(0, before[live]) - totals_add(0, after[live]);
+        energy->live_bias_joules[live] += figure_add(0, before[live]) - figure_add(0, after[live]);
     }
 }
 

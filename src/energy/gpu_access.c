@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/proc.h"
 #include "base/sysfs.h"
+#include "base/number.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -209,7 +210,7 @@ struct choice {
 static const struct gpu *find_gpu(const struct choice *choice, const char *word)
 {
     if (isdigit((unsigned char)*word)) {
-        int index = sysfs_take_number(&word, "");
+        int index = number_take(&word, "");
         return index >= 0 && (size_t)index < choice->count ? choice->gpus[index] : NULL;
     }
     if (strncmp(word, "MIG-GPU-", strlen("MIG-GPU-")) == 0)

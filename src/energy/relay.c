@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/sysfs.h"
+#include "base/number.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -140,7 +141,7 @@ static bool keep_only(int fd)
         return false;
     for (size_t i = 0; i < open_fds.count; i++) {
         const char *name = open_fds.entries[i]->d_name;
-        int other = sysfs_take_number(&name, "");
+        int other = number_take(&name, "");
         if (other != SOCKET)
             close(other);
     }

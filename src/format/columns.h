@@ -1,4 +1,4 @@
-/* Plain text tables, and users' text made safe for a terminal. */
+/* Plain text in columns of a fixed width, written a cell at a time. */
 #ifndef FORMAT_COLUMNS_H
 #define FORMAT_COLUMNS_H
 
@@ -17,11 +17,5 @@ void columns_cell(struct columns *columns, const char *format, ...)
 void columns_figure(struct columns *columns, double value);
 
 void columns_end_row(struct columns *columns);
-
-/* Writes TEXT with control characters as \xNN, and returns the number of characters written. */
-int table_write_text(FILE *out, const char *text);
-
-/* The same for the next byte or control character of *TEXT, which it moves past. */
-int table_write_character(FILE *out, const char **text);
 
 #endif

@@ -1,13 +1,9 @@
 /* Cells of a CSV table. */
 #include "format/csv.h"
 
-#include "format/columns.h"
-#include "record/record.h"
+#include "base/escape.h"
+#include "base/figure.h"
 
-#include <ctype.h>
-#include <float.h>
-#include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,13 +20,6 @@ static bool looks_like_formula(const char *text)
     return *text && strchr("=+-@", *text);
 }
 
-static bool is_ascii(const char *text)
-{
-    while (*text && isascii(*text))
-        text++;
-    return !*text;
-}
-
 static void write_text(struct csv *csv, const char *text)
 {
     const char *quote = strpbrk(text, ",;\"' #") ? "\"" : "";
@@ -41,7 +30,7 @@ static void write_text(struct csv *csv, const char *text)
             putc('\'', csv->out);
         if (*c == '"')
             putc('"', csv->out);
-        table_write_character(csv->out, &c);
+        escape_next_control(csv->out, &c);
     }
     fputs(quote, csv->out);
 }
@@ -50,7 +39,7 @@ void csv_text(struct csv *csv, const char *text)
 {
     start_cell(csv);
     /* One byte that is not UTF-8 makes pandas refuse the whole file. */
-    char *valid = text && !is_ascii(text) ? record_copy_text(text) : NULL;
+    char *valid = text && !escape_is_needless(text, "") ? escape_invalid_utf8(text) : NULL;
     if (text)
         write_text(csv, valid ? valid : text);
     free(valid);
@@ -59,23 +48,16 @@ void csv_text(struct csv *csv, const char *text)
 void csv_figure(struct csv *csv, double value)
 {
     start_cell(csv);
-    if (!isfinite(value))
-        return;
-    char text[DBL_MAX_10_EXP + 32];
-    int length = snprintf(text, sizeof text, "%.6f", value), decimals = 6;
-    const char *fraction = text + length - decimals;
-    while (decimals > 0 && fraction[decimals - 1] == '0')
-        decimals--;
-    const char *whole = text + (decimals == 0 && strncmp(text, "-0", 2) == 0);
-    fwrite(whole, 1, strspn(whole, "-0123456789"), csv->out);
-    if (decimals > 0)
-        fprintf(csv->out, ".%.*s", decimals, fraction);
+    char text[FIGURE_TEXT_SIZE];
+    if (isfinite(value))
+        fwrite_unlocked(text, 1, figure_format(text, value), csv->out);
 }
 
 void csv_count(struct csv *csv, uint64_t value)
 {
     start_cell(csv);
-    fprintf(csv->out, "%" PRIu64, value);
+    char text[FIGURE_TEXT_SIZE];
+    fwrite_unlocked(text, 1, figure_format_count(text, value), csv->out);
 }
 
 void csv_end_row(struct csv *csv)

@@ -1,7 +1,7 @@
 /* Findings that are worded once, and set as text or as a list on a page. */
 #include "format/sentence.h"
 
-#include "format/columns.h"
+#include "base/escape.h"
 #include "format/html_page.h"
 
 #include <stdarg.h>
@@ -16,7 +16,7 @@ void sentence_say(struct voice voice, bool is_problem, const char *format, ...)
     if (voice.style == VOICE_FINDINGS)
         fputs(is_problem ? "<li class=\"problem\">" : "<li>", voice.out);
     if (voice.style == VOICE_TEXT)
-        table_write_text(voice.out, sentence);
+        escape_controls(voice.out, sentence);
     else
         html_text(voice.out, sentence, sizeof sentence);
     putc('\n', voice.out);

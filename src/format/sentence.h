@@ -3,6 +3,7 @@
 #define FORMAT_SENTENCE_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
 enum voice_style {
@@ -19,5 +20,10 @@ struct voice {
 /* All of the sentence stays text. */
 void sentence_say(struct voice voice, bool is_problem, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+static inline const char *plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}
 
 #endif

@@ -2,6 +2,7 @@
 #include "launch/launcher.h"
 
 #include "base/clock.h"
+#include "base/number.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -59,21 +60,10 @@ static const char *variable(const char *name)
     return value ? value : "";
 }
 
-/* Steps *TEXT over a number and returns it, or returns -1. */
-static int take_number(const char **text)
-{
-    if (!isdigit((unsigned char)**text))
-        return -1;
-    char *end;
-    long number = strtol(*text, &end, 10);
-    *text = end;
-    return number < INT_MAX ? (int)number : -1;
-}
-
 static int number_variable(const char *name, int otherwise)
 {
     const char *text = variable(name);
-    int number = take_number(&text);
+    int number = number_take(&text, "");
     return number >= 0 && !*text ? number : otherwise;
 }
 
@@ -81,10 +71,10 @@ static int number_variable(const char *name, int otherwise)
 static int slurm_local_size(const char *list, int node)
 {
     for (;;) {
-        int ranks = take_number(&list), nodes = 1;
+        int ranks = number_take(&list, ""), nodes = 1;
         if (strncmp(list, "(x", 2) == 0) {
             list += 2;
-            nodes = take_number(&list);
+            nodes = number_take(&list, "");
             if (*list++ != ')')
                 return 0;
         }

@@ -1,4 +1,5 @@
 /* Judged links as JSON and CSV. */
+#include "base/figure.h"
 #include "format/csv.h"
 #include "links/output.h"
 #include "record/json_value.h"
@@ -12,8 +13,8 @@ static const char *const verdict_names[LINK_VERDICTS] = {"fine", "cleared", "sus
 
 static json_t *build_range(struct links_range range)
 {
-    return json_pack("{s:f, s:f, s:f}", "average", record_round(range.mean), "minimum",
-                     record_round(range.least), "maximum", record_round(range.most));
+    return json_pack("{s:f, s:f, s:f}", "average", figure_round(range.mean), "minimum",
+                     figure_round(range.least), "maximum", figure_round(range.most));
 }
 
 static json_t *build_test(const struct links *links)
@@ -24,7 +25,7 @@ static json_t *build_test(const struct links *links)
                      config->loops ? json_integer(config->loops) : NULL, "serial", config->serial,
                      "per_node", config->per_node, "rounds", links->schedule.rounds, "all_rounds",
                      links->schedule.all_rounds, "slow_mb_per_s", config->floor_mb_per_s, "seconds",
-                     record_round(links->seconds));
+                     figure_round(links->seconds));
 }
 
 static json_t *build_summary(const struct links *links)
@@ -52,8 +53,8 @@ static json_t *build_link(const struct links *links, const struct link *link)
 {
     return json_pack("{s:i, s:i, s:s, s:s, s:f, s:f, s:I, s:b, s:s}", "src", link->src, "dst",
                      link->dst, "src_host", links_host(links, link->src), "dst_host",
-                     links_host(links, link->dst), "mb_per_s", record_round(link->figures.mb_per_s),
-                     "latency_us", record_round(link->figures.latency_us), "mismatches",
+                     links_host(links, link->dst), "mb_per_s", figure_round(link->figures.mb_per_s),
+                     "latency_us", figure_round(link->figures.latency_us), "mismatches",
                      (json_int_t)link->figures.mismatches, "slow", link->verdict == LINK_SLOW,
                      "verdict", verdict_names[link->verdict]);
 }

@@ -1,8 +1,6 @@
 /* What a link test comes to, in words. */
 #include "links/findings.h"
 
-#include "report/text_sections.h"
-
 #include <inttypes.h>
 
 void findings_method(const struct links *links, struct voice voice)

@@ -2,7 +2,7 @@
 #include "record/job_usage.h"
 
 #include "base/array.h"
-#include "record/totals.h"
+#include "base/figure.h"
 
 #include <math.h>
 
@@ -54,8 +54,8 @@ static void fold_regions(struct job_usage *job_usage)
         struct job_region *sum = &job_usage->regions[kept - 1];
         sum->ranks += region.ranks;
         sum->entries += region.entries;
-        sum->seconds = record_round(sum->seconds + region.seconds);
-        sum->joules = record_round(totals_add(sum->joules, region.joules));
+        sum->seconds = figure_round(sum->seconds + region.seconds);
+        sum->joules = figure_round(figure_add(sum->joules, region.joules));
         sum->bytes += region.bytes;
     }
     job_usage->region_count = kept;

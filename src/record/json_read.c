@@ -2,11 +2,11 @@
 #include "record/json.h"
 
 #include "base/array.h"
+#include "base/figure.h"
 #include "record/json_element.h"
 #include "record/json_stream.h"
 #include "record/merge.h"
 #include "record/tidy.h"
-#include "record/totals.h"
 
 enum {
     PAIRS_IN_HAND = 1024 /* before all but the heaviest are dropped */
@@ -214,7 +214,7 @@ static void give_nodes_cpu_time(struct record *record)
         struct record_node *node = node_of(record, &record->ranks[i]);
         if (node)
             node->usage.cpu_seconds =
-                totals_add(node->usage.cpu_seconds, record->ranks[i].usage.cpu_seconds);
+                figure_add(node->usage.cpu_seconds, record->ranks[i].usage.cpu_seconds);
     }
 }
 

@@ -1,6 +1,8 @@
 /* Building JSON values. */
 #include "record/json_value.h"
 
+#include "base/escape.h"
+#include "base/figure.h"
 #include "record/record.h"
 
 #include <errno.h>
@@ -9,7 +11,7 @@
 
 json_t *value_figure(double figure)
 {
-    return isfinite(figure) ? json_real(record_round(figure)) : json_null();
+    return isfinite(figure) ? json_real(figure_round(figure)) : json_null();
 }
 
 json_t *value_count(bool observed, uint64_t count)
@@ -21,7 +23,7 @@ json_t *value_text(const char *text)
 {
     if (!text)
         return json_null();
-    char *valid = record_copy_text(text);
+    char *valid = escape_invalid_utf8(text);
     json_t *value = json_string_nocheck(valid);
     free(valid);
     return value;

@@ -2,8 +2,8 @@
 #include "record/ranklist.h"
 
 #include "base/array.h"
+#include "base/number.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
 
@@ -16,28 +16,14 @@ struct ranges {
     size_t count;
 };
 
-static bool take_rank(const char **text, long *rank)
-{
-    if (!isdigit((unsigned char)**text))
-        return false;
-    char *end;
-    *rank = strtol(*text, &end, 10);
-    *text = end;
-    return *rank < INT_MAX;
-}
-
 /* Moves *LIST past its first range. At the end, or at a fault, it stays where it is. */
 static bool take_range(const char **list, struct range *range)
 {
     const char *text = *list;
-    if (!take_rank(&text, &range->first))
+    range->first = number_take(&text, "");
+    range->last = *text == '-' ? number_take(&text, "-") : range->first;
+    if (range->first < 0 || range->last < range->first)
         return false;
-    range->last = range->first;
-    if (*text == '-') {
-        text++;
-        if (!take_rank(&text, &range->last) || range->last < range->first)
-            return false;
-    }
     *list = text + (text[0] == ',' && text[1]);
     return true;
 }

@@ -2,30 +2,13 @@
 #include "record/record.h"
 
 #include "base/array.h"
-#include "record/totals.h"
+#include "base/escape.h"
+#include "base/figure.h"
 
-#include <jansson.h>
 #include <limits.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
-
-char *record_copy_text(const char *text)
-{
-    json_t *valid = json_string(text);
-    if (valid) {
-        json_decref(valid);
-        return strdup(text);
-    }
-    char *copy = malloc(4 * strlen(text) + 1);
-    if (!copy)
-        return NULL;
-    char *end = copy;
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-        end += sprintf(end, *c < 0x80 ? "%c" : "\\x%02x", *c);
-    *end = '\0';
-    return copy;
-}
 
 struct record *record_create(const char *id, int job_ranks)
 {
@@ -35,7 +18,7 @@ struct record *record_create(const char *id, int job_ranks)
     record->job_ranks = job_ranks;
     record->co2_g_per_kwh = NAN;
     record->detailed = true;
-    record->id = record_copy_text(id);
+    record->id = escape_invalid_utf8(id);
     if (!record->id) {
         free(record);
         return NULL;
@@ -111,7 +94,7 @@ int record_add_word(struct record *record, const char *word)
     char **slot = ARRAY_APPEND(record->command, record->command_count);
     if (!slot)
         return -1;
-    *slot = record_copy_text(word);
+    *slot = escape_invalid_utf8(word);
     return *slot ? 0 : -1;
 }
 
@@ -120,8 +103,8 @@ struct record_node *record_add_node(struct record *record, const char *host, con
     struct record_node *node = ARRAY_APPEND(record->nodes, record->node_count);
     if (!node)
         return NULL;
-    node->host = record_copy_text(host);
-    node->boot_id = record_copy_text(boot_id);
+    node->host = escape_invalid_utf8(host);
+    node->boot_id = escape_invalid_utf8(boot_id);
     node->busy_seconds = node->unattributed_joules = NAN;
     node->usage = record_usage_none();
     return node->host && node->boot_id ? node : NULL;
@@ -134,9 +117,9 @@ int record_add_reading(struct record_node *node, enum source source, const char 
     if (!reading)
         return -1;
     *reading = (struct record_reading){.source = source,
-                                       .device = record_copy_text(device),
-                                       .plugin = record_copy_text(plugin),
-                                       .joules = record_round(joules)};
+                                       .device = escape_invalid_utf8(device),
+                                       .plugin = escape_invalid_utf8(plugin),
+                                       .joules = figure_round(joules)};
     return reading->device && reading->plugin ? 0 : -1;
 }
 
@@ -146,7 +129,7 @@ struct record_rank *record_add_rank(struct record *record, int rank, const char 
     if (!added)
         return NULL;
     *added = (struct record_rank){
-        .rank = rank, .host = record_copy_text(host), .usage = record_usage_none()};
+        .rank = rank, .host = escape_invalid_utf8(host), .usage = record_usage_none()};
     return added->host ? added : NULL;
 }
 
@@ -164,7 +147,7 @@ struct record_region *record_add_region(struct record_node *node, const char *na
     struct record_region *added = ARRAY_APPEND(node->regions, node->region_count);
     if (!added)
         return NULL;
-    *added = (struct record_region){.name = record_copy_text(name), .joules = NAN, .bytes = NAN};
+    *added = (struct record_region){.name = escape_invalid_utf8(name), .joules = NAN, .bytes = NAN};
     return added->name ? added : NULL;
 }
 
@@ -174,8 +157,8 @@ struct record_placement *record_add_placement(struct record *record, const char 
     struct record_placement *added = ARRAY_APPEND(record->placements, record->placement_count);
     if (!added)
         return NULL;
-    *added =
-        (struct record_placement){.label = record_copy_text(label), .order = order, .rank = rank};
+    *added = (struct record_placement){
+        .label = escape_invalid_utf8(label), .order = order, .rank = rank};
     return added->label ? added : NULL;
 }
 
@@ -184,7 +167,7 @@ int record_add_thread(struct record_placement *placement, int cpu, const char *a
     struct record_thread *added = ARRAY_APPEND(placement->threads, placement->thread_count);
     if (!added)
         return -1;
-    *added = (struct record_thread){cpu, record_copy_text(allowed)};
+    *added = (struct record_thread){cpu, escape_invalid_utf8(allowed)};
     return added->allowed ? 0 : -1;
 }
 
@@ -198,8 +181,8 @@ int record_add_note(struct record *record, const char *host, const char *code, c
     va_end(arguments);
     if (length < 0)
         return -1;
-    struct record_note note = {host ? record_copy_text(host) : NULL, record_copy_text(code),
-                               record_copy_text(text), NAN};
+    struct record_note note = {host ? escape_invalid_utf8(host) : NULL, escape_invalid_utf8(code),
+                               escape_invalid_utf8(text), NAN};
     free(text);
     struct record_note *added = NULL;
     if (note.code && note.text && (note.host || !host))
@@ -256,7 +239,7 @@ struct record_usage record_usage_none(void)
 
 static void add_figure(double *sum, double term)
 {
-    *sum = record_round(totals_add(*sum, term));
+    *sum = figure_round(figure_add(*sum, term));
 }
 
 int record_usage_add(struct record_usage *sum, const struct record_usage *more)
@@ -311,14 +294,6 @@ int record_compare_ends(const struct record_pair *a, const struct record_pair *b
     if (!order)
         order = ORDER((unsigned)a->dst, (unsigned)b->dst);
     return order ? order : ORDER(a->kind, b->kind);
-}
-
-double record_round(double value)
-{
-    double scale = 1e6;
-    while (scale > 1 && fabs(value) * scale >= 1e15)
-        scale /= 10;
-    return round(value * scale) / scale;
 }
 
 const char *record_kind_name(enum pair_kind kind)

@@ -188,9 +188,6 @@ struct record {
 struct record *record_create(const char *id, int job_ranks);
 void record_destroy(struct record *record);
 
-/* Copies TEXT. If it is not UTF-8, which JSON requires, its non-ASCII bytes become \xNN. */
-char *record_copy_text(const char *text);
-
 /* These copy their strings. A returned pointer lasts until the next addition of its kind. */
 int record_add_word(struct record *record, const char *word);
 struct record_node *record_add_node(struct record *record, const char *host, const char *boot_id);
@@ -229,10 +226,6 @@ void record_note_clear(struct record_note *note);
 uint64_t record_add_count(uint64_t a, uint64_t b);
 int record_add_ranks(int a, int b);
 void record_traffic_add(struct record_traffic *sum, struct record_traffic more);
-
-/* Rounds to what records store, so that a stored record reads back the same: millionths, and at
- * most 15 digits. */
-double record_round(double value);
 
 const char *record_kind_name(enum pair_kind kind);
 const char *record_use_name(enum reading_use use);

@@ -2,6 +2,7 @@
 #include "record/tidy.h"
 
 #include "base/array.h"
+#include "base/figure.h"
 #include "record/ranklist.h"
 #include "record/totals.h"
 
@@ -10,7 +11,7 @@
 /* A difference may come out just below zero. Anything else that cannot be is no measurement. */
 static void tidy_figure(double *value)
 {
-    *value = *value > -1e-3 && *value <= RECORD_MOST_FIGURE ? record_round(*value) : NAN;
+    *value = *value > -1e-3 && *value <= RECORD_MOST_FIGURE ? figure_round(*value) : NAN;
     if (*value <= 0)
         *value = 0;
 }
@@ -59,9 +60,9 @@ static void tidy_regions(struct record_node *node)
         struct record_region *sum = &node->regions[kept - 1];
         sum->ranks = record_add_ranks(sum->ranks, region.ranks);
         sum->entries = record_add_count(sum->entries, region.entries);
-        sum->rank_seconds = totals_add(sum->rank_seconds, region.rank_seconds);
-        sum->joules = totals_add(sum->joules, region.joules);
-        sum->bytes = totals_add(sum->bytes, region.bytes);
+        sum->rank_seconds = figure_add(sum->rank_seconds, region.rank_seconds);
+        sum->joules = figure_add(sum->joules, region.joules);
+        sum->bytes = figure_add(sum->bytes, region.bytes);
         free(region.name);
     }
     node->region_count = kept;

@@ -1,21 +1,16 @@
 /* Figures that follow from a record's nodes. */
 #include "record/totals.h"
 
-#include <math.h>
+#include "base/figure.h"
 
-double totals_add(double sum, double term)
-{
-    if (isnan(term))
-        return sum;
-    return isnan(sum) ? term : sum + term;
-}
+#include <math.h>
 
 double totals_node_source(const struct record_node *node, enum source source)
 {
     double joules = NAN;
     for (size_t i = 0; i < node->reading_count; i++)
         if (node->readings[i].source == source && node->readings[i].use != READING_FOREIGN)
-            joules = totals_add(joules, node->readings[i].joules);
+            joules = figure_add(joules, node->readings[i].joules);
     return joules;
 }
 
@@ -25,7 +20,7 @@ double totals_node_role(const struct record_node *node, enum source_role role)
     for (size_t i = 0; i < node->reading_count; i++) {
         const struct record_reading *reading = &node->readings[i];
         if (source_role(reading->source) == role && reading->use == READING_COUNTED)
-            joules = totals_add(joules, reading->joules);
+            joules = figure_add(joules, reading->joules);
     }
     return joules;
 }
@@ -48,11 +43,11 @@ void totals_compute(const struct record *record, struct totals *totals)
     for (size_t i = 0; i < record->node_count; i++) {
         const struct record_node *node = &record->nodes[i];
         double joules = totals_node_role(node, ROLE_COMPONENT);
-        totals->joules = totals_add(totals->joules, joules);
+        totals->joules = figure_add(totals->joules, joules);
         totals->node_joules =
-            totals_add(totals->node_joules, totals_node_role(node, ROLE_WHOLE_NODE));
+            figure_add(totals->node_joules, totals_node_role(node, ROLE_WHOLE_NODE));
         totals->estimated_joules =
-            totals_add(totals->estimated_joules, totals_node_role(node, ROLE_ESTIMATE));
+            figure_add(totals->estimated_joules, totals_node_role(node, ROLE_ESTIMATE));
         totals->seconds = fmax(totals->seconds, node->seconds);
         totals->unmeasured_nodes += isnan(joules) != 0;
         totals->incomplete_nodes += !node->complete;

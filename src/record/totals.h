@@ -18,9 +18,6 @@ struct totals {
     size_t covered_nodes[SOURCE_COUNT]; /* and on how many it is a part of the joules */
 };
 
-/* A sum in which NAN stands for an absent term. */
-double totals_add(double sum, double term);
-
 void totals_compute(const struct record *record, struct totals *totals);
 
 /* The node's sum over its devices for one source, or for all sources of a role; NAN if none. */

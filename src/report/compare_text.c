@@ -1,4 +1,5 @@
 /* A comparison as text. */
+#include "base/escape.h"
 #include "format/columns.h"
 #include "report/compare_words.h"
 
@@ -9,7 +10,7 @@ static void write_sides(const struct comparison *comparison, FILE *out)
     for (size_t i = 0; i < comparison->side_count; i++) {
         const struct compare_side *side = &comparison->sides[i];
         int indent = fprintf(out, "%zu: ", i + 1);
-        table_write_text(out, side->name);
+        escape_controls(out, side->name);
         fprintf(out, " (%s)\n%*s%s\n", words_size(side).text, indent, "",
                 words_coverage(side).text);
     }
@@ -57,7 +58,7 @@ static void write_limits(const struct comparison *comparison, FILE *out)
             if (!compare_is_limited(comparison, i, figure))
                 continue;
             fprintf(out, "%s- ", heading);
-            table_write_text(out, comparison->sides[i].name);
+            escape_controls(out, comparison->sides[i].name);
             fprintf(out, ": %s\n", words_limit(comparison, i, figure).text);
             heading = "";
         }

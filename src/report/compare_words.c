@@ -1,7 +1,7 @@
 /* A comparison's findings in words. */
 #include "report/compare_words.h"
 
-#include "report/text_sections.h"
+#include "format/sentence.h"
 
 #include <math.h>
 #include <stdarg.h>

@@ -1,6 +1,7 @@
 /* A record as one CSV table: a row for each thing, and a column for each kind of figure. */
 #include "report/csv_record.h"
 
+#include "base/figure.h"
 #include "format/csv.h"
 #include "record/job_usage.h"
 #include "record/totals.h"
@@ -131,7 +132,7 @@ static int write_job(struct sheet *sheet, const struct job_usage *job_usage)
     totals_compute(record, &totals);
     double unattributed = NAN;
     for (size_t i = 0; i < record->node_count; i++)
-        unattributed = totals_add(unattributed, record->nodes[i].unattributed_joules);
+        unattributed = figure_add(unattributed, record->nodes[i].unattributed_joules);
     char *command = join_command(record);
     if (!command)
         return -1;

@@ -1,4 +1,5 @@
 /* The page's section on energy by source, node and device. */
+#include "base/figure.h"
 #include "report/html_sections.h"
 
 #include <math.h>
@@ -28,7 +29,7 @@ double counted_joules(const struct record_node *node, enum source source)
     double joules = NAN;
     for (size_t i = 0; i < node->reading_count; i++)
         if (node->readings[i].source == source && node->readings[i].use == READING_COUNTED)
-            joules = totals_add(joules, node->readings[i].joules);
+            joules = figure_add(joules, node->readings[i].joules);
     return joules;
 }
 
@@ -69,7 +70,7 @@ static struct chart_stack stack_of_nodes(const struct record *record, size_t fir
     stack.low = stack.high = NAN;
     for (size_t i = first; i < end; i++) {
         double joules = totals_node_role(&record->nodes[i], ROLE_COMPONENT);
-        measured = totals_add(measured, joules);
+        measured = figure_add(measured, joules);
         measured_nodes += !isnan(joules);
         lower_bound |= record->nodes[i].lower_bound;
         stack.low = fmin(stack.low, joules);
@@ -81,7 +82,7 @@ static struct chart_stack stack_of_nodes(const struct record *record, size_t fir
             continue;
         for (int layer = 0; layer < STACK_LAYERS; layer++)
             stack.values[layer] =
-                totals_add(stack.values[layer],
+                figure_add(stack.values[layer],
                            counted_joules(&record->nodes[i], stacked_sources[layer]) / nodes);
     }
     summarise(&stack, measured / nodes, lower_bound);
@@ -147,7 +148,7 @@ static void write_source(const struct sheet *sheet, enum source source, enum cha
     for (size_t i = 0; i < record->node_count; i++) {
         double part = in_total ? counted_joules(&record->nodes[i], source)
                                : totals_node_source(&record->nodes[i], source);
-        joules = totals_add(joules, part);
+        joules = figure_add(joules, part);
         nodes += !isnan(part);
     }
     if (nodes == 0)

@@ -48,7 +48,7 @@ enum {
 extern const enum source stacked_sources[STACK_LAYERS];
 void name_source_layers(struct chart_stacks *chart);
 
-/* html_profile.c */
+/* html_time.c */
 int sheet_ranks(const struct sheet *sheet);
 void sheet_calls(const struct sheet *sheet);
 void sheet_regions(const struct sheet *sheet);

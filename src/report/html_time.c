@@ -1,5 +1,6 @@
 /* The page's sections on where the time went: by rank, by call and by region. */
 #include "base/array.h"
+#include "base/figure.h"
 #include "report/html_sections.h"
 
 #include <math.h>
@@ -237,8 +238,8 @@ void sheet_calls(const struct sheet *sheet)
             continue;
         }
         record_traffic_add(&sum, (struct record_traffic){call->count, call->bytes});
-        rest.seconds = totals_add(rest.seconds, call->seconds);
-        rest.joules = totals_add(rest.joules, call->joules);
+        rest.seconds = figure_add(rest.seconds, call->seconds);
+        rest.joules = figure_add(rest.joules, call->joules);
     }
     rest.count = sum.messages;
     rest.bytes = sum.bytes;

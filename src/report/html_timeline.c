@@ -1,5 +1,6 @@
 /* The page's section on the run over time. The nodes' timelines, each with steps of its own, are
  * laid on common steps so that the area under the power is still their energy. */
+#include "base/figure.h"
 #include "report/html_sections.h"
 
 #include <math.h>
@@ -126,7 +127,7 @@ static void write_chart(struct history *history, struct chart_stacks chart, cons
         for (int layer = 0; layer < layers; layer++) {
             stack->values[layer] = value_at(history, series[layer], step);
             stack->flagged |= chart.flagged && history->tracks[series[layer]].gap[step];
-            sum = totals_add(sum, stack->values[layer]);
+            sum = figure_add(sum, stack->values[layer]);
             terms += !isnan(stack->values[layer]);
         }
         if (terms != 1)

@@ -1,4 +1,5 @@
 /* The text report: its order, the lines about the job, and the notes. */
+#include "base/escape.h"
 #include "report/text_sections.h"
 
 #include <string.h>
@@ -19,13 +20,13 @@ static void section_job(const struct page *page)
         if (shown > 0 && length > LONGEST_COMMAND)
             break;
         putc(' ', page->out);
-        table_write_text(page->out, record->command[shown]);
+        escape_controls(page->out, record->command[shown]);
     }
     fprintf(page->out, "%s\n          %d rank%s, %zu node%s, %.3f s, id ",
             shown < record->command_count ? " ..." : "", record->job_ranks,
             plural(record->job_ranks), record->node_count, plural((int64_t)record->node_count),
             page->totals.seconds);
-    table_write_text(page->out, record->id);
+    escape_controls(page->out, record->id);
     fputs(page->totals.complete ? "\n" : "; INCOMPLETE, see the notes\n", page->out);
 }
 
@@ -46,7 +47,7 @@ static void write_hosts(const struct page *page, const struct record_note *notes
     size_t named = page->options->details & DETAIL_NODES || count < MOST_HOSTS ? count : MOST_HOSTS;
     for (size_t i = 0; i < named; i++) {
         fputs(i ? ", " : "", page->out);
-        table_write_text(page->out, notes[i].host);
+        escape_controls(page->out, notes[i].host);
     }
     if (named < count)
         fprintf(page->out, " and %zu more", count - named);
@@ -70,7 +71,7 @@ static void section_notes(const struct page *page)
             end++;
         fputs("- ", page->out);
         write_hosts(page, &notes[first], end - first);
-        table_write_text(page->out, notes[first].text);
+        escape_controls(page->out, notes[first].text);
         /* Each node names its own ranks, but the problem is one. */
         size_t alike = end;
         while (is_about_binding(&notes[first]) && !(page->options->details & DETAIL_NODES) &&

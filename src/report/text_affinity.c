@@ -1,5 +1,6 @@
 /* The affinity map. */
 #include "base/array.h"
+#include "base/escape.h"
 #include "report/text_sections.h"
 
 enum {
@@ -101,7 +102,7 @@ static void write_node(FILE *out, const struct line *lines, size_t count, char *
 {
     const struct record_node *node = lines->node;
     int columns = count_columns(lines, count);
-    table_write_text(out, node ? node->host : "unknown host");
+    escape_controls(out, node ? node->host : "unknown host");
     if (node && node->cpus > 0)
         fprintf(out, ", %d logical CPU%s", node->cpus, plural(node->cpus));
     fputs(":\n", out);
@@ -126,7 +127,7 @@ static void write_maps(FILE *out, const struct line *lines, size_t count, char *
         const struct line *line = &lines[first];
         if (line->placement->order > 0 && (first == 0 || compare_maps(line - 1, line) != 0)) {
             fprintf(out, "\nAffinity snapshot %d: ", line->placement->order);
-            table_write_text(out, line->placement->label);
+            escape_controls(out, line->placement->label);
             putc('\n', out);
         }
         while (end < count && lines[end].node == line->node && compare_maps(line, &lines[end]) == 0)

@@ -1,4 +1,6 @@
 /* The text report's sections on energy. */
+#include "base/escape.h"
+#include "base/figure.h"
 #include "report/text_sections.h"
 
 #include <math.h>
@@ -71,7 +73,7 @@ static void write_spread(struct page *page, enum source source, enum report_unit
     for (size_t i = 0; i < page->record->node_count; i++) {
         const struct record_node *node = &page->record->nodes[i];
         double value = convert(unit, totals_node_source(node, source), node->seconds);
-        total = totals_add(total, value);
+        total = figure_add(total, value);
         least = fmin(least, value);
         most = fmax(most, value);
     }
@@ -191,7 +193,7 @@ static void write_gpu_names(const struct page *page, const struct record_node *n
         bool uuid = strncmp(reading->device, "GPU-", 4) == 0;
         snprintf(name, sizeof name, "%.*s", uuid ? GPU_NAME_LENGTH : 60, reading->device);
         fputs(before, page->out);
-        table_write_text(page->out, name);
+        escape_controls(page->out, name);
         before = ", ";
     }
 }

@@ -3,6 +3,7 @@
 #define REPORT_TEXT_SECTIONS_H
 
 #include "format/columns.h"
+#include "format/sentence.h"
 #include "record/job_usage.h"
 #include "record/totals.h"
 #include "report/text.h"
@@ -16,18 +17,13 @@ struct page {
     FILE *out;
 };
 
-static inline const char *plural(int64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 /* text_energy.c */
 void section_node_table(struct page *page);
 void section_total_table(struct page *page);
 void section_energy(struct page *page);
 void section_devices(struct page *page);
 
-/* text_profile.c */
+/* text_time.c */
 void section_mpi_share(const struct page *page);
 void section_sharing(const struct page *page);
 void section_regions(struct page *page);

@@ -1,4 +1,5 @@
 /* The text report's sections on where the time and the energy went. */
+#include "base/escape.h"
 #include "report/text_sections.h"
 
 #include <inttypes.h>
@@ -23,7 +24,7 @@ static void write_calls(const struct page *page)
         if (!(call->seconds >= LEAST_SHARE * usage->watched_seconds))
             break;
         fputs(count ? ", " : INDENT, page->out);
-        table_write_text(page->out, call->name);
+        escape_controls(page->out, call->name);
         fprintf(page->out, " %.1f%%", 100 * call->seconds / usage->watched_seconds);
         if (!isnan(call->joules))
             fprintf(page->out, " (%.1f J)", call->joules);

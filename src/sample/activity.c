@@ -2,6 +2,7 @@
 #include "sample/activity.h"
 
 #include "base/array.h"
+#include "base/figure.h"
 #include "sample/counters_reader.h"
 
 #include <math.h>
@@ -66,8 +67,8 @@ static double share_error(const struct activity *activity)
 int activity_record(const struct activity *activity, double watched_seconds, double energy_scale,
                     struct record_usage *usage)
 {
-    usage->joules = record_round(activity->joules * energy_scale);
-    usage->watched_seconds = usage->mpi_error_seconds = record_round(watched_seconds);
+    usage->joules = figure_round(activity->joules * energy_scale);
+    usage->watched_seconds = usage->mpi_error_seconds = figure_round(watched_seconds);
     if (isnan(watched_seconds) || activity->samples == 0)
         return 0;
     double time_scale = watched_seconds / activity->seconds, mpi_joules = 0;
@@ -80,13 +81,13 @@ int activity_record(const struct activity *activity, double watched_seconds, dou
         struct record_call *call = record_usage_call(usage, tally_call_name(seen->call));
         if (!call)
             return -1;
-        call->seconds = record_round(seen->seconds * time_scale);
-        call->joules = record_round(seen->joules * energy_scale);
+        call->seconds = figure_round(seen->seconds * time_scale);
+        call->joules = figure_round(seen->joules * energy_scale);
         mpi_joules += seen->joules;
     }
     usage->samples = activity->samples;
-    usage->mpi_seconds = record_round(activity->mpi_seconds * time_scale);
-    usage->mpi_error_seconds = record_round(share_error(activity) * watched_seconds);
-    usage->mpi_joules = record_round(mpi_joules * energy_scale);
+    usage->mpi_seconds = figure_round(activity->mpi_seconds * time_scale);
+    usage->mpi_error_seconds = figure_round(share_error(activity) * watched_seconds);
+    usage->mpi_joules = figure_round(mpi_joules * energy_scale);
     return 0;
 }

@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/cputime.h"
+#include "base/figure.h"
 #include "record/totals.h"
 
 #include <math.h>
@@ -101,10 +102,10 @@ static void extend_timeline(struct node *node)
         if (!rank->tally)
             continue;
         totals[TOTAL_MPI_SECONDS] =
-            totals_add(totals[TOTAL_MPI_SECONDS], rank->activity.mpi_seconds);
+            figure_add(totals[TOTAL_MPI_SECONDS], rank->activity.mpi_seconds);
         totals[TOTAL_WATCHED_SECONDS] =
-            totals_add(totals[TOTAL_WATCHED_SECONDS], rank->activity.seconds);
-        totals[TOTAL_BYTES] = totals_add(totals[TOTAL_BYTES], (double)tally_bytes(rank->tally));
+            figure_add(totals[TOTAL_WATCHED_SECONDS], rank->activity.seconds);
+        totals[TOTAL_BYTES] = figure_add(totals[TOTAL_BYTES], (double)tally_bytes(rank->tally));
     }
     timeline_add(&node->timeline, &point);
 }
@@ -136,7 +137,7 @@ static double uncharged_seconds(const struct node_rank *rank)
 
 static void charge_ranks(struct node *node)
 {
-    double all_joules = totals_add(energy_source_joules(node->energy, SOURCE_PKG),
+    double all_joules = figure_add(energy_source_joules(node->energy, SOURCE_PKG),
                                    energy_source_joules(node->energy, SOURCE_RAM));
     double joules = fmax(all_joules - node->charged.joules, 0);
     double busy_seconds = cputime_busy_seconds(), rank_seconds = 0;

@@ -1,6 +1,7 @@
 /* The record that is made of a node's measurements. */
 #include "sample/node.h"
 
+#include "base/figure.h"
 #include "base/sysfs.h"
 #include "record/merge.h"
 #include "record/totals.h"
@@ -115,7 +116,7 @@ static int record_ranks(const struct node *node, struct record *record)
         struct record_rank *entry = record_add_rank(record, rank->rank, summary->host);
         if (!entry)
             return -1;
-        entry->usage.cpu_seconds = record_round(rank->cpu_seconds);
+        entry->usage.cpu_seconds = figure_round(rank->cpu_seconds);
         if (rank->rank < summary->first_rank)
             summary->first_rank = rank->rank;
         if (rank->rank >= record->job_ranks)
@@ -136,7 +137,7 @@ static int record_ranks(const struct node *node, struct record *record)
 static int record_shares(const struct node *node, struct record *record)
 {
     struct record_node *summary = record->nodes;
-    double shared_joules = totals_add(totals_node_source(summary, SOURCE_PKG),
+    double shared_joules = figure_add(totals_node_source(summary, SOURCE_PKG),
                                       totals_node_source(summary, SOURCE_RAM));
     double energy_scale = find_energy_scale(node, shared_joules);
     int failed = 0;
@@ -144,7 +145,7 @@ static int record_shares(const struct node *node, struct record *record)
         failed = record_activity(node, &node->ranks[i], energy_scale, record, &record->ranks[i]) |
                  record_regions(&node->ranks[i], record, &record->ranks[i]);
     if (!isnan(shared_joules))
-        summary->unattributed_joules = record_round(fmax(shared_joules - summary->usage.joules, 0));
+        summary->unattributed_joules = figure_round(fmax(shared_joules - summary->usage.joules, 0));
     return failed;
 }
 
@@ -168,8 +169,8 @@ static int fill_record(struct node *node, const struct node_job *job, struct rec
         summary->unwrapped_ranks = job->local_size - summary->ranks;
     summary->complete = true;
     summary->lower_bound = summary->unwrapped_ranks > 0; /* they may work on for longer */
-    summary->seconds = record_round((double)(node->sampled_ns - node->start_ns) * 1e-9);
-    summary->busy_seconds = record_round(node->charged.busy_seconds - node->busy_at_start);
+    summary->seconds = figure_round((double)(node->sampled_ns - node->start_ns) * 1e-9);
+    summary->busy_seconds = figure_round(node->charged.busy_seconds - node->busy_at_start);
     if (job->size == 0) {
         summary->complete = false;
         summary->lower_bound = true;

@@ -2,9 +2,9 @@
 #include "sample/regions_reader.h"
 
 #include "base/clock.h"
+#include "base/figure.h"
 #include "channel/regions.h"
 #include "channel/shared.h"
-#include "record/totals.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -112,8 +112,8 @@ static int add_region(struct record *record, const char *name, struct record_reg
     }
     sum->bytes = sum->ranks++ ? sum->bytes + part.bytes : part.bytes;
     sum->entries += part.entries;
-    sum->rank_seconds = record_round(sum->rank_seconds + part.rank_seconds);
-    sum->joules = record_round(totals_add(sum->joules, part.joules));
+    sum->rank_seconds = figure_round(sum->rank_seconds + part.rank_seconds);
+    sum->joules = figure_round(figure_add(sum->joules, part.joules));
     return 0;
 }
 

@@ -2,6 +2,7 @@
 #include "sampler/store.h"
 
 #include "base/clock.h"
+#include "base/escape.h"
 #include "base/log.h"
 #include "record/merge.h"
 #include "record/totals.h"
@@ -234,19 +235,6 @@ void store_remove_part(struct store *store)
     store->part = NULL;
 }
 
-/* Makes PATH one word for a shell, and no option. */
-static void quote(const char *path, FILE *out)
-{
-    bool plain = !path[strspn(path, LAUNCHER_ID_CHARACTERS "/")];
-    fprintf(out, "%s%s", plain ? "" : "'", *path == '-' ? "./" : "");
-    for (const char *c = path; *c; c++)
-        if (*c == '\'')
-            fputs("'\\''", out);
-        else
-            fputc(*c, out);
-    fputs(plain ? "" : "'", out);
-}
-
 void store_mention_part(const char *path, bool can_be_merged)
 {
     char directory[PATH_MAX], *word = NULL;
@@ -254,7 +242,8 @@ void store_mention_part(const char *path, bool can_be_merged)
     FILE *stream = open_memstream(&word, &length);
     if (!stream)
         return;
-    quote(directory_of_part(path, directory), stream);
+    fputs(*path == '-' ? "./" : "", stream); /* or it would be taken for an option */
+    escape_shell_word(stream, directory_of_part(path, directory));
     if (fclose(stream) == 0)
         log_error("this node's part is in %s; %s: mpi_wattmeter_report %s", path,
                   can_be_merged ? "for the job's report, run"

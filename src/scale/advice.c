@@ -1,8 +1,6 @@
 /* Which size of a program is the fastest and which the most frugal. */
 #include "scale/advice.h"
 
-#include "report/text_sections.h"
-
 #include <string.h>
 
 struct size_name advice_size_name(int ranks, int nodes)

@@ -1,7 +1,8 @@
 /* A command line, built a word at a time. */
 #include "scale/command.h"
 
-#include <ctype.h>
+#include "base/escape.h"
+
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,30 +41,11 @@ void command_clear(struct command *command)
     *command = (struct command){0};
 }
 
-static void print_word(const unsigned char *word, FILE *out)
-{
-    bool is_plain = *word, has_controls = false;
-    for (const unsigned char *c = word; *c; c++) {
-        is_plain &= isalnum(*c) || strchr("%+,-./:=@_", *c);
-        has_controls |= iscntrl(*c) != 0;
-    }
-    fputs(is_plain ? "" : has_controls ? "$'" : "'", out);
-    for (const unsigned char *c = word; *c; c++) {
-        if (has_controls && (!isprint(*c) || strchr("'\\", *c)))
-            fprintf(out, "\\%03o", *c);
-        else if (*c == '\'')
-            fputs("'\\''", out);
-        else
-            putc(*c, out);
-    }
-    fputs(is_plain ? "" : "'", out);
-}
-
 void command_print(char *const *words, FILE *out)
 {
     for (char *const *word = words; *word; word++) {
         fputs(word == words ? "" : " ", out);
-        print_word((const unsigned char *)*word, out);
+        escape_shell_word(out, *word);
     }
 }
 

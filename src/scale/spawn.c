@@ -2,7 +2,7 @@
 #include "scale/spawn.h"
 
 #include "base/clock.h"
-#include "format/columns.h"
+#include "base/escape.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -200,7 +200,7 @@ void spawn_quote(const struct spawn *spawn)
         lines[count++ % QUOTED_LINES] = line;
     for (size_t i = count > QUOTED_LINES ? count - QUOTED_LINES : 0; i < count; i++) {
         fputs("  | ", stderr);
-        table_write_text(stderr, lines[i % QUOTED_LINES]);
+        escape_controls(stderr, lines[i % QUOTED_LINES]);
         putc('\n', stderr);
     }
 }

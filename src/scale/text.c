@@ -1,4 +1,5 @@
 /* A sweep's results as text. Its columns are narrower than the report's, since there are eleven. */
+#include "base/escape.h"
 #include "format/columns.h"
 #include "scale/advice.h"
 #include "scale/output.h"
@@ -40,7 +41,7 @@ static int write_series(const struct results *results, const struct series *seri
     struct figures *figures = results_figures(series);
     if (!figures)
         return -1;
-    table_write_text(out, series->launcher);
+    escape_controls(out, series->launcher);
     fputs(": ", out);
     if (results->program)
         command_print(results->program, out);

@@ -3,6 +3,7 @@
  * Nothing there says what a channel covers, so only the drivers in the table below are used. */
 #include "base/sysfs.h"
 #include "sensors/sensor.h"
+#include "base/number.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -81,8 +82,8 @@ static int add_amd_energy(struct chip *chip)
     chip->sensor.period_ns = 0;
     for (size_t i = first; i < labels.count && !failed; i++) {
         const char *name = labels.entries[i]->d_name, *label = text_of(attribute(chip, name), text);
-        put_on_socket(chip, sysfs_take_number(&label, "Esocket"));
-        snprintf(file, sizeof file, "energy%d_input", sysfs_take_number(&name, "energy"));
+        put_on_socket(chip, number_take(&label, "Esocket"));
+        snprintf(file, sizeof file, "energy%d_input", number_take(&name, "energy"));
         failed = chip->sensor.socket < 0 ? 0 : add(chip, "energy-pkg", file, NULL);
     }
     sysfs_list_clear(&labels);
@@ -122,7 +123,7 @@ static int add_acpi_meter(struct chip *chip)
     if (!strcasestr(label, "socket"))
         return add_node_meter(chip);
     for (size_t i = 0; i < sizeof rails / sizeof *rails; i++) {
-        int socket = sysfs_take_number(&label, rails[i].label);
+        int socket = number_take(&label, rails[i].label);
         if (socket >= 0) {
             put_on_socket(chip, socket);
             if (strcmp(rails[i].source, "energy-module") == 0)
@@ -150,7 +151,7 @@ static int identify_gpu(struct chip *chip, enum gpu_vendor vendor)
     if (nodes.count > 0) {
         const char *name = nodes.entries[0]->d_name;
         snprintf(gpu->file, sizeof gpu->file, "dri/%.20s", name);
-        gpu->order = sysfs_take_number(&name, "renderD");
+        gpu->order = number_take(&name, "renderD");
     }
     sysfs_list_clear(&nodes);
     return 0;

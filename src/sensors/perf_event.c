@@ -3,6 +3,7 @@
  * They are the counters that powercap shows, behind a separate permission. */
 #include "base/sysfs.h"
 #include "sensors/sensor.h"
+#include "base/number.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -60,8 +61,8 @@ static int find_places(struct pmu *pmu)
         return 0;
     bool amd = sysfs_cpu_is_amd(pmu->root);
     const char *rest = list;
-    for (int cpu = sysfs_take_number(&rest, ""); cpu >= 0; cpu = sysfs_take_number(&rest, ",")) {
-        int last = sysfs_take_number(&rest, "-");
+    for (int cpu = number_take(&rest, ""); cpu >= 0; cpu = number_take(&rest, ",")) {
+        int last = number_take(&rest, "-");
         do {
             if (add_place(pmu, cpu, amd) < 0)
                 return -1;

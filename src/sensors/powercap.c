@@ -4,6 +4,7 @@
  * number is only the order of registration; what a zone measures is in its "name" file. */
 #include "base/sysfs.h"
 #include "sensors/sensor.h"
+#include "base/number.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -27,8 +28,8 @@ static const char *zone_file(char path[PATH_MAX], const char *root, const char *
 
 static bool parse_package(const char *name, struct zone *zone)
 {
-    zone->socket = sysfs_take_number(&name, "package-");
-    zone->die = sysfs_take_number(&name, "-die-");
+    zone->socket = number_take(&name, "package-");
+    zone->die = number_take(&name, "-die-");
     return zone->socket >= 0 && !*name;
 }
 

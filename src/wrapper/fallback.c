@@ -1,6 +1,7 @@
 /* The report of a node whose sampler has been lost. */
 #include "wrapper/fallback.h"
 
+#include "base/figure.h"
 #include "base/log.h"
 #include "record/json.h"
 #include "record/merge.h"
@@ -47,7 +48,7 @@ static struct record *make_empty_record(const struct job *job, const char *host,
     node->first_rank = launcher->rank;
     node->ranks = ranks;
     node->complete = false;
-    node->seconds = record_round(seconds);
+    node->seconds = figure_round(seconds);
     return record;
 }
 

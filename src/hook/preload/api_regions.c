@@ -1,6 +1,7 @@
 /* A process's regions. */
 #include "hook/preload/api_regions.h"
 
+#include "base/clock.h"
 #include "channel/channel.h"
 #include "channel/regions.h"
 
@@ -8,7 +9,6 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
 
 enum {
     SLOTS = 2 * REGIONS_MOST, /* of the hash table */
@@ -27,13 +27,6 @@ static struct {
 } open_regions[REGIONS_MOST];
 static uint64_t (*total_bytes)(void);
 static bool pcontrol_seen;
-
-static int64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_BOOTTIME, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
 
 /* The lock makes this process the only writer, so no update needs to be atomic as a whole. */
 #define LOAD(place) atomic_load_explicit(&(place), memory_order_relaxed)
@@ -86,7 +79,7 @@ static int recall_region(const char *name)
 
 static void toggle(struct regions_entry *entry)
 {
-    STORE(entry->time, regions_toggle(LOAD(entry->time), now_ns()));
+    STORE(entry->time, regions_toggle(LOAD(entry->time), clock_now_ns()));
 }
 
 /* An earlier program of the rank's script may have left regions, and some of them open. */

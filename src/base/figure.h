@@ -1,0 +1,29 @@
+/* Figures: measured quantities, held as doubles, in which NAN means "not measured". */
+#ifndef BASE_FIGURE_H
+#define BASE_FIGURE_H
+
+#include <float.h>
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    FIGURE_TEXT_SIZE = DBL_MAX_10_EXP + 16
+};
+
+/* A sum that is NAN only if neither term was measured. */
+static inline double figure_add(double sum, double term)
+{
+    return isnan(term) ? sum : isnan(sum) ? term : sum + term;
+}
+
+/* Rounds to what is stored, so that a stored figure reads back the same: millionths, and at most
+ * 15 digits. */
+double figure_round(double value);
+
+/* These write to TEXT, with no terminating NUL, and return the length. A figure must be finite. It
+ * gets as many decimals as are stored, less any trailing zeros. */
+size_t figure_format(char text[FIGURE_TEXT_SIZE], double value);
+size_t figure_format_count(char text[FIGURE_TEXT_SIZE], uint64_t count);
+
+#endif
