@@ -4,7 +4,6 @@
 #include "base/array.h"
 #include "base/figure.h"
 #include "record/job_usage.h"
-#include "record/totals.h"
 
 #include <math.h>
 
@@ -46,35 +45,23 @@ void compare_clear(struct comparison *comparison)
     free(comparison->sides);
 }
 
-static double choose_energy(struct compare_run *run, const struct totals *totals)
-{
-    const double joules[] = {totals->joules, totals->node_joules, totals->estimated_joules, NAN};
-    static const enum source_role roles[] = {ROLE_COMPONENT, ROLE_WHOLE_NODE, ROLE_ESTIMATE};
-    enum compare_basis basis = BASIS_MEASURED;
-    while (basis < BASIS_NONE && isnan(joules[basis]))
-        basis++;
-    run->coverage.basis = basis;
-    run->lower_bound = basis == BASIS_WHOLE_NODE ? totals->node_lower_bound : totals->lower_bound;
-    for (enum source source = 0; source < SOURCE_COUNT && basis < BASIS_NONE; source++) {
-        if (source_role(source) != roles[basis])
-            continue;
-        size_t nodes =
-            (basis == BASIS_MEASURED ? totals->covered_nodes : totals->source_nodes)[source];
-        run->coverage.nodes[source] = nodes == run->nodes ? SIZE_MAX : nodes;
-        run->lower_bound |= basis == BASIS_ESTIMATE && nodes < run->nodes;
-    }
-    return joules[basis];
-}
-
 static int describe_run(struct compare_run *run, const struct record *record)
 {
     struct totals totals;
     struct job_usage job_usage;
     totals_compute(record, &totals);
     int failed = job_usage_compute(record, &job_usage);
-    *run = (struct compare_run){
-        .ranks = record->job_ranks, .nodes = record->node_count, .complete = totals.complete};
-    double joules = choose_energy(run, &totals);
+    struct run_energy energy = run_energy_choose(record, &totals);
+    *run = (struct compare_run){.ranks = record->job_ranks,
+                                .nodes = record->node_count,
+                                .complete = totals.complete,
+                                .lower_bound = energy.lower_bound,
+                                .coverage.basis = energy.basis};
+    for (enum source source = 0; source < SOURCE_COUNT; source++) {
+        size_t nodes = energy.source_nodes[source];
+        run->coverage.nodes[source] = nodes && nodes == run->nodes ? SIZE_MAX : nodes;
+    }
+    double joules = energy.joules;
     bool observed = totals.observed_ranks >= record->job_ranks;
     run->figures[FIGURE_ENERGY] = joules;
     run->figures[FIGURE_TIME] = totals.seconds;

@@ -2,8 +2,8 @@
 #ifndef ANALYSIS_COMPARE_H
 #define ANALYSIS_COMPARE_H
 
+#include "analysis/run_energy.h"
 #include "analysis/statistics.h"
-#include "record/record.h"
 
 #include <stdio.h>
 
@@ -25,16 +25,8 @@ struct compare_label {
 
 extern const struct compare_label compare_labels[FIGURE_COUNT];
 
-/* What a run's energy is: the first of these that it has. */
-enum compare_basis {
-    BASIS_MEASURED,
-    BASIS_WHOLE_NODE,
-    BASIS_ESTIMATE,
-    BASIS_NONE,
-};
-
 struct compare_coverage {
-    enum compare_basis basis;
+    enum energy_basis basis;
     size_t nodes[SOURCE_COUNT]; /* on which each source is counted; SIZE_MAX for all */
 };
 

@@ -16,7 +16,7 @@ __attribute__((format(printf, 2, 3))) static void say(struct words *words, const
     va_end(arguments);
 }
 
-const char *words_basis(enum compare_basis basis)
+const char *words_basis(enum energy_basis basis)
 {
     static const char *const names[] = {"measured", "whole node", "estimate", NULL};
     return names[basis];

@@ -9,7 +9,7 @@ struct words {
     char text[400];
 };
 
-const char *words_basis(enum compare_basis basis);
+const char *words_basis(enum energy_basis basis);
 const char *words_verdict(enum compare_verdict verdict);
 const char *words_outcome(enum compare_outcome outcome);
 

@@ -38,7 +38,7 @@ int scale_write_run(const struct series *series, const struct point *point, FILE
     csv_count(&csv, point->run_count);
     csv_text(&csv, statuses[run->status]);
     csv_figure(&csv, ok ? run->seconds : NAN);
-    for (enum energy_basis basis = ENERGY_MEASURED; basis > ENERGY_NONE; basis--)
+    for (enum energy_quality basis = ENERGY_MEASURED; basis > ENERGY_NONE; basis--)
         csv_figure(&csv, ok && run->basis == basis ? run->joules : NAN);
     csv_figure(&csv, ok ? run->job_seconds : NAN);
     csv_text(&csv, run->covers);

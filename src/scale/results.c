@@ -1,17 +1,17 @@
 /* What a sweep measured, and the figures that follow. */
 #include "scale/results.h"
 
+#include "analysis/run_energy.h"
 #include "base/median.h"
-#include "record/totals.h"
 
 /* A source that only some nodes have makes a figure that is like no other size's. */
-static void describe_coverage(struct run *run, const struct totals *totals, size_t nodes)
+static void describe_coverage(struct run *run, const struct run_energy *energy, size_t nodes)
 {
     size_t length = 0;
     for (enum source source = 0; source < SOURCE_COUNT && length < sizeof run->covers; source++) {
-        size_t covered = totals->covered_nodes[source];
+        size_t covered = energy->source_nodes[source];
         char share[64] = "";
-        if (covered && covered < nodes)
+        if (covered < nodes && energy->basis == BASIS_MEASURED)
             snprintf(share, sizeof share, " on %zu of %zu nodes", covered, nodes);
         if (covered)
             length += (size_t)snprintf(run->covers + length, sizeof run->covers - length, "%s%s%s",
@@ -34,19 +34,15 @@ void results_take_record(struct run *run, int ranks, const struct record *record
         run->nodes = (int)record->node_count;
         run->job_seconds = totals.seconds;
     }
-    if (!isnan(totals.joules)) {
-        run->basis = totals.complete && !totals.lower_bound ? ENERGY_MEASURED : ENERGY_PARTIAL;
-        run->joules = totals.joules;
-        describe_coverage(run, &totals, record->node_count);
-    } else if (!isnan(totals.node_joules)) {
-        run->basis = totals.complete && !totals.node_lower_bound ? ENERGY_MEASURED : ENERGY_PARTIAL;
-        run->joules = totals.node_joules;
-        snprintf(run->covers, sizeof run->covers, "%s", source_name(SOURCE_NODE));
-    } else if (totals.complete && totals.source_nodes[SOURCE_ESTIMATE] == record->node_count) {
-        run->basis = ENERGY_ESTIMATED;
-        run->joules = totals.estimated_joules;
-        snprintf(run->covers, sizeof run->covers, "%s", source_name(SOURCE_ESTIMATE));
-    }
+    struct run_energy energy = run_energy_choose(record, &totals);
+    bool partial = !totals.complete || energy.lower_bound;
+    bool estimated = energy.basis == BASIS_ESTIMATE;
+    /* A partial estimate is dropped, since it is not even a lower bound. */
+    if (energy.basis == BASIS_NONE || (estimated && partial))
+        return;
+    run->basis = estimated ? ENERGY_ESTIMATED : partial ? ENERGY_PARTIAL : ENERGY_MEASURED;
+    run->joules = energy.joules;
+    describe_coverage(run, &energy, record->node_count);
 }
 
 static bool has_whole_energy(const struct run *run)

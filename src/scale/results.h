@@ -15,7 +15,7 @@ enum run_status {
     RUN_TIMED_OUT,
 };
 
-enum energy_basis {
+enum energy_quality {
     ENERGY_NONE,
     ENERGY_PARTIAL, /* a lower bound, which is stored but enters no figure */
     ENERGY_ESTIMATED,
@@ -29,7 +29,7 @@ struct run {
     double seconds;     /* from the launcher's start to its exit */
     double job_seconds; /* the part of that over which energy was measured */
     double joules;
-    enum energy_basis basis;
+    enum energy_quality basis;
     char covers[RESULTS_COVERS_SIZE]; /* two runs' joules are comparable if this is the same */
     int nodes;                        /* that it was seen on, or 0 */
     bool stray; /* it failed in that the program's MPI did not know the launcher */
@@ -66,7 +66,7 @@ struct figures {
     size_t good_runs;
     struct spread seconds, joules;
     double watts, energy_delay, speedup, efficiency;
-    enum energy_basis basis; /* never ENERGY_PARTIAL */
+    enum energy_quality basis; /* never ENERGY_PARTIAL */
     const char *covers;      /* or NULL */
 };
 

@@ -1,0 +1,34 @@
+/* Which energy figure stands for a run. */
+#include "analysis/run_energy.h"
+
+#include <math.h>
+#include <string.h>
+
+struct run_energy run_energy_on(enum energy_basis basis, const struct record *record,
+                                const struct totals *totals)
+{
+    struct run_energy energy = {.basis = basis, .joules = NAN};
+    if (basis == BASIS_MEASURED) {
+        energy.joules = totals->joules;
+        energy.lower_bound = totals->lower_bound;
+        energy.nodes = record->node_count - totals->unmeasured_nodes;
+        memcpy(energy.source_nodes, totals->covered_nodes, sizeof energy.source_nodes);
+    } else if (basis == BASIS_WHOLE_NODE) {
+        energy.joules = totals->node_joules;
+        energy.lower_bound = totals->node_lower_bound;
+        energy.nodes = energy.source_nodes[SOURCE_NODE] = totals->source_nodes[SOURCE_NODE];
+    } else if (basis == BASIS_ESTIMATE) {
+        energy.joules = totals->estimated_joules;
+        energy.nodes = energy.source_nodes[SOURCE_ESTIMATE] = totals->source_nodes[SOURCE_ESTIMATE];
+        energy.lower_bound = !isnan(energy.joules) && energy.nodes < record->node_count;
+    }
+    return energy;
+}
+
+struct run_energy run_energy_choose(const struct record *record, const struct totals *totals)
+{
+    struct run_energy energy = run_energy_on(BASIS_MEASURED, record, totals);
+    while (isnan(energy.joules) && energy.basis != BASIS_NONE)
+        energy = run_energy_on(energy.basis + 1, record, totals);
+    return energy;
+}
