@@ -23,99 +23,101 @@ static double convert(enum report_unit unit, double joules, double seconds)
     return unit == UNIT_WATT_HOUR ? joules / 3600 : joules;
 }
 
-static void end_headings(struct page *page)
+static void end_headings(struct text_report *report)
 {
     for (enum report_unit unit = 0; unit < UNIT_COUNT; unit++)
-        if (page->options->units[unit])
-            columns_cell(&page->columns, "%s", units[unit].heading);
-    columns_end_row(&page->columns);
+        if (report->options->units[unit])
+            columns_cell(&report->columns, "%s", units[unit].heading);
+    columns_end_row(&report->columns);
 }
 
-static void begin_row(struct page *page, const struct record_node *node, enum source source)
+static void begin_row(struct text_report *report, const struct record_node *node,
+                      enum source source)
 {
-    columns_cell(&page->columns, "%s:%d", node->host, node->first_rank);
-    columns_cell(&page->columns, "%s", source_name(source));
+    columns_cell(&report->columns, "%s:%d", node->host, node->first_rank);
+    columns_cell(&report->columns, "%s", source_name(source));
 }
 
-static void write_figures(struct page *page, const struct record_node *node, double joules)
+static void write_figures(struct text_report *report, const struct record_node *node, double joules)
 {
     for (enum report_unit unit = 0; unit < UNIT_COUNT; unit++)
-        if (page->options->units[unit])
-            columns_figure(&page->columns, convert(unit, joules, node->seconds));
+        if (report->options->units[unit])
+            columns_figure(&report->columns, convert(unit, joules, node->seconds));
 }
 
-void section_node_table(struct page *page)
+void text_node_table(struct text_report *report)
 {
-    const struct record *record = page->record;
-    if (record->node_count > MOST_NODES && !(page->options->details & DETAIL_NODES)) {
-        fprintf(page->out, "#%zu nodes; --details=nodes lists them\n", record->node_count);
+    const struct record *record = report->record;
+    if (record->node_count > MOST_NODES && !(report->options->details & DETAIL_NODES)) {
+        fprintf(report->out, "#%zu nodes; --details=nodes lists them\n", record->node_count);
         return;
     }
-    columns_cell(&page->columns, "#Node:rank");
-    columns_cell(&page->columns, "Source");
-    end_headings(page);
+    columns_cell(&report->columns, "#Node:rank");
+    columns_cell(&report->columns, "Source");
+    end_headings(report);
     for (size_t i = 0; i < record->node_count; i++) {
         for (enum source source = 0; source < SOURCE_COUNT; source++) {
             double joules = totals_node_source(&record->nodes[i], source);
             if (!isnan(joules)) {
-                begin_row(page, &record->nodes[i], source);
-                write_figures(page, &record->nodes[i], joules);
-                columns_end_row(&page->columns);
+                begin_row(report, &record->nodes[i], source);
+                write_figures(report, &record->nodes[i], joules);
+                columns_end_row(&report->columns);
             }
         }
     }
 }
 
 /* Total, mean, least and most, over the nodes that have the source. */
-static void write_spread(struct page *page, enum source source, enum report_unit unit)
+static void write_spread(struct text_report *report, enum source source, enum report_unit unit)
 {
     double total = 0, least = NAN, most = NAN;
-    for (size_t i = 0; i < page->record->node_count; i++) {
-        const struct record_node *node = &page->record->nodes[i];
+    for (size_t i = 0; i < report->record->node_count; i++) {
+        const struct record_node *node = &report->record->nodes[i];
         double value = convert(unit, totals_node_source(node, source), node->seconds);
         total = figure_add(total, value);
         least = fmin(least, value);
         most = fmax(most, value);
     }
-    columns_figure(&page->columns, total);
-    columns_figure(&page->columns, total / (double)page->totals.source_nodes[source]);
-    columns_figure(&page->columns, least);
-    columns_figure(&page->columns, most);
+    columns_figure(&report->columns, total);
+    columns_figure(&report->columns, total / (double)report->totals.source_nodes[source]);
+    columns_figure(&report->columns, least);
+    columns_figure(&report->columns, most);
 }
 
-void section_total_table(struct page *page)
+void text_total_table(struct text_report *report)
 {
     static const char *const columns[] = {"total", "avg", "min", "max"};
-    fputs("\nTotal:\n", page->out);
-    columns_cell(&page->columns, "#Source");
+    fputs("\nTotal:\n", report->out);
+    columns_cell(&report->columns, "#Source");
     for (enum report_unit unit = 0; unit < UNIT_COUNT; unit++)
-        for (size_t i = 0; i < sizeof columns / sizeof *columns && page->options->units[unit]; i++)
-            columns_cell(&page->columns, "%s(%s)", columns[i], units[unit].symbol);
-    columns_end_row(&page->columns);
+        for (size_t i = 0; i < sizeof columns / sizeof *columns && report->options->units[unit];
+             i++)
+            columns_cell(&report->columns, "%s(%s)", columns[i], units[unit].symbol);
+    columns_end_row(&report->columns);
     for (enum source source = 0; source < SOURCE_COUNT; source++) {
-        if (page->totals.source_nodes[source] == 0)
+        if (report->totals.source_nodes[source] == 0)
             continue;
-        columns_cell(&page->columns, "%s", source_name(source));
+        columns_cell(&report->columns, "%s", source_name(source));
         for (enum report_unit unit = 0; unit < UNIT_COUNT; unit++)
-            if (page->options->units[unit])
-                write_spread(page, source, unit);
-        columns_end_row(&page->columns);
+            if (report->options->units[unit])
+                write_spread(report, source, unit);
+        columns_end_row(&report->columns);
     }
 }
 
-static void write_amount(const struct page *page, const char *label, double joules)
+static void write_amount(const struct text_report *report, const char *label, double joules)
 {
-    double seconds = page->totals.seconds;
-    fprintf(page->out, "%s%.3f J (%.6f W.h)", label, joules,
+    double seconds = report->totals.seconds;
+    fprintf(report->out, "%s%.3f J (%.6f W.h)", label, joules,
             convert(UNIT_WATT_HOUR, joules, seconds));
     if (seconds > 0)
-        fprintf(page->out, ", mean power %.1f W", convert(UNIT_WATT, joules, seconds));
+        fprintf(report->out, ", mean power %.1f W", convert(UNIT_WATT, joules, seconds));
 }
 
-static void write_share_of_nodes(const struct page *page, size_t nodes)
+static void write_share_of_nodes(const struct text_report *report, size_t nodes)
 {
-    if (nodes < page->record->node_count)
-        fprintf(page->out, " on %zu of %zu nodes", nodes, page->record->node_count);
+    if (nodes < report->record->node_count)
+        fprintf(report->out, " on %zu of %zu nodes", nodes, report->record->node_count);
 }
 
 /* What the readings of all nodes have to say besides their joules. */
@@ -155,34 +157,34 @@ static void find_remarks(const struct record *record, struct remarks *remarks)
     }
 }
 
-static void write_coverage(const struct page *page)
+static void write_coverage(const struct text_report *report)
 {
     const char *before = "\n          covers ";
     for (enum source source = 0; source < SOURCE_COUNT; source++) {
-        if (page->totals.covered_nodes[source] == 0)
+        if (report->totals.covered_nodes[source] == 0)
             continue;
-        fprintf(page->out, "%s%s (%s)", before, source_description(source), source_name(source));
-        write_share_of_nodes(page, page->totals.covered_nodes[source]);
+        fprintf(report->out, "%s%s (%s)", before, source_description(source), source_name(source));
+        write_share_of_nodes(report, report->totals.covered_nodes[source]);
         before = " + ";
     }
-    fputs(", whatever ran there\n", page->out);
+    fputs(", whatever ran there\n", report->out);
 }
 
-static void write_sources(const struct page *page, const char *remark,
+static void write_sources(const struct text_report *report, const char *remark,
                           const bool chosen[SOURCE_COUNT])
 {
     bool any = false;
     for (enum source source = 0; source < SOURCE_COUNT; source++) {
         if (chosen[source]) {
-            fprintf(page->out, "%s%s%s", any ? ", " : "          ", any ? "" : remark,
+            fprintf(report->out, "%s%s%s", any ? ", " : "          ", any ? "" : remark,
                     source_name(source));
             any = true;
         }
     }
-    fputs(any ? "\n" : "", page->out);
+    fputs(any ? "\n" : "", report->out);
 }
 
-static void write_gpu_names(const struct page *page, const struct record_node *node)
+static void write_gpu_names(const struct text_report *report, const struct record_node *node)
 {
     const char *before = ": ";
     for (size_t i = 0; i < node->reading_count; i++) {
@@ -192,111 +194,111 @@ static void write_gpu_names(const struct page *page, const struct record_node *n
         char name[64];
         bool uuid = strncmp(reading->device, "GPU-", 4) == 0;
         snprintf(name, sizeof name, "%.*s", uuid ? GPU_NAME_LENGTH : 60, reading->device);
-        fputs(before, page->out);
-        escape_controls(page->out, name);
+        fputs(before, report->out);
+        escape_controls(report->out, name);
         before = ", ";
     }
 }
 
-static void write_gpus(const struct page *page, const struct remarks *remarks)
+static void write_gpus(const struct text_report *report, const struct remarks *remarks)
 {
     if (remarks->gpus + remarks->foreign_gpus + remarks->unmeasured_gpus == 0)
         return;
-    fprintf(page->out, "GPUs:     %zu counted", remarks->gpus);
-    if (page->record->node_count == 1 && remarks->gpus <= MOST_GPUS)
-        write_gpu_names(page, page->record->nodes);
-    else if (remarks->gpus > 0 && !(page->options->details & DETAIL_NODES))
-        fputs(" (--details=nodes names them)", page->out);
+    fprintf(report->out, "GPUs:     %zu counted", remarks->gpus);
+    if (report->record->node_count == 1 && remarks->gpus <= MOST_GPUS)
+        write_gpu_names(report, report->record->nodes);
+    else if (remarks->gpus > 0 && !(report->options->details & DETAIL_NODES))
+        fputs(" (--details=nodes names them)", report->out);
     if (remarks->unmeasured_gpus)
-        fprintf(page->out, "; %zu not measured", remarks->unmeasured_gpus);
+        fprintf(report->out, "; %zu not measured", remarks->unmeasured_gpus);
     if (remarks->foreign_gpus)
-        fprintf(page->out, "; %zu not given to this job, and left out", remarks->foreign_gpus);
-    putc('\n', page->out);
+        fprintf(report->out, "; %zu not given to this job, and left out", remarks->foreign_gpus);
+    putc('\n', report->out);
 }
 
-static double grams_of(const struct page *page, double joules)
+static double grams_of(const struct text_report *report, double joules)
 {
-    return joules / 3.6e6 * page->record->co2_g_per_kwh;
+    return joules / 3.6e6 * report->record->co2_g_per_kwh;
 }
 
-static void write_co2(const struct page *page)
+static void write_co2(const struct text_report *report)
 {
-    const struct totals *totals = &page->totals;
-    if (isnan(page->record->co2_g_per_kwh))
+    const struct totals *totals = &report->totals;
+    if (isnan(report->record->co2_g_per_kwh))
         return;
     if (isnan(totals->co2_grams))
-        fputs("CO2:      not measured;", page->out);
+        fputs("CO2:      not measured;", report->out);
     else
-        fprintf(page->out, "CO2:      %s%.6f g", totals->lower_bound ? "at least " : "",
+        fprintf(report->out, "CO2:      %s%.6f g", totals->lower_bound ? "at least " : "",
                 totals->co2_grams);
-    fprintf(page->out, " at %g g/kWh", page->record->co2_g_per_kwh);
+    fprintf(report->out, " at %g g/kWh", report->record->co2_g_per_kwh);
     if (!isnan(totals->node_joules))
-        fprintf(page->out, "; %s%.6f g by the node meters",
-                totals->node_lower_bound ? "at least " : "", grams_of(page, totals->node_joules));
+        fprintf(report->out, "; %s%.6f g by the node meters",
+                totals->node_lower_bound ? "at least " : "", grams_of(report, totals->node_joules));
     if (!isnan(totals->estimated_joules))
-        fprintf(page->out, "; the estimate would add %.6f g",
-                grams_of(page, totals->estimated_joules));
-    putc('\n', page->out);
+        fprintf(report->out, "; the estimate would add %.6f g",
+                grams_of(report, totals->estimated_joules));
+    putc('\n', report->out);
 }
 
-void section_energy(struct page *page)
+void text_energy(struct text_report *report)
 {
-    const struct totals *totals = &page->totals;
+    const struct totals *totals = &report->totals;
     struct remarks remarks;
-    find_remarks(page->record, &remarks);
+    find_remarks(report->record, &remarks);
     if (isnan(totals->joules)) {
-        fputs("Energy:   not measured\n", page->out);
+        fputs("Energy:   not measured\n", report->out);
     } else {
-        write_amount(page,
+        write_amount(report,
                      totals->lower_bound ? "Energy:   at least " : "Energy:   ", totals->joules);
-        write_coverage(page);
+        write_coverage(report);
     }
-    write_sources(page, "inside the modules, and not added again: ", remarks.contained);
-    write_sources(page, "integrated from readings of power: ", remarks.integrated);
-    write_gpus(page, &remarks);
+    write_sources(report, "inside the modules, and not added again: ", remarks.contained);
+    write_sources(report, "integrated from readings of power: ", remarks.integrated);
+    write_gpus(report, &remarks);
     if (!isnan(totals->node_joules)) {
-        write_amount(page, totals->node_lower_bound ? "Nodes:    at least " : "Nodes:    ",
+        write_amount(report, totals->node_lower_bound ? "Nodes:    at least " : "Nodes:    ",
                      totals->node_joules);
-        write_share_of_nodes(page, totals->source_nodes[SOURCE_NODE]);
-        fputs(", by whole-node meters; not added\n", page->out);
+        write_share_of_nodes(report, totals->source_nodes[SOURCE_NODE]);
+        fputs(", by whole-node meters; not added\n", report->out);
     }
     if (!isnan(totals->estimated_joules)) {
-        write_amount(page, "Estimate: ", totals->estimated_joules);
-        write_share_of_nodes(page, totals->source_nodes[SOURCE_ESTIMATE]);
-        fputs(", from CPU time\n", page->out);
+        write_amount(report, "Estimate: ", totals->estimated_joules);
+        write_share_of_nodes(report, totals->source_nodes[SOURCE_ESTIMATE]);
+        fputs(", from CPU time\n", report->out);
     }
-    write_co2(page);
+    write_co2(report);
 }
 
-static void write_device(struct page *page, const struct record_node *node,
+static void write_device(struct text_report *report, const struct record_node *node,
                          const struct record_reading *reading)
 {
     static const char *const uses[] = {
         [READING_COUNTED] = "", [READING_CONTAINED] = "in-module", [READING_FOREIGN] = "not-yours"};
     const char *use = uses[reading->use];
-    begin_row(page, node, reading->source);
-    columns_cell(&page->columns, "%s", reading->device);
-    columns_cell(&page->columns, "%s", reading->plugin);
-    write_figures(page, node, reading->joules);
+    begin_row(report, node, reading->source);
+    columns_cell(&report->columns, "%s", reading->device);
+    columns_cell(&report->columns, "%s", reading->plugin);
+    write_figures(report, node, reading->joules);
     if (*use || reading->integrated)
-        columns_cell(&page->columns, "%s%s%s", use, *use && reading->integrated ? "," : "",
+        columns_cell(&report->columns, "%s%s%s", use, *use && reading->integrated ? "," : "",
                      reading->integrated ? "integrated" : "");
-    columns_end_row(&page->columns);
+    columns_end_row(&report->columns);
 }
 
-void section_devices(struct page *page)
+void text_devices(struct text_report *report)
 {
-    fputs("\nSockets and devices:\n", page->out);
-    columns_cell(&page->columns, "#Node:rank");
-    columns_cell(&page->columns, "Source");
-    columns_cell(&page->columns, "Device");
-    columns_cell(&page->columns, "Plugin");
-    end_headings(page);
-    for (size_t i = 0; i < page->record->node_count; i++) {
-        const struct record_node *node = &page->record->nodes[i];
+    fputs("\nSockets and devices:\n", report->out);
+    columns_cell(&report->columns, "#Node:rank");
+    columns_cell(&report->columns, "Source");
+    columns_cell(&report->columns, "Device");
+    columns_cell(&report->columns, "Plugin");
+    end_headings(report);
+    for (size_t i = 0; i < report->record->node_count; i++) {
+        const struct record_node *node = &report->record->nodes[i];
         for (enum source source = 0; source < SOURCE_COUNT; source++)
             for (size_t j = 0; j < node->reading_count; j++)
                 if (node->readings[j].source == source)
-                    write_device(page, node, &node->readings[j]);
+                    write_device(report, node, &node->readings[j]);
     }
 }

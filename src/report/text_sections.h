@@ -8,7 +8,7 @@
 #include "record/totals.h"
 #include "report/text.h"
 
-struct page {
+struct text_report {
     const struct record *record;
     const struct report_options *options;
     struct totals totals;
@@ -18,20 +18,20 @@ struct page {
 };
 
 /* text_energy.c */
-void section_node_table(struct page *page);
-void section_total_table(struct page *page);
-void section_energy(struct page *page);
-void section_devices(struct page *page);
+void text_node_table(struct text_report *report);
+void text_total_table(struct text_report *report);
+void text_energy(struct text_report *report);
+void text_devices(struct text_report *report);
 
 /* text_time.c */
-void section_mpi_share(const struct page *page);
-void section_sharing(const struct page *page);
-void section_regions(struct page *page);
+void text_mpi_share(const struct text_report *report);
+void text_sharing(const struct text_report *report);
+void text_regions(struct text_report *report);
 
 /* text_traffic.c */
-void section_communication(struct page *page);
-void section_ranks(struct page *page);
-void section_pairs(struct page *page);
-void section_calls(struct page *page);
+void text_communication(struct text_report *report);
+void text_ranks(struct text_report *report);
+void text_pairs(struct text_report *report);
+void text_calls(struct text_report *report);
 
 #endif

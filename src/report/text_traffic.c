@@ -4,65 +4,65 @@
 #include <inttypes.h>
 #include <math.h>
 
-static void write_cells(struct page *page, const char *const *cells)
+static void write_cells(struct text_report *report, const char *const *cells)
 {
     for (; *cells; cells++)
-        columns_cell(&page->columns, "%s", *cells);
+        columns_cell(&report->columns, "%s", *cells);
 }
 
 static const char *const traffic_headings[] = {"messages", "B", "MB", "B/s", "MB/s", NULL};
 
-static void write_traffic(struct page *page, struct record_traffic sent)
+static void write_traffic(struct text_report *report, struct record_traffic sent)
 {
-    double bytes = (double)sent.bytes, rate = bytes / page->totals.seconds;
-    columns_cell(&page->columns, "%" PRIu64, sent.messages);
-    columns_cell(&page->columns, "%" PRIu64, sent.bytes);
-    columns_figure(&page->columns, bytes / 1e6);
-    columns_cell(&page->columns, isfinite(rate) ? "%.0f" : "-", rate);
-    columns_figure(&page->columns, rate / 1e6);
+    double bytes = (double)sent.bytes, rate = bytes / report->totals.seconds;
+    columns_cell(&report->columns, "%" PRIu64, sent.messages);
+    columns_cell(&report->columns, "%" PRIu64, sent.bytes);
+    columns_figure(&report->columns, bytes / 1e6);
+    columns_cell(&report->columns, isfinite(rate) ? "%.0f" : "-", rate);
+    columns_figure(&report->columns, rate / 1e6);
 }
 
-static void write_pair_headings(struct page *page)
+static void write_pair_headings(struct text_report *report)
 {
-    columns_cell(&page->columns, "#Pair");
-    write_cells(page, traffic_headings);
-    columns_cell(&page->columns, "kind");
-    columns_end_row(&page->columns);
+    columns_cell(&report->columns, "#Pair");
+    write_cells(report, traffic_headings);
+    columns_cell(&report->columns, "kind");
+    columns_end_row(&report->columns);
 }
 
-static void write_pairs(struct page *page, const struct record_pair *pairs, size_t count)
+static void write_pairs(struct text_report *report, const struct record_pair *pairs, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         if (pairs[i].dst == RECORD_OUTSIDE)
-            columns_cell(&page->columns, "%d->outside", pairs[i].src);
+            columns_cell(&report->columns, "%d->outside", pairs[i].src);
         else if (pairs[i].src == RECORD_OUTSIDE)
-            columns_cell(&page->columns, "outside->%d", pairs[i].dst);
+            columns_cell(&report->columns, "outside->%d", pairs[i].dst);
         else
-            columns_cell(&page->columns, "%d->%d", pairs[i].src, pairs[i].dst);
-        write_traffic(page, pairs[i].sent);
-        columns_cell(&page->columns, "%s", record_kind_name(pairs[i].kind));
-        columns_end_row(&page->columns);
+            columns_cell(&report->columns, "%d->%d", pairs[i].src, pairs[i].dst);
+        write_traffic(report, pairs[i].sent);
+        columns_cell(&report->columns, "%s", record_kind_name(pairs[i].kind));
+        columns_end_row(&report->columns);
     }
 }
 
-void section_communication(struct page *page)
+void text_communication(struct text_report *report)
 {
-    const struct totals *totals = &page->totals;
+    const struct totals *totals = &report->totals;
     if (totals->observed_ranks == 0) {
-        fputs("\nCommunication: not observed\n", page->out);
+        fputs("\nCommunication: not observed\n", report->out);
         return;
     }
-    fputs("\nCommunication between pairs of ranks", page->out);
-    if (totals->observed_ranks < page->record->job_ranks)
-        fprintf(page->out, ", sent by %" PRId64 " of %d ranks", totals->observed_ranks,
-                page->record->job_ranks);
-    fputs(" (total and heaviest):\n", page->out);
-    write_pair_headings(page);
-    columns_cell(&page->columns, "total");
-    write_traffic(page, totals->sent);
-    columns_end_row(&page->columns);
+    fputs("\nCommunication between pairs of ranks", report->out);
+    if (totals->observed_ranks < report->record->job_ranks)
+        fprintf(report->out, ", sent by %" PRId64 " of %d ranks", totals->observed_ranks,
+                report->record->job_ranks);
+    fputs(" (total and heaviest):\n", report->out);
+    write_pair_headings(report);
+    columns_cell(&report->columns, "total");
+    write_traffic(report, totals->sent);
+    columns_end_row(&report->columns);
     struct record_pair heaviest[RECORD_HEAVIEST_PAIRS];
-    write_pairs(page, heaviest, totals_heaviest(page->record, heaviest));
+    write_pairs(report, heaviest, totals_heaviest(report->record, heaviest));
 }
 
 /* The ranks' sampled figures, each of which gets a column if any rank has it. */
@@ -81,105 +81,106 @@ static double sampled_figure(const struct record_rank *rank, int column)
     return *(const double *)((const char *)&rank->usage + sampled[column].offset);
 }
 
-void section_ranks(struct page *page)
+void text_ranks(struct text_report *report)
 {
-    const struct record *record = page->record;
+    const struct record *record = report->record;
     bool shown[SAMPLED_COUNT] = {false};
-    fputs("\nRanks, with what each sent:\n", page->out);
-    write_cells(page, (const char *[]){"#Node:rank", "CPU(s)", NULL});
-    write_cells(page, traffic_headings);
+    fputs("\nRanks, with what each sent:\n", report->out);
+    write_cells(report, (const char *[]){"#Node:rank", "CPU(s)", NULL});
+    write_cells(report, traffic_headings);
     for (int column = 0; column < SAMPLED_COUNT; column++) {
         for (size_t i = 0; i < record->rank_count; i++)
             shown[column] |= !isnan(sampled_figure(&record->ranks[i], column));
         if (shown[column])
-            columns_cell(&page->columns, "%s", sampled[column].heading);
+            columns_cell(&report->columns, "%s", sampled[column].heading);
     }
-    columns_end_row(&page->columns);
+    columns_end_row(&report->columns);
     for (size_t i = 0; i < record->rank_count; i++) {
         const struct record_rank *rank = &record->ranks[i];
-        columns_cell(&page->columns, "%s:%d", rank->host, rank->rank);
-        columns_figure(&page->columns, rank->usage.cpu_seconds);
+        columns_cell(&report->columns, "%s:%d", rank->host, rank->rank);
+        columns_figure(&report->columns, rank->usage.cpu_seconds);
         if (rank->observed)
-            write_traffic(page, rank->sent);
+            write_traffic(report, rank->sent);
         else
-            write_cells(page, (const char *[]){"not observed", "-", "-", "-", "-", NULL});
+            write_cells(report, (const char *[]){"not observed", "-", "-", "-", "-", NULL});
         for (int column = 0; column < SAMPLED_COUNT; column++)
             if (shown[column])
-                columns_figure(&page->columns, sampled_figure(rank, column));
-        columns_end_row(&page->columns);
+                columns_figure(&report->columns, sampled_figure(rank, column));
+        columns_end_row(&report->columns);
     }
 }
 
-void section_pairs(struct page *page)
+void text_pairs(struct text_report *report)
 {
-    fputs("\nPairs:\n", page->out);
-    write_pair_headings(page);
-    write_pairs(page, page->record->pairs, page->record->pair_count);
+    fputs("\nPairs:\n", report->out);
+    write_pair_headings(report);
+    write_pairs(report, report->record->pairs, report->record->pair_count);
 }
 
 /* The name comes last, since many are wider than a column. */
 /* A call in which no sample fell took some time, but not a known one. */
-static void write_calls(struct page *page, bool has_seconds, bool has_joules)
+static void write_calls(struct text_report *report, bool has_seconds, bool has_joules)
 {
-    fputs("\nCalls, with the bytes that each rank supplied:\n", page->out);
-    write_cells(page, (const char *[]){"#Rank", "calls", "B", NULL});
+    fputs("\nCalls, with the bytes that each rank supplied:\n", report->out);
+    write_cells(report, (const char *[]){"#Rank", "calls", "B", NULL});
     if (has_seconds)
-        columns_cell(&page->columns, "sampled(s)");
+        columns_cell(&report->columns, "sampled(s)");
     if (has_joules)
-        columns_cell(&page->columns, "attributed(j)");
-    columns_cell(&page->columns, "function");
-    columns_end_row(&page->columns);
-    for (size_t i = 0; i < page->record->rank_count; i++) {
-        const struct record_rank *rank = &page->record->ranks[i];
+        columns_cell(&report->columns, "attributed(j)");
+    columns_cell(&report->columns, "function");
+    columns_end_row(&report->columns);
+    for (size_t i = 0; i < report->record->rank_count; i++) {
+        const struct record_rank *rank = &report->record->ranks[i];
         for (size_t j = 0; rank->observed && j < rank->usage.call_count; j++) {
             const struct record_call *call = &rank->usage.calls[j];
-            columns_cell(&page->columns, "%d", rank->rank);
-            columns_cell(&page->columns, "%" PRIu64, call->count);
-            columns_cell(&page->columns, "%" PRIu64, call->bytes);
+            columns_cell(&report->columns, "%d", rank->rank);
+            columns_cell(&report->columns, "%" PRIu64, call->count);
+            columns_cell(&report->columns, "%" PRIu64, call->bytes);
             if (has_seconds)
-                columns_figure(&page->columns, call->seconds > 0 ? call->seconds : NAN);
+                columns_figure(&report->columns, call->seconds > 0 ? call->seconds : NAN);
             if (has_joules)
-                columns_figure(&page->columns, call->seconds > 0 ? call->joules : NAN);
-            columns_cell(&page->columns, "%s", call->name);
-            columns_end_row(&page->columns);
+                columns_figure(&report->columns, call->seconds > 0 ? call->joules : NAN);
+            columns_cell(&report->columns, "%s", call->name);
+            columns_end_row(&report->columns);
         }
     }
 }
 
-static void write_bin(struct page *page, int rank, int bin, uint64_t messages)
+static void write_bin(struct text_report *report, int rank, int bin, uint64_t messages)
 {
     uint64_t limit = (uint64_t)1 << bin;
-    columns_cell(&page->columns, "%d", rank);
-    columns_cell(&page->columns, "%" PRIu64, limit / 2);
-    columns_cell(&page->columns, bin < RECORD_SIZE_BINS - 1 ? "%" PRIu64 : "-", limit - 1);
-    columns_cell(&page->columns, "%" PRIu64, messages);
-    columns_end_row(&page->columns);
+    columns_cell(&report->columns, "%d", rank);
+    columns_cell(&report->columns, "%" PRIu64, limit / 2);
+    columns_cell(&report->columns, bin < RECORD_SIZE_BINS - 1 ? "%" PRIu64 : "-", limit - 1);
+    columns_cell(&report->columns, "%" PRIu64, messages);
+    columns_end_row(&report->columns);
 }
 
-static void write_sizes(struct page *page)
+static void write_sizes(struct text_report *report)
 {
     bool has_headings = false;
-    for (size_t i = 0; i < page->record->rank_count; i++) {
-        const struct record_rank *rank = &page->record->ranks[i];
+    for (size_t i = 0; i < report->record->rank_count; i++) {
+        const struct record_rank *rank = &report->record->ranks[i];
         for (int bin = 0; rank->observed && bin < RECORD_SIZE_BINS; bin++) {
             if (rank->usage.sizes[bin] == 0)
                 continue;
             if (!has_headings) {
-                fputs("\nMessages by size:\n", page->out);
-                write_cells(page, (const char *[]){"#Rank", "from(B)", "to(B)", "messages", NULL});
-                columns_end_row(&page->columns);
+                fputs("\nMessages by size:\n", report->out);
+                write_cells(report,
+                            (const char *[]){"#Rank", "from(B)", "to(B)", "messages", NULL});
+                columns_end_row(&report->columns);
                 has_headings = true;
             }
-            write_bin(page, rank->rank, bin, rank->usage.sizes[bin]);
+            write_bin(report, rank->rank, bin, rank->usage.sizes[bin]);
         }
     }
 }
 
-void section_calls(struct page *page)
+void text_calls(struct text_report *report)
 {
     bool has_calls = false, has_seconds = false, has_joules = false;
-    for (size_t i = 0; i < page->record->rank_count; i++) {
-        const struct record_rank *rank = &page->record->ranks[i];
+    for (size_t i = 0; i < report->record->rank_count; i++) {
+        const struct record_rank *rank = &report->record->ranks[i];
         for (size_t j = 0; rank->observed && j < rank->usage.call_count; j++) {
             has_calls = true;
             has_seconds |= !isnan(rank->usage.calls[j].seconds);
@@ -187,6 +188,6 @@ void section_calls(struct page *page)
         }
     }
     if (has_calls)
-        write_calls(page, has_seconds, has_joules);
-    write_sizes(page);
+        write_calls(report, has_seconds, has_joules);
+    write_sizes(report);
 }

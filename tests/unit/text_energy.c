@@ -25,12 +25,12 @@ START_TEST(a_thousand_nodes_take_seven_lines)
         add(node, i % 2 ? SOURCE_MODULE : SOURCE_NODE, "GPU-a", 4200, READING_COUNTED);
     }
     char text[1024];
-    struct page page = {.record = record,
-                        .options = &(struct report_options){.details = 0},
-                        .out = fmemopen(text, sizeof text, "w")};
-    totals_compute(record, &page.totals);
-    section_energy(&page);
-    fclose(page.out);
+    struct text_report report = {.record = record,
+                                 .options = &(struct report_options){.details = 0},
+                                 .out = fmemopen(text, sizeof text, "w")};
+    totals_compute(record, &report.totals);
+    text_energy(&report);
+    fclose(report.out);
     record_destroy(record);
     ck_assert_str_eq(
         text,
