@@ -71,20 +71,20 @@ static char *draw_maps(const struct record *record, bool *whole)
     return text;
 }
 
-int sheet_affinity(const struct sheet *sheet)
+int page_affinity(const struct page *page)
 {
-    if (sheet->record->placement_count == 0)
+    if (page->record->placement_count == 0)
         return 0;
     bool whole = false;
-    char *text = draw_maps(sheet->record, &whole);
+    char *text = draw_maps(page->record, &whole);
     if (!text)
         return -1;
-    html_section_begin(sheet->out, "affinity", "Where the threads ran");
-    if (!write_lines(sheet->out, text) || !whole)
+    html_section_begin(page->out, "affinity", "Where the threads ran");
+    if (!write_lines(page->out, text) || !whole)
         fputs("<p class=\"faint\">This is a part of the map. The text report has all of it, with "
               "<code>--details=affinity</code>.</p>\n",
-              sheet->out);
-    html_section_end(sheet->out);
+              page->out);
+    html_section_end(page->out);
     free(text);
     return 0;
 }

@@ -89,9 +89,9 @@ static struct chart_stack stack_of_nodes(const struct record *record, size_t fir
     return stack;
 }
 
-static int write_node_chart(const struct sheet *sheet)
+static int write_node_chart(const struct page *page)
 {
-    const struct record *record = sheet->record;
+    const struct record *record = page->record;
     struct chart_stack *stacks = calloc(STACK_MOST_BARS, sizeof *stacks);
     if (!stacks)
         return -1;
@@ -99,15 +99,15 @@ static int write_node_chart(const struct sheet *sheet)
     for (size_t first = 0; first < record->node_count; first += width)
         stacks[count++] =
             stack_of_nodes(record, first, chart_bin_end(first, width, record->node_count));
-    for (size_t i = 0; i < sheet->outlier_count; i++)
-        stacks[(size_t)(sheet->outliers[i].node - record->nodes) / width].flagged = true;
+    for (size_t i = 0; i < page->outlier_count; i++)
+        stacks[(size_t)(page->outliers[i].node - record->nodes) / width].flagged = true;
     char title[80] = "Node";
     if (width > 1)
         snprintf(title, sizeof title, "Nodes; a bar is the mean of %zu", width);
     struct chart_stacks chart = {
         .x = {.title = title, .unit = ""},
         .y = {.title =
-                  isnan(sheet->totals.joules) ? "Estimated energy of a node" : "Energy of a node",
+                  isnan(page->totals.joules) ? "Estimated energy of a node" : "Energy of a node",
               .unit = "J"},
         .stacks = stacks,
         .stack_count = count,
@@ -115,34 +115,34 @@ static int write_node_chart(const struct sheet *sheet)
         .flagged = width > 1 ? "holds an outlier" : "outlier",
     };
     name_source_layers(&chart);
-    chart_rows_or_bars(sheet->out, &chart);
+    chart_rows_or_bars(page->out, &chart);
     free(stacks);
     return 0;
 }
 
-static void write_outliers(const struct sheet *sheet)
+static void write_outliers(const struct page *page)
 {
-    if (sheet->outlier_count == 0)
+    if (page->outlier_count == 0)
         return;
-    html_table_begin(sheet->out, "Outlier|Ranks|Energy|Typical|Difference");
-    for (size_t i = 0; i < sheet->outlier_count && i < MOST_OUTLIERS; i++) {
-        const struct outlier *outlier = &sheet->outliers[i];
-        html_printf(sheet->out, "<tr><td class=\"text\">%s<td>%.40s<td>%s<td>%s<td>%s\n",
+    html_table_begin(page->out, "Outlier|Ranks|Energy|Typical|Difference");
+    for (size_t i = 0; i < page->outlier_count && i < MOST_OUTLIERS; i++) {
+        const struct outlier *outlier = &page->outliers[i];
+        html_printf(page->out, "<tr><td class=\"text\">%s<td>%.40s<td>%s<td>%s<td>%s\n",
                     outlier->node->host, outlier->node->rank_list ? outlier->node->rank_list : "–",
                     html_amount(outlier->joules, "J").text,
                     html_amount(outlier->usual_joules, "J").text, outlier_difference(outlier).text);
     }
-    html_table_end(sheet->out);
-    if (sheet->outlier_count > MOST_OUTLIERS)
-        html_printf(sheet->out, "<p class=\"faint\">These are the furthest of %s.</p>\n",
-                    html_counted(sheet->outlier_count, "outlier").text);
+    html_table_end(page->out);
+    if (page->outlier_count > MOST_OUTLIERS)
+        html_printf(page->out, "<p class=\"faint\">These are the furthest of %s.</p>\n",
+                    html_counted(page->outlier_count, "outlier").text);
 }
 
 /* A source that is in the total has a COLOUR; the others have COLOUR_COUNT. */
-static void write_source(const struct sheet *sheet, enum source source, enum chart_colour colour)
+static void write_source(const struct page *page, enum source source, enum chart_colour colour)
 {
     bool in_total = colour != COLOUR_COUNT;
-    const struct record *record = sheet->record;
+    const struct record *record = page->record;
     double joules = NAN;
     size_t nodes = 0;
     for (size_t i = 0; i < record->node_count; i++) {
@@ -153,28 +153,28 @@ static void write_source(const struct sheet *sheet, enum source source, enum cha
     }
     if (nodes == 0)
         return;
-    html_printf(sheet->out,
+    html_printf(page->out,
                 "<tr><td class=\"text\">%s <small class=\"minor\">%s</small><td>%s<td>%s<td>%s<td>",
                 source_description(source), source_name(source), html_amount(joules, "J").text,
-                html_amount(joules / sheet->totals.seconds, "W").text, html_count(nodes).text);
+                html_amount(joules / page->totals.seconds, "W").text, html_count(nodes).text);
     if (in_total) {
-        fputs(html_amount(100 * joules / sheet->totals.joules, "%").text, sheet->out);
-        chart_bar(sheet->out, joules / sheet->totals.joules, colour);
+        fputs(html_amount(100 * joules / page->totals.joules, "%").text, page->out);
+        chart_bar(page->out, joules / page->totals.joules, colour);
     } else {
-        fputs(source == SOURCE_ESTIMATE ? "an estimate" : "not added", sheet->out);
+        fputs(source == SOURCE_ESTIMATE ? "an estimate" : "not added", page->out);
     }
-    putc('\n', sheet->out);
+    putc('\n', page->out);
 }
 
-static void write_sources(const struct sheet *sheet)
+static void write_sources(const struct page *page)
 {
-    html_table_begin(sheet->out, "Source|Energy|Power|Nodes|Of the total");
+    html_table_begin(page->out, "Source|Energy|Power|Nodes|Of the total");
     for (int layer = 0; layer < ESTIMATE_LAYER; layer++)
-        write_source(sheet, stacked_sources[layer], colours[layer]);
+        write_source(page, stacked_sources[layer], colours[layer]);
     for (enum source source = 0; source < SOURCE_COUNT; source++)
-        if (sheet->totals.covered_nodes[source] == 0)
-            write_source(sheet, source, COLOUR_COUNT);
-    html_table_end(sheet->out);
+        if (page->totals.covered_nodes[source] == 0)
+            write_source(page, source, COLOUR_COUNT);
+    html_table_end(page->out);
 }
 
 static const char *remark_on(const struct record_reading *reading)
@@ -188,47 +188,47 @@ static const char *remark_on(const struct record_reading *reading)
     return reading->integrated ? "from readings of power" : "";
 }
 
-static void write_devices(const struct sheet *sheet, size_t device_count)
+static void write_devices(const struct page *page, size_t device_count)
 {
-    const struct record *record = sheet->record;
+    const struct record *record = page->record;
     if (device_count > MOST_DEVICES)
-        html_printf(sheet->out, "<details><summary>The first %d of %s readings</summary>\n",
+        html_printf(page->out, "<details><summary>The first %d of %s readings</summary>\n",
                     MOST_DEVICES, html_count(device_count).text);
     else
-        fputs("<details><summary>Each socket and device</summary>\n", sheet->out);
-    html_table_begin(sheet->out, "Node|Source|Device|Plugin|Energy|Power|");
+        fputs("<details><summary>Each socket and device</summary>\n", page->out);
+    html_table_begin(page->out, "Node|Source|Device|Plugin|Energy|Power|");
     size_t rows = 0;
     for (const struct record_node *node = record->nodes; node < record->nodes + record->node_count;
          node++) {
         for (size_t i = 0; i < node->reading_count && rows < MOST_DEVICES; i++, rows++) {
             const struct record_reading *reading = &node->readings[i];
-            html_printf(sheet->out, "<tr><td>%.64s<td>%s<td>%.48s<td>%.16s<td>%s<td>%s<td>%s\n",
+            html_printf(page->out, "<tr><td>%.64s<td>%s<td>%.48s<td>%.16s<td>%s<td>%s<td>%s\n",
                         node->host, source_name(reading->source), reading->device, reading->plugin,
                         html_amount(reading->joules, "J").text,
                         html_amount(reading->joules / node->seconds, "W").text, remark_on(reading));
         }
     }
-    html_table_end(sheet->out);
-    fputs("</details>\n", sheet->out);
+    html_table_end(page->out);
+    fputs("</details>\n", page->out);
 }
 
-int sheet_energy(const struct sheet *sheet)
+int page_energy(const struct page *page)
 {
     size_t device_count = 0;
-    for (size_t i = 0; i < sheet->record->node_count; i++)
-        device_count += sheet->record->nodes[i].reading_count;
+    for (size_t i = 0; i < page->record->node_count; i++)
+        device_count += page->record->nodes[i].reading_count;
     if (device_count == 0)
         return 0;
-    html_section_begin(sheet->out, "energy", "Energy by node and source");
-    if (sheet->record->node_count > 1 && write_node_chart(sheet) < 0)
+    html_section_begin(page->out, "energy", "Energy by node and source");
+    if (page->record->node_count > 1 && write_node_chart(page) < 0)
         return -1;
-    write_outliers(sheet);
-    write_sources(sheet);
-    if (!isnan(sheet->totals.joules))
+    write_outliers(page);
+    write_sources(page);
+    if (!isnan(page->totals.joules))
         fputs("<p class=\"faint\">Sensors meter hardware, not jobs: these figures include idle "
               "power and whatever else ran on the nodes.</p>\n",
-              sheet->out);
-    write_devices(sheet, device_count);
-    html_section_end(sheet->out);
+              page->out);
+    write_devices(page, device_count);
+    html_section_end(page->out);
     return 0;
 }

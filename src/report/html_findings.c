@@ -14,89 +14,87 @@ enum {
 static const double HIGH_MPI_SHARE = 0.25;
 static const double SHORTEST_SECONDS = 1; /* of a run whose CPU times tell anything */
 
-static void begin(const struct sheet *sheet, bool problem)
+static void begin(const struct page *page, bool problem)
 {
-    fputs(problem ? "<li class=\"problem\"><b>" : "<li><b>", sheet->out);
+    fputs(problem ? "<li class=\"problem\"><b>" : "<li><b>", page->out);
 }
 
 /* ADVICE is markup. */
-static bool advise(const struct sheet *sheet, const char *advice)
+static bool advise(const struct page *page, const char *advice)
 {
-    fprintf(sheet->out, "<p><i>Try:</i> %s</p>\n", advice);
+    fprintf(page->out, "<p><i>Try:</i> %s</p>\n", advice);
     return true;
 }
 
-static bool find_no_sensor(const struct sheet *sheet)
+static bool find_no_sensor(const struct page *page)
 {
-    const struct record *record = sheet->record;
-    if (!isnan(sheet->totals.joules) || !isnan(sheet->totals.node_joules))
+    const struct record *record = page->record;
+    if (!isnan(page->totals.joules) || !isnan(page->totals.node_joules))
         return false;
-    begin(sheet, true);
-    fputs("No energy was measured.</b>", sheet->out);
-    if (!isnan(sheet->totals.estimated_joules))
+    begin(page, true);
+    fputs("No energy was measured.</b>", page->out);
+    if (!isnan(page->totals.estimated_joules))
         fputs(
             " The estimate uses typical watts for a CPU and knows nothing of this hardware, so it "
             "can be far off.",
-            sheet->out);
+            page->out);
     size_t denied = notes_find(record, 0, "sensor-unreadable");
     if (denied < record->note_count)
-        notes_write_kind(sheet, denied, 1);
+        notes_write_kind(page, denied, 1);
     else if (notes_find(record, 0, "sensor-") < record->note_count)
-        fputs(" The <a href=\"#notes\">notes</a> say why no sensor could be read.", sheet->out);
-    return advise(sheet,
-                  "<code>mpi_wattmeter --list</code> on a compute node says which sensors it "
-                  "has and how to make them readable.");
+        fputs(" The <a href=\"#notes\">notes</a> say why no sensor could be read.", page->out);
+    return advise(page, "<code>mpi_wattmeter --list</code> on a compute node says which sensors it "
+                        "has and how to make them readable.");
 }
 
-static bool find_lower_bound(const struct sheet *sheet)
+static bool find_lower_bound(const struct page *page)
 {
-    if (!sheet->totals.lower_bound)
+    if (!page->totals.lower_bound)
         return false;
-    begin(sheet, true);
+    begin(page, true);
     fputs("The energy is a lower bound.</b> A node, a sensor or a part of the run is missing "
           "from it.",
-          sheet->out);
-    return advise(sheet, "read what is missing in the <a href=\"#notes\">notes</a> before you "
-                         "compare this figure with another run's.");
+          page->out);
+    return advise(page, "read what is missing in the <a href=\"#notes\">notes</a> before you "
+                        "compare this figure with another run's.");
 }
 
 /* The notes hold the remedy. */
-static bool find_bad_binding(const struct sheet *sheet)
+static bool find_bad_binding(const struct page *page)
 {
-    const struct record *record = sheet->record;
+    const struct record *record = page->record;
     size_t next = notes_find(record, 0, "binding-");
     if (next == record->note_count)
         return false;
-    begin(sheet, true);
-    fputs("The ranks or their threads are not placed well on the CPUs.</b>\n", sheet->out);
+    begin(page, true);
+    fputs("The ranks or their threads are not placed well on the CPUs.</b>\n", page->out);
     for (int kinds = 0; kinds < MOST_BINDING_KINDS && next < record->note_count; kinds++)
-        next = notes_find(record, notes_write_kind(sheet, next, 1), "binding-");
+        next = notes_find(record, notes_write_kind(page, next, 1), "binding-");
     return true;
 }
 
-static bool find_awaited_ranks(const struct sheet *sheet)
+static bool find_awaited_ranks(const struct page *page)
 {
-    const struct job_usage *job_usage = &sheet->job_usage;
+    const struct job_usage *job_usage = &page->job_usage;
     if (job_usage->awaited_count == 0)
         return false;
     const struct record_wait *waits = job_usage->least_waits;
     const char *host =
-        sheet->record->node_count > 1 ? host_of_rank(sheet->record, waits->rank) : NULL;
-    begin(sheet, true);
+        page->record->node_count > 1 ? host_of_rank(page->record, waits->rank) : NULL;
+    begin(page, true);
     html_printf(
-        sheet->out,
+        page->out,
         "The others seem to wait for rank %d%s%s.</b> It spent %s inside MPI, against a mean of %s and up to %s.",
         waits->rank, host ? " on " : "", host ? host : "",
         html_amount(waits->mpi_seconds, "s").text,
         html_amount(job_usage->mean_mpi_seconds, "s").text,
         html_amount(job_usage->longest_wait.mpi_seconds, "s").text);
     for (size_t i = 1; i < job_usage->awaited_count; i++)
-        html_printf(sheet->out, " %s rank %d, with %s%s", i == 1 ? "Next is" : "then",
-                    waits[i].rank, html_amount(waits[i].mpi_seconds, "s").text,
+        html_printf(page->out, " %s rank %d, with %s%s", i == 1 ? "Next is" : "then", waits[i].rank,
+                    html_amount(waits[i].mpi_seconds, "s").text,
                     i + 1 < job_usage->awaited_count ? ";" : ".");
-    return advise(sheet,
-                  "share the work more evenly. If it is even, look for serial work or I/O on "
-                  "that rank, or for a slow or shared CPU.");
+    return advise(page, "share the work more evenly. If it is even, look for serial work or I/O on "
+                        "that rank, or for a slow or shared CPU.");
 }
 
 static const char *advice_on_call(const char *name)
@@ -129,49 +127,49 @@ static const char *advice_on_call(const char *name)
            "<code>mpi_wattmeter_scale</code> shows how many ranks pay off.";
 }
 
-static bool find_much_mpi(const struct sheet *sheet)
+static bool find_much_mpi(const struct page *page)
 {
-    const struct job_usage *job_usage = &sheet->job_usage;
+    const struct job_usage *job_usage = &page->job_usage;
     const struct record_usage *usage = &job_usage->sum;
     if (!(job_usage->mpi_share - job_usage->mpi_share_error >= HIGH_MPI_SHARE))
         return false;
-    begin(sheet, true);
-    html_printf(sheet->out, "%s of the ranks' time went to MPI.</b>",
+    begin(page, true);
+    html_printf(page->out, "%s of the ranks' time went to MPI.</b>",
                 sampled_share(job_usage->mpi_share, job_usage->mpi_share_error).text);
     if (usage->mpi_joules > 0)
-        html_printf(sheet->out, " That cost about %s.", html_amount(usage->mpi_joules, "J").text);
+        html_printf(page->out, " That cost about %s.", html_amount(usage->mpi_joules, "J").text);
     bool named = usage->call_count > 0 && usage->calls->seconds > 0;
     if (named)
-        html_printf(sheet->out, " %s took the most, %.0f%% of the time inside MPI.",
+        html_printf(page->out, " %s took the most, %.0f%% of the time inside MPI.",
                     usage->calls->name,
                     fmin(100 * usage->calls->seconds / usage->mpi_seconds, 100));
     if (job_usage->awaited_count > 0)
-        return advise(sheet, "balance the ranks first, since waiting counts as time inside MPI.");
-    return advise(sheet, named ? advice_on_call(usage->calls->name) : "fewer ranks.");
+        return advise(page, "balance the ranks first, since waiting counts as time inside MPI.");
+    return advise(page, named ? advice_on_call(usage->calls->name) : "fewer ranks.");
 }
 
-static bool find_outliers(const struct sheet *sheet)
+static bool find_outliers(const struct page *page)
 {
-    if (sheet->outlier_count == 0)
+    if (page->outlier_count == 0)
         return false;
-    const struct outlier *outlier = sheet->outliers;
-    begin(sheet, true);
-    html_printf(sheet->out,
+    const struct outlier *outlier = page->outliers;
+    begin(page, true);
+    html_printf(page->out,
                 "%s used %s energy than similar nodes.</b> It took %s, against their median of %s.",
                 outlier->node->host, outlier_difference(outlier).text,
                 html_amount(outlier->joules, "J").text,
                 html_amount(outlier->usual_joules, "J").text);
-    if (sheet->outlier_count > 1)
-        html_printf(sheet->out, " In all, %s stand out.",
-                    html_counted(sheet->outlier_count, "node").text);
-    return advise(sheet,
+    if (page->outlier_count > 1)
+        html_printf(page->out, " In all, %s stand out.",
+                    html_counted(page->outlier_count, "node").text);
+    return advise(page,
                   "check whether its ranks have other work than the rest. If it stands out in "
                   "other jobs too, tell the administrators.");
 }
 
-static bool find_small_messages(const struct sheet *sheet)
+static bool find_small_messages(const struct page *page)
 {
-    const struct record_usage *usage = &sheet->job_usage.sum;
+    const struct record_usage *usage = &page->job_usage.sum;
     double small = 0, all = 0;
     for (int bin = 0; bin < RECORD_SIZE_BINS; bin++) {
         all += (double)usage->sizes[bin];
@@ -179,104 +177,103 @@ static bool find_small_messages(const struct sheet *sheet)
     }
     /* At a few microseconds each, fewer than this take no noticeable share of a second. */
     double rate = small / usage->watched_seconds;
-    if (!(rate >= 10000 && small >= 0.75 * all && sheet->job_usage.mpi_share >= 0.1))
+    if (!(rate >= 10000 && small >= 0.75 * all && page->job_usage.mpi_share >= 0.1))
         return false;
-    begin(sheet, true);
+    begin(page, true);
     html_printf(
-        sheet->out,
+        page->out,
         "Most messages are small.</b> %.0f%% are under 1 KiB, and a rank sends %s of them a "
         "second.",
         100 * small / all, html_count((uint64_t)fmin(rate, 1e18)).text);
-    return advise(sheet, "pack the messages for one peer into fewer, larger ones.");
+    return advise(page, "pack the messages for one peer into fewer, larger ones.");
 }
 
-static bool find_other_work(const struct sheet *sheet)
+static bool find_other_work(const struct page *page)
 {
-    const struct job_usage *job_usage = &sheet->job_usage;
+    const struct job_usage *job_usage = &page->job_usage;
     if (job_usage->shared_nodes == 0)
         return false;
-    begin(sheet, true);
-    html_printf(sheet->out,
+    begin(page, true);
+    html_printf(page->out,
                 "Other work ran beside this job.</b> It took %.0f%% of the busy CPU time on %s%s.",
                 100 * (1 - job_usage->share_of_busy),
-                sheet->record->node_count > 1 ? html_counted(job_usage->shared_nodes, "node").text
-                                              : "the node",
-                isnan(sheet->totals.joules) ? "" : ", and its energy is in the total");
+                page->record->node_count > 1 ? html_counted(job_usage->shared_nodes, "node").text
+                                             : "the node",
+                isnan(page->totals.joules) ? "" : ", and its energy is in the total");
     if (!isnan(job_usage->sum.joules))
-        html_printf(sheet->out,
-                    " By CPU time, about %s of the sockets' and memory's is this job's.",
+        html_printf(page->out, " By CPU time, about %s of the sockets' and memory's is this job's.",
                     html_amount(job_usage->sum.joules, "J").text);
-    return advise(sheet,
+    return advise(page,
                   "measure on nodes that the job has to itself (Slurm: <code>--exclusive</code>).");
 }
 
-static bool find_idle_ranks(const struct sheet *sheet)
+static bool find_idle_ranks(const struct page *page)
 {
     double available = 0;
-    for (size_t i = 0; i < sheet->record->node_count; i++) {
-        const struct record_node *node = &sheet->record->nodes[i];
+    for (size_t i = 0; i < page->record->node_count; i++) {
+        const struct record_node *node = &page->record->nodes[i];
         if (!node->complete || isnan(node->usage.cpu_seconds))
             return false;
         available += node->ranks * node->seconds;
     }
-    double share = sheet->job_usage.sum.cpu_seconds / available;
-    if (!(share < 0.5) || sheet->totals.seconds < SHORTEST_SECONDS)
+    double share = page->job_usage.sum.cpu_seconds / available;
+    if (!(share < 0.5) || page->totals.seconds < SHORTEST_SECONDS)
         return false;
-    begin(sheet, false);
+    begin(page, false);
     html_printf(
-        sheet->out,
+        page->out,
         "The ranks used a CPU for only %s of the run.</b> Nodes draw power while they wait, too.",
         html_amount(100 * share, "%").text);
-    return advise(sheet, "unless a GPU does the work, look for file access, sleeps, or more ranks "
-                         "than free CPUs.");
+    return advise(page, "unless a GPU does the work, look for file access, sleeps, or more ranks "
+                        "than free CPUs.");
 }
 
-static bool find_short_run(const struct sheet *sheet)
+static bool find_short_run(const struct page *page)
 {
-    if (sheet->totals.seconds >= SHORTEST_SECONDS || !sheet->totals.complete)
+    if (page->totals.seconds >= SHORTEST_SECONDS || !page->totals.complete)
         return false;
-    begin(sheet, false);
+    begin(page, false);
     fputs("The run took less than a second.</b> Its start weighs heavily, and sensors and samples "
           "are coarse over so short a time.",
-          sheet->out);
-    return advise(sheet, "a run of ten seconds or more.");
+          page->out);
+    return advise(page, "a run of ten seconds or more.");
 }
 
-static bool find_much_computing(const struct sheet *sheet)
+static bool find_much_computing(const struct page *page)
 {
-    const struct job_usage *job_usage = &sheet->job_usage;
+    const struct job_usage *job_usage = &page->job_usage;
     if (!(job_usage->mpi_share + job_usage->mpi_share_error < HIGH_MPI_SHARE) ||
         job_usage->awaited_count)
         return false;
-    begin(sheet, false);
-    html_printf(sheet->out, "Little of the time, %s, goes to MPI.</b>",
+    begin(page, false);
+    html_printf(page->out, "Little of the time, %s, goes to MPI.</b>",
                 sampled_share(job_usage->mpi_share, job_usage->mpi_share_error).text);
-    if (job_usage->region_count > 0 && job_usage->regions->seconds > 0.1 * sheet->totals.seconds)
-        html_printf(sheet->out, " The longest region is “%s”, with %s.", job_usage->regions->name,
+    if (job_usage->region_count > 0 && job_usage->regions->seconds > 0.1 * page->totals.seconds)
+        html_printf(page->out, " The longest region is “%s”, with %s.", job_usage->regions->name,
                     html_amount(job_usage->regions->seconds, "s").text);
-    return advise(sheet, "look for savings in the program's own code with a profiler, or see with "
-                         "<code>mpi_wattmeter_scale</code> whether more ranks pay off.");
+    return advise(page, "look for savings in the program's own code with a profiler, or see with "
+                        "<code>mpi_wattmeter_scale</code> whether more ranks pay off.");
 }
 
-void sheet_findings(const struct sheet *sheet)
+void page_findings(const struct page *page)
 {
     /* What limits trust in the figures comes first. */
-    static bool (*const finders[])(const struct sheet *) = {
+    static bool (*const finders[])(const struct page *) = {
         find_no_sensor,     find_lower_bound, find_other_work,     find_bad_binding,
         find_awaited_ranks, find_much_mpi,    find_outliers,       find_small_messages,
         find_idle_ranks,    find_short_run,   find_much_computing,
     };
-    html_section_begin(sheet->out, "findings", "Findings");
-    fputs("<ul class=\"findings\">\n", sheet->out);
+    html_section_begin(page->out, "findings", "Findings");
+    fputs("<ul class=\"findings\">\n", page->out);
     int count = 0;
     for (size_t i = 0; i < sizeof finders / sizeof *finders && count < MOST_FINDINGS; i++)
-        count += finders[i](sheet);
+        count += finders[i](page);
     if (count == 0) {
-        begin(sheet, false);
-        fputs("Nothing stands out in what was observed.</b>", sheet->out);
-        advise(sheet, "keep the record (<code>-o run.json</code>), and compare later runs with it "
-                      "by <code>mpi_wattmeter_report --compare</code>.");
+        begin(page, false);
+        fputs("Nothing stands out in what was observed.</b>", page->out);
+        advise(page, "keep the record (<code>-o run.json</code>), and compare later runs with it "
+                     "by <code>mpi_wattmeter_report --compare</code>.");
     }
-    fputs("</ul>\n", sheet->out);
-    html_section_end(sheet->out);
+    fputs("</ul>\n", page->out);
+    html_section_end(page->out);
 }

@@ -50,7 +50,7 @@ static int by_excess(const void *left, const void *right)
 }
 
 /* PEERS are in order of their joules. */
-static int add_outliers(struct sheet *sheet, struct candidate *peers, size_t count)
+static int add_outliers(struct page *page, struct candidate *peers, size_t count)
 {
     double median = (peers[(count - 1) / 2].joules + peers[count / 2].joules) / 2;
     for (size_t i = 0; i < count; i++)
@@ -58,7 +58,7 @@ static int add_outliers(struct sheet *sheet, struct candidate *peers, size_t cou
     ARRAY_SORT(peers, count, by_distance);
     double limit = fmax(LEAST_SHARE * median, LEAST_DEVIATIONS * peers[count / 2].distance);
     for (size_t i = count - 1; median > 0 && peers[i].distance > limit; i--) {
-        struct outlier *outlier = ARRAY_APPEND(sheet->outliers, sheet->outlier_count);
+        struct outlier *outlier = ARRAY_APPEND(page->outliers, page->outlier_count);
         if (!outlier)
             return -1;
         *outlier = (struct outlier){peers[i].node, peers[i].joules, median};
@@ -79,9 +79,9 @@ static bool make_candidate(const struct record_node *node, struct candidate *can
     return node->complete && !node->lower_bound && isfinite(candidate->joules);
 }
 
-int outliers_find(struct sheet *sheet)
+int outliers_find(struct page *page)
 {
-    const struct record *record = sheet->record;
+    const struct record *record = page->record;
     struct candidate *candidates = calloc(record->node_count + 1, sizeof *candidates);
     if (!candidates)
         return -1;
@@ -94,10 +94,10 @@ int outliers_find(struct sheet *sheet)
         while (end < count && compare_kinds(&candidates[first], &candidates[end]) == 0)
             end++;
         if (end - first >= FEWEST_PEERS)
-            result = add_outliers(sheet, &candidates[first], end - first);
+            result = add_outliers(page, &candidates[first], end - first);
     }
     free(candidates);
-    ARRAY_SORT(sheet->outliers, sheet->outlier_count, by_excess);
+    ARRAY_SORT(page->outliers, page->outlier_count, by_excess);
     return result;
 }
 

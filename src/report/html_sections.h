@@ -14,7 +14,7 @@ struct outlier {
     double joules, usual_joules;
 };
 
-struct sheet {
+struct page {
     const struct record *record;
     struct totals totals;
     struct job_usage job_usage;
@@ -24,19 +24,19 @@ struct sheet {
 };
 
 /* html_outliers.c */
-int outliers_find(struct sheet *sheet);
+int outliers_find(struct page *page);
 
 /* Such as "23.0% more". */
 struct html_figure outlier_difference(const struct outlier *outlier);
 
 /* html_findings.c */
-void sheet_findings(const struct sheet *sheet);
+void page_findings(const struct page *page);
 
 /* html_timeline.c */
-int sheet_timeline(const struct sheet *sheet);
+int page_timeline(const struct page *page);
 
 /* html_energy.c */
-int sheet_energy(const struct sheet *sheet);
+int page_energy(const struct page *page);
 
 /* The node's energy from one source that counts in a total; NAN if there is none. */
 double counted_joules(const struct record_node *node, enum source source);
@@ -49,9 +49,9 @@ extern const enum source stacked_sources[STACK_LAYERS];
 void name_source_layers(struct chart_stacks *chart);
 
 /* html_time.c */
-int sheet_ranks(const struct sheet *sheet);
-void sheet_calls(const struct sheet *sheet);
-void sheet_regions(const struct sheet *sheet);
+int page_ranks(const struct page *page);
+void page_calls(const struct page *page);
+void page_regions(const struct page *page);
 
 /* A sampled share and its error, both from 0 to 1, such as "31%" and "±2". The share has no more
  * digits than the error allows, and the error is rounded up. */
@@ -66,20 +66,20 @@ void name_stack_of_nodes(struct chart_stack *stack, const struct record *record,
                          size_t end);
 
 /* html_traffic.c */
-int sheet_pairs(const struct sheet *sheet);
-void sheet_sizes(const struct sheet *sheet);
+int page_pairs(const struct page *page);
+void page_sizes(const struct page *page);
 
 /* html_affinity.c */
-int sheet_affinity(const struct sheet *sheet);
+int page_affinity(const struct page *page);
 
 /* html_notes.c */
-void sheet_notes(const struct sheet *sheet);
+void page_notes(const struct page *page);
 
 /* The first note from FROM on whose code begins with PREFIX, or the count of notes. */
 size_t notes_find(const struct record *record, size_t from, const char *prefix);
 
 /* Writes the notes that share a code with the one at FIRST, as paragraphs of at most MOST_TEXTS
  * different texts. Returns the index that follows them. */
-size_t notes_write_kind(const struct sheet *sheet, size_t first, size_t most_texts);
+size_t notes_write_kind(const struct page *page, size_t first, size_t most_texts);
 
 #endif

@@ -132,9 +132,9 @@ static struct chart_stack stack_of_members(const struct record *record, size_t f
     return stack;
 }
 
-static int write_rank_chart(const struct sheet *sheet, bool sampled)
+static int write_rank_chart(const struct page *page, bool sampled)
 {
-    const struct record *record = sheet->record;
+    const struct record *record = page->record;
     struct chart_stack *stacks = calloc(STACK_MOST_BARS, sizeof *stacks);
     if (!stacks)
         return -1;
@@ -143,8 +143,8 @@ static int write_rank_chart(const struct sheet *sheet, bool sampled)
     for (size_t first = 0; first < members; first += width)
         stacks[count++] =
             stack_of_members(record, first, chart_bin_end(first, width, members), sampled);
-    for (size_t i = 0; i < sheet->job_usage.awaited_count; i++) {
-        const struct record_rank *rank = find_rank(record, sheet->job_usage.least_waits[i].rank);
+    for (size_t i = 0; i < page->job_usage.awaited_count; i++) {
+        const struct record_rank *rank = find_rank(record, page->job_usage.least_waits[i].rank);
         if (rank)
             stacks[(size_t)(rank - record->ranks) / width].flagged = true;
     }
@@ -163,32 +163,32 @@ static int write_rank_chart(const struct sheet *sheet, bool sampled)
         .spread = sampled ? "least and most inside MPI" : "least and most",
         .flagged = width > 1 ? "holds a rank that others wait for" : "others wait for this rank",
     };
-    chart_rows_or_bars(sheet->out, &chart);
+    chart_rows_or_bars(page->out, &chart);
     free(stacks);
     return 0;
 }
 
-int sheet_ranks(const struct sheet *sheet)
+int page_ranks(const struct page *page)
 {
-    const struct record_usage *usage = &sheet->job_usage.sum;
-    bool sampled = !isnan(sheet->job_usage.mpi_share);
-    html_section_begin(sheet->out, "ranks", "Computing against MPI");
+    const struct record_usage *usage = &page->job_usage.sum;
+    bool sampled = !isnan(page->job_usage.mpi_share);
+    html_section_begin(page->out, "ranks", "Computing against MPI");
     if (!sampled)
-        html_printf(sheet->out, "<p class=\"faint\">%s</p>\n",
+        html_printf(page->out, "<p class=\"faint\">%s</p>\n",
                     usage->samples ? "There are too few samples to tell the time inside MPI."
                                    : "The time inside MPI was not observed.");
-    if (write_rank_chart(sheet, sampled) < 0)
+    if (write_rank_chart(page, sampled) < 0)
         return -1;
     if (sampled)
         html_printf(
-            sheet->out,
+            page->out,
             "<p class=\"faint\">From %s; ± is the sampling error in points, at 95%% "
             "confidence. Time inside MPI includes waiting for other ranks.%s</p>\n",
             html_counted(usage->samples, "sample").text,
-            sheet->record->rank_count
+            page->record->rank_count
                 ? ""
                 : " This record has no single ranks, so each node shows the mean of its own.");
-    html_section_end(sheet->out);
+    html_section_end(page->out);
     return 0;
 }
 
@@ -199,42 +199,42 @@ static void write_share_cell(FILE *out, double share, enum chart_colour colour)
         chart_bar(out, share, colour);
 }
 
-static void write_call(const struct sheet *sheet, const struct record_call *call)
+static void write_call(const struct page *page, const struct record_call *call)
 {
-    const struct job_usage *job_usage = &sheet->job_usage;
-    html_printf(sheet->out, "<tr><td>%s", call->name);
+    const struct job_usage *job_usage = &page->job_usage;
+    html_printf(page->out, "<tr><td>%s", call->name);
     /* A call in which no sample fell took little time, but not none. */
     bool caught = call->seconds > 0;
     if (!isnan(job_usage->mpi_share)) {
 
-        write_share_cell(sheet->out, caught ? call->seconds / job_usage->sum.watched_seconds : NAN,
+        write_share_cell(page->out, caught ? call->seconds / job_usage->sum.watched_seconds : NAN,
                          COLOUR_ORANGE);
         if (!isnan(job_usage->sum.mpi_joules))
-            html_printf(sheet->out, "<td>%s", html_amount(caught ? call->joules : NAN, "J").text);
+            html_printf(page->out, "<td>%s", html_amount(caught ? call->joules : NAN, "J").text);
     }
     if (call->count == 0)
-        fputs("<td>–<td>–\n", sheet->out); /* it was sampled, but its rank's counts are lost */
+        fputs("<td>–<td>–\n", page->out); /* it was sampled, but its rank's counts are lost */
     else
-        html_printf(sheet->out, "<td>%s<td>%s\n", html_count(call->count).text,
+        html_printf(page->out, "<td>%s<td>%s\n", html_count(call->count).text,
                     html_amount((double)call->bytes, "B").text);
 }
 
-void sheet_calls(const struct sheet *sheet)
+void page_calls(const struct page *page)
 {
-    const struct record_usage *usage = &sheet->job_usage.sum;
+    const struct record_usage *usage = &page->job_usage.sum;
     if (usage->call_count == 0)
         return;
-    bool timed = !isnan(sheet->job_usage.mpi_share), metered = timed && !isnan(usage->mpi_joules);
-    html_section_begin(sheet->out, "calls", timed ? "Costliest calls" : "Calls");
-    html_table_begin(sheet->out, metered ? "Call|Share of time|Energy, about|Calls|Data"
-                                 : timed ? "Call|Share of time|Calls|Data"
-                                         : "Call|Calls|Data");
+    bool timed = !isnan(page->job_usage.mpi_share), metered = timed && !isnan(usage->mpi_joules);
+    html_section_begin(page->out, "calls", timed ? "Costliest calls" : "Calls");
+    html_table_begin(page->out, metered ? "Call|Share of time|Energy, about|Calls|Data"
+                                : timed ? "Call|Share of time|Calls|Data"
+                                        : "Call|Calls|Data");
     struct record_call rest = {.seconds = NAN, .joules = NAN};
     struct record_traffic sum = {0};
     for (size_t i = 0; i < usage->call_count; i++) {
         const struct record_call *call = &usage->calls[i];
         if (i < MOST_CALLS || usage->call_count == MOST_CALLS + 1) {
-            write_call(sheet, call);
+            write_call(page, call);
             continue;
         }
         record_traffic_add(&sum, (struct record_traffic){call->count, call->bytes});
@@ -245,42 +245,42 @@ void sheet_calls(const struct sheet *sheet)
     rest.bytes = sum.bytes;
     snprintf(rest.name, sizeof rest.name, "%zu others", usage->call_count - MOST_CALLS);
     if (usage->call_count > MOST_CALLS + 1)
-        write_call(sheet, &rest);
-    html_table_end(sheet->out);
+        write_call(page, &rest);
+    html_table_end(page->out);
     html_printf(
-        sheet->out,
+        page->out,
         "<p class=\"faint\">Calls, and the data that the callers supplied, are exact sums over the ranks.%s%s</p>\n",
         timed ? " Time is sampled; a dash means that no sample fell in the call." : "",
         metered ? " Energy is a model: that of the sockets and memory, shared out by CPU time."
                 : "");
-    html_section_end(sheet->out);
+    html_section_end(page->out);
 }
 
-void sheet_regions(const struct sheet *sheet)
+void page_regions(const struct page *page)
 {
-    const struct job_usage *job_usage = &sheet->job_usage;
+    const struct job_usage *job_usage = &page->job_usage;
     if (job_usage->region_count == 0)
         return;
-    html_section_begin(sheet->out, "regions", "Regions");
-    html_table_begin(sheet->out, "Region|Of the run|Time|Energy|Data sent|Entries|Ranks");
+    html_section_begin(page->out, "regions", "Regions");
+    html_table_begin(page->out, "Region|Of the run|Time|Energy|Data sent|Entries|Ranks");
     for (size_t i = 0; i < job_usage->region_count && i < MOST_REGIONS; i++) {
         const struct job_region *region = &job_usage->regions[i];
 
-        html_printf(sheet->out, "<tr><td class=\"text\">%s", region->name);
-        write_share_cell(sheet->out, region->seconds / sheet->totals.seconds, COLOUR_BLUE);
-        html_printf(sheet->out, "<td>%s<td>%s<td>%s<td>%s<td>%s\n",
+        html_printf(page->out, "<tr><td class=\"text\">%s", region->name);
+        write_share_cell(page->out, region->seconds / page->totals.seconds, COLOUR_BLUE);
+        html_printf(page->out, "<td>%s<td>%s<td>%s<td>%s<td>%s\n",
                     html_amount(region->seconds, "s").text, html_amount(region->joules, "J").text,
                     html_amount(region->bytes, "B").text, html_count(region->entries).text,
                     html_count(region->ranks).text);
     }
-    html_table_end(sheet->out);
-    fputs("<p class=\"faint\">", sheet->out);
+    html_table_end(page->out);
+    fputs("<p class=\"faint\">", page->out);
     if (job_usage->region_count > MOST_REGIONS)
-        html_printf(sheet->out, "These are the longest of %s. ",
+        html_printf(page->out, "These are the longest of %s. ",
                     html_counted(job_usage->region_count, "region").text);
     fputs(
         "Time is the mean over the ranks that entered, nested regions included. Energy is each "
         "node's, times the fraction of its ranks that were inside. A dash means not measured.</p>\n",
-        sheet->out);
-    html_section_end(sheet->out);
+        page->out);
+    html_section_end(page->out);
 }

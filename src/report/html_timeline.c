@@ -21,7 +21,7 @@ struct track {
 };
 
 struct history {
-    const struct sheet *sheet;
+    const struct page *page;
     double step_seconds;
     size_t step_count;
     struct track tracks[SERIES_COUNT];
@@ -31,8 +31,8 @@ struct history {
 /* Whole steps of the coarsest node, since finer ones would show detail that it does not have. */
 static void choose_steps(struct history *history)
 {
-    const struct record *record = history->sheet->record;
-    double coarsest = 0, seconds = history->sheet->totals.seconds;
+    const struct record *record = history->page->record;
+    double coarsest = 0, seconds = history->page->totals.seconds;
     for (size_t i = 0; i < record->node_count; i++)
         if (record->nodes[i].timeline.step_count > 0)
             coarsest = fmax(coarsest, record->nodes[i].timeline.step_seconds);
@@ -45,15 +45,15 @@ static void choose_steps(struct history *history)
 static double step_end(const struct history *history, size_t step)
 {
     return step + 1 < history->step_count ? (double)(step + 1) * history->step_seconds
-                                          : history->sheet->totals.seconds;
+                                          : history->page->totals.seconds;
 }
 
 /* The nodes of an MPI job end together, so one that ran a little less was launched that much later.
  * Of any other node, nothing says when it began. */
-static double start_of(const struct sheet *sheet, const struct record_node *node)
+static double start_of(const struct page *page, const struct record_node *node)
 {
-    double late = sheet->totals.seconds - node->seconds;
-    bool together = sheet->totals.complete && node->observed_ranks > 0;
+    double late = page->totals.seconds - node->seconds;
+    bool together = page->totals.complete && node->observed_ranks > 0;
     return together && late <= LATEST_LAUNCH_SECONDS ? late : 0;
 }
 
@@ -63,7 +63,7 @@ static void add_series(struct history *history, const struct record_node *node, 
     const struct record_timeline *timeline = &node->timeline;
     struct track *track = &history->tracks[series];
     track->nodes++;
-    double start = start_of(history->sheet, node), now = start;
+    double start = start_of(history->page, node), now = start;
     for (size_t own = 0, common = 0; own < timeline->step_count && common < history->step_count;) {
         double own_end =
             start + (own + 1 < timeline->step_count ? (double)(own + 1) * timeline->step_seconds
@@ -108,7 +108,7 @@ static double value_at(const struct history *history, int series, size_t step)
 static void name_step(const struct history *history, size_t step, struct chart_stack *stack)
 {
     double multiple;
-    struct html_figure unit = html_unit(history->sheet->totals.seconds, "s", &multiple);
+    struct html_figure unit = html_unit(history->page->totals.seconds, "s", &multiple);
     stack->end = step_end(history, step);
     snprintf(stack->name, sizeof stack->name, "%.4g to %.4g %s",
              (double)step * history->step_seconds / multiple, stack->end / multiple, unit.text);
@@ -137,7 +137,7 @@ static void write_chart(struct history *history, struct chart_stacks chart, cons
     chart.x = (struct chart_axis){.title = "Time since the launch", .unit = "s"};
     chart.stacks = history->stacks;
     chart.stack_count = history->step_count;
-    chart_steps(history->sheet->out, &chart);
+    chart_steps(history->page->out, &chart);
 }
 
 static void write_power(struct history *history)
@@ -148,7 +148,7 @@ static void write_power(struct history *history)
     int series[ESTIMATE_LAYER];
     for (int layer = 0; layer < ESTIMATE_LAYER; layer++)
         series[layer] = stacked_sources[layer];
-    if (history->sheet->totals.lower_bound)
+    if (history->page->totals.lower_bound)
         chart.y.title = "Measured power, a lower bound";
     write_chart(history, chart, series, ESTIMATE_LAYER);
 }
@@ -156,7 +156,7 @@ static void write_power(struct history *history)
 static void write_single(struct history *history, int series, const char *title, const char *unit,
                          enum chart_colour colour)
 {
-    size_t nodes = history->tracks[series].nodes, all = history->sheet->record->node_count;
+    size_t nodes = history->tracks[series].nodes, all = history->page->record->node_count;
     char partial[160];
     snprintf(partial, sizeof partial, "%s, on %zu of %zu nodes", title, nodes, all);
 
@@ -165,53 +165,53 @@ static void write_single(struct history *history, int series, const char *title,
         .layers = {{NULL, colour}},
         .flagged = series < SOURCE_COUNT ? "a node gave no figure, so the power is too low" : NULL,
         .least_top = series == SERIES_MPI_SHARE ? 100 : 0,
-        .low = series >= SOURCE_COUNT || !isnan(history->sheet->totals.joules),
+        .low = series >= SOURCE_COUNT || !isnan(history->page->totals.joules),
     };
     write_chart(history, chart, &series, 1);
 }
 
 static void write_charts(struct history *history)
 {
-    const struct sheet *sheet = history->sheet;
+    const struct page *page = history->page;
     size_t power_tracks = 0;
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         power_tracks += history->tracks[source].nodes > 0 && source_role(source) != ROLE_OVERLAP;
-    bool timed = sheet->job_usage.mpi_share > 0 && history->tracks[SERIES_MPI_SHARE].nodes > 0;
-    bool sent = sheet->totals.sent.bytes > 0 && history->tracks[SERIES_BYTES_PER_SECOND].nodes > 0;
+    bool timed = page->job_usage.mpi_share > 0 && history->tracks[SERIES_MPI_SHARE].nodes > 0;
+    bool sent = page->totals.sent.bytes > 0 && history->tracks[SERIES_BYTES_PER_SECOND].nodes > 0;
     write_power(history);
     write_single(history, SOURCE_NODE, "Whole-node power", "W", COLOUR_RED);
     write_single(history, SOURCE_ESTIMATE, "Estimated power, not measured", "W", COLOUR_GREY);
     if (power_tracks == 0)
-        fputs("<p class=\"faint\">Power was not measured.</p>\n", sheet->out);
+        fputs("<p class=\"faint\">Power was not measured.</p>\n", page->out);
     if (timed)
         write_single(history, SERIES_MPI_SHARE, "Time inside MPI, sampled", "%", COLOUR_ORANGE);
     if (sent)
         write_single(history, SERIES_BYTES_PER_SECOND, "Data sent", "B/s", COLOUR_GREEN);
     if (power_tracks > 0 || timed || sent)
-        html_printf(sheet->out, "<p class=\"faint\">Each step is a mean over %s.%s</p>\n",
+        html_printf(page->out, "<p class=\"faint\">Each step is a mean over %s.%s</p>\n",
                     html_amount(history->step_seconds, "s").text,
-                    sheet->record->node_count > 1 ? " A node counts only while it was measured."
-                                                  : "");
+                    page->record->node_count > 1 ? " A node counts only while it was measured."
+                                                 : "");
 }
 
-int sheet_timeline(const struct sheet *sheet)
+int page_timeline(const struct page *page)
 {
     struct history *history = calloc(1, sizeof *history);
     if (!history)
         return -1;
-    history->sheet = sheet;
+    history->page = page;
     choose_steps(history);
-    for (size_t i = 0; i < sheet->record->node_count; i++)
-        add_node(history, &sheet->record->nodes[i]);
-    html_section_begin(sheet->out, "timeline", "The run over time");
+    for (size_t i = 0; i < page->record->node_count; i++)
+        add_node(history, &page->record->nodes[i]);
+    html_section_begin(page->out, "timeline", "The run over time");
     if (history->step_count > 1)
         write_charts(history);
     else
-        html_printf(sheet->out, "<p class=\"faint\">%s</p>\n",
-                    history->step_count || (sheet->record->detailed && sheet->totals.seconds < 0.1)
+        html_printf(page->out, "<p class=\"faint\">%s</p>\n",
+                    history->step_count || (page->record->detailed && page->totals.seconds < 0.1)
                         ? "The run was too short to show over time."
                         : "This record has no timeline.");
-    html_section_end(sheet->out);
+    html_section_end(page->out);
     free(history);
     return 0;
 }

@@ -19,35 +19,35 @@ static double share_between_nodes(const struct record *record)
     return crossing / all;
 }
 
-static void write_total(const struct sheet *sheet)
+static void write_total(const struct page *page)
 {
-    const struct totals *totals = &sheet->totals;
-    fputs("<p>", sheet->out);
-    if (totals->observed_ranks < sheet->record->job_ranks)
-        html_printf(sheet->out, "Only %s of %s could be observed. ",
+    const struct totals *totals = &page->totals;
+    fputs("<p>", page->out);
+    if (totals->observed_ranks < page->record->job_ranks)
+        html_printf(page->out, "Only %s of %s could be observed. ",
                     html_count(totals->observed_ranks).text,
-                    html_counted(sheet->record->job_ranks, "rank").text);
+                    html_counted(page->record->job_ranks, "rank").text);
     if (totals->sent.messages == 0) {
-        fputs("No point-to-point, one-sided or all-to-all message was counted.", sheet->out);
+        fputs("No point-to-point, one-sided or all-to-all message was counted.", page->out);
     } else {
-        double bytes = (double)totals->sent.bytes, crossing = share_between_nodes(sheet->record);
-        html_printf(sheet->out, "<b>%s</b> went from rank to rank in %s, at %s over the run.",
+        double bytes = (double)totals->sent.bytes, crossing = share_between_nodes(page->record);
+        html_printf(page->out, "<b>%s</b> went from rank to rank in %s, at %s over the run.",
                     html_amount(bytes, "B").text,
                     html_counted(totals->sent.messages, "message").text,
                     html_amount(bytes / totals->seconds, "B/s").text);
-        if (sheet->record->node_count > 1 && !isnan(crossing))
-            html_printf(sheet->out, " %s of it left its node.",
+        if (page->record->node_count > 1 && !isnan(crossing))
+            html_printf(page->out, " %s of it left its node.",
                         html_amount(100 * crossing, "%").text);
     }
     fputs(
         " <span class=\"faint\">Collectives whose pairs depend on the library's algorithm, such as "
         "MPI_Allreduce, count only among the calls.</span></p>\n",
-        sheet->out);
+        page->out);
 }
 
-static int write_matrix(const struct sheet *sheet)
+static int write_matrix(const struct page *page)
 {
-    const struct record *record = sheet->record;
+    const struct record *record = page->record;
     struct chart_heat chart = {
         .size = (size_t)record->job_ranks,
         .row_title = "Sending rank",
@@ -55,7 +55,7 @@ static int write_matrix(const struct sheet *sheet)
         .value = {.title = "Data", .unit = "B", .log2 = true},
         .merge = HEAT_SUM,
         .missing =
-            sheet->totals.observed_ranks < record->job_ranks ? "none, or not observed" : "none",
+            page->totals.observed_ranks < record->job_ranks ? "none, or not observed" : "none",
     };
     for (size_t i = 0; i < record->pair_count; i++) {
         const struct record_pair *pair = &record->pairs[i];
@@ -63,7 +63,7 @@ static int write_matrix(const struct sheet *sheet)
             chart_heat_add(&chart, pair->src, pair->dst, (double)pair->sent.bytes, false) < 0)
             return -1;
     }
-    chart_heat_write(sheet->out, &chart);
+    chart_heat_write(page->out, &chart);
     return 0;
 }
 
@@ -75,39 +75,38 @@ static struct html_figure name_of_rank(int rank)
     return name;
 }
 
-static void write_heaviest(const struct sheet *sheet)
+static void write_heaviest(const struct page *page)
 {
     struct record_pair heaviest[RECORD_HEAVIEST_PAIRS];
-    size_t count = totals_heaviest(sheet->record, heaviest);
-    html_table_begin(sheet->out, "Heaviest pairs|Kind|Data|Messages");
+    size_t count = totals_heaviest(page->record, heaviest);
+    html_table_begin(page->out, "Heaviest pairs|Kind|Data|Messages");
     for (const struct record_pair *pair = heaviest; pair < heaviest + count; pair++) {
-        html_printf(sheet->out, "<tr><td>%s → %s", name_of_rank(pair->src).text,
+        html_printf(page->out, "<tr><td>%s → %s", name_of_rank(pair->src).text,
                     name_of_rank(pair->dst).text);
-        html_printf(sheet->out, "<td>%s<td>%s<td>%s\n", record_kind_name(pair->kind),
+        html_printf(page->out, "<td>%s<td>%s<td>%s\n", record_kind_name(pair->kind),
                     html_amount((double)pair->sent.bytes, "B").text,
                     html_count(pair->sent.messages).text);
     }
-    html_table_end(sheet->out);
+    html_table_end(page->out);
 }
 
-int sheet_pairs(const struct sheet *sheet)
+int page_pairs(const struct page *page)
 {
-    html_section_begin(sheet->out, "pairs", "Who sent to whom");
-    if (sheet->totals.observed_ranks == 0)
-        fputs("<p class=\"faint\">Communication was not observed.</p>\n", sheet->out);
+    html_section_begin(page->out, "pairs", "Who sent to whom");
+    if (page->totals.observed_ranks == 0)
+        fputs("<p class=\"faint\">Communication was not observed.</p>\n", page->out);
     else
-        write_total(sheet);
-    if (sheet->record->pair_count > 0) {
-        fputs("<div class=\"beside\">\n", sheet->out);
-        if (sheet->record->detailed && sheet->record->job_ranks > 1 && write_matrix(sheet) < 0)
+        write_total(page);
+    if (page->record->pair_count > 0) {
+        fputs("<div class=\"beside\">\n", page->out);
+        if (page->record->detailed && page->record->job_ranks > 1 && write_matrix(page) < 0)
             return -1;
-        write_heaviest(sheet);
-        fputs("</div>\n", sheet->out);
-        if (!sheet->record->detailed)
-            fputs("<p class=\"faint\">This record keeps only the heaviest pairs.</p>\n",
-                  sheet->out);
+        write_heaviest(page);
+        fputs("</div>\n", page->out);
+        if (!page->record->detailed)
+            fputs("<p class=\"faint\">This record keeps only the heaviest pairs.</p>\n", page->out);
     }
-    html_section_end(sheet->out);
+    html_section_end(page->out);
     return 0;
 }
 
@@ -135,9 +134,9 @@ static struct chart_stack stack_of_bin(int bin, uint64_t messages)
     return stack;
 }
 
-void sheet_sizes(const struct sheet *sheet)
+void page_sizes(const struct page *page)
 {
-    const uint64_t *sizes = sheet->job_usage.sum.sizes;
+    const uint64_t *sizes = page->job_usage.sum.sizes;
     int first = 0, end = RECORD_SIZE_BINS;
     while (first < end && sizes[first] == 0)
         first++;
@@ -149,13 +148,13 @@ void sheet_sizes(const struct sheet *sheet)
     for (int bin = first; bin < end; bin++)
         stacks[bin - first] = stack_of_bin(bin, sizes[bin]);
 
-    html_section_begin(sheet->out, "sizes", "Message sizes");
-    chart_bars(sheet->out, &(struct chart_stacks){
-                               .x = {.title = "Size; a bar spans a factor of 2", .unit = ""},
-                               .y = {.title = "Messages", .unit = "", .whole = true},
-                               .layers = {{NULL, COLOUR_GREEN}},
-                               .stacks = stacks,
-                               .stack_count = (size_t)(end - first),
-                           });
-    html_section_end(sheet->out);
+    html_section_begin(page->out, "sizes", "Message sizes");
+    chart_bars(page->out, &(struct chart_stacks){
+                              .x = {.title = "Size; a bar spans a factor of 2", .unit = ""},
+                              .y = {.title = "Messages", .unit = "", .whole = true},
+                              .layers = {{NULL, COLOUR_GREEN}},
+                              .stacks = stacks,
+                              .stack_count = (size_t)(end - first),
+                          });
+    html_section_end(page->out);
 }
