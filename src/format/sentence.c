@@ -6,18 +6,18 @@
 
 #include <stdarg.h>
 
-void sentence_say(struct voice voice, bool is_problem, const char *format, ...)
+void sentence_write(struct sentence_writer writer, bool is_problem, const char *format, ...)
 {
     char sentence[640];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(sentence, sizeof sentence, format, arguments);
     va_end(arguments);
-    if (voice.style == VOICE_FINDINGS)
-        fputs(is_problem ? "<li class=\"problem\">" : "<li>", voice.out);
-    if (voice.style == VOICE_TEXT)
-        escape_controls(voice.out, sentence);
+    if (writer.style == SENTENCE_LIST)
+        fputs(is_problem ? "<li class=\"problem\">" : "<li>", writer.out);
+    if (writer.style == SENTENCE_LINES)
+        escape_controls(writer.out, sentence);
     else
-        html_text(voice.out, sentence, sizeof sentence);
-    putc('\n', voice.out);
+        html_text(writer.out, sentence, sizeof sentence);
+    putc('\n', writer.out);
 }

@@ -6,19 +6,19 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum voice_style {
-    VOICE_TEXT,      /* a line each */
-    VOICE_PARAGRAPH, /* on a page, running on */
-    VOICE_FINDINGS,  /* on a page, as the items of <ul class="findings"> */
+enum sentence_style {
+    SENTENCE_LINES,     /* a line each */
+    SENTENCE_PARAGRAPH, /* on a page, running on */
+    SENTENCE_LIST,      /* on a page, as the items of <ul class="findings"> */
 };
 
-struct voice {
+struct sentence_writer {
     FILE *out;
-    enum voice_style style;
+    enum sentence_style style;
 };
 
 /* All of the sentence stays text. */
-void sentence_say(struct voice voice, bool is_problem, const char *format, ...)
+void sentence_write(struct sentence_writer writer, bool is_problem, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 static inline const char *plural(int64_t count)

@@ -6,10 +6,10 @@
 #include "links/links.h"
 
 /* What was tested, and how. */
-void findings_method(const struct links *links, struct voice voice);
+void findings_method(const struct links *links, struct sentence_writer writer);
 
 /* The worst first. There is always one. */
-void findings_list(const struct links *links, struct voice voice);
+void findings_list(const struct links *links, struct sentence_writer writer);
 
 /* Whether LINK is slow, suspect or corrupt. */
 bool findings_is_faulty(const struct link *link);

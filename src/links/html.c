@@ -112,9 +112,9 @@ int links_write_html(const void *view, FILE *out)
     const struct links *links = ((const struct links_view *)view)->links;
     html_begin(out, "Link test");
     fputs("<h1>Link test</h1>\n<p class=\"faint\">", out);
-    findings_method(links, (struct voice){out, VOICE_PARAGRAPH});
+    findings_method(links, (struct sentence_writer){out, SENTENCE_PARAGRAPH});
     fputs("\n<ul class=\"findings\">\n", out);
-    findings_list(links, (struct voice){out, VOICE_FINDINGS});
+    findings_list(links, (struct sentence_writer){out, SENTENCE_LIST});
     fputs("</ul>\n", out);
     write_summary(links, out);
     int failed = write_maps(links, out);

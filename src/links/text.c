@@ -59,9 +59,9 @@ int links_write_text(const void *view, FILE *out)
 {
     const struct links_view *shown = view;
     const struct links *links = shown->links;
-    findings_method(links, (struct voice){out, VOICE_TEXT});
+    findings_method(links, (struct sentence_writer){out, SENTENCE_LINES});
     write_links(links, shown->details || links->link_count <= MOST_ROWS, out);
     write_summary(links, out);
-    findings_list(links, (struct voice){out, VOICE_TEXT});
+    findings_list(links, (struct sentence_writer){out, SENTENCE_LINES});
     return ferror(out) ? -1 : 0;
 }

@@ -57,7 +57,7 @@ static struct size_name name_of(const struct series *series, const struct figure
 }
 
 static void say_best(const struct series *series, const struct figures *figures, int best,
-                     bool of_energy, struct voice voice)
+                     bool of_energy, struct sentence_writer writer)
 {
     struct spread own = spread_in(&figures[best], of_energy);
     int next = least(series, figures, of_energy, best);
@@ -68,37 +68,38 @@ static void say_best(const struct series *series, const struct figures *figures,
     const char *title = !of_energy                                ? "Fastest"
                         : figures[best].basis == ENERGY_ESTIMATED ? "Most frugal, by estimate"
                                                                   : "Most frugal";
-    sentence_say(voice, false, "%s: %s, %.3f %s.%s", title, name_of(series, figures, best).text,
-                 own.median, of_energy ? "J" : "s", doubt);
+    sentence_write(writer, false, "%s: %s, %.3f %s.%s", title, name_of(series, figures, best).text,
+                   own.median, of_energy ? "J" : "s", doubt);
 }
 
-void advice_say(const struct series *series, const struct figures *figures, struct voice voice)
+void advice_say(const struct series *series, const struct figures *figures,
+                struct sentence_writer writer)
 {
     struct advice advice = advice_choose(series, figures);
     int fastest = advice.fastest;
     if (fastest < 0) {
-        sentence_say(voice, true, "No run succeeded.");
+        sentence_write(writer, true, "No run succeeded.");
         return;
     }
-    say_best(series, figures, fastest, false, voice);
+    say_best(series, figures, fastest, false, writer);
     int odd = unlike(series, figures, fastest);
     if (odd >= 0 && !figures[odd].covers) {
-        sentence_say(voice, true,
-                     "No size is named most frugal: the energy of %s is missing, incomplete, or "
-                     "from different sensors in each run.",
-                     name_of(series, figures, odd).text);
+        sentence_write(writer, true,
+                       "No size is named most frugal: the energy of %s is missing, incomplete, or "
+                       "from different sensors in each run.",
+                       name_of(series, figures, odd).text);
     } else if (odd >= 0) {
-        sentence_say(voice, true, "No size is named most frugal: %s has %s, but %s has %s.",
-                     name_of(series, figures, fastest).text, figures[fastest].covers,
-                     name_of(series, figures, odd).text, figures[odd].covers);
+        sentence_write(writer, true, "No size is named most frugal: %s has %s, but %s has %s.",
+                       name_of(series, figures, fastest).text, figures[fastest].covers,
+                       name_of(series, figures, odd).text, figures[odd].covers);
     } else {
-        say_best(series, figures, advice.most_frugal, true, voice);
+        say_best(series, figures, advice.most_frugal, true, writer);
         if (figures[fastest].basis == ENERGY_ESTIMATED)
-            sentence_say(voice, true,
-                         "The joules are estimated from CPU time, since no sensor could be read; "
-                         "mpi_wattmeter --list says why.");
+            sentence_write(writer, true,
+                           "The joules are estimated from CPU time, since no sensor could be read; "
+                           "mpi_wattmeter --list says why.");
         else
-            sentence_say(voice, false, "The joules are %s, of the whole of each node in use.",
-                         figures[fastest].covers);
+            sentence_write(writer, false, "The joules are %s, of the whole of each node in use.",
+                           figures[fastest].covers);
     }
 }

@@ -13,7 +13,8 @@ struct advice {
 
 struct advice advice_choose(const struct series *series, const struct figures *figures);
 
-void advice_say(const struct series *series, const struct figures *figures, struct voice voice);
+void advice_say(const struct series *series, const struct figures *figures,
+                struct sentence_writer writer);
 
 /* Such as "8 ranks on 2 nodes". Returned by value, to be used within one expression. */
 struct size_name {

@@ -83,7 +83,7 @@ static void write_body(const struct series *series, const struct figures *figure
 {
     if (with_energy) {
         fputs("<ul class=\"findings\">\n", out);
-        advice_say(series, figures, (struct voice){out, VOICE_FINDINGS});
+        advice_say(series, figures, (struct sentence_writer){out, SENTENCE_LIST});
         fputs("</ul>\n", out);
     }
     plot_time(series, figures, with_energy, points, out);

@@ -52,7 +52,7 @@ static int write_series(const struct results *results, const struct series *seri
     for (size_t i = 0; i < series->point_count; i++)
         write_row(&series->points[i], &figures[i], results->program, out);
     if (results->program)
-        advice_say(series, figures, (struct voice){out, VOICE_TEXT});
+        advice_say(series, figures, (struct sentence_writer){out, SENTENCE_LINES});
     free(figures);
     return 0;
 }
