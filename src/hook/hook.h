@@ -3,7 +3,6 @@
 #define HOOK_HOOK_H
 
 #include "channel/counters.h"
-#include "hook/preload/api.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -74,6 +73,21 @@ struct hook_thread {
 extern EXPORTED _Thread_local struct hook_thread mpi_wattmeter_thread
     __attribute__((tls_model("initial-exec")));
 
+/* How the application's API, which is in the preloaded library, gets the rank's traffic so far
+ * from the back end: over all its threads and kinds of pair. Any thread may ask. */
+struct api_traffic {
+    uint64_t (*total_bytes)(void); /* must be cheap: each region's end calls it */
+    int (*bytes_to_each)(uint64_t *bytes, int ranks); /* -1 if the world has more ranks */
+};
+
+/* What a back end tells that API. */
+enum api_event {
+    API_STARTED,  /* the rank counts from now on */
+    API_PAUSED,   /* MPI_Pcontrol(0) */
+    API_RESUMED,  /* MPI_Pcontrol(1) */
+    API_FINISHED, /* the application has made its last call */
+};
+
 /* What the preloaded library gives its back end. */
 struct hook_host {
     hook_table next;    /* where each call would have gone; NULL if the library lacks it */
@@ -83,7 +97,7 @@ struct hook_host {
     void (*use_shortcuts)(const hook_table shortcuts);
     void *(*find_function)(const char *name);
     void *(*find_object)(const char *name);
-    __typeof__(api_hear) *tell_api;
+    void (*tell_api)(enum api_event event, const struct api_traffic *traffic);
     /* The back end sets this one: what to give Open MPI for a Fortran delete callback. */
     word (*wrap_fortran_delete)(word function);
 };

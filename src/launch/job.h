@@ -5,6 +5,8 @@
 #include "energy/energy.h"
 #include "launch/launcher.h"
 
+#include <signal.h>
+
 /* Why a file was not written. */
 struct job_problem {
     char text[1024];
@@ -46,6 +48,12 @@ static inline bool job_is_spread(const struct job *job)
 static inline bool job_gathers(const struct job *job)
 {
     return !job->per_node && job_is_spread(job);
+}
+
+/* Whether signal NUMBER is one by which users and launchers end a job. */
+static inline bool job_is_ending_signal(int number)
+{
+    return number == SIGTERM || number == SIGINT || number == SIGHUP;
 }
 
 #endif

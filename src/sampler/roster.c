@@ -3,9 +3,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "wrapper/child.h"
 
-#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -203,7 +201,7 @@ static void hear_exit(struct roster *roster, struct member *member, struct node_
     rank->killed = WIFSIGNALED(member->status);
     roster->cut_short |= member->status != 0;
     /* Slurm signals the processes one by one, and may get to the program first. */
-    if (rank->killed && child_is_ending_signal(WTERMSIG(member->status)))
+    if (rank->killed && job_is_ending_signal(WTERMSIG(member->status)))
         hear_signal(roster);
     roster->ended_by_itself |= !roster->signalled;
     if (member->failed && !rank->finalized)

@@ -35,12 +35,6 @@ void child_relay(struct child *child);
 /* Call this once the child has exited, before any further event is handled. */
 void child_dismiss_witness(struct child *child);
 
-/* Whether signal NUMBER is one by which users and launchers end a job. */
-static inline bool child_is_ending_signal(int number)
-{
-    return number == SIGTERM || number == SIGINT || number == SIGHUP;
-}
-
 /* Kills the child, waits for it, and restores the wrapper's signal state. */
 void child_kill(struct child *child);
 

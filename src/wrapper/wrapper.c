@@ -120,7 +120,7 @@ static bool handle_events(struct wrapper *wrapper, int64_t *deadline_ns)
     if (fds[1].revents)
         child_relay(&wrapper->child);
     int number = fds[0].revents ? child_take_signal(&wrapper->child) : 0;
-    if (child_is_ending_signal(number)) {
+    if (job_is_ending_signal(number)) {
         tell_sampler(wrapper, (struct channel_message){.type = CHANNEL_SIGNALLED, .fd = -1});
         *deadline_ns = clock_sooner(*deadline_ns, clock_now_ns() + HASTE_NS);
     }

@@ -3,9 +3,7 @@
 #ifndef HOOK_PRELOAD_API_REGIONS_H
 #define HOOK_PRELOAD_API_REGIONS_H
 
-#include "hook/preload/api.h"
-
-#include <stdbool.h>
+#include "hook/hook.h"
 
 void regions_begin(const char *name);
 void regions_end(const char *name);

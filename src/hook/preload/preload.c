@@ -2,6 +2,7 @@
  *
  * It links no MPI and has no constructor, so it does nothing in a process that calls no MPI. */
 #include "channel/channel.h"
+#include "hook/preload/api.h"
 #include "hook/preload/library.h"
 #include "hook/preload/narrow.h"
 #include "hook/rows.h"
