@@ -1,5 +1,5 @@
 /* Charts for a page, as inline SVG with values on hover. All strings are text, not markup.
- * A value of NAN is left out. Units are those of html_amount, without a prefix: "s", "B/s", "J",
+ * A value of NAN is left out. Units are those of amount_of, without a prefix: "s", "B/s", "J",
  * "%" (for values of 0 to 100), or "". */
 #ifndef FORMAT_CHART_H
 #define FORMAT_CHART_H

@@ -38,7 +38,7 @@ struct scale scale_fit(struct chart_axis axis, double least, double most, int mo
     scale.low = fmin(least, 0);
     scale.high = most > scale.low + 1e-12 ? fmax(most, 0) : scale.low + 1;
     double multiple;
-    html_unit(fmax(scale.high, -scale.low), axis.unit, &multiple);
+    amount_unit(fmax(scale.high, -scale.low), axis.unit, &multiple);
     scale.step = multiple * round_step((scale.high - scale.low) / multiple / most_steps);
     if (axis.whole)
         scale.step = fmax(scale.step, 1);
@@ -79,24 +79,24 @@ void frame_y_tick(FILE *out, double y, const char *label)
 }
 
 /* A linear axis has one multiple of its unit, in its title; on a logarithmic one each tick has. */
-static struct html_figure unit_of(const struct scale *scale, double *multiple)
+static struct amount unit_of(const struct scale *scale, double *multiple)
 {
-    return html_unit(fmax(scale->high, -scale->low), scale->axis.log2 ? "" : scale->axis.unit,
-                     multiple);
+    return amount_unit(fmax(scale->high, -scale->low), scale->axis.log2 ? "" : scale->axis.unit,
+                       multiple);
 }
 
-static struct html_figure tick_label(const struct scale *scale, double value)
+static struct amount tick_label(const struct scale *scale, double value)
 {
     double multiple;
-    struct html_figure label = unit_of(scale, &multiple);
+    struct amount label = unit_of(scale, &multiple);
     if (scale->axis.log2 && *scale->axis.unit)
-        return html_amount(value, scale->axis.unit);
+        return amount_of(value, scale->axis.unit);
     value /= multiple;
     if (value >= 1e6 || (value >= 1000 && scale->high / multiple >= 1e5)) {
-        struct html_figure prefix = html_unit(value, " ", &multiple);
+        struct amount prefix = amount_unit(value, " ", &multiple);
         snprintf(label.text, sizeof label.text, "%.3g%.1s", value / multiple, prefix.text);
     } else if (value >= 1000) {
-        label = html_count((uint64_t)round(value));
+        label = amount_count((uint64_t)round(value));
     } else {
         snprintf(label.text, sizeof label.text, "%.4g", value + 0.0);
     }
@@ -127,7 +127,7 @@ void frame_ticks(FILE *out, const struct scale *scale, bool upright)
 void frame_title(FILE *out, const char *class, const struct scale *scale)
 {
     double multiple;
-    struct html_figure unit = unit_of(scale, &multiple);
+    struct amount unit = unit_of(scale, &multiple);
     html_printf(out, "<div class=\"%s\">%s", class, scale->axis.title);
     if (*unit.text)
         html_printf(out, " (%s)", unit.text);

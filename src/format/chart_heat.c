@@ -95,7 +95,7 @@ static void write_cell(const struct map *map, size_t row, size_t column)
     fputs(" → ", map->out);
     write_bin_name(map, column);
     html_printf(map->out, ": %s%s%s</title></rect>\n",
-                html_amount(cell->value, map->chart->value.unit).text, cell->flagged ? ", " : "",
+                amount_of(cell->value, map->chart->value.unit).text, cell->flagged ? ", " : "",
                 cell->flagged ? map->chart->flagged : "");
 }
 
@@ -114,11 +114,11 @@ static void write_key(const struct map *map, bool any_missing, bool any_flagged)
     static const char *const merges[] = {"sum", "least", "most"};
     const struct chart_heat *chart = map->chart;
     html_printf(map->out, "<li>%s: %s ", chart->value.title,
-                html_amount(map->least, chart->value.unit).text);
+                amount_of(map->least, chart->value.unit).text);
     for (int shade = map->least < map->most ? 0 : SHADES - 1; shade < SHADES; shade++)
         html_printf(map->out, "<i class=\"h%d\"></i>", shade);
     if (map->least < map->most)
-        html_printf(map->out, " %s%s", html_amount(map->most, chart->value.unit).text,
+        html_printf(map->out, " %s%s", amount_of(map->most, chart->value.unit).text,
                     map->logarithmic ? ", logarithmic" : "");
     if (any_missing && chart->missing)
         html_printf(map->out, "<li><i class=\"empty\"></i> %s", chart->missing);

@@ -73,11 +73,11 @@ static void write_point(const struct plot *plot, const char *name, const struct 
     html_printf(
         plot->out, "<circle cx=\"%.2f%%\" cy=\"%.2f%%\" r=\"4\"><title>%s %s\n%s: %s", x,
         scale_y(&plot->y, point->y), chart->x.title,
-        (counts ? html_count((uint64_t)point->x) : html_amount(point->x, chart->x.unit)).text, name,
-        html_amount(point->y, chart->y.unit).text);
+        (counts ? amount_count((uint64_t)point->x) : amount_of(point->x, chart->x.unit)).text, name,
+        amount_of(point->y, chart->y.unit).text);
     if (spread)
-        html_printf(plot->out, " (%s to %s)", html_amount(point->low, chart->y.unit).text,
-                    html_amount(point->high, chart->y.unit).text);
+        html_printf(plot->out, " (%s to %s)", amount_of(point->low, chart->y.unit).text,
+                    amount_of(point->high, chart->y.unit).text);
     fputs("</title></circle>\n", plot->out);
 }
 

@@ -71,11 +71,10 @@ static void write_hover(FILE *out, const struct chart_stacks *chart,
         if (has_value(chart, stack, layer) && (chart->layers[layer].name || !*stack->summary))
             html_printf(out, "\n%s: %s",
                         chart->layers[layer].name ? chart->layers[layer].name : chart->y.title,
-                        html_amount(stack->values[layer], chart->y.unit).text);
+                        amount_of(stack->values[layer], chart->y.unit).text);
     if (has_spread(chart, stack))
-        html_printf(out, "\n%s: %s to %s", chart->spread,
-                    html_amount(stack->low, chart->y.unit).text,
-                    html_amount(stack->high, chart->y.unit).text);
+        html_printf(out, "\n%s: %s to %s", chart->spread, amount_of(stack->low, chart->y.unit).text,
+                    amount_of(stack->high, chart->y.unit).text);
     if (stack->flagged)
         html_printf(out, "\n%s", chart->flagged);
     fputs("</title>", out);

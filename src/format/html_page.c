@@ -1,8 +1,6 @@
 /* What every page is made with. */
 #include "format/html_page.h"
 
-#include <inttypes.h>
-#include <math.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -12,7 +10,7 @@ enum {
     LONGEST_TEXT = 200
 };
 
-/* html_page.html and html_page.css, as html.am compiles them. */
+/* html_page.html and html_page.css, as local.am compiles them. */
 extern const char html_page_html[], html_page_css[];
 
 /* Copies the template from FROM up to SLOT, and returns what follows that. */
@@ -110,66 +108,6 @@ void html_printf(FILE *out, const char *format, ...)
         format = format[length] ? convert(out, format + length + 1, &arguments) : "";
     }
     va_end(arguments);
-}
-
-struct html_figure html_unit(double value, const char *unit, double *multiple)
-{
-    static const char *const prefixes[] = {"n", "µ", "m", "", "k", "M", "G", "T", "P", "E"};
-    double size = fabs(value);
-    bool time = strcmp(unit, "s") == 0;
-    int power = 0;
-    /* From 999.5 on, three digits would read 1000. */
-    if (*unit && *unit != '%' && size > 0 && isfinite(size))
-        power = (int)fmax(fmin(floor(log10(size / 0.9995) / 3), time ? 0 : 6), -3);
-    if (*unit == 'B' && power < 0)
-        power = 0;
-    *multiple = pow(1000, power);
-    if (time && size >= 600) {
-        *multiple = size >= 7200 ? 3600 : 60;
-        unit = size >= 7200 ? "h" : "min";
-    }
-    struct html_figure name;
-    snprintf(name.text, sizeof name.text, "%s%s", prefixes[power + 3], unit);
-    return name;
-}
-
-struct html_figure html_amount(double value, const char *unit)
-{
-    struct html_figure figure = {"–"};
-    if (!isfinite(value))
-        return figure;
-    double multiple;
-    struct html_figure name = html_unit(value, unit, &multiple);
-    double size = fabs(value / multiple);
-    int decimals = size >= 99.95 || size == 0 ? 0 : size >= 9.995 || *unit == '%' ? 1 : 2;
-    if (*unit == 'B' && multiple == 1 && size == floor(size))
-        decimals = 0;
-    bool extreme = size >= 1e15 || (size > 0 && size < 0.9995 && *unit != '%');
-    snprintf(figure.text, sizeof figure.text, extreme ? "%.*g%s%.16s" : "%.*f%s%.16s",
-             extreme ? 3 : decimals, value / multiple, *unit && *unit != '%' ? " " : "", name.text);
-    return figure;
-}
-
-struct html_figure html_count(uint64_t count)
-{
-    char digits[24];
-    int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
-    struct html_figure figure = {""};
-    char *end = figure.text;
-    for (int i = 0; i < length; i++) {
-        if (i > 0 && (length - i) % 3 == 0)
-            *end++ = ',';
-        *end++ = digits[i];
-    }
-    return figure;
-}
-
-struct html_figure html_counted(uint64_t count, const char *noun)
-{
-    struct html_figure figure;
-    snprintf(figure.text, sizeof figure.text, "%.26s %.19s%s", html_count(count).text, noun,
-             count == 1 ? "" : "s");
-    return figure;
 }
 
 void html_section_begin(FILE *out, const char *id, const char *heading)

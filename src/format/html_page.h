@@ -1,9 +1,10 @@
-/* What every page is made with: its frame, its tables, figures with units, and users' text made
- * safe. The frame is html_page.html and the styles are html_page.css; both are compiled in. */
+/* What every page is made with: its frame, its tables, and users' text made safe.
+ * The frame is html_page.html and the styles are html_page.css; both are compiled in. */
 #ifndef FORMAT_HTML_PAGE_H
 #define FORMAT_HTML_PAGE_H
 
-#include <stdint.h>
+#include "base/amount.h"
+
 #include <stdio.h>
 
 /* All that is written between these two is the page's body. html_end returns -1 if the stream
@@ -20,23 +21,12 @@ void html_text(FILE *out, const char *text, size_t most_bytes);
  * It also knows %d, %ld, %lu, %zu, %%, and %f and %g with a precision; no flags or widths. */
 void html_printf(FILE *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* Returned by value, to be used within one expression: html_amount(joules, "J").text */
-struct html_figure {
-    char text[48];
-};
-
-/* The multiple of UNIT in which VALUE reads best, such as 1000 and "kJ". Seconds also become
- * minutes and hours; "" and "%" have no multiples. */
-struct html_figure html_unit(double value, const char *unit, double *multiple);
-
-/* At least three digits and a unit, such as "12.3 kJ"; a dash for NAN. */
-struct html_figure html_amount(double value, const char *unit);
-
-/* Such as "12,345". */
-struct html_figure html_count(uint64_t count);
-
-/* Such as "1 rank" and "4,096 ranks". */
-struct html_figure html_counted(uint64_t count, const char *noun);
+/* The former names of what is now in base/amount.h. */
+#define html_figure amount
+#define html_amount amount_of
+#define html_unit amount_unit
+#define html_count amount_count
+#define html_counted amount_counted
 
 /* A part of the page under a heading. */
 void html_section_begin(FILE *out, const char *id, const char *heading);

@@ -22,8 +22,8 @@ static void write_job(const struct page *page)
     html_printf(page->out,
                 "<header><p class=\"faint\">mpi_wattmeter report, job %s</p>\n"
                 "<h1><bdi>%s</bdi> on %s, %s</h1>\n<p class=\"faint\"><code>",
-                record->id, program_name(record), html_counted(record->job_ranks, "rank").text,
-                html_counted(record->node_count, "node").text);
+                record->id, program_name(record), amount_counted(record->job_ranks, "rank").text,
+                amount_counted(record->node_count, "node").text);
     size_t length = 0, shown = 0;
     for (; shown < record->command_count && length < LONGEST_COMMAND; shown++) {
         html_printf(page->out, "%s%s", shown ? " " : "", record->command[shown]);
@@ -42,13 +42,13 @@ static void write_incompleteness(const struct page *page)
         html_printf(page->out,
                     " On %s the program was not followed to a proper end: the figures are those "
                     "up to then.",
-                    html_counted(totals->incomplete_nodes, "node").text);
+                    amount_counted(totals->incomplete_nodes, "node").text);
     if (totals->missing_ranks)
         html_printf(page->out, " It lacks the nodes of %s.",
-                    html_counted(totals->missing_ranks, "rank").text);
+                    amount_counted(totals->missing_ranks, "rank").text);
     if (totals->unwrapped_ranks)
         html_printf(page->out, " %s did not run under mpi_wattmeter.",
-                    html_counted(totals->unwrapped_ranks, "rank").text);
+                    amount_counted(totals->unwrapped_ranks, "rank").text);
     fputs("</p>\n", page->out);
 }
 
@@ -64,8 +64,8 @@ static void begin_tile(FILE *out, const char *name, const char *qualifier, const
 static void write_share_of_nodes(const struct page *page, size_t nodes)
 {
     if (nodes < page->record->node_count)
-        html_printf(page->out, " on %s of %s", html_count(nodes).text,
-                    html_counted(page->record->node_count, "node").text);
+        html_printf(page->out, " on %s of %s", amount_count(nodes).text,
+                    amount_counted(page->record->node_count, "node").text);
 }
 
 /* Sources that all measured nodes have share one remark on how many those are. */
@@ -105,8 +105,8 @@ static void write_other_energy(const struct page *page, enum source source, doub
         return;
     bool estimate = source == SOURCE_ESTIMATE;
     begin_tile(page->out, estimate ? "Estimated energy" : "Whole-node energy",
-               qualifier_of(page, source), html_amount(joules, "J").text);
-    html_printf(page->out, "%s; %s", html_amount(joules / 3600, "Wh").text,
+               qualifier_of(page, source), amount_of(joules, "J").text);
+    html_printf(page->out, "%s; %s", amount_of(joules / 3600, "Wh").text,
                 estimate ? "not measured, but modelled from CPU time"
                          : "from the node's own meter");
     write_share_of_nodes(page, page->totals.source_nodes[source]);
@@ -118,8 +118,8 @@ static void write_energy(const struct page *page)
     const struct totals *totals = &page->totals;
     if (!isnan(totals->joules)) {
         begin_tile(page->out, "Energy", totals->lower_bound ? "at least" : "",
-                   html_amount(totals->joules, "J").text);
-        html_printf(page->out, "%s; measured: ", html_amount(totals->joules / 3600, "Wh").text);
+                   amount_of(totals->joules, "J").text);
+        html_printf(page->out, "%s; measured: ", amount_of(totals->joules / 3600, "Wh").text);
         write_coverage(page);
         fputs("</div>\n", page->out);
     } else if (isnan(totals->node_joules) && isnan(totals->estimated_joules)) {
@@ -148,9 +148,9 @@ static void write_power(const struct page *page)
     double watts = joules / totals->seconds;
     if (!isfinite(watts))
         return;
-    begin_tile(page->out, name, qualifier, html_amount(watts, "W").text);
+    begin_tile(page->out, name, qualifier, amount_of(watts, "W").text);
     if (nodes > 1)
-        html_printf(page->out, "%s a node", html_amount(watts / (double)nodes, "W").text);
+        html_printf(page->out, "%s a node", amount_of(watts / (double)nodes, "W").text);
     write_share_of_nodes(page, nodes);
     fputs("</div>\n", page->out);
 }
@@ -160,13 +160,13 @@ static void write_mpi_share(const struct page *page)
     const struct job_usage *job_usage = &page->job_usage;
     int64_t observed = page->totals.observed_ranks;
     begin_tile(page->out, "Inside MPI", "",
-               sampled_share(job_usage->mpi_share, job_usage->mpi_share_error).text);
+               amount_share(job_usage->mpi_share, job_usage->mpi_share_error).text);
     if (isnan(job_usage->mpi_share))
         fputs(job_usage->sum.samples > 0 ? "too few samples to tell" : "not observed", page->out);
     else
         html_printf(page->out, "of the %sranks' time; sampled, %s",
                     observed < page->record->job_ranks ? "observed " : "",
-                    sampling_error(job_usage->mpi_share_error).text);
+                    amount_error(job_usage->mpi_share_error).text);
     fputs("</div>\n", page->out);
 }
 
@@ -176,16 +176,16 @@ static void write_answer(const struct page *page)
     fputs("<dl class=\"answer\">\n", page->out);
     write_energy(page);
     begin_tile(page->out, "Time", totals->incomplete_nodes ? "at least" : "",
-               html_amount(totals->seconds, "s").text);
+               amount_of(totals->seconds, "s").text);
     if (!isnan(page->job_usage.sum.cpu_seconds))
         html_printf(page->out, "%s of CPU time",
-                    html_amount(page->job_usage.sum.cpu_seconds, "s").text);
+                    amount_of(page->job_usage.sum.cpu_seconds, "s").text);
     fputs("</div>\n", page->out);
     write_power(page);
     write_mpi_share(page);
     if (!isnan(totals->co2_grams)) {
         begin_tile(page->out, "CO₂", totals->lower_bound ? "at least" : "",
-                   html_amount(totals->co2_grams, "g").text);
+                   amount_of(totals->co2_grams, "g").text);
         html_printf(page->out, "at %g g/kWh</div>\n", page->record->co2_g_per_kwh);
     }
     fputs("</dl>\n", page->out);

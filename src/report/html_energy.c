@@ -52,9 +52,9 @@ static void summarise(struct chart_stack *stack, double measured, bool lower_bou
     bool has_measured = !isnan(measured), has_estimate = !isnan(estimate);
     snprintf(stack->summary, sizeof stack->summary, "%s%.24s%s%.24s%s",
              has_measured && lower_bound ? "at least " : "",
-             has_measured ? html_amount(measured, "J").text : "",
+             has_measured ? amount_of(measured, "J").text : "",
              has_measured && has_estimate ? "; " : "",
-             has_estimate ? html_amount(estimate, "J").text : "",
+             has_estimate ? amount_of(estimate, "J").text : "",
              has_estimate   ? " estimated"
              : has_measured ? ""
                             : "not measured");
@@ -129,13 +129,13 @@ static void write_outliers(const struct page *page)
         const struct outlier *outlier = &page->outliers[i];
         html_printf(page->out, "<tr><td class=\"text\">%s<td>%.40s<td>%s<td>%s<td>%s\n",
                     outlier->node->host, outlier->node->rank_list ? outlier->node->rank_list : "–",
-                    html_amount(outlier->joules, "J").text,
-                    html_amount(outlier->usual_joules, "J").text, outlier_difference(outlier).text);
+                    amount_of(outlier->joules, "J").text,
+                    amount_of(outlier->usual_joules, "J").text, outlier_difference(outlier).text);
     }
     html_table_end(page->out);
     if (page->outlier_count > MOST_OUTLIERS)
         html_printf(page->out, "<p class=\"faint\">These are the furthest of %s.</p>\n",
-                    html_counted(page->outlier_count, "outlier").text);
+                    amount_counted(page->outlier_count, "outlier").text);
 }
 
 /* A source that is in the total has a COLOUR; the others have COLOUR_COUNT. */
@@ -155,10 +155,10 @@ static void write_source(const struct page *page, enum source source, enum chart
         return;
     html_printf(page->out,
                 "<tr><td class=\"text\">%s <small class=\"minor\">%s</small><td>%s<td>%s<td>%s<td>",
-                source_description(source), source_name(source), html_amount(joules, "J").text,
-                html_amount(joules / page->totals.seconds, "W").text, html_count(nodes).text);
+                source_description(source), source_name(source), amount_of(joules, "J").text,
+                amount_of(joules / page->totals.seconds, "W").text, amount_count(nodes).text);
     if (in_total) {
-        fputs(html_amount(100 * joules / page->totals.joules, "%").text, page->out);
+        fputs(amount_of(100 * joules / page->totals.joules, "%").text, page->out);
         chart_bar(page->out, joules / page->totals.joules, colour);
     } else {
         fputs(source == SOURCE_ESTIMATE ? "an estimate" : "not added", page->out);
@@ -193,7 +193,7 @@ static void write_devices(const struct page *page, size_t device_count)
     const struct record *record = page->record;
     if (device_count > MOST_DEVICES)
         html_printf(page->out, "<details><summary>The first %d of %s readings</summary>\n",
-                    MOST_DEVICES, html_count(device_count).text);
+                    MOST_DEVICES, amount_count(device_count).text);
     else
         fputs("<details><summary>Each socket and device</summary>\n", page->out);
     html_table_begin(page->out, "Node|Source|Device|Plugin|Energy|Power|");
@@ -204,8 +204,8 @@ static void write_devices(const struct page *page, size_t device_count)
             const struct record_reading *reading = &node->readings[i];
             html_printf(page->out, "<tr><td>%.64s<td>%s<td>%.48s<td>%.16s<td>%s<td>%s<td>%s\n",
                         node->host, source_name(reading->source), reading->device, reading->plugin,
-                        html_amount(reading->joules, "J").text,
-                        html_amount(reading->joules / node->seconds, "W").text, remark_on(reading));
+                        amount_of(reading->joules, "J").text,
+                        amount_of(reading->joules / node->seconds, "W").text, remark_on(reading));
         }
     }
     html_table_end(page->out);

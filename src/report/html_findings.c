@@ -85,13 +85,12 @@ static bool find_awaited_ranks(const struct page *page)
     html_printf(
         page->out,
         "The others seem to wait for rank %d%s%s.</b> It spent %s inside MPI, against a mean of %s and up to %s.",
-        waits->rank, host ? " on " : "", host ? host : "",
-        html_amount(waits->mpi_seconds, "s").text,
-        html_amount(job_usage->mean_mpi_seconds, "s").text,
-        html_amount(job_usage->longest_wait.mpi_seconds, "s").text);
+        waits->rank, host ? " on " : "", host ? host : "", amount_of(waits->mpi_seconds, "s").text,
+        amount_of(job_usage->mean_mpi_seconds, "s").text,
+        amount_of(job_usage->longest_wait.mpi_seconds, "s").text);
     for (size_t i = 1; i < job_usage->awaited_count; i++)
         html_printf(page->out, " %s rank %d, with %s%s", i == 1 ? "Next is" : "then", waits[i].rank,
-                    html_amount(waits[i].mpi_seconds, "s").text,
+                    amount_of(waits[i].mpi_seconds, "s").text,
                     i + 1 < job_usage->awaited_count ? ";" : ".");
     return advise(page, "share the work more evenly. If it is even, look for serial work or I/O on "
                         "that rank, or for a slow or shared CPU.");
@@ -135,9 +134,9 @@ static bool find_much_mpi(const struct page *page)
         return false;
     begin(page, true);
     html_printf(page->out, "%s of the ranks' time went to MPI.</b>",
-                sampled_share(job_usage->mpi_share, job_usage->mpi_share_error).text);
+                amount_share(job_usage->mpi_share, job_usage->mpi_share_error).text);
     if (usage->mpi_joules > 0)
-        html_printf(page->out, " That cost about %s.", html_amount(usage->mpi_joules, "J").text);
+        html_printf(page->out, " That cost about %s.", amount_of(usage->mpi_joules, "J").text);
     bool named = usage->call_count > 0 && usage->calls->seconds > 0;
     if (named)
         html_printf(page->out, " %s took the most, %.0f%% of the time inside MPI.",
@@ -157,11 +156,10 @@ static bool find_outliers(const struct page *page)
     html_printf(page->out,
                 "%s used %s energy than similar nodes.</b> It took %s, against their median of %s.",
                 outlier->node->host, outlier_difference(outlier).text,
-                html_amount(outlier->joules, "J").text,
-                html_amount(outlier->usual_joules, "J").text);
+                amount_of(outlier->joules, "J").text, amount_of(outlier->usual_joules, "J").text);
     if (page->outlier_count > 1)
         html_printf(page->out, " In all, %s stand out.",
-                    html_counted(page->outlier_count, "node").text);
+                    amount_counted(page->outlier_count, "node").text);
     return advise(page,
                   "check whether its ranks have other work than the rest. If it stands out in "
                   "other jobs too, tell the administrators.");
@@ -184,7 +182,7 @@ static bool find_small_messages(const struct page *page)
         page->out,
         "Most messages are small.</b> %.0f%% are under 1 KiB, and a rank sends %s of them a "
         "second.",
-        100 * small / all, html_count((uint64_t)fmin(rate, 1e18)).text);
+        100 * small / all, amount_count((uint64_t)fmin(rate, 1e18)).text);
     return advise(page, "pack the messages for one peer into fewer, larger ones.");
 }
 
@@ -197,12 +195,12 @@ static bool find_other_work(const struct page *page)
     html_printf(page->out,
                 "Other work ran beside this job.</b> It took %.0f%% of the busy CPU time on %s%s.",
                 100 * (1 - job_usage->share_of_busy),
-                page->record->node_count > 1 ? html_counted(job_usage->shared_nodes, "node").text
+                page->record->node_count > 1 ? amount_counted(job_usage->shared_nodes, "node").text
                                              : "the node",
                 isnan(page->totals.joules) ? "" : ", and its energy is in the total");
     if (!isnan(job_usage->sum.joules))
         html_printf(page->out, " By CPU time, about %s of the sockets' and memory's is this job's.",
-                    html_amount(job_usage->sum.joules, "J").text);
+                    amount_of(job_usage->sum.joules, "J").text);
     return advise(page,
                   "measure on nodes that the job has to itself (Slurm: <code>--exclusive</code>).");
 }
@@ -223,7 +221,7 @@ static bool find_idle_ranks(const struct page *page)
     html_printf(
         page->out,
         "The ranks used a CPU for only %s of the run.</b> Nodes draw power while they wait, too.",
-        html_amount(100 * share, "%").text);
+        amount_of(100 * share, "%").text);
     return advise(page, "unless a GPU does the work, look for file access, sleeps, or more ranks "
                         "than free CPUs.");
 }
@@ -247,10 +245,10 @@ static bool find_much_computing(const struct page *page)
         return false;
     begin(page, false);
     html_printf(page->out, "Little of the time, %s, goes to MPI.</b>",
-                sampled_share(job_usage->mpi_share, job_usage->mpi_share_error).text);
+                amount_share(job_usage->mpi_share, job_usage->mpi_share_error).text);
     if (job_usage->region_count > 0 && job_usage->regions->seconds > 0.1 * page->totals.seconds)
         html_printf(page->out, " The longest region is “%s”, with %s.", job_usage->regions->name,
-                    html_amount(job_usage->regions->seconds, "s").text);
+                    amount_of(job_usage->regions->seconds, "s").text);
     return advise(page, "look for savings in the program's own code with a profiler, or see with "
                         "<code>mpi_wattmeter_scale</code> whether more ranks pay off.");
 }

@@ -29,7 +29,7 @@ static void write_text(const struct page *page, const struct record_note *notes,
         for (size_t i = 0; i < count && i < MOST_HOSTS; i++)
             html_printf(page->out, "%s%.64s", i ? ", " : "", notes[i].host ? notes[i].host : "");
         if (count > MOST_HOSTS)
-            html_printf(page->out, " and %s more", html_count(count - MOST_HOSTS).text);
+            html_printf(page->out, " and %s more", amount_count(count - MOST_HOSTS).text);
         fputs(": ", page->out);
     }
     html_printf(page->out, "%.800s</p>\n", notes->text);
@@ -51,10 +51,10 @@ size_t notes_write_kind(const struct page *page, size_t first, size_t most_texts
     }
     if (first < end && binding)
         html_printf(page->out, "<p class=\"faint\">And likewise on %s.</p>\n",
-                    html_counted(end - first, "more node").text);
+                    amount_counted(end - first, "more node").text);
     else if (first < end)
         html_printf(page->out, "<p class=\"faint\">And %s more of this kind.</p>\n",
-                    html_count(end - first).text);
+                    amount_count(end - first).text);
     return end;
 }
 
@@ -72,7 +72,7 @@ void page_notes(const struct page *page)
     }
     if (next < record->note_count)
         html_printf(page->out, "<li>The record has %s more.\n",
-                    html_count(record->note_count - next).text);
+                    amount_count(record->note_count - next).text);
     fputs("</ul>\n", page->out);
     html_section_end(page->out);
 }

@@ -101,11 +101,11 @@ int outliers_find(struct page *page)
     return result;
 }
 
-struct html_figure outlier_difference(const struct outlier *outlier)
+struct amount outlier_difference(const struct outlier *outlier)
 {
-    struct html_figure figure;
+    struct amount figure;
     snprintf(figure.text, sizeof figure.text, "%.32s %s",
-             html_amount(100 * fabs(excess(outlier)), "%").text,
+             amount_of(100 * fabs(excess(outlier)), "%").text,
              excess(outlier) > 0 ? "more" : "less");
     return figure;
 }

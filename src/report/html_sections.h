@@ -27,7 +27,7 @@ struct page {
 int outliers_find(struct page *page);
 
 /* Such as "23.0% more". */
-struct html_figure outlier_difference(const struct outlier *outlier);
+struct amount outlier_difference(const struct outlier *outlier);
 
 /* html_findings.c */
 void page_findings(const struct page *page);
@@ -52,11 +52,6 @@ void name_source_layers(struct chart_stacks *chart);
 int page_ranks(const struct page *page);
 void page_calls(const struct page *page);
 void page_regions(const struct page *page);
-
-/* A sampled share and its error, both from 0 to 1, such as "31%" and "±2". The share has no more
- * digits than the error allows, and the error is rounded up. */
-struct html_figure sampled_share(double share, double error);
-struct html_figure sampling_error(double error);
 
 /* The host of a rank, or NULL if the record lacks that detail. */
 const char *host_of_rank(const struct record *record, int rank);

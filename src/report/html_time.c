@@ -16,29 +16,6 @@ enum {
     LAYER_CPU
 };
 
-static int decimals_within(double error)
-{
-    return error <= 0.009;
-}
-
-struct html_figure sampled_share(double share, double error)
-{
-    struct html_figure figure = {"–"};
-    if (!isnan(share))
-        snprintf(figure.text, sizeof figure.text, "%.*f%%", decimals_within(error),
-                 100 * fmin(share, 1));
-    return figure;
-}
-
-struct html_figure sampling_error(double error)
-{
-    struct html_figure figure;
-    double digit = decimals_within(error) ? 0.1 : 1;
-    snprintf(figure.text, sizeof figure.text, "±%.*f", decimals_within(error),
-             digit * fmax(ceil(100 * error / digit - 1e-6), 1));
-    return figure;
-}
-
 static int is_rank(const void *key, const void *element)
 {
     const struct record_rank *rank = element;
@@ -123,11 +100,11 @@ static struct chart_stack stack_of_members(const struct record *record, size_t f
         stack.values[LAYER_MPI] = mpi_seconds / ranks;
         stack.values[LAYER_COMPUTE] = fmax(seconds - mpi_seconds, 0) / ranks;
         snprintf(stack.summary, sizeof stack.summary, "%.16s %.16s in MPI",
-                 sampled_share(mpi_seconds / seconds, error / seconds).text,
-                 sampling_error(error / seconds).text);
+                 amount_share(mpi_seconds / seconds, error / seconds).text,
+                 amount_error(error / seconds).text);
     } else {
         stack.values[LAYER_CPU] = seconds / ranks;
-        snprintf(stack.summary, sizeof stack.summary, "%s", html_amount(seconds / ranks, "s").text);
+        snprintf(stack.summary, sizeof stack.summary, "%s", amount_of(seconds / ranks, "s").text);
     }
     return stack;
 }
@@ -184,7 +161,7 @@ int page_ranks(const struct page *page)
             page->out,
             "<p class=\"faint\">From %s; ± is the sampling error in points, at 95%% "
             "confidence. Time inside MPI includes waiting for other ranks.%s</p>\n",
-            html_counted(usage->samples, "sample").text,
+            amount_counted(usage->samples, "sample").text,
             page->record->rank_count
                 ? ""
                 : " This record has no single ranks, so each node shows the mean of its own.");
@@ -194,7 +171,7 @@ int page_ranks(const struct page *page)
 
 static void write_share_cell(FILE *out, double share, enum chart_colour colour)
 {
-    html_printf(out, "<td>%s", share < 0.0005 ? "< 0.1%" : html_amount(100 * share, "%").text);
+    html_printf(out, "<td>%s", share < 0.0005 ? "< 0.1%" : amount_of(100 * share, "%").text);
     if (!isnan(share))
         chart_bar(out, share, colour);
 }
@@ -210,13 +187,13 @@ static void write_call(const struct page *page, const struct record_call *call)
         write_share_cell(page->out, caught ? call->seconds / job_usage->sum.watched_seconds : NAN,
                          COLOUR_ORANGE);
         if (!isnan(job_usage->sum.mpi_joules))
-            html_printf(page->out, "<td>%s", html_amount(caught ? call->joules : NAN, "J").text);
+            html_printf(page->out, "<td>%s", amount_of(caught ? call->joules : NAN, "J").text);
     }
     if (call->count == 0)
         fputs("<td>–<td>–\n", page->out); /* it was sampled, but its rank's counts are lost */
     else
-        html_printf(page->out, "<td>%s<td>%s\n", html_count(call->count).text,
-                    html_amount((double)call->bytes, "B").text);
+        html_printf(page->out, "<td>%s<td>%s\n", amount_count(call->count).text,
+                    amount_of((double)call->bytes, "B").text);
 }
 
 void page_calls(const struct page *page)
@@ -269,15 +246,15 @@ void page_regions(const struct page *page)
         html_printf(page->out, "<tr><td class=\"text\">%s", region->name);
         write_share_cell(page->out, region->seconds / page->totals.seconds, COLOUR_BLUE);
         html_printf(page->out, "<td>%s<td>%s<td>%s<td>%s<td>%s\n",
-                    html_amount(region->seconds, "s").text, html_amount(region->joules, "J").text,
-                    html_amount(region->bytes, "B").text, html_count(region->entries).text,
-                    html_count(region->ranks).text);
+                    amount_of(region->seconds, "s").text, amount_of(region->joules, "J").text,
+                    amount_of(region->bytes, "B").text, amount_count(region->entries).text,
+                    amount_count(region->ranks).text);
     }
     html_table_end(page->out);
     fputs("<p class=\"faint\">", page->out);
     if (job_usage->region_count > MOST_REGIONS)
         html_printf(page->out, "These are the longest of %s. ",
-                    html_counted(job_usage->region_count, "region").text);
+                    amount_counted(job_usage->region_count, "region").text);
     fputs(
         "Time is the mean over the ranks that entered, nested regions included. Energy is each "
         "node's, times the fraction of its ranks that were inside. A dash means not measured.</p>\n",

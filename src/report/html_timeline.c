@@ -108,7 +108,7 @@ static double value_at(const struct history *history, int series, size_t step)
 static void name_step(const struct history *history, size_t step, struct chart_stack *stack)
 {
     double multiple;
-    struct html_figure unit = html_unit(history->page->totals.seconds, "s", &multiple);
+    struct amount unit = amount_unit(history->page->totals.seconds, "s", &multiple);
     stack->end = step_end(history, step);
     snprintf(stack->name, sizeof stack->name, "%.4g to %.4g %s",
              (double)step * history->step_seconds / multiple, stack->end / multiple, unit.text);
@@ -132,7 +132,7 @@ static void write_chart(struct history *history, struct chart_stacks chart, cons
         }
         if (terms != 1)
             snprintf(stack->summary, sizeof stack->summary, "%s",
-                     terms ? html_amount(sum, chart.y.unit).text : "no figure");
+                     terms ? amount_of(sum, chart.y.unit).text : "no figure");
     }
     chart.x = (struct chart_axis){.title = "Time since the launch", .unit = "s"};
     chart.stacks = history->stacks;
@@ -189,7 +189,7 @@ static void write_charts(struct history *history)
         write_single(history, SERIES_BYTES_PER_SECOND, "Data sent", "B/s", COLOUR_GREEN);
     if (power_tracks > 0 || timed || sent)
         html_printf(page->out, "<p class=\"faint\">Each step is a mean over %s.%s</p>\n",
-                    html_amount(history->step_seconds, "s").text,
+                    amount_of(history->step_seconds, "s").text,
                     page->record->node_count > 1 ? " A node counts only while it was measured."
                                                  : "");
 }

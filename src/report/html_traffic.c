@@ -25,19 +25,18 @@ static void write_total(const struct page *page)
     fputs("<p>", page->out);
     if (totals->observed_ranks < page->record->job_ranks)
         html_printf(page->out, "Only %s of %s could be observed. ",
-                    html_count(totals->observed_ranks).text,
-                    html_counted(page->record->job_ranks, "rank").text);
+                    amount_count(totals->observed_ranks).text,
+                    amount_counted(page->record->job_ranks, "rank").text);
     if (totals->sent.messages == 0) {
         fputs("No point-to-point, one-sided or all-to-all message was counted.", page->out);
     } else {
         double bytes = (double)totals->sent.bytes, crossing = share_between_nodes(page->record);
         html_printf(page->out, "<b>%s</b> went from rank to rank in %s, at %s over the run.",
-                    html_amount(bytes, "B").text,
-                    html_counted(totals->sent.messages, "message").text,
-                    html_amount(bytes / totals->seconds, "B/s").text);
+                    amount_of(bytes, "B").text,
+                    amount_counted(totals->sent.messages, "message").text,
+                    amount_of(bytes / totals->seconds, "B/s").text);
         if (page->record->node_count > 1 && !isnan(crossing))
-            html_printf(page->out, " %s of it left its node.",
-                        html_amount(100 * crossing, "%").text);
+            html_printf(page->out, " %s of it left its node.", amount_of(100 * crossing, "%").text);
     }
     fputs(
         " <span class=\"faint\">Collectives whose pairs depend on the library's algorithm, such as "
@@ -67,9 +66,9 @@ static int write_matrix(const struct page *page)
     return 0;
 }
 
-static struct html_figure name_of_rank(int rank)
+static struct amount name_of_rank(int rank)
 {
-    struct html_figure name = {"outside the job"};
+    struct amount name = {"outside the job"};
     if (rank != RECORD_OUTSIDE)
         snprintf(name.text, sizeof name.text, "%d", rank);
     return name;
@@ -84,8 +83,8 @@ static void write_heaviest(const struct page *page)
         html_printf(page->out, "<tr><td>%s → %s", name_of_rank(pair->src).text,
                     name_of_rank(pair->dst).text);
         html_printf(page->out, "<td>%s<td>%s<td>%s\n", record_kind_name(pair->kind),
-                    html_amount((double)pair->sent.bytes, "B").text,
-                    html_count(pair->sent.messages).text);
+                    amount_of((double)pair->sent.bytes, "B").text,
+                    amount_count(pair->sent.messages).text);
     }
     html_table_end(page->out);
 }
@@ -111,10 +110,10 @@ int page_pairs(const struct page *page)
 }
 
 /* The least size in a bin. */
-static struct html_figure size_of_bin(int bin)
+static struct amount size_of_bin(int bin)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB"};
-    struct html_figure size = {"0 B"};
+    struct amount size = {"0 B"};
     if (bin > 0)
         snprintf(size.text, sizeof size.text, "%d %s", 1 << (bin - 1) % 10, units[(bin - 1) / 10]);
     return size;
@@ -125,7 +124,7 @@ static struct chart_stack stack_of_bin(int bin, uint64_t messages)
     struct chart_stack stack = chart_stack_none();
     stack.values[0] = (double)messages;
     snprintf(stack.tick, sizeof stack.tick, "%.16s", size_of_bin(bin).text);
-    snprintf(stack.summary, sizeof stack.summary, "%s", html_counted(messages, "message").text);
+    snprintf(stack.summary, sizeof stack.summary, "%s", amount_counted(messages, "message").text);
     if (bin <= 1 || bin == RECORD_SIZE_BINS - 1)
         snprintf(stack.name, sizeof stack.name, "%s%s", stack.tick, bin > 1 ? " or more" : "");
     else

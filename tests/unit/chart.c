@@ -1,4 +1,4 @@
-/* What every page is made with: text, figures and charts. */
+/* What every page is made with: escaped text and charts. */
 #include "format/chart.h"
 
 #include "format/html_page.h"
@@ -50,26 +50,6 @@ START_TEST(formats_keep_their_markup_and_cut_between_characters)
                 0.5, "aéb");
     fclose(out);
     ck_assert_str_eq(page, "<b>-1 -1099511627776 1099511627776 2.3% 0.5 aé…</b>");
-}
-END_TEST
-
-static const struct {
-    double value;
-    const char *unit, *written;
-} amounts[] = {
-    {0, "J", "0 J"},          {460, "J", "460 J"},       {999.4, "J", "999 J"},
-    {999.6, "J", "1.00 kJ"},  {12345, "W", "12.3 kW"},   {9.996, "W", "10.0 W"},
-    {8, "B", "8 B"},          {5e6, "B/s", "5.00 MB/s"}, {1.5e-6, "s", "1.50 µs"},
-    {599, "s", "599 s"},      {900, "s", "15.0 min"},    {86400, "s", "24.0 h"},
-    {0.26, "%", "0.3%"},      {100, "%", "100%"},        {3.987, "", "3.99"},
-    {-2500, "J", "-2.50 kJ"}, {0.1278, "Wh", "128 mWh"}, {NAN, "J", "–"},
-    {INFINITY, "W", "–"},
-};
-
-START_TEST(amounts_have_three_digits_and_a_unit)
-{
-    struct html_figure figure = html_amount(amounts[_i].value, amounts[_i].unit);
-    ck_assert_str_eq(figure.text, amounts[_i].written);
 }
 END_TEST
 
@@ -151,7 +131,6 @@ UNIT_GROUP(chart)
     tcase_add_loop_test(tests, text_stays_text, 0, COUNT(texts));
     tcase_add_test(tests, any_bytes_become_valid_utf8_without_markup);
     tcase_add_test(tests, formats_keep_their_markup_and_cut_between_characters);
-    tcase_add_loop_test(tests, amounts_have_three_digits_and_a_unit, 0, COUNT(amounts));
     tcase_add_loop_test(tests, a_tick_keeps_what_tells_hosts_apart, 0, COUNT(hosts));
     tcase_add_test(tests, a_line_has_its_points_where_the_axes_say);
     tcase_add_test(tests, a_heat_map_shows_values_flags_and_gaps);

@@ -1,0 +1,30 @@
+/* Figures worded for people, as plain UTF-8 text: few digits, and a unit of a fitting size. */
+#ifndef BASE_AMOUNT_H
+#define BASE_AMOUNT_H
+
+#include <stdint.h>
+
+/* Returned by value, to be used within one expression: amount_of(joules, "J").text */
+struct amount {
+    char text[48];
+};
+
+/* The multiple of UNIT in which VALUE reads best, such as 1000 and "kJ". Seconds also become
+ * minutes and hours; "" and "%" have no multiples. */
+struct amount amount_unit(double value, const char *unit, double *multiple);
+
+/* At least three digits and a unit, such as "12.3 kJ"; a dash for NAN. */
+struct amount amount_of(double value, const char *unit);
+
+/* Such as "12,345". */
+struct amount amount_count(uint64_t count);
+
+/* Such as "1 rank" and "4,096 ranks". */
+struct amount amount_counted(uint64_t count, const char *noun);
+
+/* A sampled share and its error, both from 0 to 1, such as "31%" and "±2". The share has no more
+ * digits than the error allows, and the error is rounded up. */
+struct amount amount_share(double share, double error);
+struct amount amount_error(double error);
+
+#endif
