@@ -125,6 +125,18 @@ void json_out_null(struct json_out *json, const char *key)
     put(json, "null");
 }
 
+void json_out_scalar(struct json_out *json, const char *key, struct scalar value)
+{
+    if (value.type == SCALAR_FIGURE)
+        json_out_figure(json, key, value.figure);
+    else if (value.type == SCALAR_COUNT)
+        json_out_count(json, key, value.count);
+    else if (value.type == SCALAR_FLAG)
+        json_out_flag(json, key, value.count);
+    else
+        json_out_text(json, key, value.text);
+}
+
 int json_out_finish(struct json_out *json)
 {
     put(json, "\n");

@@ -5,8 +5,8 @@
 #ifndef BASE_JSON_OUT_H
 #define BASE_JSON_OUT_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/scalar.h"
+
 #include <stdio.h>
 
 /* Starts as {.out = stream}. */
@@ -39,6 +39,7 @@ void json_out_text(struct json_out *json, const char *key, const char *text);
 void json_out_figure(struct json_out *json, const char *key, double figure);
 void json_out_count(struct json_out *json, const char *key, uint64_t count);
 void json_out_flag(struct json_out *json, const char *key, bool flag);
+void json_out_scalar(struct json_out *json, const char *key, struct scalar value);
 void json_out_null(struct json_out *json, const char *key);
 
 /* Ends the document's last line. Returns -1 if memory or the stream has failed at any time. */
