@@ -57,7 +57,7 @@ static const char *name_use(const struct part *part, const struct meter *meter)
         return "-";
     if (part->use == READING_FOREIGN)
         return "not-yours";
-    if (part->spare || meter != gauge_readable_meter(&part->gauge))
+    if (part->spare || meter != failover_readable_meter(&part->failover))
         return "backup";
     if (part->use == READING_CONTAINED)
         return "in-module";
@@ -66,8 +66,8 @@ static const char *name_use(const struct part *part, const struct meter *meter)
 
 static void write_part(struct columns *columns, const char *host, const struct part *part)
 {
-    for (size_t i = 0; i < part->gauge.count; i++) {
-        const struct meter *meter = &part->gauge.members[i].meter;
+    for (size_t i = 0; i < part->failover.count; i++) {
+        const struct meter *meter = &part->failover.members[i].meter;
         const struct sensor *sensor = meter->sensor;
         char covers[128];
         snprintf(covers, sizeof covers, "%s%s", source_description(part->source),
@@ -107,8 +107,8 @@ static const struct meter *find_denied(const struct parts *parts,
 {
     for (size_t i = 0; i < parts->count; i++) {
         const struct part *part = &parts->items[i];
-        for (size_t j = 0; j < part->gauge.count && part_is_counted(part); j++) {
-            const struct meter *meter = &part->gauge.members[j].meter;
+        for (size_t j = 0; j < part->failover.count && part_is_counted(part); j++) {
+            const struct meter *meter = &part->failover.members[j].meter;
             if (part->quality == QUALITY_NONE && meter->sensor->plugin == plugin &&
                 (meter->error == EACCES || meter->error == EPERM))
                 return meter;
@@ -164,7 +164,7 @@ static void write_survey(const struct survey *survey, const struct energy_config
 static const struct sensor *find_still_counter(const struct parts *parts)
 {
     for (size_t i = 0; i < parts->count; i++) {
-        const struct meter *meter = gauge_readable_meter(&parts->items[i].gauge);
+        const struct meter *meter = failover_readable_meter(&parts->items[i].failover);
         if (part_is_counted(&parts->items[i]) && meter && !meter->sensor->power && !meter->joules)
             return meter->sensor;
     }

@@ -11,7 +11,7 @@
 
 static const struct sensor *sensor_of(const struct part *part, size_t index)
 {
-    return part->gauge.members[index].meter.sensor;
+    return part->failover.members[index].meter.sensor;
 }
 
 static bool measures(const struct sensor *sensor, enum source source, const struct part *part)
@@ -44,19 +44,19 @@ int parts_add(struct parts *parts, struct sensor *sensor, int64_t start_ns)
                                .pooled = sensor->pooled,
                                .given = true,
                                .live_joules = NAN};
-        gauge_start(&found->gauge, start_ns);
+        failover_start(&found->failover, start_ns);
     }
     found->named |= has_gpu(source) && sensor->gpu.vendor != GPU_NONE;
-    if (gauge_add(&found->gauge, sensor) == 0)
+    if (failover_add(&found->failover, sensor) == 0)
         return 0;
-    parts->count -= found->gauge.count == 0;
+    parts->count -= found->failover.count == 0;
     return -1;
 }
 
 void parts_clear(struct parts *parts)
 {
     EACH_PART (part, parts)
-        gauge_clear(&part->gauge);
+        failover_clear(&part->failover);
     free(parts->items);
     *parts = (struct parts){0};
 }
@@ -73,7 +73,7 @@ static struct gpu *list_gpus(const struct parts *parts, size_t *count)
     struct gpu *gpus = NULL;
     *count = 0;
     EACH_PART (part, parts) {
-        for (size_t i = 0; i < part->gauge.count; i++) {
+        for (size_t i = 0; i < part->failover.count; i++) {
             const struct gpu *gpu = &sensor_of(part, i)->gpu;
             struct gpu *added = gpu->vendor == GPU_NONE ? NULL : ARRAY_APPEND(gpus, *count);
             if (added)
@@ -100,7 +100,7 @@ void parts_grant(struct parts *parts, const struct grants *grants)
         if (!has_gpu(part->source) || !given)
             continue;
         part->given = !part->named && parts->outline.some;
-        for (size_t i = 0; i < part->gauge.count; i++)
+        for (size_t i = 0; i < part->failover.count; i++)
             for (size_t j = 0; j < count; j++)
                 part->given |= given[j] && by_order(&sensor_of(part, i)->gpu, &gpus[j]) == 0;
     }
@@ -140,7 +140,7 @@ static struct group find_group(const struct parts *parts, enum source source, bo
         if (part->source != source || part->pooled != pooled || part->spare)
             continue;
         bool alike = group.count++ == 0 || part->quality == group.quality;
-        group.quality = alike ? part->quality : QUALITY_DOUBTFUL;
+        group.quality = alike ? part->quality : QUALITY_FAULTY;
         group.integrated |= part->integrated;
         group.given &= part->given;
     }
@@ -154,10 +154,10 @@ static void choose_pool(struct parts *parts, enum source source)
     struct group pool = find_group(parts, source, true), singles = find_group(parts, source, false);
     if (pool.count == 0 || singles.count == 0)
         return;
-    if (!has_gpu(source) && singles.quality == QUALITY_SOUND && (int)singles.count < parts->sockets)
-        singles.quality = QUALITY_DOUBTFUL;
+    if (!has_gpu(source) && singles.quality == QUALITY_GOOD && (int)singles.count < parts->sockets)
+        singles.quality = QUALITY_FAULTY;
     bool better = pool.quality > singles.quality || singles.quality == QUALITY_NONE ||
-                  (pool.quality == QUALITY_SOUND && singles.integrated);
+                  (pool.quality == QUALITY_GOOD && singles.integrated);
     if (has_gpu(source) && (!singles.given || singles.count != pool.count))
         better = false;
     /* Nor can they leave out the sockets that lie in modules. */

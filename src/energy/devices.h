@@ -10,8 +10,8 @@
 
 enum quality {
     QUALITY_NONE, /* there is no figure */
-    QUALITY_DOUBTFUL,
-    QUALITY_SOUND
+    QUALITY_FAULTY,
+    QUALITY_GOOD
 };
 
 /* One thing that is measured, by any number of sensors. */
@@ -19,7 +19,7 @@ struct part {
     enum source source;
     int socket;
     bool pooled; /* as for its sensors */
-    struct gauge gauge;
+    struct failover failover;
     enum quality quality; /* for the caller to set, with the next */
     bool integrated;
     bool named, given; /* it is a GPU that can be told from others; the job has it */

@@ -169,8 +169,8 @@ static void start(struct energy *energy, int64_t now_ns)
     energy->owner = getpid();
     energy->start_ns = now_ns;
     for (size_t i = 0; i < energy->parts.count; i++) {
-        gauge_start(&energy->parts.items[i].gauge, now_ns);
-        gauge_sample(&energy->parts.items[i].gauge, now_ns, true);
+        failover_start(&energy->parts.items[i].failover, now_ns);
+        failover_sample(&energy->parts.items[i].failover, now_ns, true);
     }
     if (has_slow_sensor(energy))
         start_relay(energy, &energy->set);
@@ -191,7 +191,7 @@ static void on_read(void *context, const struct sensor *sensor, int error, uint6
 {
     struct parts *parts = &((struct energy *)context)->parts;
     for (size_t i = 0; i < parts->count; i++)
-        if (gauge_take(&parts->items[i].gauge, sensor, error, count, read_ns))
+        if (failover_take(&parts->items[i].failover, sensor, error, count, read_ns))
             return;
 }
 
@@ -202,27 +202,27 @@ static bool hear(struct energy *energy, struct relay *relay, int64_t deadline_ns
 
 static void rate(const struct energy *energy, struct part *part, int64_t end_ns)
 {
-    const struct gauge *gauge = &part->gauge;
+    const struct failover *failover = &part->failover;
     if (energy->surveying) {
-        const struct meter *meter = gauge_readable_meter(gauge);
-        part->quality = meter ? QUALITY_SOUND : QUALITY_NONE;
+        const struct meter *meter = failover_readable_meter(failover);
+        part->quality = meter ? QUALITY_GOOD : QUALITY_NONE;
         part->integrated = meter && meter->sensor->power;
         return;
     }
-    part->quality = gauge_doubt(gauge, end_ns).code ? QUALITY_DOUBTFUL : QUALITY_SOUND;
-    if (isnan(gauge_joules(gauge, 0)))
+    part->quality = failover_fault(failover, end_ns).code ? QUALITY_FAULTY : QUALITY_GOOD;
+    if (isnan(failover_joules(failover, 0)))
         part->quality = QUALITY_NONE;
-    part->integrated = gauge_is_integrated(gauge);
+    part->integrated = failover_is_integrated(failover);
 }
 
 /* Returns whether the part's use may have to change. */
 static bool update_part(const struct energy *energy, struct part *part, bool all, int64_t end_ns)
 {
-    const struct gauge *gauge = &part->gauge;
-    bool fresh = gauge_sample(&part->gauge, energy->sampled_ns, all);
-    double joules = gauge_forecast(gauge, energy->sampled_ns);
+    const struct failover *failover = &part->failover;
+    bool fresh = failover_sample(&part->failover, energy->sampled_ns, all);
+    double joules = failover_forecast(failover, energy->sampled_ns);
     /* What a GPU used before its library answered would be a spike. */
-    if (isnan(part->live_joules) && part->named && gauge_meter(gauge)->sensor->power)
+    if (isnan(part->live_joules) && part->named && failover_meter(failover)->sensor->power)
         part->unseen_joules = joules;
     part->live_joules = isnan(joules) ? NAN : fmax(part->live_joules, joules - part->unseen_joules);
     if (!fresh && !all)

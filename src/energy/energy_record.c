@@ -28,8 +28,8 @@ static bool is_needed(const struct part *part)
 
 static bool is_unreadable(const struct part *part)
 {
-    for (size_t i = 0; i < part->gauge.count; i++)
-        if (part->gauge.members[i].meter.started || !part->gauge.members[i].meter.error)
+    for (size_t i = 0; i < part->failover.count; i++)
+        if (part->failover.members[i].meter.started || !part->failover.members[i].meter.error)
             return false;
     return true;
 }
@@ -42,7 +42,7 @@ static int explain_unreadable(const struct parts *parts, const struct sensor_plu
     const struct meter *first = NULL;
     for (size_t i = 0; i < parts->count; i++) {
         const struct part *part = &parts->items[i];
-        const struct meter *best = &part->gauge.members[0].meter;
+        const struct meter *best = &part->failover.members[0].meter;
         if (best->sensor->plugin != plugin || !part_is_shown(part))
             continue;
         found++;
@@ -161,28 +161,28 @@ int energy_explain(const struct energy *energy, bool every_plugin, struct record
 }
 
 /* A GPU is not named, so that the same trouble on many nodes makes one note. */
-static int explain_part(const struct energy *energy, const struct part *part, struct doubt doubt,
+static int explain_part(const struct energy *energy, const struct part *part, struct fault fault,
                         struct record *record)
 {
-    const struct meter *meter = gauge_meter(&part->gauge);
+    const struct meter *meter = failover_meter(&part->failover);
     const char *host = record->nodes->host, *source = meter->sensor->source;
     const char *device = part->named ? "a GPU" : meter->sensor->device;
-    if (!doubt.code) {
-        const struct meter *failed = gauge_failed_meter(&part->gauge, &doubt);
+    if (!fault.code) {
+        const struct meter *failed = failover_failed_meter(&part->failover, &fault);
         if (!failed || !is_needed(part))
             return 0;
         return record_add_note(
             record, host, "sensor-replaced", "%s: %s of %s %s; %s from %s took over",
-            failed->sensor->plugin->name, source, device, doubt.phrase,
+            failed->sensor->plugin->name, source, device, fault.phrase,
             meter->sensor->power ? "readings of power" : "a counter", meter->sensor->plugin->name);
     }
     /* Cores and an integrated GPU stand still when they sleep. */
-    if (!part_is_shown(part) || (!is_needed(part) && strcmp(doubt.code, "sensor-stuck") == 0))
+    if (!part_is_shown(part) || (!is_needed(part) && strcmp(fault.code, "sensor-stuck") == 0))
         return 0;
     if (!meter->started && (is_unreadable(part) || (!part_is_counted(part) && is_brief(energy))))
         return 0;
     return record_add_note(
-        record, host, doubt.code, "%s of %s %s; %s", source, device, doubt.phrase,
+        record, host, fault.code, "%s of %s %s; %s", source, device, fault.phrase,
         part->quality == QUALITY_NONE ? "it is left out" : "its figure may be too low");
 }
 
@@ -190,19 +190,19 @@ static int record_part(const struct energy *energy, const struct part *part, int
                        struct record *record)
 {
     struct record_node *node = record->nodes;
-    const struct sensor *sensor = gauge_meter(&part->gauge)->sensor;
-    struct doubt doubt = gauge_doubt(&part->gauge, end_ns);
+    const struct sensor *sensor = failover_meter(&part->failover)->sensor;
+    struct fault fault = failover_fault(&part->failover, end_ns);
     const char *device = sensor->device;
-    for (size_t i = 0; i < part->gauge.count; i++) /* a module goes by its GPU's name */
-        if (part->named && part->gauge.members[i].meter.sensor->gpu.vendor != GPU_NONE)
-            device = part->gauge.members[i].meter.sensor->device;
-    node->lower_bound |= doubt.code && part_is_counted(part);
+    for (size_t i = 0; i < part->failover.count; i++) /* a module goes by its GPU's name */
+        if (part->named && part->failover.members[i].meter.sensor->gpu.vendor != GPU_NONE)
+            device = part->failover.members[i].meter.sensor->device;
+    node->lower_bound |= fault.code && part_is_counted(part);
     if (record_add_reading(node, part->source, device, sensor->plugin->name,
-                           gauge_joules(&part->gauge, end_ns)) < 0)
+                           failover_joules(&part->failover, end_ns)) < 0)
         return -1;
     node->readings[node->reading_count - 1].use = part->use;
     node->readings[node->reading_count - 1].integrated = part->integrated;
-    return explain_part(energy, part, doubt, record);
+    return explain_part(energy, part, fault, record);
 }
 
 static int record_estimate(struct record *record)

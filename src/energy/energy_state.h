@@ -27,7 +27,7 @@ struct energy {
     double live_joules[LIVE_COUNT], live_bias_joules[LIVE_COUNT];
 };
 
-/* Brings every sensor up to the last sample, and returns the time for gauge_joules. */
+/* Brings every sensor up to the last sample, and returns the time for failover_joules. */
 int64_t energy_catch_up(struct energy *energy);
 
 #endif

@@ -3,9 +3,9 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/number.h"
 #include "base/proc.h"
 #include "base/sysfs.h"
-#include "base/number.h"
 
 #include <ctype.h>
 #include <stdio.h>

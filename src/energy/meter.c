@@ -114,21 +114,21 @@ double meter_joules(const struct meter *meter)
     return meter->joules == 0 || meter->jumps >= ERRATIC_JUMPS ? NAN : meter->joules;
 }
 
-struct doubt meter_doubt(const struct meter *meter)
+struct fault meter_fault(const struct meter *meter)
 {
     if (meter->jumps >= ERRATIC_JUMPS)
-        return (struct doubt){"sensor-erratic", "kept jumping by impossible amounts"};
+        return (struct fault){"sensor-erratic", "kept jumping by impossible amounts"};
     if (meter->jumps > 0)
-        return (struct doubt){"sensor-jumped", "went backwards or jumped by an impossible amount"};
+        return (struct fault){"sensor-jumped", "went backwards or jumped by an impossible amount"};
     if (!meter->started)
-        return (struct doubt){"sensor-lost", "gave no reading"};
+        return (struct fault){"sensor-lost", "gave no reading"};
     if (meter->error)
-        return (struct doubt){"sensor-lost", "could not be read for part of the run"};
+        return (struct fault){"sensor-lost", "could not be read for part of the run"};
     if (meter->gap)
-        return (struct doubt){"sensor-gap", "went unread for too long to know what it missed"};
+        return (struct fault){"sensor-gap", "went unread for too long to know what it missed"};
     if (meter->joules == 0)
-        return (struct doubt){"sensor-stuck", "did not advance"};
+        return (struct fault){"sensor-stuck", "did not advance"};
     if (meter->froze)
-        return (struct doubt){"sensor-stuck", "stood still for part of the run"};
-    return (struct doubt){NULL, NULL};
+        return (struct fault){"sensor-stuck", "stood still for part of the run"};
+    return (struct fault){NULL, NULL};
 }

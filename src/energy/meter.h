@@ -19,8 +19,8 @@ struct meter {
 };
 
 /* Why a figure is too low or missing. */
-struct doubt {
-    const char *code;   /* for scripts; NULL if there is no doubt */
+struct fault {
+    const char *code;   /* for scripts; NULL if there is no fault */
     const char *phrase; /* follows the sensor's name */
 };
 
@@ -37,6 +37,6 @@ int64_t meter_period_ns(const struct sensor *sensor);
 /* Joules up to the last reading, or NAN if the sensor is of no use. */
 double meter_joules(const struct meter *meter);
 
-struct doubt meter_doubt(const struct meter *meter);
+struct fault meter_fault(const struct meter *meter);
 
 #endif

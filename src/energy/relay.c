@@ -2,8 +2,8 @@
 #include "energy/relay.h"
 
 #include "base/clock.h"
-#include "base/sysfs.h"
 #include "base/number.h"
+#include "base/sysfs.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -26,7 +26,7 @@ START_TEST(any_number_of_wraps_loses_nothing)
         }
         ck_assert_uint_gt(used, 2 * range);
         ck_assert_uint_eq(meter.total_count, used);
-        ck_assert_ptr_null(meter_doubt(&meter).code);
+        ck_assert_ptr_null(meter_fault(&meter).code);
     }
 }
 END_TEST
@@ -64,32 +64,33 @@ static struct sensor power_of(const char *source)
     return (struct sensor){.source = source, .slow = true, .power = true, .joules_per_count = 1};
 }
 
-static void take(struct gauge *gauge, const struct sensor *sensor, uint64_t count, double seconds)
+static void take(struct failover *failover, const struct sensor *sensor, uint64_t count,
+                 double seconds)
 {
-    ck_assert(
-        gauge_take(gauge, sensor, count == FAILS ? EINVAL : 0, count, llround(seconds * 1e9)));
+    ck_assert(failover_take(failover, sensor, count == FAILS ? EINVAL : 0, count,
+                            llround(seconds * 1e9)));
 }
 
-static void expect(struct gauge *gauge, double seconds, double joules, const char *code)
+static void expect(struct failover *failover, double seconds, double joules, const char *code)
 {
-    gauge_sample(gauge, llround(seconds * 1e9), true);
-    struct doubt doubt = gauge_doubt(gauge, llround(seconds * 1e9));
-    ck_assert_str_eq(doubt.code ? doubt.code : "", code);
+    failover_sample(failover, llround(seconds * 1e9), true);
+    struct fault fault = failover_fault(failover, llround(seconds * 1e9));
+    ck_assert_str_eq(fault.code ? fault.code : "", code);
     if (isnan(joules))
-        ck_assert_double_nan(gauge_joules(gauge, llround(seconds * 1e9)));
+        ck_assert_double_nan(failover_joules(failover, llround(seconds * 1e9)));
     else
-        ck_assert_double_eq_tol(gauge_joules(gauge, llround(seconds * 1e9)), joules, 1e-6);
-    gauge_clear(gauge);
+        ck_assert_double_eq_tol(failover_joules(failover, llround(seconds * 1e9)), joules, 1e-6);
+    failover_clear(failover);
 }
 
 START_TEST(a_faulty_counter_gives_no_wrong_figure)
 {
     struct sensor sensor = counter_of("energy-pkg", cases[_i].range_joules);
-    struct gauge gauge = {0};
-    gauge_add(&gauge, &sensor);
+    struct failover failover = {0};
+    failover_add(&failover, &sensor);
     for (uint64_t i = 0; i < 5; i++)
-        take(&gauge, &sensor, cases[_i].readings[i], (double)(i * cases[_i].seconds_apart));
-    expect(&gauge, 4 * (double)cases[_i].seconds_apart, cases[_i].joules, cases[_i].code);
+        take(&failover, &sensor, cases[_i].readings[i], (double)(i * cases[_i].seconds_apart));
+    expect(&failover, 4 * (double)cases[_i].seconds_apart, cases[_i].joules, cases[_i].code);
 }
 END_TEST
 
@@ -115,15 +116,15 @@ static const struct {
 START_TEST(power_is_integrated_only_where_it_was_seen)
 {
     struct sensor sensor = power_of(powers[_i].source);
-    struct gauge gauge = {0};
-    gauge_add(&gauge, &sensor);
+    struct failover failover = {0};
+    failover_add(&failover, &sensor);
     for (int i = 0; i < 5; i++)
-        take(&gauge, &sensor, powers[_i].watts[i], powers[_i].seconds[i]);
-    expect(&gauge, powers[_i].end_seconds, powers[_i].joules, powers[_i].code);
+        take(&failover, &sensor, powers[_i].watts[i], powers[_i].seconds[i]);
+    expect(&failover, powers[_i].end_seconds, powers[_i].joules, powers[_i].code);
 }
 END_TEST
 
-enum fault {
+enum failure {
     FREEZES,
     RESETS,
     DIPS, /* and then returns to its level */
@@ -131,7 +132,8 @@ enum fault {
     FAULTS
 };
 
-static uint64_t faulty_count(enum fault fault, uint64_t count, uint64_t at_fault, int rounds_since)
+static uint64_t faulty_count(enum failure fault, uint64_t count, uint64_t at_fault,
+                             int rounds_since)
 {
     if (rounds_since <= 0 || (fault == DIPS && rounds_since > 3))
         return count;
@@ -147,26 +149,26 @@ START_TEST(a_backup_takes_over_without_loss_or_a_step_back)
         bool power = trial % 2;
         struct sensor best = counter_of("energy-accel", 0);
         struct sensor backup = power ? power_of("energy-accel") : best;
-        struct gauge gauge = {0};
-        gauge_add(&gauge, power ? &backup : &best); /* a counter goes first in any case */
-        gauge_add(&gauge, power ? &best : &backup);
+        struct failover failover = {0};
+        failover_add(&failover, power ? &backup : &best); /* a counter goes first in any case */
+        failover_add(&failover, power ? &best : &backup);
         int fault_round = (int)random_below(80);
         const uint64_t start = 22000000;
         double last_joules = 0;
         for (int round = 0; round <= 100; round++) {
-            take(&gauge, &best,
+            take(&failover, &best,
                  faulty_count(_i, start + 100 * (uint64_t)round,
                               start + 100 * (uint64_t)fault_round, round - fault_round),
                  round);
-            take(&gauge, &backup, power ? 102 : 102 * (uint64_t)round, round);
-            gauge_sample(&gauge, round * 1000000000LL, false);
-            ck_assert(!(gauge_joules(&gauge, 0) < last_joules));
-            last_joules = gauge_joules(&gauge, 0);
+            take(&failover, &backup, power ? 102 : 102 * (uint64_t)round, round);
+            failover_sample(&failover, round * 1000000000LL, false);
+            ck_assert(!(failover_joules(&failover, 0) < last_joules));
+            last_joules = failover_joules(&failover, 0);
         }
-        struct doubt doubt;
-        ck_assert_ptr_eq(gauge_failed_meter(&gauge, &doubt)->sensor, &best);
-        ck_assert_int_eq(gauge_is_integrated(&gauge), power);
-        expect(&gauge, 100, 10000 + 2 * (100 - (fault_round ? fault_round - 1 : 0)), "");
+        struct fault fault;
+        ck_assert_ptr_eq(failover_failed_meter(&failover, &fault)->sensor, &best);
+        ck_assert_int_eq(failover_is_integrated(&failover), power);
+        expect(&failover, 100, 10000 + 2 * (100 - (fault_round ? fault_round - 1 : 0)), "");
     }
 }
 END_TEST
@@ -174,15 +176,15 @@ END_TEST
 START_TEST(a_counter_that_crawls_gives_way_to_the_power)
 {
     struct sensor counter = counter_of("energy-accel", 0), power = power_of("energy-accel");
-    struct gauge gauge = {0};
-    gauge_add(&gauge, &counter);
-    gauge_add(&gauge, &power);
+    struct failover failover = {0};
+    failover_add(&failover, &counter);
+    failover_add(&failover, &power);
     for (int second = 0; second <= 10; second++) {
-        take(&gauge, &counter, (uint64_t)second, second);
-        take(&gauge, &power, 250, second);
-        gauge_sample(&gauge, second * 1000000000LL, false);
+        take(&failover, &counter, (uint64_t)second, second);
+        take(&failover, &power, 250, second);
+        failover_sample(&failover, second * 1000000000LL, false);
     }
-    expect(&gauge, 10, 2500, "");
+    expect(&failover, 10, 2500, "");
 }
 END_TEST
 
@@ -196,15 +198,15 @@ static const struct {
 START_TEST(a_late_start_is_made_good_or_admitted_unless_it_is_negligible)
 {
     struct sensor counter = counter_of("energy-accel", 0), power = power_of("energy-accel");
-    struct gauge gauge = {0};
-    gauge_add(&gauge, &counter);
-    gauge_add(&gauge, &power);
+    struct failover failover = {0};
+    failover_add(&failover, &counter);
+    failover_add(&failover, &power);
     for (int second = starts[_i].first_second; second <= starts[_i].last_second; second++) {
-        take(&gauge, &counter, 5000 + 100 * (uint64_t)second, second);
-        take(&gauge, &power, 100, second);
-        gauge_sample(&gauge, second * 1000000000LL, false);
+        take(&failover, &counter, 5000 + 100 * (uint64_t)second, second);
+        take(&failover, &power, 100, second);
+        failover_sample(&failover, second * 1000000000LL, false);
     }
-    expect(&gauge, starts[_i].last_second, starts[_i].joules, starts[_i].code);
+    expect(&failover, starts[_i].last_second, starts[_i].joules, starts[_i].code);
 }
 END_TEST
 
