@@ -23,7 +23,7 @@ static const int64_t STILL_NS = 500 * MILLISECOND_NS, STEP_NS = 10 * MILLISECOND
 struct survey {
     struct utsname names;
     struct energy *energy;
-    const struct parts *parts;
+    const struct devices *devices;
     struct record *remedies; /* has only notes */
 };
 
@@ -51,31 +51,31 @@ static void write_row(struct columns *columns, const char *const cells[COLUMNS])
     columns_end_row(columns);
 }
 
-static const char *name_use(const struct part *part, const struct meter *meter)
+static const char *name_use(const struct device *device, const struct meter *meter)
 {
     if (meter->error)
         return "-";
-    if (part->use == READING_FOREIGN)
+    if (device->use == READING_FOREIGN)
         return "not-yours";
-    if (part->spare || meter != failover_readable_meter(&part->failover))
+    if (device->redundant || meter != failover_readable_meter(&device->failover))
         return "backup";
-    if (part->use == READING_CONTAINED)
+    if (device->use == READING_CONTAINED)
         return "in-module";
-    return part_is_counted(part) ? "counted" : "shown";
+    return device_is_counted(device) ? "counted" : "shown";
 }
 
-static void write_part(struct columns *columns, const char *host, const struct part *part)
+static void write_device(struct columns *columns, const char *host, const struct device *device)
 {
-    for (size_t i = 0; i < part->failover.count; i++) {
-        const struct meter *meter = &part->failover.members[i].meter;
+    for (size_t i = 0; i < device->failover.count; i++) {
+        const struct meter *meter = &device->failover.members[i].meter;
         const struct sensor *sensor = meter->sensor;
         char covers[128];
-        snprintf(covers, sizeof covers, "%s%s", source_description(part->source),
+        snprintf(covers, sizeof covers, "%s%s", source_description(device->source),
                  sensor->power ? ", integrated from power" : "");
         write_row(columns,
                   (const char *[]){host, sensor->plugin->name, sensor->source, sensor->device,
-                                   meter->error ? "unreadable" : "readable", name_use(part, meter),
-                                   covers});
+                                   meter->error ? "unreadable" : "readable",
+                                   name_use(device, meter), covers});
     }
 }
 
@@ -101,15 +101,15 @@ static void write_remedy(FILE *out, const char *before, const char *remedy)
     fprintf(out, "%s\n", remedy);
 }
 
-/* A sensor of PLUGIN that would measure a part that nothing measures now, if it were allowed. */
-static const struct meter *find_denied(const struct parts *parts,
+/* A sensor of PLUGIN that would measure a device that nothing measures now, if it were allowed. */
+static const struct meter *find_denied(const struct devices *devices,
                                        const struct sensor_plugin *plugin)
 {
-    for (size_t i = 0; i < parts->count; i++) {
-        const struct part *part = &parts->items[i];
-        for (size_t j = 0; j < part->failover.count && part_is_counted(part); j++) {
-            const struct meter *meter = &part->failover.members[j].meter;
-            if (part->quality == QUALITY_NONE && meter->sensor->plugin == plugin &&
+    for (size_t i = 0; i < devices->count; i++) {
+        const struct device *device = &devices->items[i];
+        for (size_t j = 0; j < device->failover.count && device_is_counted(device); j++) {
+            const struct meter *meter = &device->failover.members[j].meter;
+            if (device->quality == QUALITY_NONE && meter->sensor->plugin == plugin &&
                 (meter->error == EACCES || meter->error == EPERM))
                 return meter;
         }
@@ -124,7 +124,7 @@ static void write_remedies(const struct survey *survey, FILE *out)
     for (int i = 0; sensor_plugins[i]; i++) {
         const struct sensor_plugin *plugin = sensor_plugins[i];
         const char *command = strstr(plugin->when_denied, "run: ");
-        if (!command || !find_denied(survey->parts, plugin))
+        if (!command || !find_denied(survey->devices, plugin))
             continue;
         fprintf(out, "%s  # %s, until the next boot\n", heading, plugin->name);
         write_remedy(out, "  ", command + strlen("run: "));
@@ -142,13 +142,13 @@ static void write_survey(const struct survey *survey, const struct energy_config
 {
     struct columns columns = {out, 0};
     const char *host = survey->names.nodename;
-    const struct parts *parts = survey->parts;
+    const struct devices *devices = survey->devices;
     write_row(&columns,
               (const char *[]){"#Node", "Plugin", "Source", "Device", "State", "Use", "Covers"});
-    for (size_t i = 0; i < parts->count; i++)
-        write_part(&columns, host, &parts->items[i]);
-    if (config->estimate && !parts_measure(parts, SOURCE_PKG) &&
-        !parts_measure(parts, SOURCE_MODULE))
+    for (size_t i = 0; i < devices->count; i++)
+        write_device(&columns, host, &devices->items[i]);
+    if (config->estimate && !devices_have_figure(devices, SOURCE_PKG) &&
+        !devices_have_figure(devices, SOURCE_MODULE))
         write_row(&columns,
                   (const char *[]){host, "estimate", source_name(SOURCE_ESTIMATE), "cpu",
                                    "fallback", "shown", source_description(SOURCE_ESTIMATE)});
@@ -161,11 +161,12 @@ static void write_survey(const struct survey *survey, const struct energy_config
 }
 
 /* The first counter that would be counted and has not moved, or NULL. */
-static const struct sensor *find_still_counter(const struct parts *parts)
+static const struct sensor *find_still_counter(const struct devices *devices)
 {
-    for (size_t i = 0; i < parts->count; i++) {
-        const struct meter *meter = failover_readable_meter(&parts->items[i].failover);
-        if (part_is_counted(&parts->items[i]) && meter && !meter->sensor->power && !meter->joules)
+    for (size_t i = 0; i < devices->count; i++) {
+        const struct meter *meter = failover_readable_meter(&devices->items[i].failover);
+        if (device_is_counted(&devices->items[i]) && meter && !meter->sensor->power &&
+            !meter->joules)
             return meter->sensor;
     }
     return NULL;
@@ -174,8 +175,8 @@ static const struct sensor *find_still_counter(const struct parts *parts)
 /* That a counter can be read does not show that it counts. */
 static int check_counters(const struct survey *survey)
 {
-    for (int64_t waited_ns = 0; find_still_counter(survey->parts); waited_ns += STEP_NS) {
-        const struct sensor *sensor = find_still_counter(survey->parts);
+    for (int64_t waited_ns = 0; find_still_counter(survey->devices); waited_ns += STEP_NS) {
+        const struct sensor *sensor = find_still_counter(survey->devices);
         if (waited_ns >= STILL_NS)
             return record_add_note(survey->remedies, survey->names.nodename, "sensor-stuck",
                                    "%s: %s of %s did not advance in %g s; a counter that stays "
@@ -194,8 +195,8 @@ int survey_list(const struct energy_config *config, FILE *out)
     int result = survey_init(&survey, config);
     if (result == 0) {
         energy_check_sockets(survey.energy);
-        survey.parts = energy_survey(survey.energy, LIST_PATIENCE_NS);
-        bool every_plugin = config->plugins != UINT_MAX || survey.parts->count == 0;
+        survey.devices = energy_survey(survey.energy, LIST_PATIENCE_NS);
+        bool every_plugin = config->plugins != UINT_MAX || survey.devices->count == 0;
         result =
             energy_explain(survey.energy, every_plugin, survey.remedies, survey.names.nodename);
         result |= check_counters(&survey);

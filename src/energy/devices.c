@@ -6,21 +6,21 @@
 #include <limits.h>
 #include <math.h>
 
-#define EACH_PART(each, set)                                                                       \
-    for (struct part * (each) = (set)->items; (each) != (set)->items + (set)->count; (each)++)
+#define EACH_DEVICE(each, set)                                                                     \
+    for (struct device * (each) = (set)->items; (each) != (set)->items + (set)->count; (each)++)
 
-static const struct sensor *sensor_of(const struct part *part, size_t index)
+static const struct sensor *sensor_of(const struct device *device, size_t index)
 {
-    return part->failover.members[index].meter.sensor;
+    return device->failover.members[index].meter.sensor;
 }
 
-static bool measures(const struct sensor *sensor, enum source source, const struct part *part)
+static bool measures(const struct sensor *sensor, enum source source, const struct device *device)
 {
-    if (source != part->source || sensor->pooled != part->pooled)
+    if (source != device->source || sensor->pooled != device->pooled)
         return false;
-    if (source == SOURCE_MODULE && !part->pooled)
-        return sensor->socket == part->socket;
-    return strcmp(sensor->device, sensor_of(part, 0)->device) == 0;
+    if (source == SOURCE_MODULE && !device->pooled)
+        return sensor->socket == device->socket;
+    return strcmp(sensor->device, sensor_of(device, 0)->device) == 0;
 }
 
 static bool has_gpu(enum source source)
@@ -28,37 +28,37 @@ static bool has_gpu(enum source source)
     return source == SOURCE_ACCEL || source == SOURCE_MODULE;
 }
 
-int parts_add(struct parts *parts, struct sensor *sensor, int64_t start_ns)
+int devices_add(struct devices *devices, struct sensor *sensor, int64_t start_ns)
 {
     enum source source = (enum source)source_find(sensor->source);
-    struct part *found = NULL;
-    EACH_PART (part, parts)
-        if (measures(sensor, source, part))
-            found = part;
+    struct device *found = NULL;
+    EACH_DEVICE (device, devices)
+        if (measures(sensor, source, device))
+            found = device;
     if (!found) {
-        found = ARRAY_APPEND(parts->items, parts->count);
+        found = ARRAY_APPEND(devices->items, devices->count);
         if (!found)
             return -1;
-        *found = (struct part){.source = source,
-                               .socket = sensor->socket,
-                               .pooled = sensor->pooled,
-                               .given = true,
-                               .live_joules = NAN};
+        *found = (struct device){.source = source,
+                                 .socket = sensor->socket,
+                                 .pooled = sensor->pooled,
+                                 .given = true,
+                                 .live_joules = NAN};
         failover_start(&found->failover, start_ns);
     }
-    found->named |= has_gpu(source) && sensor->gpu.vendor != GPU_NONE;
+    found->identified |= has_gpu(source) && sensor->gpu.vendor != GPU_NONE;
     if (failover_add(&found->failover, sensor) == 0)
         return 0;
-    parts->count -= found->failover.count == 0;
+    devices->count -= found->failover.count == 0;
     return -1;
 }
 
-void parts_clear(struct parts *parts)
+void devices_clear(struct devices *devices)
 {
-    EACH_PART (part, parts)
-        failover_clear(&part->failover);
-    free(parts->items);
-    *parts = (struct parts){0};
+    EACH_DEVICE (device, devices)
+        failover_clear(&device->failover);
+    free(devices->items);
+    *devices = (struct devices){0};
 }
 
 static int by_order(const void *left, const void *right)
@@ -68,13 +68,13 @@ static int by_order(const void *left, const void *right)
 }
 
 /* Returns each GPU that any sensor knows of once, in order. */
-static struct gpu *list_gpus(const struct parts *parts, size_t *count)
+static struct gpu *list_gpus(const struct devices *devices, size_t *count)
 {
     struct gpu *gpus = NULL;
     *count = 0;
-    EACH_PART (part, parts) {
-        for (size_t i = 0; i < part->failover.count; i++) {
-            const struct gpu *gpu = &sensor_of(part, i)->gpu;
+    EACH_DEVICE (device, devices) {
+        for (size_t i = 0; i < device->failover.count; i++) {
+            const struct gpu *gpu = &sensor_of(device, i)->gpu;
             struct gpu *added = gpu->vendor == GPU_NONE ? NULL : ARRAY_APPEND(gpus, *count);
             if (added)
                 *added = *gpu;
@@ -89,72 +89,74 @@ static struct gpu *list_gpus(const struct parts *parts, size_t *count)
     return gpus;
 }
 
-void parts_grant(struct parts *parts, const struct grants *grants)
+void devices_apply_access(struct devices *devices, const struct grants *grants)
 {
     size_t count;
-    struct gpu *gpus = list_gpus(parts, &count);
+    struct gpu *gpus = list_gpus(devices, &count);
     bool *given = calloc(count + 1, sizeof *given);
-    parts->outline = grants_outline(grants);
-    parts->gpus_matched = given && !grants_match(grants, gpus, count, given);
-    EACH_PART (part, parts) {
-        if (!has_gpu(part->source) || !given)
+    devices->outline = grants_outline(grants);
+    devices->gpus_matched = given && !grants_match(grants, gpus, count, given);
+    EACH_DEVICE (device, devices) {
+        if (!has_gpu(device->source) || !given)
             continue;
-        part->given = !part->named && parts->outline.some;
-        for (size_t i = 0; i < part->failover.count; i++)
+        device->given = !device->identified && devices->outline.some;
+        for (size_t i = 0; i < device->failover.count; i++)
             for (size_t j = 0; j < count; j++)
-                part->given |= given[j] && by_order(&sensor_of(part, i)->gpu, &gpus[j]) == 0;
+                device->given |= given[j] && by_order(&sensor_of(device, i)->gpu, &gpus[j]) == 0;
     }
     free(given);
     free(gpus);
 }
 
-static bool is_die(const struct part *part)
+static bool is_die(const struct device *device)
 {
-    return strstr(sensor_of(part, 0)->device, "-die-");
+    return strstr(sensor_of(device, 0)->device, "-die-");
 }
 
 /* Where one plugin tells a socket's dies apart and another does not, the dies are preferred. */
-static void choose_dies(struct parts *parts, struct part *socket)
+static void choose_dies(struct devices *devices, struct device *socket)
 {
     bool measured = false;
-    EACH_PART (die, parts)
+    EACH_DEVICE (die, devices)
         if (die->source == socket->source && die->socket == socket->socket && is_die(die))
             measured |= die->quality != QUALITY_NONE;
-    socket->spare |= measured;
-    EACH_PART (die, parts)
+    socket->redundant |= measured;
+    EACH_DEVICE (die, devices)
         if (die->source == socket->source && die->socket == socket->socket && is_die(die))
-            die->spare |= !measured;
+            die->redundant |= !measured;
 }
 
-/* The pooled parts of one source, or the others. */
+/* The pooled devices of one source, or the others. */
 struct group {
     size_t count;
     enum quality quality;
     bool integrated, given; /* any; all */
 };
 
-static struct group find_group(const struct parts *parts, enum source source, bool pooled)
+static struct group find_group(const struct devices *devices, enum source source, bool pooled)
 {
     struct group group = {.given = true};
-    EACH_PART (part, parts) {
-        if (part->source != source || part->pooled != pooled || part->spare)
+    EACH_DEVICE (device, devices) {
+        if (device->source != source || device->pooled != pooled || device->redundant)
             continue;
-        bool alike = group.count++ == 0 || part->quality == group.quality;
-        group.quality = alike ? part->quality : QUALITY_FAULTY;
-        group.integrated |= part->integrated;
-        group.given &= part->given;
+        bool alike = group.count++ == 0 || device->quality == group.quality;
+        group.quality = alike ? device->quality : QUALITY_FAULTY;
+        group.integrated |= device->integrated;
+        group.given &= device->given;
     }
     return group;
 }
 
-/* Pooled parts take the place of all the single ones if they are better. They cannot leave out a
+/* Pooled devices take the place of all the single ones if they are better. They cannot leave out a
  * GPU, so for that the job must have every one. */
-static void choose_pool(struct parts *parts, enum source source)
+static void choose_pool(struct devices *devices, enum source source)
 {
-    struct group pool = find_group(parts, source, true), singles = find_group(parts, source, false);
+    struct group pool = find_group(devices, source, true),
+                 singles = find_group(devices, source, false);
     if (pool.count == 0 || singles.count == 0)
         return;
-    if (!has_gpu(source) && singles.quality == QUALITY_GOOD && (int)singles.count < parts->sockets)
+    if (!has_gpu(source) && singles.quality == QUALITY_GOOD &&
+        (int)singles.count < devices->sockets)
         singles.quality = QUALITY_FAULTY;
     bool better = pool.quality > singles.quality || singles.quality == QUALITY_NONE ||
                   (pool.quality == QUALITY_GOOD && singles.integrated);
@@ -162,97 +164,100 @@ static void choose_pool(struct parts *parts, enum source source)
         better = false;
     /* Nor can they leave out the sockets that lie in modules. */
     if (!has_gpu(source) && singles.quality != QUALITY_NONE &&
-        find_group(parts, SOURCE_MODULE, false).count > 0)
+        find_group(devices, SOURCE_MODULE, false).count > 0)
         better = false;
-    EACH_PART (part, parts)
-        part->spare |= part->source == source && part->pooled != better;
+    EACH_DEVICE (device, devices)
+        device->redundant |= device->source == source && device->pooled != better;
 }
 
 /* What is known of single GPUs outranks sensors that may span other jobs' GPUs too. */
-static void prefer_named_gpus(struct parts *parts)
+static void prefer_identified_gpus(struct devices *devices)
 {
-    bool named = false, named_module = false;
-    EACH_PART (part, parts) {
-        named |= part->named;
-        named_module |= part->named && part->source == SOURCE_MODULE;
+    bool identified = false, identified_module = false;
+    EACH_DEVICE (device, devices) {
+        identified |= device->identified;
+        identified_module |= device->identified && device->source == SOURCE_MODULE;
     }
-    EACH_PART (part, parts) {
-        if (part->source == SOURCE_MODULE)
-            part->spare |= named && !part->named;
-        else if (part->source == SOURCE_ACCEL)
-            part->spare |= named_module && !part->named;
+    EACH_DEVICE (device, devices) {
+        if (device->source == SOURCE_MODULE)
+            device->redundant |= identified && !device->identified;
+        else if (device->source == SOURCE_ACCEL)
+            device->redundant |= identified_module && !device->identified;
     }
 }
 
-static bool contains(const struct part *module, const struct part *part)
+static bool contains(const struct device *module, const struct device *device)
 {
-    if (module->source != SOURCE_MODULE || !part_is_counted(module) ||
-        module->quality == QUALITY_NONE || part->source == SOURCE_MODULE)
+    if (module->source != SOURCE_MODULE || !device_is_counted(module) ||
+        module->quality == QUALITY_NONE || device->source == SOURCE_MODULE)
         return false;
-    return module->pooled || part->pooled || (part->socket >= 0 && part->socket == module->socket);
+    return module->pooled || device->pooled ||
+           (device->socket >= 0 && device->socket == module->socket);
 }
 
-void parts_choose(struct parts *parts)
+void devices_choose(struct devices *devices)
 {
-    EACH_PART (part, parts) {
-        part->spare = false;
-        part->use = part->given ? READING_COUNTED : READING_FOREIGN;
+    EACH_DEVICE (device, devices) {
+        device->redundant = false;
+        device->use = device->given ? READING_COUNTED : READING_FOREIGN;
     }
-    EACH_PART (part, parts)
-        if (part->socket >= 0 && !is_die(part))
-            choose_dies(parts, part);
-    prefer_named_gpus(parts);
+    EACH_DEVICE (device, devices)
+        if (device->socket >= 0 && !is_die(device))
+            choose_dies(devices, device);
+    prefer_identified_gpus(devices);
     for (enum source source = 0; source < SOURCE_COUNT; source++)
-        choose_pool(parts, source);
-    parts->gpus_unsure = false;
-    bool any_named = false;
-    EACH_PART (part, parts) {
-        any_named |= part->named;
-        EACH_PART (module, parts)
-            if (part_is_counted(part) && contains(module, part))
-                part->use = READING_CONTAINED;
+        choose_pool(devices, source);
+    devices->gpus_unsure = false;
+    bool any_identified = false;
+    EACH_DEVICE (device, devices) {
+        any_identified |= device->identified;
+        EACH_DEVICE (module, devices)
+            if (device_is_counted(device) && contains(module, device))
+                device->use = READING_CONTAINED;
     }
-    EACH_PART (part, parts)
-        if (has_gpu(part->source) && part_is_counted(part))
-            parts->gpus_unsure |= any_named ? !parts->gpus_matched : parts->outline.narrowed;
+    EACH_DEVICE (device, devices)
+        if (has_gpu(device->source) && device_is_counted(device))
+            devices->gpus_unsure |=
+                any_identified ? !devices->gpus_matched : devices->outline.narrowed;
 }
 
-bool part_is_shown(const struct part *part)
+bool device_is_shown(const struct device *device)
 {
-    return !part->spare && part->use != READING_FOREIGN;
+    return !device->redundant && device->use != READING_FOREIGN;
 }
 
-bool part_is_counted(const struct part *part)
+bool device_is_counted(const struct device *device)
 {
-    return !part->spare && part->use == READING_COUNTED &&
-           source_role(part->source) == ROLE_COMPONENT;
+    return !device->redundant && device->use == READING_COUNTED &&
+           source_role(device->source) == ROLE_COMPONENT;
 }
 
-bool parts_measure(const struct parts *parts, enum source source)
+bool devices_have_figure(const struct devices *devices, enum source source)
 {
-    EACH_PART (part, parts)
-        if (part->source == source && part_is_counted(part) && part->quality != QUALITY_NONE)
+    EACH_DEVICE (device, devices)
+        if (device->source == source && device_is_counted(device) &&
+            device->quality != QUALITY_NONE)
             return true;
     return false;
 }
 
-static bool stands_for(const struct part *part, enum source source)
+static bool stands_for(const struct device *device, enum source source)
 {
-    return part_is_shown(part) && (part->source == source || part->source == SOURCE_MODULE);
+    return device_is_shown(device) && (device->source == source || device->source == SOURCE_MODULE);
 }
 
-int parts_sockets_with(const struct parts *parts, enum source source)
+int devices_sockets_with(const struct devices *devices, enum source source)
 {
     int count = 0;
-    EACH_PART (part, parts) {
-        if (!stands_for(part, source))
+    EACH_DEVICE (device, devices) {
+        if (!stands_for(device, source))
             continue;
-        if (part->pooled && part->use == READING_COUNTED)
+        if (device->pooled && device->use == READING_COUNTED)
             return INT_MAX;
-        const struct part *first = parts->items;
-        while (first != part && (first->socket != part->socket || !stands_for(first, source)))
+        const struct device *first = devices->items;
+        while (first != device && (first->socket != device->socket || !stands_for(first, source)))
             first++;
-        count += first == part && !part->pooled;
+        count += first == device && !device->pooled;
     }
     return count;
 }

@@ -15,48 +15,48 @@ enum quality {
 };
 
 /* One thing that is measured, by any number of sensors. */
-struct part {
+struct device {
     enum source source;
     int socket;
     bool pooled; /* as for its sensors */
     struct failover failover;
     enum quality quality; /* for the caller to set, with the next */
     bool integrated;
-    bool named, given; /* it is a GPU that can be told from others; the job has it */
-    bool spare;        /* other parts measure the same better, so it is not even shown */
+    bool identified, given; /* it is a GPU that can be told from others; the job has it */
+    bool redundant;         /* other devices measure the same better, so it is not even shown */
     enum reading_use use;
     double live_joules, unseen_joules; /* the caller's */
 };
 
 /* Starts zeroed. */
-struct parts {
-    struct part *items;
+struct devices {
+    struct device *items;
     size_t count;
     int sockets;       /* that the machine has, or 0 if unknown */
     bool gpus_unsure;  /* some GPUs count that the job may not have been given */
-    bool gpus_matched; /* the job's variables could be matched to the named GPUs */
+    bool gpus_matched; /* the job's variables could be matched to the identified GPUs */
     struct grants_outline outline;
 };
 
-/* Adds SENSOR to the part that it measures, which is made if it is new. */
-int parts_add(struct parts *parts, struct sensor *sensor, int64_t start_ns);
-void parts_clear(struct parts *parts);
+/* Adds SENSOR to the device that it measures, which is made if it is new. */
+int devices_add(struct devices *devices, struct sensor *sensor, int64_t start_ns);
+void devices_clear(struct devices *devices);
 
-/* Works out which parts the job was given. */
-void parts_grant(struct parts *parts, const struct grants *grants);
+/* Works out which devices the job was given. */
+void devices_apply_access(struct devices *devices, const struct grants *grants);
 
-/* Works out each part's use, from the qualities and the grants. */
-void parts_choose(struct parts *parts);
+/* Works out each device's use, from the qualities and the grants. */
+void devices_choose(struct devices *devices);
 
-/* Whether the part's joules are in the job's total; in that of its source. */
-bool part_is_counted(const struct part *part);
-bool part_is_shown(const struct part *part);
+/* Whether the device's joules are in the job's total; in that of its source. */
+bool device_is_counted(const struct device *device);
+bool device_is_shown(const struct device *device);
 
-/* Whether any part that is counted is of SOURCE and has a figure. */
-bool parts_measure(const struct parts *parts, enum source source);
+/* Whether any device that is counted is of SOURCE and has a figure. */
+bool devices_have_figure(const struct devices *devices, enum source source);
 
-/* How many sockets have a sensor for SOURCE or lie in a module that is counted. A pooled part
+/* How many sockets have a sensor for SOURCE or lie in a module that is counted. A pooled device
  * makes it INT_MAX. */
-int parts_sockets_with(const struct parts *parts, enum source source);
+int devices_sockets_with(const struct devices *devices, enum source source);
 
 #endif

@@ -1,4 +1,4 @@
-/* Measuring a node's energy: sampling the parts, and keeping the relays and the live figures. */
+/* Measuring a node's energy: sampling the devices, and keeping the relays and the live figures. */
 #include "energy/energy_state.h"
 
 #include "base/array.h"
@@ -35,7 +35,7 @@ struct energy *energy_create(const struct energy_config *config)
         struct sensor *sensor = &energy->set.sensors[i];
         int source = source_find(sensor->source);
         energy->has_gpus |= source == SOURCE_ACCEL || source == SOURCE_MODULE;
-        failed = parts_add(&energy->parts, sensor, 0);
+        failed = devices_add(&energy->devices, sensor, 0);
     }
     energy->grants.view = energy->has_gpus ? grants_take_view(config->root) : strdup("");
     energy->grants.changed = true;
@@ -55,7 +55,7 @@ void energy_destroy(struct energy *energy)
     free(energy->relays);
     free(energy->relayed_view);
     grants_clear(&energy->grants);
-    parts_clear(&energy->parts);
+    devices_clear(&energy->devices);
     sensor_set_clear(&energy->set);
     free(energy);
 }
@@ -67,11 +67,11 @@ const struct sensor_set *energy_sensors(const struct energy *energy)
 
 void energy_check_sockets(struct energy *energy)
 {
-    if (energy->sockets_checked || energy->parts.count == 0)
+    if (energy->sockets_checked || energy->devices.count == 0)
         return;
     energy->sockets_checked = true;
     /* Sensors under another root need not be this machine's. */
-    energy->parts.sockets = *energy->config.root ? 0 : topology_socket_count();
+    energy->devices.sockets = *energy->config.root ? 0 : topology_socket_count();
     energy->grants.changed = true;
 }
 
@@ -168,9 +168,9 @@ static void start(struct energy *energy, int64_t now_ns)
 {
     energy->owner = getpid();
     energy->start_ns = now_ns;
-    for (size_t i = 0; i < energy->parts.count; i++) {
-        failover_start(&energy->parts.items[i].failover, now_ns);
-        failover_sample(&energy->parts.items[i].failover, now_ns, true);
+    for (size_t i = 0; i < energy->devices.count; i++) {
+        failover_start(&energy->devices.items[i].failover, now_ns);
+        failover_sample(&energy->devices.items[i].failover, now_ns, true);
     }
     if (has_slow_sensor(energy))
         start_relay(energy, &energy->set);
@@ -182,16 +182,16 @@ static void start(struct energy *energy, int64_t now_ns)
 static void on_found(void *context, struct sensor *sensor)
 {
     struct energy *energy = context;
-    parts_add(&energy->parts, sensor, energy->start_ns);
+    devices_add(&energy->devices, sensor, energy->start_ns);
     energy->grants.changed = true;
 }
 
 static void on_read(void *context, const struct sensor *sensor, int error, uint64_t count,
                     int64_t read_ns)
 {
-    struct parts *parts = &((struct energy *)context)->parts;
-    for (size_t i = 0; i < parts->count; i++)
-        if (failover_take(&parts->items[i].failover, sensor, error, count, read_ns))
+    struct devices *devices = &((struct energy *)context)->devices;
+    for (size_t i = 0; i < devices->count; i++)
+        if (failover_take(&devices->items[i].failover, sensor, error, count, read_ns))
             return;
 }
 
@@ -200,48 +200,50 @@ static bool hear(struct energy *energy, struct relay *relay, int64_t deadline_ns
     return relay_receive(relay, &(struct relay_listener){energy, on_found, on_read}, deadline_ns);
 }
 
-static void rate(const struct energy *energy, struct part *part, int64_t end_ns)
+static void rate(const struct energy *energy, struct device *device, int64_t end_ns)
 {
-    const struct failover *failover = &part->failover;
+    const struct failover *failover = &device->failover;
     if (energy->surveying) {
         const struct meter *meter = failover_readable_meter(failover);
-        part->quality = meter ? QUALITY_GOOD : QUALITY_NONE;
-        part->integrated = meter && meter->sensor->power;
+        device->quality = meter ? QUALITY_GOOD : QUALITY_NONE;
+        device->integrated = meter && meter->sensor->power;
         return;
     }
-    part->quality = failover_fault(failover, end_ns).code ? QUALITY_FAULTY : QUALITY_GOOD;
+    device->quality = failover_fault(failover, end_ns).code ? QUALITY_FAULTY : QUALITY_GOOD;
     if (isnan(failover_joules(failover, 0)))
-        part->quality = QUALITY_NONE;
-    part->integrated = failover_is_integrated(failover);
+        device->quality = QUALITY_NONE;
+    device->integrated = failover_is_integrated(failover);
 }
 
-/* Returns whether the part's use may have to change. */
-static bool update_part(const struct energy *energy, struct part *part, bool all, int64_t end_ns)
+/* Returns whether the device's use may have to change. */
+static bool update_device(const struct energy *energy, struct device *device, bool all,
+                          int64_t end_ns)
 {
-    const struct failover *failover = &part->failover;
-    bool fresh = failover_sample(&part->failover, energy->sampled_ns, all);
+    const struct failover *failover = &device->failover;
+    bool fresh = failover_sample(&device->failover, energy->sampled_ns, all);
     double joules = failover_forecast(failover, energy->sampled_ns);
     /* What a GPU used before its library answered would be a spike. */
-    if (isnan(part->live_joules) && part->named && failover_meter(failover)->sensor->power)
-        part->unseen_joules = joules;
-    part->live_joules = isnan(joules) ? NAN : fmax(part->live_joules, joules - part->unseen_joules);
+    if (isnan(device->live_joules) && device->identified && failover_meter(failover)->sensor->power)
+        device->unseen_joules = joules;
+    device->live_joules =
+        isnan(joules) ? NAN : fmax(device->live_joules, joules - device->unseen_joules);
     if (!fresh && !all)
         return false;
-    struct part before = *part;
-    rate(energy, part, end_ns);
-    return part->quality != before.quality || part->integrated != before.integrated;
+    struct device before = *device;
+    rate(energy, device, end_ns);
+    return device->quality != before.quality || device->integrated != before.integrated;
 }
 
-static void add_up(const struct parts *parts, double sums[LIVE_COUNT])
+static void add_up(const struct devices *devices, double sums[LIVE_COUNT])
 {
     for (int i = 0; i < LIVE_COUNT; i++)
         sums[i] = NAN;
-    for (size_t i = 0; i < parts->count; i++) {
-        const struct part *part = &parts->items[i];
-        if (part_is_shown(part))
-            sums[part->source] = figure_add(sums[part->source], part->live_joules);
-        if (part_is_counted(part))
-            sums[LIVE_TOTAL] = figure_add(sums[LIVE_TOTAL], part->live_joules);
+    for (size_t i = 0; i < devices->count; i++) {
+        const struct device *device = &devices->items[i];
+        if (device_is_shown(device))
+            sums[device->source] = figure_add(sums[device->source], device->live_joules);
+        if (device_is_counted(device))
+            sums[LIVE_TOTAL] = figure_add(sums[LIVE_TOTAL], device->live_joules);
     }
 }
 
@@ -251,14 +253,14 @@ static void choose_again(struct energy *energy)
     static const int with_gpus[] = {SOURCE_ACCEL, SOURCE_MODULE, LIVE_TOTAL};
     double before[LIVE_COUNT], after[LIVE_COUNT];
     if (!energy->grants.changed) {
-        parts_choose(&energy->parts);
+        devices_choose(&energy->devices);
         return;
     }
     energy->grants.changed = false;
-    add_up(&energy->parts, before);
-    parts_grant(&energy->parts, &energy->grants);
-    parts_choose(&energy->parts);
-    add_up(&energy->parts, after);
+    add_up(&energy->devices, before);
+    devices_apply_access(&energy->devices, &energy->grants);
+    devices_choose(&energy->devices);
+    add_up(&energy->devices, after);
     for (size_t i = 0; i < sizeof with_gpus / sizeof *with_gpus; i++) {
         int live = with_gpus[i];
         energy->live_bias_joules[live] += figure_add(0, before[live]) - figure_add(0, after[live]);
@@ -268,12 +270,12 @@ static void choose_again(struct energy *energy)
 static void update(struct energy *energy, bool all, int64_t end_ns)
 {
     bool changed = energy->grants.changed;
-    for (size_t i = 0; i < energy->parts.count; i++)
-        changed |= update_part(energy, &energy->parts.items[i], all, end_ns);
+    for (size_t i = 0; i < energy->devices.count; i++)
+        changed |= update_device(energy, &energy->devices.items[i], all, end_ns);
     if (changed)
         choose_again(energy);
     double sums[LIVE_COUNT];
-    add_up(&energy->parts, sums);
+    add_up(&energy->devices, sums);
     for (int i = 0; i < LIVE_COUNT; i++) {
         double joules = sums[i] + energy->live_bias_joules[i];
         energy->live_joules[i] = isnan(joules) ? NAN : fmax(energy->live_joules[i], joules);
@@ -322,7 +324,7 @@ void energy_prepare_copy(struct energy *energy)
         energy_catch_up(energy);
 }
 
-const struct parts *energy_survey(struct energy *energy, int64_t patience_ns)
+const struct devices *energy_survey(struct energy *energy, int64_t patience_ns)
 {
     int64_t now_ns = clock_now_ns();
     energy->surveying = true;
@@ -333,13 +335,13 @@ const struct parts *energy_survey(struct energy *energy, int64_t patience_ns)
         while (!energy->relays[i].heard && hear(energy, &energy->relays[i], now_ns + patience_ns))
             continue;
     update(energy, true, 0);
-    return &energy->parts;
+    return &energy->devices;
 }
 
 bool energy_has_sensor(const struct energy *energy)
 {
-    for (size_t i = 0; i < energy->parts.count; i++)
-        if (energy->parts.items[i].quality != QUALITY_NONE)
+    for (size_t i = 0; i < energy->devices.count; i++)
+        if (energy->devices.items[i].quality != QUALITY_NONE)
             return true;
     for (size_t i = 0; i < energy->relay_count; i++)
         if (energy->relays[i].for_nvml)

@@ -40,8 +40,8 @@ void energy_prepare_copy(struct energy *energy);
 /* The longest time between samples that loses nothing. */
 int64_t energy_period_ns(const struct energy *energy);
 
-/* Live figures up to the last sample, or NAN if nothing is measured: the sum of the parts, and the
- * job's devices of one source. They never fall, and do not jump when a GPU turns out to be the
+/* Live figures up to the last sample, or NAN if nothing is measured: the sum of the devices, and
+ * the job's devices of one source. They never fall, and do not jump when a GPU turns out to be the
  * job's or another's. So with GPUs, use their differences: the record's totals may differ. */
 double energy_joules(const struct energy *energy);
 double energy_source_joules(const struct energy *energy, enum source source);
@@ -54,7 +54,7 @@ int energy_record(struct energy *energy, struct record *record);
 
 /* For a survey in place of a measurement: takes the GPUs to be this process's, and readable
  * sensors to be sound. With PATIENCE_NS above 0, tries the slow ones for that long at most. */
-const struct parts *energy_survey(struct energy *energy, int64_t patience_ns);
+const struct devices *energy_survey(struct energy *energy, int64_t patience_ns);
 
 /* After a survey: whether any sensor works, or may yet. */
 bool energy_has_sensor(const struct energy *energy);

@@ -20,34 +20,34 @@ static bool is_brief(const struct energy *energy)
     return !energy->surveying && energy->sampled_ns - energy->start_ns < BRIEF_NS;
 }
 
-/* A module that is counted makes the parts in it unnecessary. */
-static bool is_needed(const struct part *part)
+/* A module that is counted makes the devices in it unnecessary. */
+static bool is_needed(const struct device *device)
 {
-    return part_is_counted(part) || (part->source == SOURCE_NODE && part_is_shown(part));
+    return device_is_counted(device) || (device->source == SOURCE_NODE && device_is_shown(device));
 }
 
-static bool is_unreadable(const struct part *part)
+static bool is_unreadable(const struct device *device)
 {
-    for (size_t i = 0; i < part->failover.count; i++)
-        if (part->failover.members[i].meter.started || !part->failover.members[i].meter.error)
+    for (size_t i = 0; i < device->failover.count; i++)
+        if (device->failover.members[i].meter.started || !device->failover.members[i].meter.error)
             return false;
     return true;
 }
 
-/* Each part is put down to its best sensor's plugin, so that one remedy is offered for it. */
-static int explain_unreadable(const struct parts *parts, const struct sensor_plugin *plugin,
+/* Each device is put down to its best sensor's plugin, so that one remedy is offered for it. */
+static int explain_unreadable(const struct devices *devices, const struct sensor_plugin *plugin,
                               struct record *record, const char *host)
 {
     size_t found = 0, unreadable = 0;
     const struct meter *first = NULL;
-    for (size_t i = 0; i < parts->count; i++) {
-        const struct part *part = &parts->items[i];
-        const struct meter *best = &part->failover.members[0].meter;
-        if (best->sensor->plugin != plugin || !part_is_shown(part))
+    for (size_t i = 0; i < devices->count; i++) {
+        const struct device *device = &devices->items[i];
+        const struct meter *best = &device->failover.members[0].meter;
+        if (best->sensor->plugin != plugin || !device_is_shown(device))
             continue;
         found++;
-        unreadable += is_unreadable(part);
-        if (!first && is_unreadable(part) && part_is_counted(part))
+        unreadable += is_unreadable(device);
+        if (!first && is_unreadable(device) && device_is_counted(device))
             first = best;
     }
     if (!first)
@@ -78,7 +78,7 @@ static int explain_absent(const struct energy *energy, bool every_plugin, struct
                           const char *host)
 {
     if (!energy->config.plugins ||
-        (!every_plugin && parts_sockets_with(&energy->parts, SOURCE_PKG) > 0))
+        (!every_plugin && devices_sockets_with(&energy->devices, SOURCE_PKG) > 0))
         return 0;
     for (int i = 0; sensor_plugins[i]; i++) {
         const struct sensor_plugin *plugin = sensor_plugins[i];
@@ -101,13 +101,13 @@ static const char *find_gpu_trouble(const struct energy *energy, const struct re
     const struct nvml_census *census = relay->census;
     if (!relay->for_nvml || (census && !*census->failure))
         return NULL;
-    const struct grants_outline *outline = &energy->parts.outline;
+    const struct grants_outline *outline = &energy->devices.outline;
     bool needed = outline->some_nvidia &&
                   (outline->nvidia_files || (census ? !census->no_driver : !is_brief(energy)));
-    for (size_t i = 0; i < energy->parts.count; i++) { /* other sensors may cover them all */
-        const struct part *part = &energy->parts.items[i];
-        if ((part->source == SOURCE_ACCEL || part->source == SOURCE_MODULE) && !part->named &&
-            part_is_counted(part) && part->quality != QUALITY_NONE)
+    for (size_t i = 0; i < energy->devices.count; i++) { /* other sensors may cover them all */
+        const struct device *device = &energy->devices.items[i];
+        if ((device->source == SOURCE_ACCEL || device->source == SOURCE_MODULE) &&
+            !device->identified && device_is_counted(device) && device->quality != QUALITY_NONE)
             needed = false;
     }
     if (!needed && !needed_or_not)
@@ -119,28 +119,28 @@ static const char *find_gpu_trouble(const struct energy *energy, const struct re
                            "administrator runs: nvidia-smi --persistence-mode=1";
 }
 
-static int socket_count(const struct parts *parts)
+static int socket_count(const struct devices *devices)
 {
-    int seen = parts_sockets_with(parts, SOURCE_PKG);
-    return seen != INT_MAX && seen > parts->sockets ? seen : parts->sockets;
+    int seen = devices_sockets_with(devices, SOURCE_PKG);
+    return seen != INT_MAX && seen > devices->sockets ? seen : devices->sockets;
 }
 
 /* A source that no socket has is not missing: the report says what it covers. */
-static bool lacks_sockets(const struct parts *parts, enum source source)
+static bool lacks_sockets(const struct devices *devices, enum source source)
 {
-    bool any = source == SOURCE_PKG && parts_sockets_with(parts, source) > 0;
-    for (size_t i = 0; i < parts->count && source == SOURCE_RAM; i++)
-        any |= parts->items[i].source == source && part_is_counted(&parts->items[i]);
-    return any && parts_sockets_with(parts, source) < socket_count(parts);
+    bool any = source == SOURCE_PKG && devices_sockets_with(devices, source) > 0;
+    for (size_t i = 0; i < devices->count && source == SOURCE_RAM; i++)
+        any |= devices->items[i].source == source && device_is_counted(&devices->items[i]);
+    return any && devices_sockets_with(devices, source) < socket_count(devices);
 }
 
 int energy_explain(const struct energy *energy, bool every_plugin, struct record *record,
                    const char *host)
 {
-    const struct parts *parts = &energy->parts;
+    const struct devices *devices = &energy->devices;
     int failed = explain_absent(energy, every_plugin, record, host);
     for (int i = 0; sensor_plugins[i]; i++)
-        failed |= explain_unreadable(parts, sensor_plugins[i], record, host);
+        failed |= explain_unreadable(devices, sensor_plugins[i], record, host);
     for (size_t i = 0; i < energy->relay_count; i++) {
         const char *trouble = find_gpu_trouble(energy, &energy->relays[i], every_plugin);
         if (trouble)
@@ -148,11 +148,11 @@ int energy_explain(const struct energy *energy, bool every_plugin, struct record
                                       "nvml: GPUs are not measured: %s", trouble);
     }
     for (enum source source = 0; source < SOURCE_COUNT; source++)
-        if (lacks_sockets(parts, source))
+        if (lacks_sockets(devices, source))
             failed |= record_add_note(
                 record, host, "socket-missing", "only %d of %d sockets have a sensor for %s",
-                parts_sockets_with(parts, source), socket_count(parts), source_name(source));
-    if (parts->gpus_unsure)
+                devices_sockets_with(devices, source), socket_count(devices), source_name(source));
+    if (devices->gpus_unsure)
         failed |= record_add_note(
             record, host, "gpu-unsure",
             "the GPUs that the job was given could not be matched to sensors for certain, so "
@@ -160,49 +160,50 @@ int energy_explain(const struct energy *energy, bool every_plugin, struct record
     return failed;
 }
 
-/* A GPU is not named, so that the same trouble on many nodes makes one note. */
-static int explain_part(const struct energy *energy, const struct part *part, struct fault fault,
-                        struct record *record)
+/* A GPU is not identified, so that the same trouble on many nodes makes one note. */
+static int explain_device(const struct energy *energy, const struct device *device,
+                          struct fault fault, struct record *record)
 {
-    const struct meter *meter = failover_meter(&part->failover);
+    const struct meter *meter = failover_meter(&device->failover);
     const char *host = record->nodes->host, *source = meter->sensor->source;
-    const char *device = part->named ? "a GPU" : meter->sensor->device;
+    const char *name = device->identified ? "a GPU" : meter->sensor->device;
     if (!fault.code) {
-        const struct meter *failed = failover_failed_meter(&part->failover, &fault);
-        if (!failed || !is_needed(part))
+        const struct meter *failed = failover_failed_meter(&device->failover, &fault);
+        if (!failed || !is_needed(device))
             return 0;
         return record_add_note(
             record, host, "sensor-replaced", "%s: %s of %s %s; %s from %s took over",
-            failed->sensor->plugin->name, source, device, fault.phrase,
+            failed->sensor->plugin->name, source, name, fault.phrase,
             meter->sensor->power ? "readings of power" : "a counter", meter->sensor->plugin->name);
     }
     /* Cores and an integrated GPU stand still when they sleep. */
-    if (!part_is_shown(part) || (!is_needed(part) && strcmp(fault.code, "sensor-stuck") == 0))
+    if (!device_is_shown(device) || (!is_needed(device) && strcmp(fault.code, "sensor-stuck") == 0))
         return 0;
-    if (!meter->started && (is_unreadable(part) || (!part_is_counted(part) && is_brief(energy))))
+    if (!meter->started &&
+        (is_unreadable(device) || (!device_is_counted(device) && is_brief(energy))))
         return 0;
-    return record_add_note(
-        record, host, fault.code, "%s of %s %s; %s", source, device, fault.phrase,
-        part->quality == QUALITY_NONE ? "it is left out" : "its figure may be too low");
+    return record_add_note(record, host, fault.code, "%s of %s %s; %s", source, name, fault.phrase,
+                           device->quality == QUALITY_NONE ? "it is left out"
+                                                           : "its figure may be too low");
 }
 
-static int record_part(const struct energy *energy, const struct part *part, int64_t end_ns,
-                       struct record *record)
+static int record_device(const struct energy *energy, const struct device *device, int64_t end_ns,
+                         struct record *record)
 {
     struct record_node *node = record->nodes;
-    const struct sensor *sensor = failover_meter(&part->failover)->sensor;
-    struct fault fault = failover_fault(&part->failover, end_ns);
-    const char *device = sensor->device;
-    for (size_t i = 0; i < part->failover.count; i++) /* a module goes by its GPU's name */
-        if (part->named && part->failover.members[i].meter.sensor->gpu.vendor != GPU_NONE)
-            device = part->failover.members[i].meter.sensor->device;
-    node->lower_bound |= fault.code && part_is_counted(part);
-    if (record_add_reading(node, part->source, device, sensor->plugin->name,
-                           failover_joules(&part->failover, end_ns)) < 0)
+    const struct sensor *sensor = failover_meter(&device->failover)->sensor;
+    struct fault fault = failover_fault(&device->failover, end_ns);
+    const char *name = sensor->device;
+    for (size_t i = 0; i < device->failover.count; i++) /* a module goes by its GPU's name */
+        if (device->identified && device->failover.members[i].meter.sensor->gpu.vendor != GPU_NONE)
+            name = device->failover.members[i].meter.sensor->device;
+    node->lower_bound |= fault.code && device_is_counted(device);
+    if (record_add_reading(node, device->source, name, sensor->plugin->name,
+                           failover_joules(&device->failover, end_ns)) < 0)
         return -1;
-    node->readings[node->reading_count - 1].use = part->use;
-    node->readings[node->reading_count - 1].integrated = part->integrated;
-    return explain_part(energy, part, fault, record);
+    node->readings[node->reading_count - 1].use = device->use;
+    node->readings[node->reading_count - 1].integrated = device->integrated;
+    return explain_device(energy, device, fault, record);
 }
 
 static int record_estimate(struct record *record)
@@ -224,17 +225,18 @@ static int record_estimate(struct record *record)
 int energy_record(struct energy *energy, struct record *record)
 {
     struct record_node *node = record->nodes;
-    const struct parts *parts = &energy->parts;
+    const struct devices *devices = &energy->devices;
     int64_t end_ns = energy_catch_up(energy);
     int failed = energy_explain(energy, false, record, node->host);
-    for (size_t i = 0; i < parts->count && !failed; i++)
-        if (!parts->items[i].spare)
-            failed = record_part(energy, &parts->items[i], end_ns, record);
+    for (size_t i = 0; i < devices->count && !failed; i++)
+        if (!devices->items[i].redundant)
+            failed = record_device(energy, &devices->items[i], end_ns, record);
     if (failed)
         return -1;
-    bool has_cpu = parts_measure(parts, SOURCE_PKG) || parts_measure(parts, SOURCE_MODULE);
+    bool has_cpu =
+        devices_have_figure(devices, SOURCE_PKG) || devices_have_figure(devices, SOURCE_MODULE);
     node->lower_bound |=
-        !has_cpu || lacks_sockets(parts, SOURCE_PKG) || lacks_sockets(parts, SOURCE_RAM);
+        !has_cpu || lacks_sockets(devices, SOURCE_PKG) || lacks_sockets(devices, SOURCE_RAM);
     for (size_t i = 0; i < energy->relay_count; i++)
         node->lower_bound |= find_gpu_trouble(energy, &energy->relays[i], false) != NULL;
     node->lower_bound &= !isnan(totals_node_role(node, ROLE_COMPONENT));

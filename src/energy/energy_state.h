@@ -15,7 +15,7 @@ enum {
 struct energy {
     struct energy_config config;
     struct sensor_set set;
-    struct parts parts;
+    struct devices devices;
     bool uses_nvml, has_gpus, sockets_checked;
     bool surveying;
     pid_t owner; /* of the relays; 0 until the first sample */
