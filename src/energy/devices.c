@@ -89,17 +89,17 @@ static struct gpu *list_gpus(const struct devices *devices, size_t *count)
     return gpus;
 }
 
-void devices_apply_access(struct devices *devices, const struct grants *grants)
+void devices_apply_access(struct devices *devices, const struct gpu_access *access)
 {
     size_t count;
     struct gpu *gpus = list_gpus(devices, &count);
     bool *given = calloc(count + 1, sizeof *given);
-    devices->outline = grants_outline(grants);
-    devices->gpus_matched = given && !grants_match(grants, gpus, count, given);
+    devices->summary = gpu_access_summary(access);
+    devices->gpus_matched = given && !gpu_access_match(access, gpus, count, given);
     EACH_DEVICE (device, devices) {
         if (!has_gpu(device->source) || !given)
             continue;
-        device->given = !device->identified && devices->outline.some;
+        device->given = !device->identified && devices->summary.some;
         for (size_t i = 0; i < device->failover.count; i++)
             for (size_t j = 0; j < count; j++)
                 device->given |= given[j] && by_order(&sensor_of(device, i)->gpu, &gpus[j]) == 0;
@@ -218,7 +218,7 @@ void devices_choose(struct devices *devices)
     EACH_DEVICE (device, devices)
         if (has_gpu(device->source) && device_is_counted(device))
             devices->gpus_unsure |=
-                any_identified ? !devices->gpus_matched : devices->outline.narrowed;
+                any_identified ? !devices->gpus_matched : devices->summary.narrowed;
 }
 
 bool device_is_shown(const struct device *device)

@@ -35,7 +35,7 @@ struct devices {
     int sockets;       /* that the machine has, or 0 if unknown */
     bool gpus_unsure;  /* some GPUs count that the job may not have been given */
     bool gpus_matched; /* the job's variables could be matched to the identified GPUs */
-    struct grants_outline outline;
+    struct gpu_access_summary summary;
 };
 
 /* Adds SENSOR to the device that it measures, which is made if it is new. */
@@ -43,9 +43,9 @@ int devices_add(struct devices *devices, struct sensor *sensor, int64_t start_ns
 void devices_clear(struct devices *devices);
 
 /* Works out which devices the job was given. */
-void devices_apply_access(struct devices *devices, const struct grants *grants);
+void devices_apply_access(struct devices *devices, const struct gpu_access *access);
 
-/* Works out each device's use, from the qualities and the grants. */
+/* Works out each device's use, from the qualities and the access. */
 void devices_choose(struct devices *devices);
 
 /* Whether the device's joules are in the job's total; in that of its source. */

@@ -37,9 +37,9 @@ struct energy *energy_create(const struct energy_config *config)
         energy->has_gpus |= source == SOURCE_ACCEL || source == SOURCE_MODULE;
         failed = devices_add(&energy->devices, sensor, 0);
     }
-    energy->grants.view = energy->has_gpus ? grants_take_view(config->root) : strdup("");
-    energy->grants.changed = true;
-    if (failed || !energy->grants.view) {
+    energy->access.files = energy->has_gpus ? gpu_files_list(config->root) : strdup("");
+    energy->access.changed = true;
+    if (failed || !energy->access.files) {
         energy_destroy(energy);
         return NULL;
     }
@@ -53,8 +53,8 @@ void energy_destroy(struct energy *energy)
     for (size_t i = 0; i < energy->relay_count; i++)
         relay_close(&energy->relays[i]);
     free(energy->relays);
-    free(energy->relayed_view);
-    grants_clear(&energy->grants);
+    free(energy->relayed_files);
+    gpu_access_clear(&energy->access);
     devices_clear(&energy->devices);
     sensor_set_clear(&energy->set);
     free(energy);
@@ -72,7 +72,7 @@ void energy_check_sockets(struct energy *energy)
     energy->sockets_checked = true;
     /* Sensors under another root need not be this machine's. */
     energy->devices.sockets = *energy->config.root ? 0 : topology_socket_count();
-    energy->grants.changed = true;
+    energy->access.changed = true;
 }
 
 static bool make_sockets(int fds[2])
@@ -81,27 +81,27 @@ static bool make_sockets(int fds[2])
 }
 
 /* Whether a process with VIEW may open some of NVIDIA's GPUs, but not all. */
-static bool is_confined(const struct energy_config *config, const char *view)
+static bool is_confined(const struct energy_config *config, const char *files)
 {
-    size_t visible = grants_count_nvidia(view, NULL);
+    size_t visible = gpu_files_count_nvidia(files, NULL);
     return visible > 0 && visible < nvml_count_gpus(config->root);
 }
 
 /* A relay is worth its process only for a rank that is kept from some GPUs: the sampler may be kept
  * from others. It loads nothing unless the sampler takes it up. */
-int energy_lend(const struct energy_config *config)
+int energy_offer_gpus(const struct energy_config *config)
 {
     int fds[2];
-    char *view = config->plugins ? grants_take_view(config->root) : NULL;
-    if (!view || !*view || !make_sockets(fds)) {
-        free(view);
+    char *files = config->plugins ? gpu_files_list(config->root) : NULL;
+    if (!files || !*files || !make_sockets(fds)) {
+        free(files);
         return -1;
     }
-    send(fds[1], view, strlen(view) + 1, MSG_NOSIGNAL | MSG_DONTWAIT);
-    if (wants(config, &nvml_plugin) && is_confined(config, view))
+    send(fds[1], files, strlen(files) + 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+    if (wants(config, &nvml_plugin) && is_confined(config, files))
         relay_spawn_nvml(fds[1], config->root, true);
     close(fds[1]);
-    free(view);
+    free(files);
     return fds[0];
 }
 
@@ -115,31 +115,31 @@ static void add_relay(struct energy *energy, int fd, const struct sensor_set *se
         close(fd);
 }
 
-static char *receive_view(int fd)
+static char *receive_files(int fd)
 {
     ssize_t size = recv(fd, NULL, 0, MSG_PEEK | MSG_TRUNC | MSG_DONTWAIT);
-    char *view = size > 0 ? calloc(1, (size_t)size + 1) : NULL;
-    if (view)
-        recv(fd, view, (size_t)size, MSG_DONTWAIT);
-    return view;
+    char *files = size > 0 ? calloc(1, (size_t)size + 1) : NULL;
+    if (files)
+        recv(fd, files, (size_t)size, MSG_DONTWAIT);
+    return files;
 }
 
-void energy_follow(struct energy *energy, pid_t process, int lent)
+void energy_add_process(struct energy *energy, pid_t process, int offer)
 {
     if (!energy->has_gpus)
         return;
-    char *view = lent >= 0 ? receive_view(lent) : NULL, *joined;
-    const char *relayed = energy->relayed_view ? energy->relayed_view : energy->grants.view;
+    char *files = offer >= 0 ? receive_files(offer) : NULL, *joined;
+    const char *relayed = energy->relayed_files ? energy->relayed_files : energy->access.files;
     /* A sampler that saw no file may have looked before they were made, and sees all GPUs. */
-    if (view && energy->uses_nvml && grants_count_nvidia(view, relayed) > 0 &&
-        (strstr(relayed, "nvidia") || is_confined(&energy->config, view))) {
-        add_relay(energy, fcntl(lent, F_DUPFD_CLOEXEC, 0), NULL);
-        if (asprintf(&joined, "%s%s", relayed, view) >= 0) {
-            free(energy->relayed_view);
-            energy->relayed_view = joined;
+    if (files && energy->uses_nvml && gpu_files_count_nvidia(files, relayed) > 0 &&
+        (strstr(relayed, "nvidia") || is_confined(&energy->config, files))) {
+        add_relay(energy, fcntl(offer, F_DUPFD_CLOEXEC, 0), NULL);
+        if (asprintf(&joined, "%s%s", relayed, files) >= 0) {
+            free(energy->relayed_files);
+            energy->relayed_files = joined;
         }
     }
-    grants_follow(&energy->grants, process, view, clock_now_ns());
+    gpu_access_add_process(&energy->access, process, files, clock_now_ns());
 }
 
 /* SET is NULL for NVML. */
@@ -174,8 +174,8 @@ static void start(struct energy *energy, int64_t now_ns)
     }
     if (has_slow_sensor(energy))
         start_relay(energy, &energy->set);
-    const char *view = energy->grants.view;
-    if (energy->uses_nvml && (!strstr(view, "nvidia") || grants_count_nvidia(view, NULL) > 0))
+    const char *files = energy->access.files;
+    if (energy->uses_nvml && (!strstr(files, "nvidia") || gpu_files_count_nvidia(files, NULL) > 0))
         start_relay(energy, NULL);
 }
 
@@ -183,7 +183,7 @@ static void on_found(void *context, struct sensor *sensor)
 {
     struct energy *energy = context;
     devices_add(&energy->devices, sensor, energy->start_ns);
-    energy->grants.changed = true;
+    energy->access.changed = true;
 }
 
 static void on_read(void *context, const struct sensor *sensor, int error, uint64_t count,
@@ -252,13 +252,13 @@ static void choose_again(struct energy *energy)
 {
     static const int with_gpus[] = {SOURCE_ACCEL, SOURCE_MODULE, LIVE_TOTAL};
     double before[LIVE_COUNT], after[LIVE_COUNT];
-    if (!energy->grants.changed) {
+    if (!energy->access.changed) {
         devices_choose(&energy->devices);
         return;
     }
-    energy->grants.changed = false;
+    energy->access.changed = false;
     add_up(&energy->devices, before);
-    devices_apply_access(&energy->devices, &energy->grants);
+    devices_apply_access(&energy->devices, &energy->access);
     devices_choose(&energy->devices);
     add_up(&energy->devices, after);
     for (size_t i = 0; i < sizeof with_gpus / sizeof *with_gpus; i++) {
@@ -269,7 +269,7 @@ static void choose_again(struct energy *energy)
 
 static void update(struct energy *energy, bool all, int64_t end_ns)
 {
-    bool changed = energy->grants.changed;
+    bool changed = energy->access.changed;
     for (size_t i = 0; i < energy->devices.count; i++)
         changed |= update_device(energy, &energy->devices.items[i], all, end_ns);
     if (changed)
@@ -297,7 +297,7 @@ void energy_sample(struct energy *energy, int64_t now_ns)
     for (size_t i = 0, count = own_relay_count(energy); i < count; i++)
         while (hear(energy, &energy->relays[i], 0))
             update(energy, false, 0);
-    grants_review(&energy->grants, now_ns);
+    gpu_access_recheck(&energy->access, now_ns);
     update(energy, first, 0);
 }
 
@@ -328,7 +328,7 @@ const struct devices *energy_survey(struct energy *energy, int64_t patience_ns)
 {
     int64_t now_ns = clock_now_ns();
     energy->surveying = true;
-    energy_follow(energy, getpid(), -1);
+    energy_add_process(energy, getpid(), -1);
     if (patience_ns > 0)
         energy_sample(energy, now_ns);
     for (size_t i = 0; i < energy->relay_count; i++)

@@ -24,11 +24,11 @@ const struct sensor_set *energy_sensors(const struct energy *energy);
 void energy_check_sockets(struct energy *energy);
 
 /* For each wrapper, once its child runs: offers what only this rank is allowed to see.
- * Returns a descriptor for the sampler's energy_follow, which the caller closes, or -1. */
-int energy_lend(const struct energy_config *config);
+ * Returns a descriptor for the sampler's energy_add_process, which the caller closes, or -1. */
+int energy_offer_gpus(const struct energy_config *config);
 
 /* Tells of a process of the job, whose GPUs then count. LENT is -1, or stays the caller's. */
-void energy_follow(struct energy *energy, pid_t process, int lent);
+void energy_add_process(struct energy *energy, pid_t process, int offer);
 
 /* Never waits for a slow sensor. */
 void energy_sample(struct energy *energy, int64_t now_ns);

@@ -101,9 +101,9 @@ static const char *find_gpu_trouble(const struct energy *energy, const struct re
     const struct nvml_census *census = relay->census;
     if (!relay->for_nvml || (census && !*census->failure))
         return NULL;
-    const struct grants_outline *outline = &energy->devices.outline;
-    bool needed = outline->some_nvidia &&
-                  (outline->nvidia_files || (census ? !census->no_driver : !is_brief(energy)));
+    const struct gpu_access_summary *summary = &energy->devices.summary;
+    bool needed = summary->some_nvidia &&
+                  (summary->nvidia_files || (census ? !census->no_driver : !is_brief(energy)));
     for (size_t i = 0; i < energy->devices.count; i++) { /* other sensors may cover them all */
         const struct device *device = &energy->devices.items[i];
         if ((device->source == SOURCE_ACCEL || device->source == SOURCE_MODULE) &&

@@ -20,8 +20,8 @@ struct energy {
     bool surveying;
     pid_t owner; /* of the relays; 0 until the first sample */
     int64_t start_ns, sampled_ns;
-    struct grants grants;
-    char *relayed_view; /* the views of all NVML's relays, joined */
+    struct gpu_access access;
+    char *relayed_files; /* the views of all NVML's relays, joined */
     struct relay *relays;
     size_t relay_count;
     double live_joules[LIVE_COUNT], live_bias_joules[LIVE_COUNT];

@@ -234,14 +234,14 @@ void node_work(struct node *node)
 void node_rank_started(struct node *node, struct node_rank *rank, pid_t child, int lent)
 {
     rank->child = child;
-    energy_follow(node->energy, child, lent);
+    energy_add_process(node->energy, child, lent);
     if (!rank->attached)
         placement_follow(node->placement, rank->id, rank->rank, child);
 }
 
 void node_rank_attached(struct node *node, struct node_rank *rank)
 {
-    energy_follow(node->energy, rank->mpi_process, -1);
+    energy_add_process(node->energy, rank->mpi_process, -1);
     placement_follow(node->placement, rank->id, rank->rank, rank->mpi_process);
     refresh_cpu_time(rank);
     if (!rank->tally)

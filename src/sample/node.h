@@ -75,8 +75,8 @@ void node_destroy(struct node *node);
 struct node_rank *node_add_rank(struct node *node, int id);
 struct node_rank *node_find_rank(const struct node *node, int id);
 
-/* News of a rank. LENT is from its wrapper's energy_lend, and stays the caller's. The other three
- * follow the change to the rank's fields. */
+/* News of a rank. LENT is from its wrapper's energy_offer_gpus, and stays the caller's. The other
+ * three follow the change to the rank's fields. */
 void node_rank_started(struct node *node, struct node_rank *rank, pid_t child, int lent);
 void node_rank_attached(struct node *node, struct node_rank *rank);
 void node_rank_finalizing(struct node *node, struct node_rank *rank);

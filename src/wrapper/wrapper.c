@@ -161,7 +161,7 @@ static int end_stalled_job(struct wrapper *wrapper)
 static int supervise(struct wrapper *wrapper)
 {
     struct child *child = &wrapper->child;
-    int lent = energy_lend(&wrapper->job->energy);
+    int lent = energy_offer_gpus(&wrapper->job->energy);
     tell_sampler(wrapper, (struct channel_message){
                               .type = CHANNEL_STARTED, .value = child->pid, .fd = lent});
     if (lent >= 0)
