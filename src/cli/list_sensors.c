@@ -20,24 +20,24 @@ static const int64_t LIST_PATIENCE_NS = 15 * SECOND_NS, LAUNCH_PATIENCE_NS = SEC
 /* How long a counter may take to move, and how often it is looked at meanwhile. */
 static const int64_t STILL_NS = 500 * MILLISECOND_NS, STEP_NS = 10 * MILLISECOND_NS;
 
-struct survey {
+struct listing {
     struct utsname names;
     struct energy *energy;
     const struct devices *devices;
     struct record *remedies; /* has only notes */
 };
 
-static int survey_init(struct survey *survey, const struct energy_config *config)
+static int listing_init(struct listing *listing, const struct energy_config *config)
 {
-    *survey = (struct survey){.energy = energy_create(config), .remedies = record_create("", 0)};
-    uname(&survey->names);
-    return survey->energy && survey->remedies ? 0 : -1;
+    *listing = (struct listing){.energy = energy_create(config), .remedies = record_create("", 0)};
+    uname(&listing->names);
+    return listing->energy && listing->remedies ? 0 : -1;
 }
 
-static void survey_clear(struct survey *survey)
+static void listing_clear(struct listing *listing)
 {
-    energy_destroy(survey->energy);
-    record_destroy(survey->remedies);
+    energy_destroy(listing->energy);
+    record_destroy(listing->remedies);
 }
 
 enum {
@@ -117,14 +117,14 @@ static const struct meter *find_denied(const struct devices *devices,
     return NULL;
 }
 
-static void write_remedies(const struct survey *survey, FILE *out)
+static void write_remedies(const struct listing *listing, FILE *out)
 {
     const char *heading = "\nTo send to an administrator; where two plugins offer the same "
                           "sensors, one is enough:\n";
     for (int i = 0; sensor_plugins[i]; i++) {
         const struct sensor_plugin *plugin = sensor_plugins[i];
         const char *command = strstr(plugin->when_denied, "run: ");
-        if (!command || !find_denied(survey->devices, plugin))
+        if (!command || !find_denied(listing->devices, plugin))
             continue;
         fprintf(out, "%s  # %s, until the next boot\n", heading, plugin->name);
         write_remedy(out, "  ", command + strlen("run: "));
@@ -138,11 +138,12 @@ static void write_remedies(const struct survey *survey, FILE *out)
               out);
 }
 
-static void write_survey(const struct survey *survey, const struct energy_config *config, FILE *out)
+static void write_listing(const struct listing *listing, const struct energy_config *config,
+                          FILE *out)
 {
     struct columns columns = {out, 0};
-    const char *host = survey->names.nodename;
-    const struct devices *devices = survey->devices;
+    const char *host = listing->names.nodename;
+    const struct devices *devices = listing->devices;
     write_row(&columns,
               (const char *[]){"#Node", "Plugin", "Source", "Device", "State", "Use", "Covers"});
     for (size_t i = 0; i < devices->count; i++)
@@ -152,12 +153,12 @@ static void write_survey(const struct survey *survey, const struct energy_config
         write_row(&columns,
                   (const char *[]){host, "estimate", source_name(SOURCE_ESTIMATE), "cpu",
                                    "fallback", "shown", source_description(SOURCE_ESTIMATE)});
-    for (size_t i = 0; i < survey->remedies->note_count; i++) {
+    for (size_t i = 0; i < listing->remedies->note_count; i++) {
         fputs(i ? "- " : "\nNotes:\n- ", out);
-        escape_controls(out, survey->remedies->notes[i].text);
+        escape_controls(out, listing->remedies->notes[i].text);
         putc('\n', out);
     }
-    write_remedies(survey, out);
+    write_remedies(listing, out);
 }
 
 /* The first counter that would be counted and has not moved, or NULL. */
@@ -173,49 +174,49 @@ static const struct sensor *find_still_counter(const struct devices *devices)
 }
 
 /* That a counter can be read does not show that it counts. */
-static int check_counters(const struct survey *survey)
+static int check_counters(const struct listing *listing)
 {
-    for (int64_t waited_ns = 0; find_still_counter(survey->devices); waited_ns += STEP_NS) {
-        const struct sensor *sensor = find_still_counter(survey->devices);
+    for (int64_t waited_ns = 0; find_still_counter(listing->devices); waited_ns += STEP_NS) {
+        const struct sensor *sensor = find_still_counter(listing->devices);
         if (waited_ns >= STILL_NS)
-            return record_add_note(survey->remedies, survey->names.nodename, "sensor-stuck",
+            return record_add_note(listing->remedies, listing->names.nodename, "sensor-stuck",
                                    "%s: %s of %s did not advance in %g s; a counter that stays "
                                    "so gives way to its backup, or is left out",
                                    sensor->plugin->name, sensor->source, sensor->device,
                                    (double)STILL_NS * 1e-9);
         clock_sleep(STEP_NS);
-        energy_sample(survey->energy, clock_now_ns());
+        energy_sample(listing->energy, clock_now_ns());
     }
     return 0;
 }
 
-int survey_list(const struct energy_config *config, FILE *out)
+int list_sensors_print(const struct energy_config *config, FILE *out)
 {
-    struct survey survey;
-    int result = survey_init(&survey, config);
+    struct listing listing;
+    int result = listing_init(&listing, config);
     if (result == 0) {
-        energy_check_sockets(survey.energy);
-        survey.devices = energy_survey(survey.energy, LIST_PATIENCE_NS);
-        bool every_plugin = config->plugins != UINT_MAX || survey.devices->count == 0;
+        energy_check_sockets(listing.energy);
+        listing.devices = energy_inspect(listing.energy, LIST_PATIENCE_NS);
+        bool every_plugin = config->plugins != UINT_MAX || listing.devices->count == 0;
         result =
-            energy_explain(survey.energy, every_plugin, survey.remedies, survey.names.nodename);
-        result |= check_counters(&survey);
+            energy_explain(listing.energy, every_plugin, listing.remedies, listing.names.nodename);
+        result |= check_counters(&listing);
     }
     if (result == 0)
-        write_survey(&survey, config, out);
-    survey_clear(&survey);
+        write_listing(&listing, config, out);
+    listing_clear(&listing);
     return result;
 }
 
-static int refuse(const struct survey *survey, const struct launcher *launcher)
+static int refuse(const struct listing *listing, const struct launcher *launcher)
 {
     char reasons[2048] = "";
-    energy_explain(survey->energy, true, survey->remedies, survey->names.nodename);
-    for (size_t i = 0; i < survey->remedies->note_count; i++)
+    energy_explain(listing->energy, true, listing->remedies, listing->names.nodename);
+    for (size_t i = 0; i < listing->remedies->note_count; i++)
         snprintf(strchr(reasons, '\0'), sizeof reasons - strlen(reasons), "%s%s", i ? "; " : ": ",
-                 survey->remedies->notes[i].text);
+                 listing->remedies->notes[i].text);
     return refusal_announce(launcher, STATUS_REFUSED, "none of --plugins works on %s%s",
-                            survey->names.nodename, *reasons ? reasons : "; see --list");
+                            listing->names.nodename, *reasons ? reasons : "; see --list");
 }
 
 static bool has_readable_file(const struct sensor_set *set)
@@ -227,17 +228,17 @@ static bool has_readable_file(const struct sensor_set *set)
 }
 
 /* NVML is tried only if all depends on it, and by one rank of each node. */
-int survey_require(const struct energy_config *config, const struct launcher *launcher)
+int list_sensors_require(const struct energy_config *config, const struct launcher *launcher)
 {
     if (config->estimate)
         return 0;
-    struct survey survey;
+    struct listing listing;
     int status = 0;
-    if (survey_init(&survey, config) == 0 && !has_readable_file(energy_sensors(survey.energy))) {
-        energy_survey(survey.energy, launcher->local_rank <= 0 ? LAUNCH_PATIENCE_NS : 0);
-        if (!energy_has_sensor(survey.energy))
-            status = refuse(&survey, launcher);
+    if (listing_init(&listing, config) == 0 && !has_readable_file(energy_sensors(listing.energy))) {
+        energy_inspect(listing.energy, launcher->local_rank <= 0 ? LAUNCH_PATIENCE_NS : 0);
+        if (!energy_has_sensor(listing.energy))
+            status = refuse(&listing, launcher);
     }
-    survey_clear(&survey);
+    listing_clear(&listing);
     return status;
 }

@@ -8,9 +8,9 @@
 #include <stdio.h>
 
 /* Writes each sensor, whether it is readable, and the remedies. Returns -1 if memory runs out. */
-int survey_list(const struct energy_config *config, FILE *out);
+int list_sensors_print(const struct energy_config *config, FILE *out);
 
 /* Returns 0 if CONFIG will yield a figure, or else refuses the job and returns the status. */
-int survey_require(const struct energy_config *config, const struct launcher *launcher);
+int list_sensors_require(const struct energy_config *config, const struct launcher *launcher);
 
 #endif

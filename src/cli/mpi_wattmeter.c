@@ -32,7 +32,7 @@ static int run(const struct options *options, const struct launcher *launcher)
     log_configure(options->verbosity, launcher->rank);
     int status = output_check(options, &job.launcher);
     if (status == 0)
-        status = survey_require(&job.energy, launcher);
+        status = list_sensors_require(&job.energy, launcher);
     return status ? status : wrapper_run(&job);
 }
 
@@ -41,7 +41,7 @@ static int inform(const struct options *options, const struct launcher *launcher
 {
     int result = 0;
     if (options->action == ACTION_LIST && launcher->local_rank <= 0)
-        result = survey_list(&options->energy, stdout);
+        result = list_sensors_print(&options->energy, stdout);
     else if (options->action == ACTION_HELP && launcher->rank == 0)
         options_print_help(stdout);
     else if (options->action == ACTION_VERSION && launcher->rank == 0)

@@ -150,7 +150,7 @@ static void start_relay(struct energy *energy, struct sensor_set *set)
         if (set)
             relay_spawn(fds[1], set);
         else
-            relay_spawn_nvml(fds[1], energy->config.root, energy->surveying);
+            relay_spawn_nvml(fds[1], energy->config.root, energy->inspecting);
         close(fds[1]);
     }
     add_relay(energy, fds[0], set);
@@ -195,15 +195,15 @@ static void on_read(void *context, const struct sensor *sensor, int error, uint6
             return;
 }
 
-static bool hear(struct energy *energy, struct relay *relay, int64_t deadline_ns)
+static bool receive(struct energy *energy, struct relay *relay, int64_t deadline_ns)
 {
     return relay_receive(relay, &(struct relay_listener){energy, on_found, on_read}, deadline_ns);
 }
 
-static void rate(const struct energy *energy, struct device *device, int64_t end_ns)
+static void rate_quality(const struct energy *energy, struct device *device, int64_t end_ns)
 {
     const struct failover *failover = &device->failover;
-    if (energy->surveying) {
+    if (energy->inspecting) {
         const struct meter *meter = failover_readable_meter(failover);
         device->quality = meter ? QUALITY_GOOD : QUALITY_NONE;
         device->integrated = meter && meter->sensor->power;
@@ -230,7 +230,7 @@ static bool update_device(const struct energy *energy, struct device *device, bo
     if (!fresh && !all)
         return false;
     struct device before = *device;
-    rate(energy, device, end_ns);
+    rate_quality(energy, device, end_ns);
     return device->quality != before.quality || device->integrated != before.integrated;
 }
 
@@ -295,7 +295,7 @@ void energy_sample(struct energy *energy, int64_t now_ns)
     if (first)
         start(energy, now_ns);
     for (size_t i = 0, count = own_relay_count(energy); i < count; i++)
-        while (hear(energy, &energy->relays[i], 0))
+        while (receive(energy, &energy->relays[i], 0))
             update(energy, false, 0);
     gpu_access_recheck(&energy->access, now_ns);
     update(energy, first, 0);
@@ -311,7 +311,8 @@ int64_t energy_catch_up(struct energy *energy)
     }
     int64_t deadline_ns = clock_now_ns() + LAST_READING_NS;
     for (struct relay *relay = energy->relays; relay != energy->relays + count; relay++)
-        while (relay->prompt && relay->answered != relay->asked && hear(energy, relay, deadline_ns))
+        while (relay->prompt && relay->answered != relay->asked &&
+               receive(energy, relay, deadline_ns))
             update(energy, false, 0);
     int64_t end_ns = count == energy->relay_count ? energy->sampled_ns : 0;
     update(energy, true, end_ns);
@@ -324,15 +325,16 @@ void energy_prepare_copy(struct energy *energy)
         energy_catch_up(energy);
 }
 
-const struct devices *energy_survey(struct energy *energy, int64_t patience_ns)
+const struct devices *energy_inspect(struct energy *energy, int64_t patience_ns)
 {
     int64_t now_ns = clock_now_ns();
-    energy->surveying = true;
+    energy->inspecting = true;
     energy_add_process(energy, getpid(), -1);
     if (patience_ns > 0)
         energy_sample(energy, now_ns);
     for (size_t i = 0; i < energy->relay_count; i++)
-        while (!energy->relays[i].heard && hear(energy, &energy->relays[i], now_ns + patience_ns))
+        while (!energy->relays[i].heard &&
+               receive(energy, &energy->relays[i], now_ns + patience_ns))
             continue;
     update(energy, true, 0);
     return &energy->devices;

@@ -52,11 +52,11 @@ double energy_source_joules(const struct energy *energy, enum source source);
  * and never in a forked copy. */
 int energy_record(struct energy *energy, struct record *record);
 
-/* For a survey in place of a measurement: takes the GPUs to be this process's, and readable
+/* For a listing in place of a measurement: takes the GPUs to be this process's, and readable
  * sensors to be sound. With PATIENCE_NS above 0, tries the slow ones for that long at most. */
-const struct devices *energy_survey(struct energy *energy, int64_t patience_ns);
+const struct devices *energy_inspect(struct energy *energy, int64_t patience_ns);
 
-/* After a survey: whether any sensor works, or may yet. */
+/* After a listing: whether any sensor works, or may yet. */
 bool energy_has_sensor(const struct energy *energy);
 
 /* Adds to RECORD the notes on what is needed but absent or unreadable, each with its remedy.

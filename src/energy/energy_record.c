@@ -17,7 +17,7 @@ static const int64_t BRIEF_NS = SECOND_NS;
 
 static bool is_brief(const struct energy *energy)
 {
-    return !energy->surveying && energy->sampled_ns - energy->start_ns < BRIEF_NS;
+    return !energy->inspecting && energy->sampled_ns - energy->start_ns < BRIEF_NS;
 }
 
 /* A module that is counted makes the devices in it unnecessary. */

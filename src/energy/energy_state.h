@@ -17,7 +17,7 @@ struct energy {
     struct sensor_set set;
     struct devices devices;
     bool uses_nvml, has_gpus, sockets_checked;
-    bool surveying;
+    bool inspecting;
     pid_t owner; /* of the relays; 0 until the first sample */
     int64_t start_ns, sampled_ns;
     struct gpu_access access;

@@ -150,7 +150,7 @@ static bool keep_only(int fd)
     return listed && open("/dev/null", O_RDWR) == 0 && dup2(0, 1) == 1 && dup2(0, 2) == 2;
 }
 
-static void settle_in(int fd)
+static void set_up_process(int fd)
 {
     uint32_t first_request;
     pthread_t thread;
@@ -175,7 +175,7 @@ static bool become_relay(int fd, bool orphan)
     if (pid == 0) {
         if (orphan && fork() != 0)
             _exit(0);
-        settle_in(fd);
+        set_up_process(fd);
         return true;
     }
     if (orphan && pid > 0)
