@@ -73,8 +73,8 @@ static void write_device(struct columns *columns, const char *host, const struct
         snprintf(covers, sizeof covers, "%s%s", source_description(device->source),
                  sensor->power ? ", integrated from power" : "");
         write_row(columns,
-                  (const char *[]){host, sensor->plugin->name, sensor->source, sensor->device,
-                                   meter->error ? "unreadable" : "readable",
+                  (const char *[]){host, sensor->plugin->name, source_name(sensor->source),
+                                   sensor->device, meter->error ? "unreadable" : "readable",
                                    name_use(device, meter), covers});
     }
 }
@@ -182,8 +182,8 @@ static int check_counters(const struct listing *listing)
             return record_add_note(listing->remedies, listing->names.nodename, "sensor-stuck",
                                    "%s: %s of %s did not advance in %g s; a counter that stays "
                                    "so gives way to its backup, or is left out",
-                                   sensor->plugin->name, sensor->source, sensor->device,
-                                   (double)STILL_NS * 1e-9);
+                                   sensor->plugin->name, source_name(sensor->source),
+                                   sensor->device, (double)STILL_NS * 1e-9);
         clock_sleep(STEP_NS);
         energy_sample(listing->energy, clock_now_ns());
     }

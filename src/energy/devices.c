@@ -14,39 +14,33 @@ static const struct sensor *sensor_of(const struct device *device, size_t index)
     return device->failover.members[index].meter.sensor;
 }
 
-static bool measures(const struct sensor *sensor, enum source source, const struct device *device)
+static bool measures(const struct sensor *sensor, const struct device *device)
 {
-    if (source != device->source || sensor->pooled != device->pooled)
+    if (sensor->source != device->source || sensor->pooled != device->pooled)
         return false;
-    if (source == SOURCE_MODULE && !device->pooled)
+    if (device->source == SOURCE_MODULE && !device->pooled)
         return sensor->socket == device->socket;
     return strcmp(sensor->device, sensor_of(device, 0)->device) == 0;
 }
 
-static bool has_gpu(enum source source)
-{
-    return source == SOURCE_ACCEL || source == SOURCE_MODULE;
-}
-
 int devices_add(struct devices *devices, struct sensor *sensor, int64_t start_ns)
 {
-    enum source source = (enum source)source_find(sensor->source);
     struct device *found = NULL;
     EACH_DEVICE (device, devices)
-        if (measures(sensor, source, device))
+        if (measures(sensor, device))
             found = device;
     if (!found) {
         found = ARRAY_APPEND(devices->items, devices->count);
         if (!found)
             return -1;
-        *found = (struct device){.source = source,
+        *found = (struct device){.source = sensor->source,
                                  .socket = sensor->socket,
                                  .pooled = sensor->pooled,
                                  .given = true,
                                  .live_joules = NAN};
         failover_start(&found->failover, start_ns);
     }
-    found->identified |= has_gpu(source) && sensor->gpu.vendor != GPU_NONE;
+    found->identified |= is_gpu_source(sensor->source) && sensor->gpu.vendor != GPU_NONE;
     if (failover_add(&found->failover, sensor) == 0)
         return 0;
     devices->count -= found->failover.count == 0;
@@ -97,7 +91,7 @@ void devices_apply_access(struct devices *devices, const struct gpu_access *acce
     devices->summary = gpu_access_summary(access);
     devices->gpus_matched = given && !gpu_access_match(access, gpus, count, given);
     EACH_DEVICE (device, devices) {
-        if (!has_gpu(device->source) || !given)
+        if (!is_gpu_source(device->source) || !given)
             continue;
         device->given = !device->identified && devices->summary.some;
         for (size_t i = 0; i < device->failover.count; i++)
@@ -155,15 +149,15 @@ static void choose_pool(struct devices *devices, enum source source)
                  singles = find_group(devices, source, false);
     if (pool.count == 0 || singles.count == 0)
         return;
-    if (!has_gpu(source) && singles.quality == QUALITY_GOOD &&
+    if (!is_gpu_source(source) && singles.quality == QUALITY_GOOD &&
         (int)singles.count < devices->sockets)
         singles.quality = QUALITY_FAULTY;
     bool better = pool.quality > singles.quality || singles.quality == QUALITY_NONE ||
                   (pool.quality == QUALITY_GOOD && singles.integrated);
-    if (has_gpu(source) && (!singles.given || singles.count != pool.count))
+    if (is_gpu_source(source) && (!singles.given || singles.count != pool.count))
         better = false;
     /* Nor can they leave out the sockets that lie in modules. */
-    if (!has_gpu(source) && singles.quality != QUALITY_NONE &&
+    if (!is_gpu_source(source) && singles.quality != QUALITY_NONE &&
         find_group(devices, SOURCE_MODULE, false).count > 0)
         better = false;
     EACH_DEVICE (device, devices)
@@ -216,7 +210,7 @@ void devices_choose(struct devices *devices)
                 device->use = READING_CONTAINED;
     }
     EACH_DEVICE (device, devices)
-        if (has_gpu(device->source) && device_is_counted(device))
+        if (is_gpu_source(device->source) && device_is_counted(device))
             devices->gpus_unsure |=
                 any_identified ? !devices->gpus_matched : devices->summary.narrowed;
 }

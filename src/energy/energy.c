@@ -33,8 +33,7 @@ struct energy *energy_create(const struct energy_config *config)
         wants(config, &nvml_plugin) && nvml_is_present(config->root);
     for (size_t i = 0; i < energy->set.count && !failed; i++) {
         struct sensor *sensor = &energy->set.sensors[i];
-        int source = source_find(sensor->source);
-        energy->has_gpus |= source == SOURCE_ACCEL || source == SOURCE_MODULE;
+        energy->has_gpus |= is_gpu_source(sensor->source);
         failed = devices_add(&energy->devices, sensor, 0);
     }
     energy->access.files = energy->has_gpus ? gpu_files_list(config->root) : strdup("");

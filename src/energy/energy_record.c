@@ -106,8 +106,8 @@ static const char *find_gpu_trouble(const struct energy *energy, const struct re
                   (summary->nvidia_files || (census ? !census->no_driver : !is_brief(energy)));
     for (size_t i = 0; i < energy->devices.count; i++) { /* other sensors may cover them all */
         const struct device *device = &energy->devices.items[i];
-        if ((device->source == SOURCE_ACCEL || device->source == SOURCE_MODULE) &&
-            !device->identified && device_is_counted(device) && device->quality != QUALITY_NONE)
+        if (is_gpu_source(device->source) && !device->identified && device_is_counted(device) &&
+            device->quality != QUALITY_NONE)
             needed = false;
     }
     if (!needed && !needed_or_not)
@@ -165,7 +165,7 @@ static int explain_device(const struct energy *energy, const struct device *devi
                           struct fault fault, struct record *record)
 {
     const struct meter *meter = failover_meter(&device->failover);
-    const char *host = record->nodes->host, *source = meter->sensor->source;
+    const char *host = record->nodes->host, *source = source_name(device->source);
     const char *name = device->identified ? "a GPU" : meter->sensor->device;
     if (!fault.code) {
         const struct meter *failed = failover_failed_meter(&device->failover, &fault);

@@ -34,8 +34,8 @@ static double wrap_seconds(const struct sensor *sensor)
 
 static double impossible_watts(const struct sensor *sensor)
 {
-    return sensor->pooled || strcmp(sensor->source, "energy-node") == 0 ? IMPOSSIBLE_NODE_WATTS
-                                                                        : IMPOSSIBLE_WATTS;
+    return sensor->pooled || sensor->source == SOURCE_NODE ? IMPOSSIBLE_NODE_WATTS
+                                                           : IMPOSSIBLE_WATTS;
 }
 
 int64_t meter_period_ns(const struct sensor *sensor)

@@ -202,8 +202,8 @@ static void log_sensors(const struct node *node)
 {
     const struct sensor_set *set = energy_sensors(node->energy);
     for (const struct sensor *sensor = set->sensors; sensor != set->sensors + set->count; sensor++)
-        log_verbose(1, "%s of %s at %s: %s", sensor->source, sensor->device, sensor->path,
-                    sensor->error ? strerror(sensor->error) : "readable");
+        log_verbose(1, "%s of %s at %s: %s", source_name(sensor->source), sensor->device,
+                    sensor->path, sensor->error ? strerror(sensor->error) : "readable");
 }
 
 static void run(const struct job *job, int listener, int connection)

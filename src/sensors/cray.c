@@ -33,7 +33,7 @@ static int cray_read(struct sensor *sensor, uint64_t *count)
     return sysfs_parse_number(text, count);
 }
 
-static int add_counter(const char *root, const char *file, const char *source, const char *name,
+static int add_counter(const char *root, const char *file, enum source source, const char *name,
                        struct sensor_set *set)
 {
     char path[PATH_MAX], device[SENSOR_NAME_SIZE];
@@ -45,18 +45,18 @@ static int add_counter(const char *root, const char *file, const char *source, c
                                                      .device = device,
                                                      .path = path,
                                                      .socket = -1,
-                                                     .pooled = strcmp(file, "energy") != 0,
+                                                     .pooled = source != SOURCE_NODE,
                                                      .joules_per_count = 1,
                                                      .period_ns = PERIOD_NS});
 }
 
-static double joules_since_startup(struct sensor_set *set, const char *source)
+static double joules_since_startup(struct sensor_set *set, enum source source)
 {
     double joules = 0;
     uint64_t count;
     for (size_t i = 0; i < set->count; i++) {
         struct sensor *sensor = &set->sensors[i];
-        if (sensor->plugin == &cray_plugin && strcmp(sensor->source, source) == 0 &&
+        if (sensor->plugin == &cray_plugin && sensor->source == source &&
             cray_read(sensor, &count) == 0)
             joules += (double)count;
     }
@@ -67,14 +67,14 @@ static double joules_since_startup(struct sensor_set *set, const char *source)
  * used more than the whole node, and would not have without the CPUs. */
 static void find_modules(struct sensor_set *set)
 {
-    double accel = joules_since_startup(set, "energy-accel");
-    double cpu = joules_since_startup(set, "energy-pkg");
-    double rest = joules_since_startup(set, "energy-node") - accel;
+    double accel = joules_since_startup(set, SOURCE_ACCEL);
+    double cpu = joules_since_startup(set, SOURCE_PKG);
+    double rest = joules_since_startup(set, SOURCE_NODE) - accel;
     if (cpu >= accel || rest <= 0 || rest >= cpu)
         return;
     for (size_t i = 0; i < set->count; i++)
-        if (set->sensors[i].pooled && strcmp(set->sensors[i].source, "energy-accel") == 0)
-            set->sensors[i].source = "energy-module";
+        if (set->sensors[i].pooled && set->sensors[i].source == SOURCE_ACCEL)
+            set->sensors[i].source = SOURCE_MODULE;
 }
 
 static int cray_discover(const char *root, struct sensor_set *set)
@@ -84,14 +84,14 @@ static int cray_discover(const char *root, struct sensor_set *set)
         return 0;
     struct sysfs_list files;
     int failed = sysfs_list(&files, path, "accel[0-9]*_energy");
-    failed |= add_counter(root, "energy", "energy-node", "node", set);
-    failed |= add_counter(root, "cpu_energy", "energy-pkg", "all-packages", set);
-    failed |= add_counter(root, "memory_energy", "energy-ram", "all-packages", set);
+    failed |= add_counter(root, "energy", SOURCE_NODE, "node", set);
+    failed |= add_counter(root, "cpu_energy", SOURCE_PKG, "all-packages", set);
+    failed |= add_counter(root, "memory_energy", SOURCE_RAM, "all-packages", set);
     if (files.count == 0)
-        failed |= add_counter(root, "accel_energy", "energy-accel", "accel", set);
+        failed |= add_counter(root, "accel_energy", SOURCE_ACCEL, "accel", set);
     for (size_t i = 0; i < files.count && !failed; i++) {
         const char *file = files.entries[i]->d_name;
-        failed = add_counter(root, file, "energy-accel", file, set);
+        failed = add_counter(root, file, SOURCE_ACCEL, file, set);
     }
     sysfs_list_clear(&files);
     if (!failed)

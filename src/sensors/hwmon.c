@@ -1,9 +1,9 @@
 /* Sensors in /sys/class/hwmon.
  *
  * Nothing there says what a channel covers, so only the drivers in the table below are used. */
+#include "base/number.h"
 #include "base/sysfs.h"
 #include "sensors/sensor.h"
-#include "base/number.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,7 +46,7 @@ static const char *text_of(const char *path, char text[SENSOR_NAME_SIZE])
 }
 
 /* Adds the sensor, at the first of two files that exists. */
-static int add(struct chip *chip, const char *source, const char *file, const char *other_file)
+static int add(struct chip *chip, enum source source, const char *file, const char *other_file)
 {
     if (access(attribute(chip, file), F_OK) < 0 &&
         (!other_file || access(attribute(chip, other_file), F_OK) < 0))
@@ -57,7 +57,7 @@ static int add(struct chip *chip, const char *source, const char *file, const ch
 }
 
 /* An average misses less between readings than an instant value. */
-static int add_power(struct chip *chip, const char *source)
+static int add_power(struct chip *chip, enum source source)
 {
     return add(chip, source, "power1_average", "power1_input");
 }
@@ -84,7 +84,7 @@ static int add_amd_energy(struct chip *chip)
         const char *name = labels.entries[i]->d_name, *label = text_of(attribute(chip, name), text);
         put_on_socket(chip, number_take(&label, "Esocket"));
         snprintf(file, sizeof file, "energy%d_input", number_take(&name, "energy"));
-        failed = chip->sensor.socket < 0 ? 0 : add(chip, "energy-pkg", file, NULL);
+        failed = chip->sensor.socket < 0 ? 0 : add(chip, SOURCE_PKG, file, NULL);
     }
     sysfs_list_clear(&labels);
     return failed;
@@ -94,30 +94,31 @@ static int add_amd_energy(struct chip *chip)
 static int add_hsmp(struct chip *chip)
 {
     put_on_socket(chip, chip->ordinal);
-    return add_power(chip, "energy-pkg");
+    return add_power(chip, SOURCE_PKG);
 }
 
 /* A further meter could be another power supply, or another view of the same: it is left out. */
 static int add_node_meter(struct chip *chip)
 {
     for (size_t i = 0; i < chip->set->count; i++)
-        if (strcmp(chip->set->sensors[i].source, "energy-node") == 0)
+        if (chip->set->sensors[i].source == SOURCE_NODE)
             return 0;
     if (sysfs_read_index(attribute(chip, "power1_is_battery"), 0))
         return 0;
     strcpy(chip->device, "node");
     chip->sensor.period_ns = ACPI_PERIOD_NS;
-    return add_power(chip, "energy-node");
+    return add_power(chip, SOURCE_NODE);
 }
 
 /* NVIDIA's Grace has an ACPI meter for each rail. Those that are not named here lie inside. */
 static int add_acpi_meter(struct chip *chip)
 {
     static const struct {
-        const char *label, *source;
-    } rails[] = {{"Module Power Socket ", "energy-module"},
-                 {"Grace Power Socket ", "energy-pkg"},
-                 {"CPU Power Socket ", "energy-cores"}};
+        const char *label;
+        enum source source;
+    } rails[] = {{"Module Power Socket ", SOURCE_MODULE},
+                 {"Grace Power Socket ", SOURCE_PKG},
+                 {"CPU Power Socket ", SOURCE_CORES}};
     char text[SENSOR_NAME_SIZE];
     const char *label = text_of(attribute(chip, "power1_oem_info"), text);
     if (!strcasestr(label, "socket"))
@@ -126,7 +127,7 @@ static int add_acpi_meter(struct chip *chip)
         int socket = number_take(&label, rails[i].label);
         if (socket >= 0) {
             put_on_socket(chip, socket);
-            if (strcmp(rails[i].source, "energy-module") == 0)
+            if (rails[i].source == SOURCE_MODULE)
                 snprintf(chip->device, sizeof chip->device, "module-%d", socket);
             return add_power(chip, rails[i].source);
         }
@@ -186,18 +187,18 @@ static int add_amdgpu(struct chip *chip)
     /* Only a CPU with graphics has a north bridge, and its power is the whole socket's. */
     if (strcmp(text_of(attribute(chip, "in1_label"), text), "vddnb") == 0) {
         put_on_socket(chip, 0);
-        return add_power(chip, "energy-pkg");
+        return add_power(chip, SOURCE_PKG);
     }
     if (gpu->model == MI300A) {
         chip->sensor.socket = sysfs_read_index(device_attribute(chip, "numa_node"), chip->ordinal);
-        return add_power(chip, "energy-module");
+        return add_power(chip, SOURCE_MODULE);
     }
     if (gpu->model == MI250 || gpu->model == MI250X)
         pair_dies(chip);
     /* One with no sensor is added too: it has a number among the GPUs, and may be missed. */
     if (access(attribute(chip, "power1_average"), F_OK) < 0)
         attribute(chip, "power1_input");
-    chip->sensor.source = "energy-accel";
+    chip->sensor.source = SOURCE_ACCEL;
     chip->sensor.power = true;
     return sensor_set_add_file(chip->set, &chip->sensor);
 }
@@ -208,7 +209,7 @@ static int add_intel_gpu(struct chip *chip)
     if (identify_gpu(chip, GPU_INTEL) < 0)
         return -1;
     chip->sensor.gpu.split = true;
-    return add(chip, "energy-accel", "energy1_input", "energy2_input");
+    return add(chip, SOURCE_ACCEL, "energy1_input", "energy2_input");
 }
 
 static const struct {

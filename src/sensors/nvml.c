@@ -157,7 +157,7 @@ int nvml_add_sensors(const struct nvml_census *census, struct sensor_set *set)
         char path[] = NVML_LIBRARY;
         struct sensor sensor = {
             .plugin = &nvml_plugin,
-            .source = found.socket >= 0 && !power ? "energy-module" : "energy-accel",
+            .source = found.socket >= 0 && !power ? SOURCE_MODULE : SOURCE_ACCEL,
             .device = found.uuid,
             .path = path,
             .socket = found.socket,

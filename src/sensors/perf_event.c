@@ -1,9 +1,9 @@
 /* RAPL energy counters, through the "power" unit of perf_event_open(2).
  *
  * They are the counters that powercap shows, behind a separate permission. */
+#include "base/number.h"
 #include "base/sysfs.h"
 #include "sensors/sensor.h"
-#include "base/number.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -19,9 +19,9 @@
  * this much is used: half the range of AMD's. */
 static const double UNREAD_JOULES = 32768;
 
-/* The kernel's names for the events are also those of their sources. */
-static const char *const events[] = {"energy-pkg", "energy-cores", "energy-gpu", "energy-ram",
-                                     "energy-psys"};
+/* The kernel's name for each event is the name of its source. */
+static const enum source sources[] = {SOURCE_PKG, SOURCE_CORES, SOURCE_GPU, SOURCE_RAM,
+                                      SOURCE_PSYS};
 
 /* A CPU on which the kernel reads one socket's or die's counters. */
 struct place {
@@ -99,12 +99,13 @@ static bool read_event(const struct pmu *pmu, const char *event, uint64_t *confi
     return !*end && *scale > 1e-14 && *scale <= 1;
 }
 
-static int add_event(const struct pmu *pmu, const char *event, struct sensor_set *set)
+static int add_event(const struct pmu *pmu, enum source source, struct sensor_set *set)
 {
+    const char *event = source_name(source);
     struct perf_event_attr attributes = {.type = (uint32_t)pmu->type, .size = PERF_ATTR_SIZE_VER0};
     char path[PATH_MAX], device[SENSOR_NAME_SIZE] = "platform";
     struct sensor sensor = {
-        .plugin = &perf_event_plugin, .source = event, .device = device, .path = path};
+        .plugin = &perf_event_plugin, .source = source, .device = device, .path = path};
     uint64_t config;
     if (!read_event(pmu, event, &config, &sensor.joules_per_count))
         return 0;
@@ -112,7 +113,7 @@ static int add_event(const struct pmu *pmu, const char *event, struct sensor_set
     sensor.range = (uint64_t)(UNREAD_JOULES / sensor.joules_per_count);
     sysfs_path(path, "%s" PMU "/events/%s", pmu->root, event);
     /* Every socket offers psys, and nothing says that they add up. */
-    bool platform = strcmp(event, "energy-psys") == 0, dies = has_dies(pmu);
+    bool platform = source == SOURCE_PSYS, dies = has_dies(pmu);
     for (size_t i = 0; i < pmu->place_count && (i == 0 || !platform); i++) {
         const struct place *place = &pmu->places[i];
         sensor.socket = platform ? -1 : place->socket;
@@ -134,8 +135,8 @@ static int perf_event_discover(const char *root, struct sensor_set *set)
     struct pmu pmu = {root, sysfs_read_index(sysfs_path(path, "%s" PMU "/type", root), -1), NULL,
                       0};
     int result = pmu.type < 0 ? 0 : find_places(&pmu);
-    for (size_t i = 0; i < sizeof events / sizeof *events && pmu.place_count && result == 0; i++)
-        result = add_event(&pmu, events[i], set);
+    for (size_t i = 0; i < sizeof sources / sizeof *sources && pmu.place_count && result == 0; i++)
+        result = add_event(&pmu, sources[i], set);
     free(pmu.places);
     return result;
 }

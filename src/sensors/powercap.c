@@ -2,9 +2,9 @@
  *
  * The class directory lists every zone, so it is not walked: its links loop. A directory's
  * number is only the order of registration; what a zone measures is in its "name" file. */
+#include "base/number.h"
 #include "base/sysfs.h"
 #include "sensors/sensor.h"
-#include "base/number.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -14,7 +14,8 @@
 #define CLASS "/sys/class/powercap"
 
 struct zone {
-    const char *directory, *source;
+    const char *directory;
+    enum source source;
     int socket, die; /* each -1 if the zone has none */
     bool mmio;
     int error;
@@ -33,13 +34,15 @@ static bool parse_package(const char *name, struct zone *zone)
     return zone->socket >= 0 && !*name;
 }
 
-static const char *subzone_source(const char *name)
+static enum source source_of(const char *name)
 {
     if (strcmp(name, "core") == 0)
-        return "energy-cores";
+        return SOURCE_CORES;
     if (strcmp(name, "uncore") == 0)
-        return "energy-gpu";
-    return strcmp(name, "dram") == 0 ? "energy-ram" : NULL;
+        return SOURCE_GPU;
+    if (strcmp(name, "psys") == 0) /* but not psys-N: nothing says that those add up */
+        return SOURCE_PSYS;
+    return strcmp(name, "dram") == 0 ? SOURCE_RAM : SOURCE_PKG;
 }
 
 /* Fills in what the zone measures. Returns false for one that is of no use. */
@@ -48,20 +51,15 @@ static bool identify(const char *root, struct zone *zone)
     char path[PATH_MAX], name[64];
     if (sysfs_read_text(zone_file(path, root, zone->directory, "name"), name, sizeof name) < 0)
         return false;
-    /* psys-N are further views of the platform, and nothing says that they add up. */
-    if (strcmp(name, "psys") == 0) {
-        zone->source = "energy-psys";
+    zone->source = source_of(name);
+    if (zone->source == SOURCE_PSYS)
         return true;
-    }
-    zone->source = subzone_source(name);
-    if (zone->source) {
+    if (zone->source != SOURCE_PKG) { /* its parent zone names the socket */
         char parent[NAME_MAX + 1];
         int length = (int)(strrchr(zone->directory, ':') - zone->directory);
         snprintf(parent, sizeof parent, "%.*s", length, zone->directory);
         if (sysfs_read_text(zone_file(path, root, parent, "name"), name, sizeof name) < 0)
             return false;
-    } else {
-        zone->source = "energy-pkg";
     }
     return parse_package(name, zone);
 }
@@ -70,7 +68,7 @@ static bool identify(const char *root, struct zone *zone)
 static bool is_amd_rapl(const char *root, const struct zone *zones, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (strcmp(zones[i].source, "energy-ram") == 0)
+        if (zones[i].source == SOURCE_RAM)
             return false;
     return sysfs_cpu_is_amd(root);
 }
@@ -81,7 +79,7 @@ static size_t correct_for_amd(struct zone *zones, size_t count)
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         zones[i].die = -1;
-        if (strcmp(zones[i].source, "energy-cores") != 0)
+        if (zones[i].source != SOURCE_CORES)
             zones[kept++] = zones[i];
     }
     return kept;
@@ -92,7 +90,7 @@ static bool has_better_twin(const struct zone *zone, const struct zone *zones, s
 {
     int demerit = 2 * (zone->error != 0) + zone->mmio;
     for (const struct zone *twin = zones; twin < zones + count; twin++) {
-        if (strcmp(twin->source, zone->source) != 0 || twin->socket != zone->socket ||
+        if (twin->source != zone->source || twin->socket != zone->socket ||
             (twin->die != zone->die && twin->die >= 0 && zone->die >= 0))
             continue;
         int twin_demerit = 2 * (twin->error != 0) + twin->mmio;
@@ -106,7 +104,7 @@ static bool has_better_twin(const struct zone *zone, const struct zone *zones, s
  * give themselves away by the range. */
 static const char *find_caveat(const char *root, const struct sensor *sensor)
 {
-    if (strcmp(sensor->source, "energy-ram") != 0 || sensor->range != 65712999613 ||
+    if (sensor->source != SOURCE_RAM || sensor->range != 65712999613 ||
         !sysfs_cpu_is(root, "ven0000fam0006mod008F"))
         return NULL;
     return "has a range of 65712999613 uJ, so this kernel lacks commit 80275ca9e525 and uses a "
@@ -142,7 +140,7 @@ static int add_zones(const char *root, struct dirent **entries, size_t entry_cou
     size_t count = 0;
     for (size_t i = 0; i < entry_count; i++) {
         const char *directory = entries[i]->d_name;
-        struct zone zone = {directory, NULL, -1, -1, strstr(directory, "-mmio:") != NULL, 0};
+        struct zone zone = {directory, SOURCE_PKG, -1, -1, strstr(directory, "-mmio:") != NULL, 0};
         if (!identify(root, &zone))
             continue;
         char path[PATH_MAX];

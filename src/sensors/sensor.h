@@ -2,6 +2,8 @@
 #ifndef SENSORS_SENSOR_H
 #define SENSORS_SENSOR_H
 
+#include "record/source.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -32,10 +34,10 @@ struct gpu {
  * measure the same thing, and so do those of the module on one socket. */
 struct sensor {
     const struct sensor_plugin *plugin;
-    const char *source; /* such as "energy-pkg" */
-    char *device;       /* such as "package-0" */
-    char *path;         /* where it is read */
-    int socket;         /* its physical package, or -1 */
+    enum source source;
+    char *device; /* such as "package-0" */
+    char *path;   /* where it is read */
+    int socket;   /* its physical package, or -1 */
     struct gpu gpu;
     bool pooled; /* it and its like cover all the node's devices of the source, but name none */
     bool power;  /* a count is so many joules a second */

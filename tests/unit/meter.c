@@ -12,7 +12,7 @@ START_TEST(any_number_of_wraps_loses_nothing)
 {
     for (int round = 0; round < 200; round++) {
         uint64_t range = round % 2 ? INTEL_RANGE : 10000000 + random_below(INTEL_RANGE);
-        struct sensor sensor = {.source = "energy-pkg", .joules_per_count = 1e-6, .range = range};
+        struct sensor sensor = {.source = SOURCE_PKG, .joules_per_count = 1e-6, .range = range};
         struct meter meter;
         meter_init(&meter, &sensor, 0);
         uint64_t start = random_below(range), used = 0;
@@ -54,12 +54,12 @@ static const struct {
     {262143, 1, {1000, 150000, 1130, 150130, 150195}, NAN, "sensor-erratic"},
 };
 
-static struct sensor counter_of(const char *source, uint64_t range)
+static struct sensor counter_of(enum source source, uint64_t range)
 {
     return (struct sensor){.source = source, .slow = true, .joules_per_count = 1, .range = range};
 }
 
-static struct sensor power_of(const char *source)
+static struct sensor power_of(enum source source)
 {
     return (struct sensor){.source = source, .slow = true, .power = true, .joules_per_count = 1};
 }
@@ -85,7 +85,7 @@ static void expect(struct failover *failover, double seconds, double joules, con
 
 START_TEST(a_faulty_counter_gives_no_wrong_figure)
 {
-    struct sensor sensor = counter_of("energy-pkg", cases[_i].range_joules);
+    struct sensor sensor = counter_of(SOURCE_PKG, cases[_i].range_joules);
     struct failover failover = {0};
     failover_add(&failover, &sensor);
     for (uint64_t i = 0; i < 5; i++)
@@ -96,21 +96,21 @@ END_TEST
 
 /* Five readings in watts, and the time of the end. */
 static const struct {
-    const char *source;
+    enum source source;
     double seconds[5];
     uint64_t watts[5];
     double end_seconds, joules;
     const char *code;
 } powers[] = {
-    {"energy-pkg", {0, 1, 2, 3, 4}, {100, 100, 300, 300, 100}, 4, 800, ""},
+    {SOURCE_PKG, {0, 1, 2, 3, 4}, {100, 100, 300, 300, 100}, 4, 800, ""},
     /* The first and last readings hold for a moment, and no longer. */
-    {"energy-pkg", {1, 2, 3, 4, 5}, {100, 100, 100, 100, 100}, 6, 600, ""},
-    {"energy-pkg", {9, 10, 11, 12, 13}, {100, 100, 100, 100, 100}, 13, 400, "sensor-lost"},
-    {"energy-pkg", {0, 1, 2, 3, 4}, {100, 100, 100, 100, 100}, 19, 400, "sensor-lost"},
-    {"energy-pkg", {0, 1, 16, 17, 18}, {100, 100, 100, 100, 100}, 18, 300, "sensor-gap"},
+    {SOURCE_PKG, {1, 2, 3, 4, 5}, {100, 100, 100, 100, 100}, 6, 600, ""},
+    {SOURCE_PKG, {9, 10, 11, 12, 13}, {100, 100, 100, 100, 100}, 13, 400, "sensor-lost"},
+    {SOURCE_PKG, {0, 1, 2, 3, 4}, {100, 100, 100, 100, 100}, 19, 400, "sensor-lost"},
+    {SOURCE_PKG, {0, 1, 16, 17, 18}, {100, 100, 100, 100, 100}, 18, 300, "sensor-gap"},
     /* ACPI's "unknown", and zero, are no readings. A whole node may draw more than any part. */
-    {"energy-node", {0, 1, 2, 3, 4}, {9000, 4294967, 9000, 0, 9000}, 4, 36000, ""},
-    {"energy-node", {0, 1, 2, 3, 4}, {4294967, 4294967, 0, 0, 0}, 4, NAN, "sensor-lost"},
+    {SOURCE_NODE, {0, 1, 2, 3, 4}, {9000, 4294967, 9000, 0, 9000}, 4, 36000, ""},
+    {SOURCE_NODE, {0, 1, 2, 3, 4}, {4294967, 4294967, 0, 0, 0}, 4, NAN, "sensor-lost"},
 };
 
 START_TEST(power_is_integrated_only_where_it_was_seen)
@@ -147,8 +147,8 @@ START_TEST(a_backup_takes_over_without_loss_or_a_step_back)
 {
     for (int trial = 0; trial < 50; trial++) {
         bool power = trial % 2;
-        struct sensor best = counter_of("energy-accel", 0);
-        struct sensor backup = power ? power_of("energy-accel") : best;
+        struct sensor best = counter_of(SOURCE_ACCEL, 0);
+        struct sensor backup = power ? power_of(SOURCE_ACCEL) : best;
         struct failover failover = {0};
         failover_add(&failover, power ? &backup : &best); /* a counter goes first in any case */
         failover_add(&failover, power ? &best : &backup);
@@ -175,7 +175,7 @@ END_TEST
 
 START_TEST(a_counter_that_crawls_gives_way_to_the_power)
 {
-    struct sensor counter = counter_of("energy-accel", 0), power = power_of("energy-accel");
+    struct sensor counter = counter_of(SOURCE_ACCEL, 0), power = power_of(SOURCE_ACCEL);
     struct failover failover = {0};
     failover_add(&failover, &counter);
     failover_add(&failover, &power);
@@ -197,7 +197,7 @@ static const struct {
 
 START_TEST(a_late_start_is_made_good_or_admitted_unless_it_is_negligible)
 {
-    struct sensor counter = counter_of("energy-accel", 0), power = power_of("energy-accel");
+    struct sensor counter = counter_of(SOURCE_ACCEL, 0), power = power_of(SOURCE_ACCEL);
     struct failover failover = {0};
     failover_add(&failover, &counter);
     failover_add(&failover, &power);

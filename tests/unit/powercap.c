@@ -81,7 +81,8 @@ START_TEST(each_counter_is_found_once_under_its_name)
         const struct sensor *sensor = &set.sensors[i];
         const char *zone = strstr(sensor->path, "intel-rapl") + strlen("intel-rapl");
         sprintf(strchr(found, '\0'), "%s%s%s/%s@%.*s", i ? " " : "", sensor->error ? "!" : "",
-                sensor->source + strlen("energy-"), sensor->device, (int)strcspn(zone, "/"), zone);
+                source_name(sensor->source) + strlen("energy-"), sensor->device,
+                (int)strcspn(zone, "/"), zone);
         ck_assert_uint_eq(sensor->range, 65712999613);
     }
     ck_assert_str_eq(found, machines[_i].sensors);
