@@ -36,7 +36,7 @@ struct placement {
     struct followed *ranks;
     size_t rank_count;
     hwloc_bitmap_t launcher_cpus;
-    struct verdicts verdicts;
+    struct placement_problems problems;
     int64_t start_ns, news_ns, scene_ns, due_ns;
     int64_t cost_ns; /* of a look at all ranks */
 };
@@ -63,7 +63,7 @@ void placement_destroy(struct placement *placement)
     }
     free(placement->ranks);
     hwloc_bitmap_free(placement->launcher_cpus);
-    verdicts_clear(&placement->verdicts);
+    placement_problems_clear(&placement->problems);
     free(placement);
 }
 
@@ -143,7 +143,7 @@ void placement_follow(struct placement *placement, int id, int rank, pid_t proce
         *followed = (struct followed){.id = id, .child = process};
     } else {
         if (!followed->uses_mpi) { /* MPI_Init may have bound the rank anew */
-            verdicts_clear(&placement->verdicts);
+            placement_problems_clear(&placement->problems);
             placement->scene_ns = now_ns;
         }
         followed->uses_mpi = true;
@@ -238,9 +238,9 @@ void placement_sample(struct placement *placement, int64_t now_ns)
         scene_clear(&scene);
     hwloc_bitmap_free(taken);
     /* A backlog is judged only once, along with the loading of the topology. */
-    bool backlog = placement->verdicts.pending_count > 0;
+    bool backlog = placement->problems.pending_count > 0;
     double looked = cputime_own_seconds(getpid());
-    verdicts_add(&placement->verdicts, scene);
+    placement_problems_add(&placement->problems, scene);
     double after = backlog ? looked : cputime_own_seconds(getpid());
     placement->cost_ns = after > before ? (int64_t)((after - before) * 1e9) : 0;
     placement->scene_ns = now_ns;
@@ -330,5 +330,5 @@ int placement_record(struct placement *placement, struct record *record)
                                    "its later snapshots are left out",
                                    MOST_SNAPSHOTS) < 0)
         return -1;
-    return verdicts_record(&placement->verdicts, record);
+    return placement_problems_record(&placement->problems, record);
 }

@@ -14,58 +14,58 @@ enum {
 /* By then no rank waits for the sampler to answer its MPI_Init. */
 static const int64_t FIRST_JUDGEMENT_NS = SECOND_NS;
 
-static void judge_pending(struct verdicts *verdicts)
+static void judge_pending(struct placement_problems *problems)
 {
-    for (size_t i = 0; i < verdicts->pending_count; i++) {
-        struct scene *scene = &verdicts->pending[i];
+    for (size_t i = 0; i < problems->pending_count; i++) {
+        struct scene *scene = &problems->pending[i];
         char *texts[PROBLEM_COUNT];
         judge_scene(topology_of_machine(), scene, texts);
         for (int problem = 0; problem < PROBLEM_COUNT; problem++) {
             if (!texts[problem])
                 continue;
-            free(verdicts->texts[problem]);
-            verdicts->texts[problem] = texts[problem];
-            verdicts->problem_ns[problem] += scene->span_ns;
+            free(problems->texts[problem]);
+            problems->texts[problem] = texts[problem];
+            problems->problem_ns[problem] += scene->span_ns;
         }
         scene_clear(scene);
     }
-    verdicts->pending_count = 0;
+    problems->pending_count = 0;
 }
 
-void verdicts_add(struct verdicts *verdicts, struct scene scene)
+void placement_problems_add(struct placement_problems *problems, struct scene scene)
 {
     if (scene.thread_count > 0)
-        verdicts->busy_ns += scene.span_ns;
+        problems->busy_ns += scene.span_ns;
     struct scene *added =
-        judge_is_needed(&scene) ? ARRAY_APPEND(verdicts->pending, verdicts->pending_count) : NULL;
+        judge_is_needed(&scene) ? ARRAY_APPEND(problems->pending, problems->pending_count) : NULL;
     if (added)
         *added = scene;
     else
         scene_clear(&scene);
-    if (verdicts->busy_ns >= FIRST_JUDGEMENT_NS)
-        judge_pending(verdicts);
+    if (problems->busy_ns >= FIRST_JUDGEMENT_NS)
+        judge_pending(problems);
 }
 
-int verdicts_record(struct verdicts *verdicts, struct record *record)
+int placement_problems_record(struct placement_problems *problems, struct record *record)
 {
-    if (verdicts->busy_ns >= LEAST_PROBLEM_NS)
-        judge_pending(verdicts);
+    if (problems->busy_ns >= LEAST_PROBLEM_NS)
+        judge_pending(problems);
     for (int problem = 0; problem < PROBLEM_COUNT; problem++) {
-        int64_t lasted_ns = verdicts->problem_ns[problem];
-        if (lasted_ns >= LEAST_PROBLEM_NS && lasted_ns >= verdicts->busy_ns / BUSY_PER_PROBLEM &&
+        int64_t lasted_ns = problems->problem_ns[problem];
+        if (lasted_ns >= LEAST_PROBLEM_NS && lasted_ns >= problems->busy_ns / BUSY_PER_PROBLEM &&
             record_add_note(record, record->nodes->host, problem_code(problem), "%s",
-                            verdicts->texts[problem]) < 0)
+                            problems->texts[problem]) < 0)
             return -1;
     }
     return 0;
 }
 
-void verdicts_clear(struct verdicts *verdicts)
+void placement_problems_clear(struct placement_problems *problems)
 {
-    for (size_t i = 0; i < verdicts->pending_count; i++)
-        scene_clear(&verdicts->pending[i]);
-    free(verdicts->pending);
+    for (size_t i = 0; i < problems->pending_count; i++)
+        scene_clear(&problems->pending[i]);
+    free(problems->pending);
     for (int problem = 0; problem < PROBLEM_COUNT; problem++)
-        free(verdicts->texts[problem]);
-    *verdicts = (struct verdicts){0};
+        free(problems->texts[problem]);
+    *problems = (struct placement_problems){0};
 }

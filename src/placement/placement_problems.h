@@ -6,7 +6,7 @@
 #include "record/record.h"
 
 /* All zeros is a run with no scene yet. */
-struct verdicts {
+struct placement_problems {
     struct scene *pending; /* judging needs the topology, which a short run should not load */
     size_t pending_count;
     int64_t busy_ns; /* the span of the scenes with a busy thread */
@@ -15,12 +15,12 @@ struct verdicts {
 };
 
 /* Takes over what SCENE owns. */
-void verdicts_add(struct verdicts *verdicts, struct scene scene);
+void placement_problems_add(struct placement_problems *problems, struct scene scene);
 
 /* Adds a note for each lasting problem to a record that has one node.
  * Returns -1 if memory runs out. */
-int verdicts_record(struct verdicts *verdicts, struct record *record);
+int placement_problems_record(struct placement_problems *problems, struct record *record);
 
-void verdicts_clear(struct verdicts *verdicts);
+void placement_problems_clear(struct placement_problems *problems);
 
 #endif

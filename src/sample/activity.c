@@ -78,7 +78,7 @@ int activity_record(const struct activity *activity, double watched_seconds, dou
     }
     for (size_t i = 0; i < activity->call_count; i++) {
         const struct activity_call *seen = &activity->calls[i];
-        struct record_call *call = record_usage_call(usage, tally_call_name(seen->call));
+        struct record_call *call = record_usage_call(usage, counters_reader_call_name(seen->call));
         if (!call)
             return -1;
         call->seconds = figure_round(seen->seconds * time_scale);

@@ -9,49 +9,49 @@
 /* More peers than this, over all entries, would take the sampler many seconds to go through. */
 static const int64_t MOST_PEERS = INT32_MAX;
 
-struct tally {
+struct counters_reader {
     struct shared shared;
     const struct counters *counters;
     int world_size;
 };
 
-struct tally *tally_create(int world_size)
+struct counters_reader *counters_reader_create(int world_size)
 {
-    struct tally *tally = malloc(sizeof *tally);
-    if (!tally || shared_open(&tally->shared, counters_size(world_size)) < 0) {
-        free(tally);
+    struct counters_reader *reader = malloc(sizeof *reader);
+    if (!reader || shared_open(&reader->shared, counters_size(world_size)) < 0) {
+        free(reader);
         return NULL;
     }
-    tally->counters = tally->shared.memory;
-    tally->world_size = world_size;
-    return tally;
+    reader->counters = reader->shared.memory;
+    reader->world_size = world_size;
+    return reader;
 }
 
-void tally_destroy(struct tally *tally)
+void counters_reader_destroy(struct counters_reader *reader)
 {
-    if (tally)
-        shared_close(&tally->shared);
-    free(tally);
+    if (reader)
+        shared_close(&reader->shared);
+    free(reader);
 }
 
-int tally_fd(const struct tally *tally)
+int counters_reader_fd(const struct counters_reader *reader)
 {
-    return tally->shared.fd;
+    return reader->shared.fd;
 }
 
 #define PEEK(counter) __atomic_load_n(&(counter), __ATOMIC_RELAXED)
 
 /* None if the number is impossible. */
-static unsigned count_threads(const struct tally *tally)
+static unsigned count_threads(const struct counters_reader *reader)
 {
-    unsigned count = atomic_load(&tally->counters->threads_claimed);
+    unsigned count = atomic_load(&reader->counters->threads_claimed);
     return count <= COUNTERS_THREADS ? count : 0;
 }
 
-unsigned tally_call(const struct tally *tally)
+unsigned counters_reader_call(const struct counters_reader *reader)
 {
-    for (unsigned i = 0, count = count_threads(tally); i < count; i++) {
-        const struct counters_thread *thread = &tally->counters->threads[i];
+    for (unsigned i = 0, count = count_threads(reader); i < count; i++) {
+        const struct counters_thread *thread = &reader->counters->threads[i];
         unsigned call = PEEK(thread->call);
         if (call == CALL_NONE)
             call = PEEK(thread->open_call);
@@ -61,7 +61,7 @@ unsigned tally_call(const struct tally *tally)
     return CALL_NONE;
 }
 
-const char *tally_call_name(unsigned call)
+const char *counters_reader_call_name(unsigned call)
 {
     static const char names[CALL_COUNT][RECORD_CALL_NAME_SIZE] = {
 #define ROW(name, ...) [CALL_##name] = "MPI_" #name,
@@ -70,11 +70,11 @@ const char *tally_call_name(unsigned call)
     return names[call];
 }
 
-uint64_t tally_bytes(const struct tally *tally)
+uint64_t counters_reader_bytes(const struct counters_reader *reader)
 {
     uint64_t bytes = 0;
-    for (unsigned i = 0, count = count_threads(tally); i < count; i++)
-        bytes += PEEK(tally->counters->threads[i].bytes);
+    for (unsigned i = 0, count = count_threads(reader); i < count; i++)
+        bytes += PEEK(reader->counters->threads[i].bytes);
     return bytes;
 }
 
@@ -134,11 +134,11 @@ static int take_pair(struct snapshot *snapshot, struct counters_pair pair, int w
     return 0;
 }
 
-static int take_pairs(struct snapshot *snapshot, const struct tally *tally, size_t count)
+static int take_pairs(struct snapshot *snapshot, const struct counters_reader *reader, size_t count)
 {
     int64_t peers = 0;
     for (size_t i = 0; i < count && !snapshot->damaged; i++) {
-        const struct counters_pair *entry = &tally->counters->pairs[i];
+        const struct counters_pair *entry = &reader->counters->pairs[i];
         struct counters_pair pair = {.messages =
                                          __atomic_load_n(&entry->messages, __ATOMIC_ACQUIRE)};
         if (pair.messages == 0)
@@ -146,9 +146,9 @@ static int take_pairs(struct snapshot *snapshot, const struct tally *tally, size
         pair.bytes = PEEK(entry->bytes);
         pair.peers = *(const volatile struct counters_peers *)&entry->peers;
         peers += pair.peers.count;
-        if (!is_possible(pair, tally->world_size) || peers > MOST_PEERS)
+        if (!is_possible(pair, reader->world_size) || peers > MOST_PEERS)
             snapshot->damaged = true;
-        else if (take_pair(snapshot, pair, tally->world_size) < 0)
+        else if (take_pair(snapshot, pair, reader->world_size) < 0)
             return -1;
     }
     return 0;
@@ -240,7 +240,7 @@ static int record_pairs(struct snapshot *snapshot, struct record *record, struct
     return record_add_note(record, rank->host, "pairs-abridged",
                            "all-to-alls made more than %d pairs on a node, so some ranks list only "
                            "their heaviest collective pairs; the totals hold them all",
-                           TALLY_MOST_PAIRS);
+                           COUNTERS_MOST_PAIRS);
 }
 
 static int record_calls(const struct snapshot *snapshot, struct record_usage *usage)
@@ -250,7 +250,7 @@ static int record_calls(const struct snapshot *snapshot, struct record_usage *us
     for (unsigned call = CALL_NONE + 1; call < CALL_COUNT; call++) {
         if (snapshot->calls[call].messages == 0)
             continue;
-        struct record_call *entry = record_usage_call(usage, tally_call_name(call));
+        struct record_call *entry = record_usage_call(usage, counters_reader_call_name(call));
         if (!entry)
             return -1;
         entry->count = snapshot->calls[call].messages;
@@ -259,24 +259,26 @@ static int record_calls(const struct snapshot *snapshot, struct record_usage *us
     return 0;
 }
 
-int tally_record(const struct tally *tally, struct record *record, struct record_rank *rank)
+int counters_reader_record(const struct counters_reader *reader, struct record *record,
+                           struct record_rank *rank)
 {
-    size_t pairs = atomic_load(&tally->counters->pairs_claimed);
-    unsigned threads = atomic_load(&tally->counters->threads_claimed);
-    unsigned lossy = atomic_load(&tally->counters->lossy);
-    size_t capacity = counters_capacity(tally->world_size);
+    size_t pairs = atomic_load(&reader->counters->pairs_claimed);
+    unsigned threads = atomic_load(&reader->counters->threads_claimed);
+    unsigned lossy = atomic_load(&reader->counters->lossy);
+    size_t capacity = counters_capacity(reader->world_size);
     if (lossy > 1 || threads > COUNTERS_THREADS || pairs % COUNTERS_BATCH || pairs > 2 * capacity)
-        return TALLY_DAMAGED;
+        return COUNTERS_DAMAGED;
     if (pairs > capacity) /* threads raced for the last batch */
         pairs = capacity;
 
     struct snapshot snapshot = {0};
     for (unsigned i = 0; i < threads; i++)
-        take_thread(&snapshot, &tally->counters->threads[i]);
-    bool failed = take_pairs(&snapshot, tally, pairs) < 0;
+        take_thread(&snapshot, &reader->counters->threads[i]);
+    bool failed = take_pairs(&snapshot, reader, pairs) < 0;
     if (!failed && !snapshot.damaged && snapshot.collective) {
-        size_t used = record->pair_count < TALLY_MOST_PAIRS ? record->pair_count : TALLY_MOST_PAIRS;
-        failed = list_collectives(&snapshot, tally->world_size, TALLY_MOST_PAIRS - used) < 0;
+        size_t used =
+            record->pair_count < COUNTERS_MOST_PAIRS ? record->pair_count : COUNTERS_MOST_PAIRS;
+        failed = list_collectives(&snapshot, reader->world_size, COUNTERS_MOST_PAIRS - used) < 0;
     }
     if (!failed && !snapshot.damaged) {
         failed =
@@ -287,5 +289,5 @@ int tally_record(const struct tally *tally, struct record *record, struct record
     free(snapshot.collective);
     if (failed)
         return -1;
-    return snapshot.damaged ? TALLY_DAMAGED : lossy ? TALLY_LOSSY : TALLY_EXACT;
+    return snapshot.damaged ? COUNTERS_DAMAGED : lossy ? COUNTERS_LOSSY : COUNTERS_EXACT;
 }

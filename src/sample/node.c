@@ -43,8 +43,8 @@ void node_destroy(struct node *node)
     if (!node)
         return;
     for (size_t i = 0; i < node->rank_count; i++) {
-        tally_destroy(node->ranks[i].tally);
-        ledger_destroy(node->ranks[i].ledger);
+        counters_reader_destroy(node->ranks[i].counters);
+        regions_reader_destroy(node->ranks[i].regions);
         activity_clear(&node->ranks[i].activity);
     }
     free(node->ranks);
@@ -99,13 +99,14 @@ static void extend_timeline(struct node *node)
         totals[i] = i < SOURCE_COUNT ? energy_source_joules(node->energy, (enum source)i) : NAN;
     for (size_t i = 0; i < node->rank_count; i++) {
         const struct node_rank *rank = &node->ranks[i];
-        if (!rank->tally)
+        if (!rank->counters)
             continue;
         totals[TOTAL_MPI_SECONDS] =
             figure_add(totals[TOTAL_MPI_SECONDS], rank->activity.mpi_seconds);
         totals[TOTAL_WATCHED_SECONDS] =
             figure_add(totals[TOTAL_WATCHED_SECONDS], rank->activity.seconds);
-        totals[TOTAL_BYTES] = figure_add(totals[TOTAL_BYTES], (double)tally_bytes(rank->tally));
+        totals[TOTAL_BYTES] =
+            figure_add(totals[TOTAL_BYTES], (double)counters_reader_bytes(rank->counters));
     }
     timeline_add(&node->timeline, &point);
 }
@@ -119,8 +120,8 @@ void node_sample(struct node *node)
     double watts = rank_part(node, joules - node->joules) / seconds;
     for (size_t i = 0; i < node->rank_count; i++) {
         const struct node_rank *rank = &node->ranks[i];
-        if (rank->ledger)
-            ledger_update(rank->ledger, rank->exited_ns ? rank->exited_ns : now_ns, watts);
+        if (rank->regions)
+            regions_reader_update(rank->regions, rank->exited_ns ? rank->exited_ns : now_ns, watts);
     }
     node->joules = joules;
     node->sampled_ns = now_ns;
@@ -175,8 +176,8 @@ static void glance(struct node *node, int64_t now_ns)
     double seconds = pace_advance(&node->pace, now_ns);
     for (size_t i = 0; i < node->rank_count; i++) {
         struct node_rank *rank = &node->ranks[i];
-        if (rank->tally && !rank->exited)
-            activity_glance(&rank->activity, tally_call(rank->tally), seconds);
+        if (rank->counters && !rank->exited)
+            activity_glance(&rank->activity, counters_reader_call(rank->counters), seconds);
     }
 }
 
@@ -244,7 +245,7 @@ void node_rank_attached(struct node *node, struct node_rank *rank)
     energy_add_process(node->energy, rank->mpi_process, -1);
     placement_follow(node->placement, rank->id, rank->rank, rank->mpi_process);
     refresh_cpu_time(rank);
-    if (!rank->tally)
+    if (!rank->counters)
         return;
     node_sample(node);
     pace_begin(&node->pace, node->sampled_ns);
@@ -252,7 +253,7 @@ void node_rank_attached(struct node *node, struct node_rank *rank)
         rank->watched_from_ns = node->sampled_ns;
     rank->at_init.time_ns = node->sampled_ns;
     rank->at_init.joules = node->joules;
-    rank->at_init.bytes = tally_bytes(rank->tally);
+    rank->at_init.bytes = counters_reader_bytes(rank->counters);
 }
 
 void node_rank_finalizing(struct node *node, struct node_rank *rank)
@@ -270,33 +271,34 @@ void node_rank_exited(struct node *node, struct node_rank *rank)
 }
 
 /* A script's programs keep their regions in one ledger, in turn. Returns its descriptor, or -1. */
-static int lend_ledger(struct node_rank *rank, pid_t process)
+static int share_regions(struct node_rank *rank, pid_t process)
 {
-    if (process != rank->ledger_process && !isnan(cputime_own_seconds(rank->ledger_process))) {
+    if (process != rank->regions_process && !isnan(cputime_own_seconds(rank->regions_process))) {
         rank->regions_refused = true;
         return -1;
     }
-    if (!rank->ledger)
-        rank->ledger = ledger_create(clock_now_ns());
-    rank->ledger_process = process;
-    return rank->ledger ? ledger_fd(rank->ledger) : -1;
+    if (!rank->regions)
+        rank->regions = regions_reader_create(clock_now_ns());
+    rank->regions_process = process;
+    return rank->regions ? regions_reader_fd(rank->regions) : -1;
 }
 
 static void credit_pcontrol(struct node *node, const struct node_rank *rank)
 {
     node_sample(node);
-    ledger_credit_pcontrol(rank->ledger, (double)(node->sampled_ns - rank->at_init.time_ns) * 1e-9,
-                           rank_part(node, node->joules - rank->at_init.joules),
-                           tally_bytes(rank->tally) - rank->at_init.bytes);
+    regions_reader_credit_pcontrol(rank->regions,
+                                   (double)(node->sampled_ns - rank->at_init.time_ns) * 1e-9,
+                                   rank_part(node, node->joules - rank->at_init.joules),
+                                   counters_reader_bytes(rank->counters) - rank->at_init.bytes);
 }
 
 void node_answer(struct node *node, struct node_rank *rank, pid_t process,
                  const struct channel_message *request, struct channel_message *reply)
 {
     if (request->type == CHANNEL_REGIONS) {
-        reply->fd = lend_ledger(rank, process);
+        reply->fd = share_regions(rank, process);
         node->has_regions = true;
-        if (request->value && reply->fd >= 0 && rank->tally) /* at the first MPI_Pcontrol */
+        if (request->value && reply->fd >= 0 && rank->counters) /* at the first MPI_Pcontrol */
             credit_pcontrol(node, rank);
     } else if (request->type == CHANNEL_JOULES) {
         node_sample(node);

@@ -25,14 +25,14 @@ struct node_rank {
     bool attached, finalized;
     bool no_backend;
     int other_world_size; /* of an MPI job that it started for itself, or 0 */
-    struct tally *tally;
+    struct counters_reader *counters;
 
     struct activity activity;
     int64_t watched_from_ns, exited_ns; /* each 0 until then */
     double inherited_seconds;           /* of CPU time, beside that of its process itself */
     double charged_seconds;             /* its CPU time when energy was last shared out */
-    struct ledger *ledger;              /* NULL until it has regions */
-    pid_t ledger_process;
+    struct regions_reader *regions;     /* NULL until it has regions */
+    pid_t regions_process;
     bool regions_refused; /* to a second process */
     struct {
         int64_t time_ns;

@@ -43,15 +43,15 @@ static int record_traffic(const struct node_rank *rank, struct record *record,
                           struct record_rank *entry)
 {
     struct record_node *node = record->nodes;
-    if (!rank->tally)
+    if (!rank->counters)
         return explain_unobserved(rank, record);
-    int quality = tally_record(rank->tally, record, entry);
+    int quality = counters_reader_record(rank->counters, record, entry);
     node->observed_ranks += entry->observed;
     record_traffic_add(&node->sent, entry->sent);
-    if (quality == TALLY_DAMAGED)
+    if (quality == COUNTERS_DAMAGED)
         return record_add_note(record, node->host, "traffic-damaged",
                                "the program overwrote a rank's counters; its traffic is left out");
-    if (quality == TALLY_LOSSY)
+    if (quality == COUNTERS_LOSSY)
         return record_add_note(
             record, node->host, "traffic-lost",
             "some messages may be uncounted: memory ran short, an MPI call was left by an exception or a jump, an MPIX_ function made a persistent request, or over 1024 threads used MPI at once");
@@ -80,9 +80,9 @@ static int record_regions(const struct node_rank *rank, struct record *record,
                         "a rank has regions in several processes at once; only the first counts") <
             0)
         return -1;
-    struct ledger_facts facts = {!isnan(totals_node_role(record->nodes, ROLE_COMPONENT)),
-                                 entry->observed, ended_properly(rank)};
-    return rank->ledger ? ledger_record(rank->ledger, facts, record) : 0;
+    struct regions_facts facts = {!isnan(totals_node_role(record->nodes, ROLE_COMPONENT)),
+                                  entry->observed, ended_properly(rank)};
+    return rank->regions ? regions_reader_record(rank->regions, facts, record) : 0;
 }
 
 /* 1, unless a counter has turned out useless after some of its energy was shared out. */

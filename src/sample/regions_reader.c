@@ -16,7 +16,7 @@ struct account {
     uint64_t bytes;
 };
 
-struct ledger {
+struct regions_reader {
     struct shared shared;
     int64_t start_ns;
     bool damaged;
@@ -25,46 +25,46 @@ struct ledger {
     struct account accounts[REGIONS_MOST];
 };
 
-struct ledger *ledger_create(int64_t now_ns)
+struct regions_reader *regions_reader_create(int64_t now_ns)
 {
-    struct ledger *ledger = calloc(1, sizeof *ledger);
-    if (!ledger || shared_open(&ledger->shared, sizeof(struct regions)) < 0) {
-        free(ledger);
+    struct regions_reader *reader = calloc(1, sizeof *reader);
+    if (!reader || shared_open(&reader->shared, sizeof(struct regions)) < 0) {
+        free(reader);
         return NULL;
     }
-    ledger->start_ns = now_ns;
-    return ledger;
+    reader->start_ns = now_ns;
+    return reader;
 }
 
-void ledger_destroy(struct ledger *ledger)
+void regions_reader_destroy(struct regions_reader *reader)
 {
-    if (ledger)
-        shared_close(&ledger->shared);
-    free(ledger);
+    if (reader)
+        shared_close(&reader->shared);
+    free(reader);
 }
 
-int ledger_fd(const struct ledger *ledger)
+int regions_reader_fd(const struct regions_reader *reader)
 {
-    return ledger->shared.fd;
+    return reader->shared.fd;
 }
 
-void ledger_update(struct ledger *ledger, int64_t now_ns, double watts)
+void regions_reader_update(struct regions_reader *reader, int64_t now_ns, double watts)
 {
-    const struct regions *regions = ledger->shared.memory;
+    const struct regions *regions = reader->shared.memory;
     unsigned count = atomic_load(&regions->count);
-    ledger->damaged |= count > REGIONS_MOST || count < ledger->count;
-    if (ledger->damaged)
+    reader->damaged |= count > REGIONS_MOST || count < reader->count;
+    if (reader->damaged)
         return;
-    ledger->count = count;
+    reader->count = count;
     for (unsigned i = 0; i < count; i++) {
-        struct account *account = &ledger->accounts[i];
+        struct account *account = &reader->accounts[i];
         int64_t inside_ns = regions_inside_ns(atomic_load(&regions->entries[i].time), now_ns);
         /* The rank goes on while it is read, so its figure can be a little ahead or behind.
          * The next update makes that good. */
-        if (inside_ns < 0 || inside_ns > now_ns - ledger->start_ns) {
+        if (inside_ns < 0 || inside_ns > now_ns - reader->start_ns) {
             int64_t present_ns = clock_now_ns();
-            ledger->damaged |=
-                inside_ns < now_ns - present_ns || inside_ns > present_ns - ledger->start_ns;
+            reader->damaged |=
+                inside_ns < now_ns - present_ns || inside_ns > present_ns - reader->start_ns;
         }
         double seconds = fmax((double)inside_ns * 1e-9, 0);
         account->joules = fmax(account->joules + watts * (seconds - account->seconds), 0);
@@ -72,11 +72,12 @@ void ledger_update(struct ledger *ledger, int64_t now_ns, double watts)
     }
 }
 
-void ledger_credit_pcontrol(struct ledger *ledger, double seconds, double joules, uint64_t bytes)
+void regions_reader_credit_pcontrol(struct regions_reader *reader, double seconds, double joules,
+                                    uint64_t bytes)
 {
-    ledger->before_pcontrol.seconds += seconds;
-    ledger->before_pcontrol.joules += joules;
-    ledger->before_pcontrol.bytes += bytes;
+    reader->before_pcontrol.seconds += seconds;
+    reader->before_pcontrol.joules += joules;
+    reader->before_pcontrol.bytes += bytes;
 }
 
 static int note_faults(unsigned faults, struct record *record)
@@ -117,10 +118,10 @@ static int add_region(struct record *record, const char *name, struct record_reg
     return 0;
 }
 
-static int record_entry(const struct ledger *ledger, unsigned index, struct ledger_facts facts,
-                        struct record *record)
+static int record_entry(const struct regions_reader *reader, unsigned index,
+                        struct regions_facts facts, struct record *record)
 {
-    const struct regions *regions = ledger->shared.memory;
+    const struct regions *regions = reader->shared.memory;
     const struct regions_entry *entry = &regions->entries[index];
     const char *host = record->nodes->host;
     char name[REGIONS_NAME_SIZE];
@@ -134,8 +135,8 @@ static int record_entry(const struct ledger *ledger, unsigned index, struct ledg
     if (inside && facts.ended && !is_pcontrol)
         failed |= record_add_note(record, host, "region-open",
                                   "region \"%s\" was still open, and counts until the end", name);
-    struct account own = ledger->accounts[index];
-    struct account more = is_pcontrol ? ledger->before_pcontrol : (struct account){0};
+    struct account own = reader->accounts[index];
+    struct account more = is_pcontrol ? reader->before_pcontrol : (struct account){0};
     /* The bytes of an open region are brought up to date only in MPI_Finalize. */
     bool has_bytes = facts.has_traffic && (facts.ended || !inside);
     struct record_region part = {
@@ -146,11 +147,11 @@ static int record_entry(const struct ledger *ledger, unsigned index, struct ledg
     return failed | (part.entries ? add_region(record, name, part) : 0);
 }
 
-static bool is_damaged(const struct ledger *ledger)
+static bool is_damaged(const struct regions_reader *reader)
 {
-    const struct regions *regions = ledger->shared.memory;
-    bool damaged = ledger->damaged || atomic_load(&regions->faults) > REGIONS_FAULTS;
-    for (unsigned i = 0; i < ledger->count; i++) {
+    const struct regions *regions = reader->shared.memory;
+    bool damaged = reader->damaged || atomic_load(&regions->faults) > REGIONS_FAULTS;
+    for (unsigned i = 0; i < reader->count; i++) {
         const struct regions_entry *entry = &regions->entries[i];
         damaged |= (atomic_load(&entry->entries) | atomic_load(&entry->bytes)) >> 56 ||
                    atomic_load(&entry->stray_ends) > 1;
@@ -158,14 +159,15 @@ static bool is_damaged(const struct ledger *ledger)
     return damaged;
 }
 
-int ledger_record(const struct ledger *ledger, struct ledger_facts facts, struct record *record)
+int regions_reader_record(const struct regions_reader *reader, struct regions_facts facts,
+                          struct record *record)
 {
-    const struct regions *regions = ledger->shared.memory;
-    if (is_damaged(ledger))
+    const struct regions *regions = reader->shared.memory;
+    if (is_damaged(reader))
         return record_add_note(record, record->nodes->host, "regions-damaged",
                                "the program overwrote a rank's regions, which are left out");
     int failed = note_faults(atomic_load(&regions->faults), record);
-    for (unsigned i = 0; i < ledger->count && !failed; i++)
-        failed = record_entry(ledger, i, facts, record);
+    for (unsigned i = 0; i < reader->count && !failed; i++)
+        failed = record_entry(reader, i, facts, record);
     return failed;
 }

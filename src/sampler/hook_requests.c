@@ -10,7 +10,7 @@
 /* How long the hooks may take to find each other; less if this node is short of wrappers. */
 static const int64_t STALL_NS = 120 * SECOND_NS, SUSPECT_STALL_NS = 10 * SECOND_NS;
 
-static void attach(struct hooks *hooks, struct node_rank *rank, pid_t process,
+static void attach(struct hook_requests *hooks, struct node_rank *rank, pid_t process,
                    const struct channel_message *request, struct channel_message *reply)
 {
     struct outcome *outcome = hooks->roster->outcome;
@@ -25,14 +25,14 @@ static void attach(struct hooks *hooks, struct node_rank *rank, pid_t process,
     if (again)
         outcome_reopen(outcome);
     else
-        rank->tally = tally_create(world.size);
+        rank->counters = counters_reader_create(world.size);
     outcome->size = world.size;
     rank->attached = true;
     rank->finalized = false;
     rank->rank = world.rank;
     rank->mpi_process = process;
     node_rank_attached(outcome->node, rank);
-    reply->fd = rank->tally ? tally_fd(rank->tally) : -1;
+    reply->fd = rank->counters ? counters_reader_fd(rank->counters) : -1;
     reply->payload = &outcome->agreed;
     reply->length = sizeof outcome->agreed;
     reply->value = !hooks->has_carrier;
@@ -42,7 +42,7 @@ static void attach(struct hooks *hooks, struct node_rank *rank, pid_t process,
     log_verbose(1, "rank %d of %d has started MPI in process %d", world.rank, world.size, process);
 }
 
-static void agree(struct hooks *hooks, const struct channel_message *request)
+static void agree(struct hook_requests *hooks, const struct channel_message *request)
 {
     struct outcome *outcome = hooks->roster->outcome;
     struct channel_job job;
@@ -57,7 +57,8 @@ static void agree(struct hooks *hooks, const struct channel_message *request)
 }
 
 /* A helper that the rank has run may be an MPI program too, and its end is not the rank's. */
-static void hear_end(struct hooks *hooks, struct node_rank *rank, pid_t process, bool aborts)
+static void hear_end(struct hook_requests *hooks, struct node_rank *rank, pid_t process,
+                     bool aborts)
 {
     struct outcome *outcome = hooks->roster->outcome;
     if (!aborts) {
@@ -71,7 +72,8 @@ static void hear_end(struct hooks *hooks, struct node_rank *rank, pid_t process,
     }
 }
 
-void hooks_answer(struct hooks *hooks, int fd, const struct channel_message *request)
+void hook_requests_answer(struct hook_requests *hooks, int fd,
+                          const struct channel_message *request)
 {
     struct outcome *outcome = hooks->roster->outcome;
     struct node_rank *rank = node_find_rank(outcome->node, request->rank);
@@ -120,7 +122,7 @@ void hooks_answer(struct hooks *hooks, int fd, const struct channel_message *req
     free(record);
 }
 
-int64_t hooks_review(struct hooks *hooks)
+int64_t hook_requests_review(struct hook_requests *hooks)
 {
     if (!hooks->roster->connecting_ns)
         return NEVER_NS;

@@ -4,16 +4,17 @@
 
 #include "sampler/roster.h"
 
-struct hooks {
+struct hook_requests {
     struct roster *roster;
     bool has_carrier;
 };
 
 /* Acts on REQUEST, and replies on FD. */
-void hooks_answer(struct hooks *hooks, int fd, const struct channel_message *request);
+void hook_requests_answer(struct hook_requests *hooks, int fd,
+                          const struct channel_message *request);
 
 /* Call this after any news, and at the time that it returns. It has the job ended if the hooks
  * wait in MPI_Init for a rank that has none, as they would for ever. */
-int64_t hooks_review(struct hooks *hooks);
+int64_t hook_requests_review(struct hook_requests *hooks);
 
 #endif

@@ -12,50 +12,50 @@
 
 static const int64_t HOLD_NS = 2 * SECOND_NS;
 
-void verdict_init(struct verdict *verdict)
+void hydra_status_init(struct hydra_status *hydra)
 {
-    *verdict = (struct verdict){.own = -1, .lent = -1, .until_ns = NEVER_NS};
+    *hydra = (struct hydra_status){.own = -1, .lent = -1, .until_ns = NEVER_NS};
 }
 
-void verdict_open(struct verdict *verdict, int status, int pmi_fd)
+void hydra_status_open(struct hydra_status *hydra, int status, int pmi_fd)
 {
     /* Hydra's own message is better, where SIGKILL's bits do not change the signal. */
     if (WIFSIGNALED(status) && (WTERMSIG(status) | SIGKILL) == WTERMSIG(status))
         return;
-    *verdict = (struct verdict){true, status, dup(pmi_fd), -1, clock_now_ns() + HOLD_NS};
+    *hydra = (struct hydra_status){true, status, dup(pmi_fd), -1, clock_now_ns() + HOLD_NS};
 }
 
-void verdict_borrow(struct verdict *verdict, int pmi_fd)
+void hydra_status_borrow(struct hydra_status *hydra, int pmi_fd)
 {
-    if (verdict->is_wanted && verdict->lent < 0)
-        verdict->lent = dup(pmi_fd);
+    if (hydra->is_wanted && hydra->lent < 0)
+        hydra->lent = dup(pmi_fd);
 }
 
-void verdict_let_go(struct verdict *verdict)
+void hydra_status_let_go(struct hydra_status *hydra)
 {
-    if (verdict->own >= 0)
-        close(verdict->own);
-    verdict->own = -1;
+    if (hydra->own >= 0)
+        close(hydra->own);
+    hydra->own = -1;
 }
 
-static void give_up(struct verdict *verdict)
+static void give_up(struct hydra_status *hydra)
 {
-    verdict_let_go(verdict);
-    if (verdict->lent >= 0)
-        close(verdict->lent);
-    verdict_init(verdict);
+    hydra_status_let_go(hydra);
+    if (hydra->lent >= 0)
+        close(hydra->lent);
+    hydra_status_init(hydra);
 }
 
-int64_t verdict_review(struct verdict *verdict)
+int64_t hydra_status_review(struct hydra_status *hydra)
 {
-    if (clock_now_ns() >= verdict->until_ns)
-        give_up(verdict);
-    return verdict->until_ns;
+    if (clock_now_ns() >= hydra->until_ns)
+        give_up(hydra);
+    return hydra->until_ns;
 }
 
-void verdict_pass(struct verdict *verdict, bool cut_short)
+void hydra_status_pass(struct hydra_status *hydra, bool cut_short)
 {
-    int status = verdict->status, fd = verdict->own >= 0 ? verdict->own : verdict->lent;
+    int status = hydra->status, fd = hydra->own >= 0 ? hydra->own : hydra->lent;
     if (fd >= 0 && (status != 0 || !cut_short)) {
         if (WIFSIGNALED(status))
             log_error("a rank was ended by signal %d (%s)", WTERMSIG(status),
@@ -63,5 +63,5 @@ void verdict_pass(struct verdict *verdict, bool cut_short)
         log_drain();
         refusal_abort_pmi(fd, WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
     }
-    give_up(verdict);
+    give_up(hydra);
 }

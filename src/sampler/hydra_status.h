@@ -9,26 +9,26 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct verdict {
+struct hydra_status {
     bool is_wanted;
     int status;       /* of the first failure, as from wait */
     int own, lent;    /* the PMI connections of that rank and of another, or -1 */
     int64_t until_ns; /* for how long they may be held */
 };
 
-void verdict_init(struct verdict *verdict);
+void hydra_status_init(struct hydra_status *hydra);
 
 /* The descriptors are copied, and may be -1. */
-void verdict_open(struct verdict *verdict, int status, int pmi_fd);
-void verdict_borrow(struct verdict *verdict, int pmi_fd);
+void hydra_status_open(struct hydra_status *hydra, int status, int pmi_fd);
+void hydra_status_borrow(struct hydra_status *hydra, int pmi_fd);
 
 /* Lets Hydra see the failed rank go. */
-void verdict_let_go(struct verdict *verdict);
+void hydra_status_let_go(struct hydra_status *hydra);
 
 /* Gives up if Hydra lets the job go on. Returns when to call this again. */
-int64_t verdict_review(struct verdict *verdict);
+int64_t hydra_status_review(struct hydra_status *hydra);
 
 /* Ends the job with its status. A status of 0 is left to Hydra if any rank was CUT_SHORT. */
-void verdict_pass(struct verdict *verdict, bool cut_short);
+void hydra_status_pass(struct hydra_status *hydra, bool cut_short);
 
 #endif

@@ -31,7 +31,7 @@ struct member {
 void roster_init(struct roster *roster, struct outcome *outcome)
 {
     *roster = (struct roster){.outcome = outcome, .rescue_ns = NEVER_NS, .first_failure = -1};
-    verdict_init(&roster->verdict);
+    hydra_status_init(&roster->hydra);
 }
 
 static const struct launcher *launcher_of(const struct roster *roster)
@@ -171,14 +171,14 @@ static void blame(const struct roster *roster, const struct node_rank *rank, int
 
 /* The failed rank is held until another has lent its connection; after a status of 0, until the
  * others have had time to end as well. */
-static void prepare_verdict(struct roster *roster, int status, int pmi_fd)
+static void prepare_hydra_status(struct roster *roster, int status, int pmi_fd)
 {
     const struct job *job = roster->outcome->job;
     if (pmi_fd < 0 || job_is_spread(job) || job->launcher.size == 1 || !is_full(roster) ||
         roster->signalled)
         return;
-    verdict_open(&roster->verdict, status, pmi_fd);
-    if (!roster->verdict.is_wanted)
+    hydra_status_open(&roster->hydra, status, pmi_fd);
+    if (!roster->hydra.is_wanted)
         return;
     roster_tell(roster, &(struct channel_message){.type = CHANNEL_PMI, .fd = -1}, false);
     roster->rescue_ns = clock_now_ns() + GRACE_NS;
@@ -212,7 +212,7 @@ static void hear_exit(struct roster *roster, struct member *member, struct node_
         roster->first_failure = member->rank;
         roster->rescue_ns = choose_rescue_ns(roster, rank);
         if (rank->attached && !rank->finalized && !roster->rescued)
-            prepare_verdict(roster, member->status, message->fd);
+            prepare_hydra_status(roster, member->status, message->fd);
     }
 }
 
@@ -253,8 +253,8 @@ void roster_hear(struct roster *roster, int id, const struct channel_message *me
     } else if (message && message->type == CHANNEL_SIGNALLED) {
         hear_signal(roster);
     } else if (message && message->type == CHANNEL_PMI) {
-        verdict_borrow(&roster->verdict, message->fd);
-        if (roster->first_failure >= 0 && roster->verdict.status != 0)
+        hydra_status_borrow(&roster->hydra, message->fd);
+        if (roster->first_failure >= 0 && roster->hydra.status != 0)
             roster->rescue_ns = 0;
     } else if (!rank->exited) {
         hear_end(roster, member, rank, message);
@@ -308,7 +308,7 @@ static void rescue(struct roster *roster)
         store_settle(&outcome->store);
     }
     roster->rescued = true;
-    verdict_let_go(&roster->verdict);
+    hydra_status_let_go(&roster->hydra);
     release_first_failure(roster, false);
 }
 
@@ -332,7 +332,7 @@ int64_t roster_review(struct roster *roster)
     for (struct member *member = roster->members; member < roster->members + census.all; member++)
         if (member->waiting && !is_held(roster, member, all_exited))
             release(member, false);
-    int64_t due_ns = clock_sooner(roster->rescue_ns, verdict_review(&roster->verdict));
+    int64_t due_ns = clock_sooner(roster->rescue_ns, hydra_status_review(&roster->hydra));
     return clock_sooner(due_ns, all_exited ? last_join_ns(roster) : NEVER_NS);
 }
 
@@ -353,7 +353,7 @@ bool roster_finish(struct roster *roster)
 
 void roster_clear(struct roster *roster, bool reported)
 {
-    verdict_pass(&roster->verdict, roster->cut_short);
+    hydra_status_pass(&roster->hydra, roster->cut_short);
     if (reported)
         release_first_failure(roster, true);
     for (struct member *member = roster->members; member < roster->members + roster->count;

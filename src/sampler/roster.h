@@ -13,7 +13,7 @@ struct roster {
     struct outcome *outcome;
     struct member *members; /* the first is the sampler's parent */
     size_t count;
-    struct verdict verdict;
+    struct hydra_status hydra;
     int64_t alarmed_ns;    /* when the job last seemed about to be killed, or 0 */
     int64_t refused_ns;    /* when a wrapper refused the job, or 0 */
     int64_t rescue_ns;     /* when to save what there is for a failed rank; else NEVER_NS */

@@ -37,7 +37,7 @@ struct sampler {
     struct node *node;
     struct outcome outcome;
     struct roster roster;
-    struct hooks hooks;
+    struct hook_requests hooks;
     int listener, epoll;
     int64_t checkpointed_ns;
     int64_t alarm_ns; /* when the present alarm began, or 0 */
@@ -75,7 +75,7 @@ static void serve(struct sampler *sampler, struct peer peer)
     else if (received && message.type == CHANNEL_JOIN)
         keep = admit_wrapper(sampler, EPOLL_CTL_MOD, (struct peer){peer.fd, message.rank});
     else if (received)
-        hooks_answer(&sampler->hooks, peer.fd, &message);
+        hook_requests_answer(&sampler->hooks, peer.fd, &message);
     if (!keep)
         watch(sampler, EPOLL_CTL_DEL, peer);
     if (peer.rank >= 0)
@@ -221,7 +221,7 @@ static void run(const struct job *job, int listener, int connection)
     roster_init(&sampler.roster, &sampler.outcome);
     admit_wrapper(&sampler, EPOLL_CTL_ADD, (struct peer){connection, job->launcher.rank});
     while (!roster_is_done(&sampler.roster)) {
-        int64_t due_ns = hooks_review(&sampler.hooks);
+        int64_t due_ns = hook_requests_review(&sampler.hooks);
         due_ns = clock_sooner(due_ns, roster_review(&sampler.roster));
         await_news(&sampler, clock_sooner(due_ns, review_checkpoints(&sampler)));
     }

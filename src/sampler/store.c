@@ -43,7 +43,7 @@ static bool claim_host(struct store *store)
 
 void store_init(struct store *store, const struct job *job, struct node *node)
 {
-    *store = (struct store){.job = job, .node = node, .errand.fd = -1, .claim = -1};
+    *store = (struct store){.job = job, .node = node, .writer.fd = -1, .claim = -1};
     struct utsname names;
     uname(&names);
     if (claim_host(store))
@@ -164,10 +164,10 @@ static bool write_files(const void *context, struct job_problem *problem)
     return sink->save(sink->context, order->record, order->again, problem);
 }
 
-static const char *finish_errand(struct store *store)
+static const char *finish_writer(struct store *store)
 {
     int64_t deadline_ns = clock_now_ns() + (store->stalled ? SHORT_PATIENCE_NS : PATIENCE_NS);
-    const char *problem = errand_finish(&store->errand, store->node, deadline_ns);
+    const char *problem = writer_finish(&store->writer, store->node, deadline_ns);
     store->stalled |= problem && clock_now_ns() >= deadline_ns;
     if (store->attempt && !problem) {
         free(store->part);
@@ -185,15 +185,15 @@ void store_checkpoint(struct store *store, const struct node_job *facts, const c
         return;
     node_sample(store->node);
     energy_prepare_copy(store->node->energy);
-    errand_start(&store->errand, write_checkpoint,
+    writer_start(&store->writer, write_checkpoint,
                  &(struct order){store, .facts = facts, .cause = cause});
-    if (store->errand.fd < 0)
+    if (store->writer.fd < 0)
         store_settle(store);
 }
 
 int store_fd(const struct store *store)
 {
-    return store->errand.fd;
+    return store->writer.fd;
 }
 
 /* The cause is likely to be the same on all nodes and at all times. */
@@ -201,7 +201,7 @@ void store_settle(struct store *store)
 {
     if (!store->attempt)
         return;
-    const char *problem = finish_errand(store);
+    const char *problem = finish_writer(store);
     if (problem && !store->warned && node_find_rank(store->node, 0))
         log_error("no checkpoint: %s", problem);
     else
@@ -212,16 +212,16 @@ void store_settle(struct store *store)
 const char *store_files(struct store *store, const struct record *record, bool again)
 {
     store_settle(store);
-    errand_start(&store->errand, write_files, &(struct order){store, record, .again = again});
-    return finish_errand(store);
+    writer_start(&store->writer, write_files, &(struct order){store, record, .again = again});
+    return finish_writer(store);
 }
 
 const char *store_part(struct store *store, const struct record *record)
 {
     store_settle(store);
     store->attempt = part_path(store, record->id);
-    errand_start(&store->errand, write_part, &(struct order){store, .record = record});
-    return finish_errand(store);
+    writer_start(&store->writer, write_part, &(struct order){store, .record = record});
+    return finish_writer(store);
 }
 
 void store_remove_part(struct store *store)
@@ -229,8 +229,8 @@ void store_remove_part(struct store *store)
     store_settle(store);
     if (!store->part)
         return;
-    errand_start(&store->errand, remove_part, &(struct order){.store = store});
-    finish_errand(store);
+    writer_start(&store->writer, remove_part, &(struct order){.store = store});
+    finish_writer(store);
     free(store->part);
     store->part = NULL;
 }

@@ -12,7 +12,7 @@
 struct store {
     const struct job *job;
     struct node *node;
-    struct errand errand;
+    struct writer writer;
     char name[HOST_NAME_MAX + 32]; /* of the part's file */
     char *part;                    /* where it has been written, or NULL */
     char *attempt;                 /* where it is being written, or NULL */

@@ -12,14 +12,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static void perform(errand_task *task, const void *context, struct job_problem *problem)
+static void perform(writer_task *task, const void *context, struct job_problem *problem)
 {
     if (task(context, problem))
         problem->text[0] = '\0';
 }
 
 /* The copy holds the sampler's sockets, so it must not outlive it. */
-static _Noreturn void perform_in_copy(errand_task *task, const void *context, pid_t sampler, int fd)
+static _Noreturn void perform_in_copy(writer_task *task, const void *context, pid_t sampler, int fd)
 {
     struct job_problem problem;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -29,23 +29,23 @@ static _Noreturn void perform_in_copy(errand_task *task, const void *context, pi
     _exit(write(fd, problem.text, strlen(problem.text) + 1) < 0);
 }
 
-void errand_start(struct errand *errand, errand_task *task, const void *context)
+void writer_start(struct writer *writer, writer_task *task, const void *context)
 {
     int fds[2];
     pid_t sampler = getpid();
-    errand->fd = -1;
+    writer->fd = -1;
     if (pipe2(fds, O_CLOEXEC) == 0) {
-        errand->pid = fork();
-        if (errand->pid == 0)
+        writer->pid = fork();
+        if (writer->pid == 0)
             perform_in_copy(task, context, sampler, fds[1]);
         close(fds[1]);
-        if (errand->pid > 0)
-            errand->fd = fds[0];
+        if (writer->pid > 0)
+            writer->fd = fds[0];
         else
             close(fds[0]);
     }
-    if (errand->fd < 0)
-        perform(task, context, &errand->problem);
+    if (writer->fd < 0)
+        perform(task, context, &writer->problem);
 }
 
 static bool await_answer(int fd, struct node *node, int64_t deadline_ns)
@@ -61,20 +61,20 @@ static bool await_answer(int fd, struct node *node, int64_t deadline_ns)
     }
 }
 
-const char *errand_finish(struct errand *errand, struct node *node, int64_t deadline_ns)
+const char *writer_finish(struct writer *writer, struct node *node, int64_t deadline_ns)
 {
-    char *text = errand->problem.text;
-    if (errand->fd >= 0) {
-        bool answered = await_answer(errand->fd, node, deadline_ns);
+    char *text = writer->problem.text;
+    if (writer->fd >= 0) {
+        bool answered = await_answer(writer->fd, node, deadline_ns);
         if (!answered)
-            kill(errand->pid, SIGKILL);
-        if (!answered || read(errand->fd, text, sizeof errand->problem.text) <= 0)
-            snprintf(text, sizeof errand->problem.text, "cannot write the files: %s",
+            kill(writer->pid, SIGKILL);
+        if (!answered || read(writer->fd, text, sizeof writer->problem.text) <= 0)
+            snprintf(text, sizeof writer->problem.text, "cannot write the files: %s",
                      answered ? "the writing process was killed" : "the file system has stalled");
-        close(errand->fd);
-        errand->fd = -1;
+        close(writer->fd);
+        writer->fd = -1;
         /* Some file systems hold even a killed process. */
-        waitpid(errand->pid, NULL, answered ? 0 : WNOHANG);
+        waitpid(writer->pid, NULL, answered ? 0 : WNOHANG);
     }
     return *text ? text : NULL;
 }

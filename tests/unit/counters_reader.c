@@ -13,17 +13,17 @@ enum {
     RANK = 2
 };
 
-static struct tally *tally;
+static struct counters_reader *reader;
 static struct counters *counters;
 static struct record *record;
 static struct record_rank *rank;
 
 static void set_up(void)
 {
-    tally = tally_create(WORLD);
-    ck_assert_ptr_nonnull(tally);
-    counters =
-        mmap(NULL, counters_size(WORLD), PROT_READ | PROT_WRITE, MAP_SHARED, tally_fd(tally), 0);
+    reader = counters_reader_create(WORLD);
+    ck_assert_ptr_nonnull(reader);
+    counters = mmap(NULL, counters_size(WORLD), PROT_READ | PROT_WRITE, MAP_SHARED,
+                    counters_reader_fd(reader), 0);
     record = record_create("job", WORLD);
     rank = record_add_rank(record, RANK, "host");
 }
@@ -32,7 +32,7 @@ static void tear_down(void)
 {
     munmap(counters, counters_size(WORLD));
     record_destroy(record);
-    tally_destroy(tally);
+    counters_reader_destroy(reader);
 }
 
 static const char *list_pairs(void)
@@ -79,7 +79,8 @@ START_TEST(entries_become_pairs_and_nonsense_is_refused)
     counters->pairs[0] = (struct counters_pair){1, 100, {3, 0, 1, COUNTERS_P2P}};
     counters->pairs[5] = entries[_i].entry;
     const char *pairs = entries[_i].pairs;
-    ck_assert_int_eq(tally_record(tally, record, rank), pairs ? TALLY_EXACT : TALLY_DAMAGED);
+    ck_assert_int_eq(counters_reader_record(reader, record, rank),
+                     pairs ? COUNTERS_EXACT : COUNTERS_DAMAGED);
     ck_assert_int_eq(rank->observed, pairs != NULL);
     ck_assert_str_eq(list_pairs(), pairs ? pairs : "");
     uint64_t bytes = 0;
@@ -91,21 +92,21 @@ END_TEST
 
 START_TEST(a_vast_all_to_all_keeps_its_total_and_its_heaviest_pairs)
 {
-    int world = TALLY_MOST_PAIRS + 10;
-    struct tally *vast = tally_create(world);
-    struct counters *shared =
-        mmap(NULL, counters_size(world), PROT_READ | PROT_WRITE, MAP_SHARED, tally_fd(vast), 0);
+    int world = COUNTERS_MOST_PAIRS + 10;
+    struct counters_reader *vast = counters_reader_create(world);
+    struct counters *shared = mmap(NULL, counters_size(world), PROT_READ | PROT_WRITE, MAP_SHARED,
+                                   counters_reader_fd(vast), 0);
     shared->pairs_claimed = COUNTERS_BATCH;
     shared->pairs[0] = (struct counters_pair){1, 8, {3, 1, world - 3, COUNTERS_COLLECTIVE}};
     shared->pairs[1] = (struct counters_pair){1, 100, {77, 0, 1, COUNTERS_COLLECTIVE}};
     shared->pairs[2] = (struct counters_pair){1, 1, {88, 0, 1, COUNTERS_P2P}};
-    ck_assert_int_eq(tally_record(vast, record, rank), TALLY_EXACT);
+    ck_assert_int_eq(counters_reader_record(vast, record, rank), COUNTERS_EXACT);
     ck_assert_str_eq(list_pairs(), "2>3 collective 1/8;2>4 collective 1/8;2>5 collective 1/8;"
                                    "2>6 collective 1/8;2>77 collective 2/108;2>88 p2p 1/1;");
     ck_assert_uint_eq(rank->sent.bytes, 8 * (uint64_t)(world - 3) + 101);
     ck_assert_str_eq(record->notes->code, "pairs-abridged");
     munmap(shared, counters_size(world));
-    tally_destroy(vast);
+    counters_reader_destroy(vast);
 }
 END_TEST
 
@@ -119,8 +120,8 @@ START_TEST(threads_add_up)
         counters->threads[i].sizes[counters_size_bin(31)] = 2;
         counters->threads[i].sizes[counters_size_bin(1ULL << 50)] = 1;
     }
-    ck_assert_uint_eq(tally_bytes(tally), 100);
-    ck_assert_int_eq(tally_record(tally, record, rank), TALLY_LOSSY);
+    ck_assert_uint_eq(counters_reader_bytes(reader), 100);
+    ck_assert_int_eq(counters_reader_record(reader, record, rank), COUNTERS_LOSSY);
     ck_assert_uint_eq(rank->usage.call_count, 1);
     ck_assert_str_eq(rank->usage.calls->name, "MPI_Isend");
     ck_assert(rank->usage.calls->count == 4 && rank->usage.calls->bytes == 100);
@@ -132,18 +133,18 @@ END_TEST
 START_TEST(any_thread_puts_the_rank_inside_a_call)
 {
     counters->threads_claimed = 3;
-    ck_assert_uint_eq(tally_call(tally), 0);
+    ck_assert_uint_eq(counters_reader_call(reader), 0);
     counters->threads[0].call = CALL_COUNT;
     counters->threads[2].open_call = CALL_Finalize;
-    ck_assert_str_eq(tally_call_name(tally_call(tally)), "MPI_Finalize");
+    ck_assert_str_eq(counters_reader_call_name(counters_reader_call(reader)), "MPI_Finalize");
     counters->threads[2].call = CALL_Recv;
-    ck_assert_str_eq(tally_call_name(tally_call(tally)), "MPI_Recv");
+    ck_assert_str_eq(counters_reader_call_name(counters_reader_call(reader)), "MPI_Recv");
 }
 END_TEST
 
 START_TEST(random_contents_are_safe_to_read)
 {
-    ck_assert_int_eq(ftruncate(tally_fd(tally), 0), -1);
+    ck_assert_int_eq(ftruncate(counters_reader_fd(reader), 0), -1);
     for (int round = 0; round < 2000; round++) {
         counters->threads_claimed = random_below(20) ? 1 : (unsigned)random_below(UINT32_MAX);
         counters->pairs_claimed = random_below(20) ? 8 : (unsigned)random_below(UINT32_MAX);
@@ -154,8 +155,8 @@ START_TEST(random_contents_are_safe_to_read)
                                    {(int)random_below(12) - 3, (int)random_below(7) - 3,
                                     (int)random_below(9) - 1, (uint32_t)random_below(5)}};
         record->pair_count = 0;
-        ck_assert_uint_lt(tally_call(tally), CALL_COUNT);
-        ck_assert_int_ge(tally_record(tally, record, rank), 0);
+        ck_assert_uint_lt(counters_reader_call(reader), CALL_COUNT);
+        ck_assert_int_ge(counters_reader_record(reader, record, rank), 0);
         for (size_t i = 0; i < record->pair_count; i++) {
             int peer = record->pairs[i].src + record->pairs[i].dst - RANK;
             ck_assert(peer >= RECORD_OUTSIDE && peer < WORLD);
@@ -164,7 +165,7 @@ START_TEST(random_contents_are_safe_to_read)
 }
 END_TEST
 
-UNIT_GROUP(tally)
+UNIT_GROUP(counters_reader)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_loop_test(tests, entries_become_pairs_and_nonsense_is_refused, 0, COUNT(entries));

@@ -140,7 +140,7 @@ static const struct {
 
 START_TEST(only_a_lasting_problem_gets_a_note)
 {
-    struct verdicts verdicts = {0};
+    struct placement_problems problems = {0};
     const int spans_ms[] = {spans[_i].asleep_ms, spans[_i].calm_ms, spans[_i].crowded_ms};
     for (int threads = 2; threads >= 0; threads--) {
         struct scene scene = {.span_ns = spans_ms[threads] * MILLISECOND_NS,
@@ -150,15 +150,15 @@ START_TEST(only_a_lasting_problem_gets_a_note)
         hwloc_bitmap_only(scene.usable, 0);
         for (int i = 0; i < threads; i++)
             scene_add_thread(&scene, 0, 0, 1, scene.usable);
-        verdicts_add(&verdicts, scene);
+        placement_problems_add(&problems, scene);
     }
     struct record *record = record_of_one_node();
-    ck_assert_int_eq(verdicts_record(&verdicts, record), 0);
+    ck_assert_int_eq(placement_problems_record(&problems, record), 0);
     ck_assert_uint_eq(record->note_count, spans[_i].notes);
     if (record->note_count)
         ck_assert_str_eq(record->notes->code, "binding-oversubscribed");
     record_destroy(record);
-    verdicts_clear(&verdicts);
+    placement_problems_clear(&problems);
 }
 END_TEST
 

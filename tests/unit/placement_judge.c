@@ -160,7 +160,7 @@ static struct scene stage(struct topology *topology, const struct machine *machi
 }
 
 /* Returns the problems as bits, and clears both arguments. Each text must have any WORDS. */
-static int verdict(struct topology *topology, struct scene *scene, const char *words)
+static int find_problems(struct topology *topology, struct scene *scene, const char *words)
 {
     char *texts[PROBLEM_COUNT];
     judge_scene(topology, scene, texts);
@@ -176,11 +176,11 @@ static int verdict(struct topology *topology, struct scene *scene, const char *w
     return problems;
 }
 
-START_TEST(layouts_get_their_verdicts)
+START_TEST(each_layout_has_its_problems_found)
 {
     struct topology topology;
     struct scene scene = stage(&topology, cases[_i].machine, cases[_i].cpuset, cases[_i].ranks);
-    int problems = verdict(&topology, &scene, cases[_i].words);
+    int problems = find_problems(&topology, &scene, cases[_i].words);
     ck_assert_msg(problems == cases[_i].problems, "%s: %d", cases[_i].ranks, problems);
 }
 END_TEST
@@ -190,7 +190,7 @@ START_TEST(threads_that_take_turns_by_choice_are_no_crowd)
     struct topology topology;
     struct scene scene = stage(&topology, &DGX, NULL, "2x0");
     scene.threads[0].load = scene.threads[1].load = _i ? 0.75 : 0.5;
-    ck_assert_int_eq(verdict(&topology, &scene, NULL), _i ? CPU : 0);
+    ck_assert_int_eq(find_problems(&topology, &scene, NULL), _i ? CPU : 0);
 }
 END_TEST
 
@@ -199,7 +199,7 @@ START_TEST(a_full_node_has_no_idle_core_while_ranks_rest)
     struct topology topology;
     struct scene scene = stage(&topology, &EPYC, NULL, "r0-9,192-201");
     hwloc_bitmap_set_range(scene.resting, 202, _i ? 300 : 383);
-    ck_assert_int_eq(verdict(&topology, &scene, "while 83 cores"), _i ? CORE : 0);
+    ck_assert_int_eq(find_problems(&topology, &scene, "while 83 cores"), _i ? CORE : 0);
 }
 END_TEST
 
@@ -208,7 +208,7 @@ START_TEST(a_plain_process_may_fill_the_machine)
     struct topology topology;
     struct scene scene = stage(&topology, &EPYC, NULL, _i ? "384x0-383" : "t0-191");
     scene.uses_mpi = false;
-    ck_assert_int_eq(verdict(&topology, &scene, NULL), 0);
+    ck_assert_int_eq(find_problems(&topology, &scene, NULL), 0);
 }
 END_TEST
 
@@ -226,14 +226,15 @@ START_TEST(one_stray_rank_is_found_among_any_others)
             sprintf(end, " %d", round % 3 == 1 ? cpu : (cpu + 80) % 160);
         struct topology topology;
         struct scene scene = stage(&topology, &XEON_MAX, NULL, ranks);
-        ck_assert_int_eq(verdict(&topology, &scene, NULL), ((int[]){0, CPU, CORE})[round % 3]);
+        ck_assert_int_eq(find_problems(&topology, &scene, NULL),
+                         ((int[]){0, CPU, CORE})[round % 3]);
     }
 }
 END_TEST
 
 UNIT_GROUP(placement_judge)
 {
-    tcase_add_loop_test(tests, layouts_get_their_verdicts, 0, COUNT(cases));
+    tcase_add_loop_test(tests, each_layout_has_its_problems_found, 0, COUNT(cases));
     tcase_add_loop_test(tests, threads_that_take_turns_by_choice_are_no_crowd, 0, 2);
     tcase_add_loop_test(tests, a_full_node_has_no_idle_core_while_ranks_rest, 0, 2);
     tcase_add_loop_test(tests, a_plain_process_may_fill_the_machine, 0, 2);

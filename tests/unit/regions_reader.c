@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-static struct ledger *ledger;
+static struct regions_reader *reader;
 static struct regions *regions;
 static struct record *record;
 static int64_t start_ns;
@@ -16,8 +16,9 @@ static int64_t start_ns;
 static void set_up(void)
 {
     start_ns = clock_now_ns() - 10 * SECOND_NS;
-    ledger = ledger_create(start_ns);
-    regions = mmap(NULL, sizeof *regions, PROT_READ | PROT_WRITE, MAP_SHARED, ledger_fd(ledger), 0);
+    reader = regions_reader_create(start_ns);
+    regions = mmap(NULL, sizeof *regions, PROT_READ | PROT_WRITE, MAP_SHARED,
+                   regions_reader_fd(reader), 0);
     record = record_create("id", 1);
     record_add_node(record, "host", "");
     snprintf(regions->names[0], sizeof regions->names[0], "solve");
@@ -27,7 +28,7 @@ static void set_up(void)
 
 static void tear_down(void)
 {
-    ledger_destroy(ledger);
+    regions_reader_destroy(reader);
     record_destroy(record);
 }
 
@@ -40,11 +41,12 @@ static void toggle_at(int seconds)
 START_TEST(each_period_is_charged_at_its_own_power)
 {
     toggle_at(1);
-    ledger_update(ledger, start_ns + 2 * SECOND_NS, 100);
+    regions_reader_update(reader, start_ns + 2 * SECOND_NS, 100);
     toggle_at(4);
     toggle_at(5);
-    ledger_update(ledger, start_ns + 6 * SECOND_NS, 10);
-    ck_assert_int_eq(ledger_record(ledger, (struct ledger_facts){true, true, false}, record), 0);
+    regions_reader_update(reader, start_ns + 6 * SECOND_NS, 10);
+    ck_assert_int_eq(
+        regions_reader_record(reader, (struct regions_facts){true, true, false}, record), 0);
     const struct record_region *region = record->nodes->regions;
     ck_assert(region->rank_seconds == 4 && region->joules == 130);
     /* The rank was killed inside it, which is no mistake, but its bytes are not known. */
@@ -58,14 +60,15 @@ START_TEST(scribbled_memory_gives_a_note_and_no_figure)
     size_t first = _i % 2 ? offsetof(struct regions, entries) : 0;
     for (size_t i = first; i < first + 8 * (1 + random_below(1 + (unsigned)_i * 400)); i++)
         bytes[i] = (unsigned char)(1 + random_below(254));
-    ledger_update(ledger, clock_now_ns(), 100);
-    ck_assert_int_eq(ledger_record(ledger, (struct ledger_facts){true, true, true}, record), 0);
+    regions_reader_update(reader, clock_now_ns(), 100);
+    ck_assert_int_eq(
+        regions_reader_record(reader, (struct regions_facts){true, true, true}, record), 0);
     ck_assert_uint_eq(record->nodes->region_count, 0);
     ck_assert_str_eq(record->notes->code, "regions-damaged");
 }
 END_TEST
 
-UNIT_GROUP(ledger)
+UNIT_GROUP(regions_reader)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, each_period_is_charged_at_its_own_power);
