@@ -14,8 +14,8 @@
 /* The sampler does not wait long for a message that has begun, since it has sensors to read.
  * Its clients wait while it merges and writes a large report. */
 enum {
-    SAMPLER_PATIENCE_S = 5,
-    CLIENT_PATIENCE_S = 60,
+    SAMPLER_TIMEOUT_S = 5,
+    CLIENT_TIMEOUT_S = 60,
 };
 
 struct header {
@@ -69,7 +69,7 @@ static socklen_t make_address(struct sockaddr_un *address, const char *name)
     return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
 }
 
-static int set_patience(int fd, int seconds)
+static int set_timeout(int fd, int seconds)
 {
     struct timeval limit = {.tv_sec = seconds};
     return setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit) |
@@ -116,7 +116,7 @@ int channel_accept(int listener)
     int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
     if (fd < 0)
         return -1;
-    return set_patience(fd, SAMPLER_PATIENCE_S) < 0 ? close_and_fail(fd) : keep_if_same_user(fd);
+    return set_timeout(fd, SAMPLER_TIMEOUT_S) < 0 ? close_and_fail(fd) : keep_if_same_user(fd);
 }
 
 int channel_pair(int *sampler, int *client)
@@ -124,8 +124,8 @@ int channel_pair(int *sampler, int *client)
     int fds[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds) < 0)
         return -1;
-    set_patience(*sampler = fds[0], SAMPLER_PATIENCE_S);
-    set_patience(*client = fds[1], CLIENT_PATIENCE_S);
+    set_timeout(*sampler = fds[0], SAMPLER_TIMEOUT_S);
+    set_timeout(*client = fds[1], CLIENT_TIMEOUT_S);
     return 0;
 }
 
@@ -136,7 +136,7 @@ static int connect_to(const char *name)
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (fd < 0)
         return -1;
-    if (set_patience(fd, CLIENT_PATIENCE_S) < 0 ||
+    if (set_timeout(fd, CLIENT_TIMEOUT_S) < 0 ||
         TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, size)) < 0)
         return close_and_fail(fd);
     return keep_if_same_user(fd);

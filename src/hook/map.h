@@ -65,8 +65,8 @@ static inline const struct map_entry *map_search(const struct map_layout *layout
 }
 
 /* Returns NULL if the entry is absent, and may do so while the table grows. */
-static inline const struct map_entry *map_glance(const struct map *map, word key, word tag,
-                                                 bool tagged)
+static inline const struct map_entry *map_peek(const struct map *map, word key, word tag,
+                                               bool tagged)
 {
     return map_search(&map->layout, key, tag, tagged);
 }

@@ -16,7 +16,7 @@
 /* Launchers drop output that is still in the pipe when they end a job. */
 static const int64_t DRAIN_NS = 100 * MILLISECOND_NS;
 enum {
-    PMI_PATIENCE_MS = 1000
+    PMI_TIMEOUT_MS = 1000
 };
 
 /* The abort is not waited for: the launcher would kill this rank, and lose its status. */
@@ -31,7 +31,7 @@ static void pmi_abort(int fd, int status)
 {
     char line[256] = "cmd=init pmi_version=1 pmi_subversion=1\n";
     if (send(fd, line, strlen(line), MSG_NOSIGNAL) > 0 &&
-        poll(&(struct pollfd){fd, POLLIN, 0}, 1, PMI_PATIENCE_MS) > 0)
+        poll(&(struct pollfd){fd, POLLIN, 0}, 1, PMI_TIMEOUT_MS) > 0)
         recv(fd, line, sizeof line, 0);
     refusal_abort_pmi(fd, status);
 }

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/cputime.h"
 #include "placement/placement_problems.h"
-#include "placement/placement_team.h"
+#include "placement/placement_threads.h"
 
 #include <unistd.h>
 
@@ -27,7 +27,7 @@ struct followed {
     bool ended;
     double busiest_seconds;
     bool uses_mpi;
-    struct team team;
+    struct thread_table table;
     int marks;
     struct record *snapshots; /* only its placements are used */
 };
@@ -37,7 +37,7 @@ struct placement {
     size_t rank_count;
     hwloc_bitmap_t launcher_cpus;
     struct placement_problems problems;
-    int64_t start_ns, news_ns, scene_ns, due_ns;
+    int64_t start_ns, followed_ns, layout_ns, due_ns;
     int64_t cost_ns; /* of a look at all ranks */
 };
 
@@ -48,7 +48,7 @@ struct placement *placement_create(void)
         free(placement);
         return NULL;
     }
-    placement->start_ns = placement->scene_ns = clock_now_ns();
+    placement->start_ns = placement->layout_ns = clock_now_ns();
     placement->due_ns = NEVER_NS;
     return placement;
 }
@@ -58,7 +58,7 @@ void placement_destroy(struct placement *placement)
     if (!placement)
         return;
     for (size_t i = 0; i < placement->rank_count; i++) {
-        team_clear(&placement->ranks[i].team);
+        thread_table_clear(&placement->ranks[i].table);
         record_destroy(placement->ranks[i].snapshots);
     }
     free(placement->ranks);
@@ -76,31 +76,31 @@ static struct followed *find_rank(const struct placement *placement, int id)
 }
 
 /* What is known of the process before is kept until the new one has been seen. */
-static void look_at(struct followed *rank, pid_t process, enum team_look look)
+static void scan_process(struct followed *rank, pid_t process, enum scan_kind kind)
 {
-    struct team none = {0}, *known = process == rank->process ? &rank->team : &none;
+    struct thread_table none = {0}, *known = process == rank->process ? &rank->table : &none;
     size_t count;
     int64_t now_ns = clock_now_ns();
     struct sighting *threads = proc_list_threads(process, &count);
     for (size_t i = 0; i < count; i++)
-        if (team_wants_place(known, look, &threads[i], i))
+        if (thread_table_wants_place(known, kind, &threads[i], i))
             proc_locate(process, &threads[i]);
     if (count > 0 && known == &none)
-        team_clear(&rank->team);
+        thread_table_clear(&rank->table);
     if (count > 0)
-        team_update(&rank->team, look, now_ns, threads, count);
+        thread_table_update(&rank->table, kind, now_ns, threads, count);
     rank->process = count > 0 ? process : 0;
     free(threads);
 }
 
 /* The child may be a script. Until a process starts MPI, the rank is the busiest one under it. */
-static void look_again(struct followed *rank)
+static void scan_rank(struct followed *rank)
 {
     if (rank->ended)
         return;
     pid_t process = rank->uses_mpi ? 0 : proc_busiest(rank->child, &rank->busiest_seconds);
     if (process || rank->process)
-        look_at(rank, process ? process : rank->process, LOOK_USUAL);
+        scan_process(rank, process ? process : rank->process, SCAN_USUAL);
 }
 
 /* Threads are made and bound soon after a program or its MPI starts, and seldom change later. */
@@ -111,13 +111,13 @@ static int64_t pause_ns(const struct placement *placement, int64_t now_ns)
         placement->cost_ns * (FIRST_PAUSE_PER_COST + SETTLED_PAUSE_PER_COST * age_ns / SETTLED_NS);
     int64_t useful_ns =
         SHORTEST_PAUSE_NS +
-        clock_sooner((now_ns - placement->news_ns) / AGE_PER_PAUSE, LONGEST_CHEAP_PAUSE_NS);
+        clock_sooner((now_ns - placement->followed_ns) / AGE_PER_PAUSE, LONGEST_CHEAP_PAUSE_NS);
     return useful_ns > affordable_ns ? useful_ns : affordable_ns;
 }
 
 static void stop_following(struct placement *placement, struct followed *rank)
 {
-    look_again(rank);
+    scan_rank(rank);
     rank->ended = true;
     rank->process = 0;
     for (size_t i = 0; i < placement->rank_count; i++)
@@ -136,7 +136,7 @@ void placement_follow(struct placement *placement, int id, int rank, pid_t proce
     }
     int64_t now_ns = clock_now_ns();
     if (placement->due_ns == NEVER_NS)
-        placement->scene_ns = now_ns;
+        placement->layout_ns = now_ns;
     if (!followed) {
         if (!(followed = ARRAY_APPEND(placement->ranks, placement->rank_count)))
             return;
@@ -144,14 +144,14 @@ void placement_follow(struct placement *placement, int id, int rank, pid_t proce
     } else {
         if (!followed->uses_mpi) { /* MPI_Init may have bound the rank anew */
             placement_problems_clear(&placement->problems);
-            placement->scene_ns = now_ns;
+            placement->layout_ns = now_ns;
         }
         followed->uses_mpi = true;
         followed->ended = false;
     }
     followed->rank = rank;
-    look_at(followed, process, followed->uses_mpi ? LOOK_AFTER_INIT : LOOK_USUAL);
-    placement->news_ns = now_ns;
+    scan_process(followed, process, followed->uses_mpi ? SCAN_AFTER_INIT : SCAN_USUAL);
+    placement->followed_ns = now_ns;
     placement->due_ns = clock_sooner(placement->due_ns, now_ns + pause_ns(placement, now_ns));
 }
 
@@ -162,28 +162,28 @@ int64_t placement_due_ns(const struct placement *placement)
 
 /* Adds the rank to SCENE, and the CPUs that its main and working threads may use to TAKEN.
  * A rank that has ended still shows what the job was given. */
-static int add_to_scene(const struct followed *rank, struct scene *scene, hwloc_bitmap_t taken)
+static int add_to_layout(const struct followed *rank, struct layout *layout, hwloc_bitmap_t taken)
 {
-    const struct team *team = &rank->team;
+    const struct thread_table *table = &rank->table;
     bool rests = true;
-    for (size_t i = 0; rank->process && i < team->count; i++)
-        rests &= team->members[i].load == 0;
+    for (size_t i = 0; rank->process && i < table->count; i++)
+        rests &= table->entries[i].load == 0;
     int failed = 0;
-    scene->uses_mpi |= rank->uses_mpi;
-    for (size_t i = 0; i < team->count; i++) {
-        const struct team_member *member = &team->members[i];
-        const struct sighting *last = &member->last;
+    layout->uses_mpi |= rank->uses_mpi;
+    for (size_t i = 0; i < table->count; i++) {
+        const struct thread_entry *entry = &table->entries[i];
+        const struct sighting *last = &entry->last;
         if (!last->allowed)
             continue;
-        failed |= hwloc_bitmap_or(scene->usable, scene->usable, last->allowed);
-        if (i > 0 && !member->works)
+        failed |= hwloc_bitmap_or(layout->usable, layout->usable, last->allowed);
+        if (i > 0 && !entry->works)
             continue;
-        if (rank->process && !member->gone)
+        if (rank->process && !entry->gone)
             failed |= hwloc_bitmap_or(taken, taken, last->allowed);
         if (rests)
-            failed |= hwloc_bitmap_set(scene->resting, (unsigned)last->cpu);
-        else if (member->load > 0)
-            failed |= scene_add_thread(scene, rank->rank, last->cpu, member->load, last->allowed);
+            failed |= hwloc_bitmap_set(layout->resting, (unsigned)last->cpu);
+        else if (entry->load > 0)
+            failed |= layout_add_thread(layout, rank->rank, last->cpu, entry->load, last->allowed);
     }
     return failed;
 }
@@ -204,8 +204,8 @@ static void find_launcher_cpus(const struct placement *placement)
 
 /* The sampler starts with its rank's binding. Asking for the launcher's CPUs as well frees it, and
  * the kernel's answer tells which of them the job's cpuset has. Then it keeps off those TAKEN. */
-static int step_aside(const struct placement *placement, hwloc_bitmap_t usable,
-                      hwloc_const_bitmap_t taken)
+static int rebind_sampler(const struct placement *placement, hwloc_bitmap_t usable,
+                          hwloc_const_bitmap_t taken)
 {
     find_launcher_cpus(placement);
     hwloc_bitmap_t own = hwloc_bitmap_dup(placement->launcher_cpus);
@@ -219,62 +219,62 @@ static int step_aside(const struct placement *placement, hwloc_bitmap_t usable,
     return failed;
 }
 
-void placement_sample(struct placement *placement, int64_t now_ns)
+void placement_scan(struct placement *placement, int64_t now_ns)
 {
     if (placement->due_ns == NEVER_NS)
         return;
     double before = cputime_own_seconds(getpid());
-    struct scene scene = {.span_ns = now_ns - placement->scene_ns,
-                          .ranks = (int)placement->rank_count,
-                          .usable = hwloc_bitmap_alloc(),
-                          .resting = hwloc_bitmap_alloc()};
+    struct layout layout = {.span_ns = now_ns - placement->layout_ns,
+                            .ranks = (int)placement->rank_count,
+                            .usable = hwloc_bitmap_alloc(),
+                            .resting = hwloc_bitmap_alloc()};
     hwloc_bitmap_t taken = hwloc_bitmap_alloc();
-    int failed = !scene.usable || !scene.resting || !taken;
+    int failed = !layout.usable || !layout.resting || !taken;
     for (size_t i = 0; i < placement->rank_count && !failed; i++) {
-        look_again(&placement->ranks[i]);
-        failed = add_to_scene(&placement->ranks[i], &scene, taken);
+        scan_rank(&placement->ranks[i]);
+        failed = add_to_layout(&placement->ranks[i], &layout, taken);
     }
-    if (failed || step_aside(placement, scene.usable, taken))
-        scene_clear(&scene);
+    if (failed || rebind_sampler(placement, layout.usable, taken))
+        layout_clear(&layout);
     hwloc_bitmap_free(taken);
     /* A backlog is judged only once, along with the loading of the topology. */
     bool backlog = placement->problems.pending_count > 0;
-    double looked = cputime_own_seconds(getpid());
-    placement_problems_add(&placement->problems, scene);
-    double after = backlog ? looked : cputime_own_seconds(getpid());
+    double scanned = cputime_own_seconds(getpid());
+    placement_problems_add(&placement->problems, layout);
+    double after = backlog ? scanned : cputime_own_seconds(getpid());
     placement->cost_ns = after > before ? (int64_t)((after - before) * 1e9) : 0;
-    placement->scene_ns = now_ns;
+    placement->layout_ns = now_ns;
     placement->due_ns = now_ns + pause_ns(placement, now_ns);
 }
 
 /* A snapshot has the threads that live now; the map of the run also has those that have gone. */
-static bool is_shown(const struct team_member *member, int order)
+static bool is_shown(const struct thread_entry *entry, int order)
 {
-    return member->works && (order == 0 || !member->gone);
+    return entry->works && (order == 0 || !entry->gone);
 }
 
 /* A rank that only sleeps is still somewhere, so its main thread is shown if no other is. */
 static int add_line(struct record *record, const struct followed *rank, const char *label,
                     int order)
 {
-    const struct team *team = &rank->team;
-    if (team->count == 0 || !team->members[0].last.allowed)
+    const struct thread_table *table = &rank->table;
+    if (table->count == 0 || !table->entries[0].last.allowed)
         return 0;
     struct record_placement *line = record_add_placement(record, label, order, rank->rank);
     if (!line)
         return -1;
-    line->main_cpus = hwloc_bitmap_weight(team->members[0].last.allowed);
+    line->main_cpus = hwloc_bitmap_weight(table->entries[0].last.allowed);
     bool any = false;
-    for (size_t i = 0; i < team->count; i++)
-        any |= is_shown(&team->members[i], order);
-    for (size_t i = 0; i < team->count; i++) {
-        const struct team_member *member = &team->members[i];
-        if (any ? !is_shown(member, order) : i > 0)
+    for (size_t i = 0; i < table->count; i++)
+        any |= is_shown(&table->entries[i], order);
+    for (size_t i = 0; i < table->count; i++) {
+        const struct thread_entry *entry = &table->entries[i];
+        if (any ? !is_shown(entry, order) : i > 0)
             continue;
         char *allowed;
-        if (hwloc_bitmap_list_asprintf(&allowed, member->last.allowed) < 0)
+        if (hwloc_bitmap_list_asprintf(&allowed, entry->last.allowed) < 0)
             return -1;
-        int failed = record_add_thread(line, member->last.cpu, allowed);
+        int failed = record_add_thread(line, entry->last.cpu, allowed);
         free(allowed);
         if (failed)
             return -1;
@@ -287,7 +287,7 @@ void placement_mark(struct placement *placement, int id, const char *label)
     struct followed *rank = find_rank(placement, id);
     if (!rank || rank->ended || rank->marks > MOST_SNAPSHOTS || ++rank->marks > MOST_SNAPSHOTS)
         return;
-    look_again(rank);
+    scan_rank(rank);
     if (!rank->process) /* the team is that of a program that has gone */
         return;
     if (!rank->snapshots)

@@ -19,7 +19,7 @@ void placement_follow(struct placement *placement, int id, int rank, pid_t proce
 
 /* Call placement_sample when the time has come. NEVER_NS while there is nothing to follow. */
 int64_t placement_due_ns(const struct placement *placement);
-void placement_sample(struct placement *placement, int64_t now_ns);
+void placement_scan(struct placement *placement, int64_t now_ns);
 
 /* Keeps a snapshot of the rank, which waits in the meantime. */
 void placement_mark(struct placement *placement, int id, const char *label);

@@ -28,34 +28,34 @@ enum {
     SET_COUNT
 };
 
-struct trial {
+struct workspace {
     const struct topology *topology;
-    const struct scene *scene;
+    const struct layout *layout;
     hwloc_bitmap_t *sets;
     hwloc_bitmap_t *places; /* that each thread is allowed */
 };
 
-int scene_add_thread(struct scene *scene, int rank, int cpu, double load,
-                     hwloc_const_bitmap_t allowed)
+int layout_add_thread(struct layout *layout, int rank, int cpu, double load,
+                      hwloc_const_bitmap_t allowed)
 {
     hwloc_bitmap_t copy = hwloc_bitmap_dup(allowed);
-    struct scene_thread *added = copy ? ARRAY_APPEND(scene->threads, scene->thread_count) : NULL;
+    struct layout_thread *added = copy ? ARRAY_APPEND(layout->threads, layout->thread_count) : NULL;
     if (!added) {
         hwloc_bitmap_free(copy);
         return -1;
     }
-    *added = (struct scene_thread){rank, cpu, load, copy};
+    *added = (struct layout_thread){rank, cpu, load, copy};
     return 0;
 }
 
-void scene_clear(struct scene *scene)
+void layout_clear(struct layout *layout)
 {
-    for (size_t i = 0; i < scene->thread_count; i++)
-        hwloc_bitmap_free(scene->threads[i].allowed);
-    free(scene->threads);
-    hwloc_bitmap_free(scene->usable);
-    hwloc_bitmap_free(scene->resting);
-    *scene = (struct scene){0};
+    for (size_t i = 0; i < layout->thread_count; i++)
+        hwloc_bitmap_free(layout->threads[i].allowed);
+    free(layout->threads);
+    hwloc_bitmap_free(layout->usable);
+    hwloc_bitmap_free(layout->resting);
+    *layout = (struct layout){0};
 }
 
 const char *problem_code(enum problem problem)
@@ -99,66 +99,66 @@ __attribute__((format(printf, 1, 2))) static char *say(const char *format, ...)
     return length < 0 ? NULL : text;
 }
 
-static char *judge_total(const struct trial *trial)
+static char *judge_total(const struct workspace *work)
 {
-    const struct scene *scene = trial->scene;
+    const struct layout *layout = work->layout;
     double load = 0;
-    for (size_t i = 0; i < scene->thread_count; i++)
-        load += scene->threads[i].load;
-    if (load < hwloc_bitmap_weight(scene->usable) + SLACK)
+    for (size_t i = 0; i < layout->thread_count; i++)
+        load += layout->threads[i].load;
+    if (load < hwloc_bitmap_weight(layout->usable) + SLACK)
         return NULL;
     return say("more threads than CPUs: %zu busy threads of %d rank%s take turns on %s; run fewer "
                "ranks or threads (OMP_NUM_THREADS), or give the job more CPUs (srun -c N)",
-               scene->thread_count, scene->ranks, scene->ranks == 1 ? "" : "s",
-               name_set("CPU", scene->usable).text);
+               layout->thread_count, layout->ranks, layout->ranks == 1 ? "" : "s",
+               name_set("CPU", layout->usable).text);
 }
 
 /* Places are crowded if the threads that cannot leave them ask for more than there is. Bindings
  * nest in practice, so the sets to try are the threads' own. Sets CROWDED and RANKS, and returns
  * how many threads are held there. */
-static int find_crowd(const struct trial *trial)
+static int find_crowd(const struct workspace *work)
 {
-    const struct scene *scene = trial->scene;
-    hwloc_bitmap_t *places = trial->places, crowded = trial->sets[CROWDED];
+    const struct layout *layout = work->layout;
+    hwloc_bitmap_t *places = work->places, crowded = work->sets[CROWDED];
     hwloc_bitmap_zero(crowded);
-    hwloc_bitmap_zero(trial->sets[RANKS]);
-    for (size_t i = 0; i < scene->thread_count; i++) {
+    hwloc_bitmap_zero(work->sets[RANKS]);
+    for (size_t i = 0; i < layout->thread_count; i++) {
         if (i > 0 && hwloc_bitmap_isequal(places[i], places[i - 1]))
             continue;
         double load = 0;
-        for (size_t j = 0; j < scene->thread_count; j++)
+        for (size_t j = 0; j < layout->thread_count; j++)
             if (hwloc_bitmap_isincluded(places[j], places[i]))
-                load += scene->threads[j].load;
+                load += layout->threads[j].load;
         if (load >= hwloc_bitmap_weight(places[i]) + SLACK)
             hwloc_bitmap_or(crowded, crowded, places[i]);
     }
     int held = 0;
-    for (size_t i = 0; i < scene->thread_count; i++) {
+    for (size_t i = 0; i < layout->thread_count; i++) {
         if (hwloc_bitmap_isincluded(places[i], crowded)) {
-            hwloc_bitmap_set(trial->sets[RANKS], (unsigned)scene->threads[i].rank);
+            hwloc_bitmap_set(work->sets[RANKS], (unsigned)layout->threads[i].rank);
             held++;
         }
     }
     return held;
 }
 
-static int place_of(const struct trial *trial, bool cores, int cpu)
+static int place_of(const struct workspace *work, bool cores, int cpu)
 {
-    return cores ? topology_home(trial->topology, LEVEL_CORE, cpu) : cpu;
+    return cores ? topology_home(work->topology, LEVEL_CORE, cpu) : cpu;
 }
 
 /* Takes the places in use out of IDLE, and returns how many are left. A thread outside the crowd
  * takes the place where it was seen, or another of its own if that is taken. */
-static int find_idle(const struct trial *trial, bool cores)
+static int find_idle(const struct workspace *work, bool cores)
 {
-    const struct scene *scene = trial->scene;
-    hwloc_bitmap_t idle = trial->sets[IDLE], open = trial->sets[HOMES];
-    hwloc_bitmap_andnot(idle, idle, trial->sets[CROWDED]);
-    for (int cpu = -1; (cpu = hwloc_bitmap_next(scene->resting, cpu)) >= 0;)
-        hwloc_bitmap_clr(idle, (unsigned)place_of(trial, cores, cpu));
-    for (size_t i = 0; i < scene->thread_count; i++) {
-        int place = place_of(trial, cores, scene->threads[i].cpu);
-        hwloc_bitmap_and(open, idle, trial->places[i]);
+    const struct layout *layout = work->layout;
+    hwloc_bitmap_t idle = work->sets[IDLE], open = work->sets[HOMES];
+    hwloc_bitmap_andnot(idle, idle, work->sets[CROWDED]);
+    for (int cpu = -1; (cpu = hwloc_bitmap_next(layout->resting, cpu)) >= 0;)
+        hwloc_bitmap_clr(idle, (unsigned)place_of(work, cores, cpu));
+    for (size_t i = 0; i < layout->thread_count; i++) {
+        int place = place_of(work, cores, layout->threads[i].cpu);
+        hwloc_bitmap_and(open, idle, work->places[i]);
         if (!hwloc_bitmap_isset(open, (unsigned)place))
             place = hwloc_bitmap_first(open);
         if (place >= 0)
@@ -167,16 +167,16 @@ static int find_idle(const struct trial *trial, bool cores)
     return hwloc_bitmap_weight(idle);
 }
 
-static char *judge_cpus(const struct trial *trial)
+static char *judge_cpus(const struct workspace *work)
 {
-    const struct scene *scene = trial->scene;
-    const hwloc_bitmap_t *sets = trial->sets;
-    for (size_t i = 0; i < scene->thread_count; i++)
-        if (hwloc_bitmap_copy(trial->places[i], scene->threads[i].allowed) < 0)
+    const struct layout *layout = work->layout;
+    const hwloc_bitmap_t *sets = work->sets;
+    for (size_t i = 0; i < layout->thread_count; i++)
+        if (hwloc_bitmap_copy(work->places[i], layout->threads[i].allowed) < 0)
             return NULL;
-    int held = find_crowd(trial);
-    if (held == 0 || hwloc_bitmap_copy(sets[IDLE], scene->usable) < 0 ||
-        find_idle(trial, false) == 0)
+    int held = find_crowd(work);
+    if (held == 0 || hwloc_bitmap_copy(sets[IDLE], layout->usable) < 0 ||
+        find_idle(work, false) == 0)
         return NULL;
     bool threaded = held > hwloc_bitmap_weight(sets[RANKS]);
     return say("%s share a CPU: %d busy threads of %s are bound to %s while %s %s idle; try %s",
@@ -189,24 +189,24 @@ static char *judge_cpus(const struct trial *trial)
 }
 
 /* A core is named by its lowest CPU. */
-static char *judge_cores(const struct trial *trial)
+static char *judge_cores(const struct workspace *work)
 {
-    const struct scene *scene = trial->scene;
-    const hwloc_bitmap_t *sets = trial->sets;
-    for (size_t i = 0; i < scene->thread_count; i++)
-        if (topology_homes(trial->topology, LEVEL_CORE, scene->threads[i].allowed,
-                           trial->places[i]) < 0)
+    const struct layout *layout = work->layout;
+    const hwloc_bitmap_t *sets = work->sets;
+    for (size_t i = 0; i < layout->thread_count; i++)
+        if (topology_homes(work->topology, LEVEL_CORE, layout->threads[i].allowed,
+                           work->places[i]) < 0)
             return NULL;
-    int held = find_crowd(trial), excess = held - hwloc_bitmap_weight(sets[CROWDED]);
-    if (held == 0 || topology_homes(trial->topology, LEVEL_CORE, scene->usable, sets[IDLE]) < 0)
+    int held = find_crowd(work), excess = held - hwloc_bitmap_weight(sets[CROWDED]);
+    if (held == 0 || topology_homes(work->topology, LEVEL_CORE, layout->usable, sets[IDLE]) < 0)
         return NULL;
-    int idle = find_idle(trial, true);
+    int idle = find_idle(work, true);
     if (idle == 0 || idle * EXCESS_PER_IDLE_CORE < excess)
         return NULL;
     hwloc_bitmap_zero(sets[CPUS]);
-    for (size_t i = 0; i < scene->thread_count; i++)
-        if (hwloc_bitmap_isincluded(trial->places[i], sets[CROWDED]))
-            hwloc_bitmap_or(sets[CPUS], sets[CPUS], scene->threads[i].allowed);
+    for (size_t i = 0; i < layout->thread_count; i++)
+        if (hwloc_bitmap_isincluded(work->places[i], sets[CROWDED]))
+            hwloc_bitmap_or(sets[CPUS], sets[CPUS], layout->threads[i].allowed);
     bool threaded = held > hwloc_bitmap_weight(sets[RANKS]);
     return say("%s share a core: %d busy threads of %s are bound to hyperthreads (%s) while %d "
                "core%s %s idle; try %s",
@@ -218,58 +218,58 @@ static char *judge_cores(const struct trial *trial)
 }
 
 /* The busy threads of one rank. */
-struct crew {
-    const struct scene_thread *threads;
+struct rank_threads {
+    const struct layout_thread *threads;
     size_t count;
 };
 
 /* Sets RANKS to those that have the fault, and returns whether there is any. */
-static bool find_ranks(const struct trial *trial,
-                       bool (*has_fault)(const struct trial *, struct crew))
+static bool find_ranks(const struct workspace *work,
+                       bool (*has_fault)(const struct workspace *, struct rank_threads))
 {
-    const struct scene *scene = trial->scene;
-    hwloc_bitmap_zero(trial->sets[RANKS]);
-    for (size_t first = 0, end = 0; first < scene->thread_count; first = end) {
-        int rank = scene->threads[first].rank;
-        while (end < scene->thread_count && scene->threads[end].rank == rank)
+    const struct layout *layout = work->layout;
+    hwloc_bitmap_zero(work->sets[RANKS]);
+    for (size_t first = 0, end = 0; first < layout->thread_count; first = end) {
+        int rank = layout->threads[first].rank;
+        while (end < layout->thread_count && layout->threads[end].rank == rank)
             end++;
-        if (has_fault(trial, (struct crew){&scene->threads[first], end - first}))
-            hwloc_bitmap_set(trial->sets[RANKS], (unsigned)rank);
+        if (has_fault(work, (struct rank_threads){&layout->threads[first], end - first}))
+            hwloc_bitmap_set(work->sets[RANKS], (unsigned)rank);
     }
-    return !hwloc_bitmap_iszero(trial->sets[RANKS]);
+    return !hwloc_bitmap_iszero(work->sets[RANKS]);
 }
 
 /* A rank that has the node to itself is in nobody's way. */
-static bool is_unbound(const struct trial *trial, struct crew crew)
+static bool is_unbound(const struct workspace *work, struct rank_threads own)
 {
-    for (size_t i = 0; i < crew.count; i++)
-        if (!hwloc_bitmap_isequal(crew.threads[i].allowed, trial->scene->usable))
+    for (size_t i = 0; i < own.count; i++)
+        if (!hwloc_bitmap_isequal(own.threads[i].allowed, work->layout->usable))
             return false;
-    return trial->scene->ranks > 1;
+    return work->layout->ranks > 1;
 }
 
-static char *judge_freedom(const struct trial *trial)
+static char *judge_unbound(const struct workspace *work)
 {
-    const hwloc_bitmap_t *sets = trial->sets;
-    if (topology_homes(trial->topology, LEVEL_CORE, trial->scene->usable, sets[HOMES]) < 2 ||
-        !find_ranks(trial, is_unbound))
+    const hwloc_bitmap_t *sets = work->sets;
+    if (topology_homes(work->topology, LEVEL_CORE, work->layout->usable, sets[HOMES]) < 2 ||
+        !find_ranks(work, is_unbound))
         return NULL;
     return say("%s %s unbound, free to move among %s; try mpirun --bind-to core or srun "
                "--cpu-bind=cores, or for N threads a rank --map-by slot:PE=N (Open MPI), "
                "-bind-to core:N (MPICH) or srun -c N",
                name_set("rank", sets[RANKS]).text, is_or_are(sets[RANKS]),
-               name_set("CPU", trial->scene->usable).text);
+               name_set("CPU", work->layout->usable).text);
 }
 
 /* Whether CPUS, whose NUMA nodes are in HOMES, lie in one socket and reach all of its nodes. */
-static bool is_whole_socket(const struct trial *trial)
+static bool is_whole_socket(const struct workspace *work)
 {
-    const struct topology *topology = trial->topology;
-    const hwloc_bitmap_t *sets = trial->sets;
+    const struct topology *topology = work->topology;
+    const hwloc_bitmap_t *sets = work->sets;
     if (topology_homes(topology, LEVEL_SOCKET, sets[CPUS], sets[OTHER_HOMES]) != 1)
         return false;
     int socket = hwloc_bitmap_first(sets[OTHER_HOMES]);
-    for (int cpu = -1; (cpu = hwloc_bitmap_next(trial->scene->usable, cpu)) >= 0;)
+    for (int cpu = -1; (cpu = hwloc_bitmap_next(work->layout->usable, cpu)) >= 0;)
         if (topology_home(topology, LEVEL_SOCKET, cpu) == socket &&
             !hwloc_bitmap_isset(sets[HOMES], (unsigned)topology_home(topology, LEVEL_NUMA, cpu)))
             return false;
@@ -278,55 +278,55 @@ static bool is_whole_socket(const struct trial *trial)
 
 /* A threaded rank for each socket is a layout that people choose, also where the socket is split
  * into NUMA nodes. Unbound ranks have their own note. */
-static bool is_spread(const struct trial *trial, struct crew crew)
+static bool is_spread(const struct workspace *work, struct rank_threads own)
 {
-    const hwloc_bitmap_t *sets = trial->sets;
+    const hwloc_bitmap_t *sets = work->sets;
     hwloc_bitmap_zero(sets[CPUS]);
-    for (size_t i = 0; i < crew.count; i++)
-        hwloc_bitmap_or(sets[CPUS], sets[CPUS], crew.threads[i].allowed);
-    return !is_unbound(trial, crew) &&
-           topology_homes(trial->topology, LEVEL_NUMA, sets[CPUS], sets[HOMES]) > 1 &&
-           !(crew.count > 1 && is_whole_socket(trial));
+    for (size_t i = 0; i < own.count; i++)
+        hwloc_bitmap_or(sets[CPUS], sets[CPUS], own.threads[i].allowed);
+    return !is_unbound(work, own) &&
+           topology_homes(work->topology, LEVEL_NUMA, sets[CPUS], sets[HOMES]) > 1 &&
+           !(own.count > 1 && is_whole_socket(work));
 }
 
 /* A plain process cannot be split into ranks. */
-static char *judge_spread(const struct trial *trial)
+static char *judge_spread(const struct workspace *work)
 {
-    if ((!trial->scene->uses_mpi && trial->scene->ranks == 1) || !find_ranks(trial, is_spread))
+    if ((!work->layout->uses_mpi && work->layout->ranks == 1) || !find_ranks(work, is_spread))
         return NULL;
     return say("%s %s spread over several NUMA nodes, so some memory is remote; try a rank or more "
                "for each NUMA node (mpirun --map-by numa --bind-to numa, srun --cpu-bind=ldoms)",
-               name_set("rank", trial->sets[RANKS]).text, is_or_are(trial->sets[RANKS]));
+               name_set("rank", work->sets[RANKS]).text, is_or_are(work->sets[RANKS]));
 }
 
-bool judge_is_needed(const struct scene *scene)
+bool judge_is_needed(const struct layout *layout)
 {
-    return scene->thread_count > 1 || (scene->thread_count == 1 && scene->ranks > 1);
+    return layout->thread_count > 1 || (layout->thread_count == 1 && layout->ranks > 1);
 }
 
 /* One mistake gets one note: threads that share a CPU share its core too, and binding does not
  * help a node that has too many. */
-static void judge_all(const struct trial *trial, char *texts[PROBLEM_COUNT])
+static void judge_all(const struct workspace *work, char *texts[PROBLEM_COUNT])
 {
-    texts[PROBLEM_OVERSUBSCRIBED] = judge_total(trial);
-    texts[PROBLEM_SHARED_CPU] = judge_cpus(trial);
+    texts[PROBLEM_OVERSUBSCRIBED] = judge_total(work);
+    texts[PROBLEM_SHARED_CPU] = judge_cpus(work);
     if (!texts[PROBLEM_OVERSUBSCRIBED] && !texts[PROBLEM_SHARED_CPU])
-        texts[PROBLEM_SHARED_CORE] = judge_cores(trial);
+        texts[PROBLEM_SHARED_CORE] = judge_cores(work);
     if (!texts[PROBLEM_OVERSUBSCRIBED])
-        texts[PROBLEM_UNBOUND] = judge_freedom(trial);
-    texts[PROBLEM_NUMA] = judge_spread(trial);
+        texts[PROBLEM_UNBOUND] = judge_unbound(work);
+    texts[PROBLEM_NUMA] = judge_spread(work);
 }
 
-void judge_scene(const struct topology *topology, const struct scene *scene,
-                 char *texts[PROBLEM_COUNT])
+void judge_layout(const struct topology *topology, const struct layout *layout,
+                  char *texts[PROBLEM_COUNT])
 {
     memset(texts, 0, PROBLEM_COUNT * sizeof *texts);
-    size_t count = SET_COUNT + scene->thread_count, made = 0;
-    hwloc_bitmap_t *sets = judge_is_needed(scene) ? calloc(count, sizeof(hwloc_bitmap_t)) : NULL;
+    size_t count = SET_COUNT + layout->thread_count, made = 0;
+    hwloc_bitmap_t *sets = judge_is_needed(layout) ? calloc(count, sizeof(hwloc_bitmap_t)) : NULL;
     while (sets && made < count && (sets[made] = hwloc_bitmap_alloc()))
         made++;
     if (sets && made == count)
-        judge_all(&(struct trial){topology, scene, sets, sets + SET_COUNT}, texts);
+        judge_all(&(struct workspace){topology, layout, sets, sets + SET_COUNT}, texts);
     while (made > 0)
         hwloc_bitmap_free(sets[--made]);
     free(sets);

@@ -19,35 +19,35 @@ enum problem {
     PROBLEM_COUNT
 };
 
-struct scene_thread {
+struct layout_thread {
     int rank, cpu;
     double load; /* the share of a CPU that it asks for */
     hwloc_bitmap_t allowed;
 };
 
 /* A node at one look. It owns its sets. */
-struct scene {
+struct layout {
     int64_t span_ns; /* for which it stands */
     int ranks;       /* busy or not */
     bool uses_mpi;
     hwloc_bitmap_t usable;  /* the job's CPUs, all that its threads are allowed included */
     hwloc_bitmap_t resting; /* where ranks with no busy thread were; these CPUs are not idle */
-    struct scene_thread *threads; /* the busy ones, rank by rank */
+    struct layout_thread *threads; /* the busy ones, rank by rank */
     size_t thread_count;
 };
 
 /* Copies ALLOWED. Returns -1 if memory runs out. */
-int scene_add_thread(struct scene *scene, int rank, int cpu, double load,
-                     hwloc_const_bitmap_t allowed);
-void scene_clear(struct scene *scene);
+int layout_add_thread(struct layout *layout, int rank, int cpu, double load,
+                      hwloc_const_bitmap_t allowed);
+void layout_clear(struct layout *layout);
 
 /* False if no topology could give the scene a problem. */
-bool judge_is_needed(const struct scene *scene);
+bool judge_is_needed(const struct layout *layout);
 
 /* Sets each text to NULL, or to a line that the caller frees, with examples and what to try.
  * A problem goes unreported if memory runs out. */
-void judge_scene(const struct topology *topology, const struct scene *scene,
-                 char *texts[PROBLEM_COUNT]);
+void judge_layout(const struct topology *topology, const struct layout *layout,
+                  char *texts[PROBLEM_COUNT]);
 
 /* The code of its note. */
 const char *problem_code(enum problem problem);

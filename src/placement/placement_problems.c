@@ -17,31 +17,31 @@ static const int64_t FIRST_JUDGEMENT_NS = SECOND_NS;
 static void judge_pending(struct placement_problems *problems)
 {
     for (size_t i = 0; i < problems->pending_count; i++) {
-        struct scene *scene = &problems->pending[i];
+        struct layout *layout = &problems->pending[i];
         char *texts[PROBLEM_COUNT];
-        judge_scene(topology_of_machine(), scene, texts);
+        judge_layout(topology_of_machine(), layout, texts);
         for (int problem = 0; problem < PROBLEM_COUNT; problem++) {
             if (!texts[problem])
                 continue;
             free(problems->texts[problem]);
             problems->texts[problem] = texts[problem];
-            problems->problem_ns[problem] += scene->span_ns;
+            problems->problem_ns[problem] += layout->span_ns;
         }
-        scene_clear(scene);
+        layout_clear(layout);
     }
     problems->pending_count = 0;
 }
 
-void placement_problems_add(struct placement_problems *problems, struct scene scene)
+void placement_problems_add(struct placement_problems *problems, struct layout layout)
 {
-    if (scene.thread_count > 0)
-        problems->busy_ns += scene.span_ns;
-    struct scene *added =
-        judge_is_needed(&scene) ? ARRAY_APPEND(problems->pending, problems->pending_count) : NULL;
+    if (layout.thread_count > 0)
+        problems->busy_ns += layout.span_ns;
+    struct layout *added =
+        judge_is_needed(&layout) ? ARRAY_APPEND(problems->pending, problems->pending_count) : NULL;
     if (added)
-        *added = scene;
+        *added = layout;
     else
-        scene_clear(&scene);
+        layout_clear(&layout);
     if (problems->busy_ns >= FIRST_JUDGEMENT_NS)
         judge_pending(problems);
 }
@@ -63,7 +63,7 @@ int placement_problems_record(struct placement_problems *problems, struct record
 void placement_problems_clear(struct placement_problems *problems)
 {
     for (size_t i = 0; i < problems->pending_count; i++)
-        scene_clear(&problems->pending[i]);
+        layout_clear(&problems->pending[i]);
     free(problems->pending);
     for (int problem = 0; problem < PROBLEM_COUNT; problem++)
         free(problems->texts[problem]);

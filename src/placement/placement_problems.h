@@ -7,7 +7,7 @@
 
 /* All zeros is a run with no scene yet. */
 struct placement_problems {
-    struct scene *pending; /* judging needs the topology, which a short run should not load */
+    struct layout *pending; /* judging needs the topology, which a short run should not load */
     size_t pending_count;
     int64_t busy_ns; /* the span of the scenes with a busy thread */
     int64_t problem_ns[PROBLEM_COUNT];
@@ -15,7 +15,7 @@ struct placement_problems {
 };
 
 /* Takes over what SCENE owns. */
-void placement_problems_add(struct placement_problems *problems, struct scene scene);
+void placement_problems_add(struct placement_problems *problems, struct layout layout);
 
 /* Adds a note for each lasting problem to a record that has one node.
  * Returns -1 if memory runs out. */

@@ -14,10 +14,10 @@ static void find_homes(struct topology *topology, enum topology_level level,
     memset(widths, 0, (size_t)topology->cpu_count * sizeof *widths);
     for (int cpu = 0; cpu < topology->cpu_count; cpu++)
         topology->homes[cpu][level] = -1;
-    for (hwloc_obj_t part = NULL; (part = hwloc_get_next_obj_by_type(source, type, part));) {
-        int first = hwloc_bitmap_first(part->cpuset), width = hwloc_bitmap_weight(part->cpuset);
+    for (hwloc_obj_t object = NULL; (object = hwloc_get_next_obj_by_type(source, type, object));) {
+        int first = hwloc_bitmap_first(object->cpuset), width = hwloc_bitmap_weight(object->cpuset);
         for (int cpu = first; cpu >= 0 && cpu < topology->cpu_count;
-             cpu = hwloc_bitmap_next(part->cpuset, cpu)) {
+             cpu = hwloc_bitmap_next(object->cpuset, cpu)) {
             if (widths[cpu] == 0 || width < widths[cpu]) {
                 widths[cpu] = width;
                 topology->homes[cpu][level] = first;

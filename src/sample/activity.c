@@ -28,7 +28,7 @@ static struct activity_call *find_call(struct activity *activity, unsigned call)
     return added;
 }
 
-void activity_glance(struct activity *activity, unsigned call, double seconds)
+void activity_add_sample(struct activity *activity, unsigned call, double seconds)
 {
     if (call) {
         struct activity_call *entry = find_call(activity, call);

@@ -18,7 +18,7 @@ struct activity {
 void activity_clear(struct activity *activity);
 
 /* Takes in a glance that stands for SECONDS. CALL is as from tally_call. */
-void activity_glance(struct activity *activity, unsigned call, double seconds);
+void activity_add_sample(struct activity *activity, unsigned call, double seconds);
 
 /* Adds JOULES, spent in the SECONDS since the last charge, and shares them among the calls. */
 void activity_charge(struct activity *activity, double joules, double seconds);

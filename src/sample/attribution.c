@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-double attribution_price(struct attribution *attribution, double joules, double busy_seconds,
-                         double rank_seconds)
+double attribution_rate(struct attribution *attribution, double joules, double busy_seconds,
+                        double rank_seconds)
 {
     double other_seconds = busy_seconds - rank_seconds;
     if (other_seconds > 0) {

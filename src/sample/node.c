@@ -10,13 +10,14 @@
 
 #include <math.h>
 
-static const int64_t SHORTEST_SAMPLE_NS = 20 * MILLISECOND_NS; /* unless the user asks for less */
+static const int64_t SHORTEST_SENSOR_INTERVAL_NS =
+    20 * MILLISECOND_NS; /* unless the user asks for less */
 
 /* The kernel counts busy time in ticks of 10 ms, and reading it is dear on a large machine. */
 static const int64_t SHORTEST_PERIOD_NS = 200 * MILLISECOND_NS, LONGEST_PERIOD_NS = SECOND_NS;
 enum {
-    GLANCES_PER_SAMPLE = 5,
-    GLANCES_PER_PERIOD = 20,
+    SLOTS_PER_SENSOR_SAMPLE = 5,
+    SLOTS_PER_PERIOD = 20,
 };
 
 struct node *node_create(const struct energy_config *config, int64_t interval_ns)
@@ -86,7 +87,7 @@ static void refresh_cpu_time(struct node_rank *rank)
 }
 
 /* Each rank has an equal part in the energy of the regions that it is in. */
-static double rank_part(const struct node *node, double joules)
+static double rank_share(const struct node *node, double joules)
 {
     return joules / (double)node->rank_count;
 }
@@ -111,13 +112,13 @@ static void extend_timeline(struct node *node)
     timeline_add(&node->timeline, &point);
 }
 
-void node_sample(struct node *node)
+void node_sample_sensors(struct node *node)
 {
     int64_t now_ns = clock_now_ns();
     energy_sample(node->energy, now_ns);
     double joules = fmax(energy_joules(node->energy), node->joules);
     double seconds = fmax((double)(now_ns - node->sampled_ns) * 1e-9, 1e-9);
-    double watts = rank_part(node, joules - node->joules) / seconds;
+    double watts = rank_share(node, joules - node->joules) / seconds;
     for (size_t i = 0; i < node->rank_count; i++) {
         const struct node_rank *rank = &node->ranks[i];
         if (rank->regions)
@@ -149,13 +150,13 @@ static void charge_ranks(struct node *node)
                                                             cputime_own_seconds(process_of(rank)));
         rank_seconds += uncharged_seconds(rank);
     }
-    double price =
-        attribution_price(&node->attribution, joules,
-                          fmax(busy_seconds - node->charged.busy_seconds, 0), rank_seconds);
+    double rate =
+        attribution_rate(&node->attribution, joules,
+                         fmax(busy_seconds - node->charged.busy_seconds, 0), rank_seconds);
     double seconds = (double)(node->sampled_ns - node->charged.time_ns) * 1e-9;
     for (size_t i = 0; i < node->rank_count; i++) {
         struct node_rank *rank = &node->ranks[i];
-        activity_charge(&rank->activity, price * uncharged_seconds(rank), seconds);
+        activity_charge(&rank->activity, rate * uncharged_seconds(rank), seconds);
         rank->charged_seconds += uncharged_seconds(rank);
     }
     node->charged.time_ns = node->sampled_ns;
@@ -165,53 +166,53 @@ static void charge_ranks(struct node *node)
 
 void node_close_period(struct node *node)
 {
-    node_sample(node);
+    node_sample_sensors(node);
     for (size_t i = 0; i < node->rank_count; i++)
         refresh_cpu_time(&node->ranks[i]);
     charge_ranks(node);
 }
 
-static void glance(struct node *node, int64_t now_ns)
+static void sample_calls(struct node *node, int64_t now_ns)
 {
     double seconds = pace_advance(&node->pace, now_ns);
     for (size_t i = 0; i < node->rank_count; i++) {
         struct node_rank *rank = &node->ranks[i];
         if (rank->counters && !rank->exited)
-            activity_glance(&rank->activity, counters_reader_call(rank->counters), seconds);
+            activity_add_sample(&rank->activity, counters_reader_call(rank->counters), seconds);
     }
 }
 
 /* Only regions gain from samples that are closer together than the timeline's steps. */
-static int64_t sample_interval_ns(const struct node *node)
+static int64_t sensor_interval_ns(const struct node *node)
 {
     if (node->pace.fixed_ns)
         return node->pace.fixed_ns;
     int64_t interval_ns = pace_interval_ns(&node->pace, node->sampled_ns);
-    interval_ns *= node->has_regions ? 1 : GLANCES_PER_SAMPLE;
-    return interval_ns > SHORTEST_SAMPLE_NS ? interval_ns : SHORTEST_SAMPLE_NS;
+    interval_ns *= node->has_regions ? 1 : SLOTS_PER_SENSOR_SAMPLE;
+    return interval_ns > SHORTEST_SENSOR_INTERVAL_NS ? interval_ns : SHORTEST_SENSOR_INTERVAL_NS;
 }
 
-static int64_t sample_due_ns(const struct node *node)
+static int64_t sensors_due_ns(const struct node *node)
 {
-    bool has_glances = node->pace.due_ns != NEVER_NS;
+    bool samples_calls = node->pace.due_ns != NEVER_NS;
     /* Ranks can be killed together with their wrappers, so their CPU time is kept fresh. */
     if (node->safe_ns == NEVER_NS)
-        return has_glances ? NEVER_NS : node->sampled_ns + SECOND_NS;
+        return samples_calls ? NEVER_NS : node->sampled_ns + SECOND_NS;
     return node->sampled_ns +
-           (has_glances ? node->safe_ns : clock_sooner(node->safe_ns, sample_interval_ns(node)));
+           (samples_calls ? node->safe_ns : clock_sooner(node->safe_ns, sensor_interval_ns(node)));
 }
 
 static bool is_period_over(const struct node *node)
 {
-    int64_t period_ns = GLANCES_PER_PERIOD * pace_interval_ns(&node->pace, node->sampled_ns);
+    int64_t period_ns = SLOTS_PER_PERIOD * pace_interval_ns(&node->pace, node->sampled_ns);
     int64_t age_ns = node->sampled_ns - node->charged.time_ns;
     return age_ns >= SHORTEST_PERIOD_NS &&
-           age_ns + sample_interval_ns(node) / 2 >= clock_sooner(period_ns, LONGEST_PERIOD_NS);
+           age_ns + sensor_interval_ns(node) / 2 >= clock_sooner(period_ns, LONGEST_PERIOD_NS);
 }
 
 int64_t node_due_ns(const struct node *node)
 {
-    return clock_sooner(clock_sooner(node->pace.due_ns, sample_due_ns(node)),
+    return clock_sooner(clock_sooner(node->pace.due_ns, sensors_due_ns(node)),
                         placement_due_ns(node->placement));
 }
 
@@ -219,17 +220,17 @@ int64_t node_due_ns(const struct node *node)
 void node_work(struct node *node)
 {
     int64_t now_ns = clock_now_ns();
-    bool samples = now_ns >= sample_due_ns(node);
+    bool sensors_due = now_ns >= sensors_due_ns(node);
     if (now_ns >= node->pace.due_ns) {
-        glance(node, now_ns);
-        samples |= now_ns + node->pace.slot_ns >= node->sampled_ns + sample_interval_ns(node);
+        sample_calls(node, now_ns);
+        sensors_due |= now_ns + node->pace.slot_ns >= node->sampled_ns + sensor_interval_ns(node);
     }
-    if (samples)
-        node_sample(node);
-    if (samples && is_period_over(node))
+    if (sensors_due)
+        node_sample_sensors(node);
+    if (sensors_due && is_period_over(node))
         charge_ranks(node);
     if (now_ns >= placement_due_ns(node->placement))
-        placement_sample(node->placement, now_ns);
+        placement_scan(node->placement, now_ns);
 }
 
 void node_rank_started(struct node *node, struct node_rank *rank, pid_t child, int lent)
@@ -247,7 +248,7 @@ void node_rank_attached(struct node *node, struct node_rank *rank)
     refresh_cpu_time(rank);
     if (!rank->counters)
         return;
-    node_sample(node);
+    node_sample_sensors(node);
     pace_begin(&node->pace, node->sampled_ns);
     if (!rank->watched_from_ns)
         rank->watched_from_ns = node->sampled_ns;
@@ -285,10 +286,10 @@ static int share_regions(struct node_rank *rank, pid_t process)
 
 static void credit_pcontrol(struct node *node, const struct node_rank *rank)
 {
-    node_sample(node);
+    node_sample_sensors(node);
     regions_reader_credit_pcontrol(rank->regions,
                                    (double)(node->sampled_ns - rank->at_init.time_ns) * 1e-9,
-                                   rank_part(node, node->joules - rank->at_init.joules),
+                                   rank_share(node, node->joules - rank->at_init.joules),
                                    counters_reader_bytes(rank->counters) - rank->at_init.bytes);
 }
 
@@ -301,7 +302,7 @@ void node_answer(struct node *node, struct node_rank *rank, pid_t process,
         if (request->value && reply->fd >= 0 && rank->counters) /* at the first MPI_Pcontrol */
             credit_pcontrol(node, rank);
     } else if (request->type == CHANNEL_JOULES) {
-        node_sample(node);
+        node_sample_sensors(node);
         reply->payload = &node->joules;
         reply->length = isnan(energy_joules(node->energy)) ? 0 : sizeof node->joules;
     } else if (request->type == CHANNEL_MARK && request->payload) {

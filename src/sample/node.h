@@ -91,7 +91,7 @@ int64_t node_due_ns(const struct node *node);
 void node_work(struct node *node);
 
 /* Samples now. */
-void node_sample(struct node *node);
+void node_sample_sensors(struct node *node);
 
 /* Samples, and brings each rank's CPU time and energy up to date. */
 void node_close_period(struct node *node);

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 enum {
-    PARTS = 16,
+    STRATA = 16,
     SLICE_NS = 100000, /* the kernel's shortest */
 };
 
@@ -36,15 +36,15 @@ int64_t pace_interval_ns(const struct pace *pace, int64_t now_ns)
 
 /* Every part of a slot gets its turn, in random order. That is as fair as a plain random moment,
  * and far more exact for a program whose period is the slot's length. */
-static void plan(struct pace *pace, int64_t slot_start_ns)
+static void schedule(struct pace *pace, int64_t slot_start_ns)
 {
-    if (pace->parts_used == (1U << PARTS) - 1)
-        pace->parts_used = 0;
+    if (pace->strata_used == (1U << STRATA) - 1)
+        pace->strata_used = 0;
     double place;
     do
         place = erand48(pace->random);
-    while (pace->parts_used & 1U << (int)(place * PARTS));
-    pace->parts_used |= 1U << (int)(place * PARTS);
+    while (pace->strata_used & 1U << (int)(place * STRATA));
+    pace->strata_used |= 1U << (int)(place * STRATA);
     pace->slot_start_ns = slot_start_ns;
     pace->slot_ns = pace_interval_ns(pace, slot_start_ns);
     pace->due_ns = slot_start_ns + (int64_t)(place * (double)pace->slot_ns);
@@ -67,7 +67,7 @@ void pace_begin(struct pace *pace, int64_t now_ns)
     if (pace->due_ns != NEVER_NS)
         return;
     ask_for_prompt_wakeups();
-    plan(pace, now_ns);
+    schedule(pace, now_ns);
 }
 
 /* A late glance also stands for the slots that it missed altogether. */
@@ -75,6 +75,6 @@ double pace_advance(struct pace *pace, int64_t now_ns)
 {
     int64_t slots = (now_ns - pace->slot_start_ns) / pace->slot_ns;
     int64_t span_ns = (slots > 1 ? slots : 1) * pace->slot_ns;
-    plan(pace, pace->slot_start_ns + span_ns);
+    schedule(pace, pace->slot_start_ns + span_ns);
     return (double)span_ns * 1e-9;
 }

@@ -10,8 +10,8 @@
 struct pace {
     int64_t fixed_ns, start_ns;
     int64_t slot_start_ns, slot_ns;
-    int64_t due_ns;      /* of the next glance; NEVER_NS until pace_begin */
-    unsigned parts_used; /* bits for the parts of a slot that recent glances fell in */
+    int64_t due_ns;       /* of the next glance; NEVER_NS until pace_begin */
+    unsigned strata_used; /* bits for the parts of a slot that recent glances fell in */
     unsigned short random[3];
 };
 

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct account {
+struct region_totals {
     double seconds, joules;
     uint64_t bytes;
 };
@@ -21,8 +21,8 @@ struct regions_reader {
     int64_t start_ns;
     bool damaged;
     unsigned count;
-    struct account before_pcontrol;
-    struct account accounts[REGIONS_MOST];
+    struct region_totals before_pcontrol;
+    struct region_totals totals[REGIONS_MOST];
 };
 
 struct regions_reader *regions_reader_create(int64_t now_ns)
@@ -57,7 +57,7 @@ void regions_reader_update(struct regions_reader *reader, int64_t now_ns, double
         return;
     reader->count = count;
     for (unsigned i = 0; i < count; i++) {
-        struct account *account = &reader->accounts[i];
+        struct region_totals *sum = &reader->totals[i];
         int64_t inside_ns = regions_inside_ns(atomic_load(&regions->entries[i].time), now_ns);
         /* The rank goes on while it is read, so its figure can be a little ahead or behind.
          * The next update makes that good. */
@@ -67,8 +67,8 @@ void regions_reader_update(struct regions_reader *reader, int64_t now_ns, double
                 inside_ns < now_ns - present_ns || inside_ns > present_ns - reader->start_ns;
         }
         double seconds = fmax((double)inside_ns * 1e-9, 0);
-        account->joules = fmax(account->joules + watts * (seconds - account->seconds), 0);
-        account->seconds = seconds;
+        sum->joules = fmax(sum->joules + watts * (seconds - sum->seconds), 0);
+        sum->seconds = seconds;
     }
 }
 
@@ -98,7 +98,7 @@ static int note_faults(unsigned faults, struct record *record)
 }
 
 /* Adds PART, and its name, to the node's regions, unless there are too many. */
-static int add_region(struct record *record, const char *name, struct record_region part)
+static int add_region(struct record *record, const char *name, struct record_region region)
 {
     struct record_node *node = record->nodes;
     struct record_region *added = record_add_region(node, name), *sum = node->regions;
@@ -111,10 +111,10 @@ static int add_region(struct record *record, const char *name, struct record_reg
         if (sum == &node->regions[--node->region_count])
             return note_faults(REGIONS_TOO_MANY, record);
     }
-    sum->bytes = sum->ranks++ ? sum->bytes + part.bytes : part.bytes;
-    sum->entries += part.entries;
-    sum->rank_seconds = figure_round(sum->rank_seconds + part.rank_seconds);
-    sum->joules = figure_round(figure_add(sum->joules, part.joules));
+    sum->bytes = sum->ranks++ ? sum->bytes + region.bytes : region.bytes;
+    sum->entries += region.entries;
+    sum->rank_seconds = figure_round(sum->rank_seconds + region.rank_seconds);
+    sum->joules = figure_round(figure_add(sum->joules, region.joules));
     return 0;
 }
 
@@ -135,16 +135,16 @@ static int record_entry(const struct regions_reader *reader, unsigned index,
     if (inside && facts.ended && !is_pcontrol)
         failed |= record_add_note(record, host, "region-open",
                                   "region \"%s\" was still open, and counts until the end", name);
-    struct account own = reader->accounts[index];
-    struct account more = is_pcontrol ? reader->before_pcontrol : (struct account){0};
+    struct region_totals own = reader->totals[index];
+    struct region_totals more = is_pcontrol ? reader->before_pcontrol : (struct region_totals){0};
     /* The bytes of an open region are brought up to date only in MPI_Finalize. */
     bool has_bytes = facts.has_traffic && (facts.ended || !inside);
-    struct record_region part = {
+    struct record_region region = {
         .entries = atomic_load(&entry->entries),
         .rank_seconds = own.seconds + more.seconds,
         .joules = facts.has_energy ? own.joules + more.joules : NAN,
         .bytes = has_bytes ? (double)(atomic_load(&entry->bytes) + more.bytes) : NAN};
-    return failed | (part.entries ? add_region(record, name, part) : 0);
+    return failed | (region.entries ? add_region(record, name, region) : 0);
 }
 
 static bool is_damaged(const struct regions_reader *reader)

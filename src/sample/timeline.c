@@ -23,12 +23,12 @@ void timeline_add(struct timeline *timeline, const struct timeline_point *point)
         double end = (double)(timeline->step_count + 1) * timeline->step_seconds;
         if (end > point->seconds)
             break;
-        double part = (end - last->seconds) / (point->seconds - last->seconds);
+        double fraction = (end - last->seconds) / (point->seconds - last->seconds);
         double *totals = timeline->totals[++timeline->step_count];
         for (size_t i = 0; i < TOTAL_COUNT; i++) {
             /* A sensor that has not answered yet has no figure, but traffic starts from none. */
             double total = i < SOURCE_COUNT ? point->totals[i] : fmax(point->totals[i], 0);
-            totals[i] = (1 - part) * fmax(last->totals[i], 0) + part * total;
+            totals[i] = (1 - fraction) * fmax(last->totals[i], 0) + fraction * total;
         }
         if (timeline->step_count == TIMELINE_STEPS)
             halve(timeline);

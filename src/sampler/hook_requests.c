@@ -35,10 +35,10 @@ static void attach(struct hook_requests *hooks, struct node_rank *rank, pid_t pr
     reply->fd = rank->counters ? counters_reader_fd(rank->counters) : -1;
     reply->payload = &outcome->agreed;
     reply->length = sizeof outcome->agreed;
-    reply->value = !hooks->has_carrier;
-    if (!hooks->has_carrier && job_gathers(outcome->job) && request->value != 1)
+    reply->value = !hooks->has_leader;
+    if (!hooks->has_leader && job_gathers(outcome->job) && request->value != 1)
         hooks->roster->connecting_ns = clock_now_ns();
-    hooks->has_carrier = true;
+    hooks->has_leader = true;
     log_verbose(1, "rank %d of %d has started MPI in process %d", world.rank, world.size, process);
 }
 
@@ -66,7 +66,7 @@ static void hear_end(struct hook_requests *hooks, struct node_rank *rank, pid_t 
         node_rank_finalizing(outcome->node, rank);
         roster_close_if_finished(hooks->roster);
     } else if (process == rank->mpi_process) {
-        outcome_blame(outcome, "a rank called MPI_Abort");
+        outcome_set_cause(outcome, "a rank called MPI_Abort");
         outcome_report_early(outcome);
         log_drain();
     }

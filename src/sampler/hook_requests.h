@@ -6,7 +6,7 @@
 
 struct hook_requests {
     struct roster *roster;
-    bool has_carrier;
+    bool has_leader;
 };
 
 /* Acts on REQUEST, and replies on FD. */

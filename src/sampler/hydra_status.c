@@ -14,7 +14,7 @@ static const int64_t HOLD_NS = 2 * SECOND_NS;
 
 void hydra_status_init(struct hydra_status *hydra)
 {
-    *hydra = (struct hydra_status){.own = -1, .lent = -1, .until_ns = NEVER_NS};
+    *hydra = (struct hydra_status){.failed_fd = -1, .borrowed_fd = -1, .until_ns = NEVER_NS};
 }
 
 void hydra_status_open(struct hydra_status *hydra, int status, int pmi_fd)
@@ -27,22 +27,22 @@ void hydra_status_open(struct hydra_status *hydra, int status, int pmi_fd)
 
 void hydra_status_borrow(struct hydra_status *hydra, int pmi_fd)
 {
-    if (hydra->is_wanted && hydra->lent < 0)
-        hydra->lent = dup(pmi_fd);
+    if (hydra->is_wanted && hydra->borrowed_fd < 0)
+        hydra->borrowed_fd = dup(pmi_fd);
 }
 
-void hydra_status_let_go(struct hydra_status *hydra)
+void hydra_status_close_failed(struct hydra_status *hydra)
 {
-    if (hydra->own >= 0)
-        close(hydra->own);
-    hydra->own = -1;
+    if (hydra->failed_fd >= 0)
+        close(hydra->failed_fd);
+    hydra->failed_fd = -1;
 }
 
 static void give_up(struct hydra_status *hydra)
 {
-    hydra_status_let_go(hydra);
-    if (hydra->lent >= 0)
-        close(hydra->lent);
+    hydra_status_close_failed(hydra);
+    if (hydra->borrowed_fd >= 0)
+        close(hydra->borrowed_fd);
     hydra_status_init(hydra);
 }
 
@@ -53,9 +53,9 @@ int64_t hydra_status_review(struct hydra_status *hydra)
     return hydra->until_ns;
 }
 
-void hydra_status_pass(struct hydra_status *hydra, bool cut_short)
+void hydra_status_send(struct hydra_status *hydra, bool cut_short)
 {
-    int status = hydra->status, fd = hydra->own >= 0 ? hydra->own : hydra->lent;
+    int status = hydra->status, fd = hydra->failed_fd >= 0 ? hydra->failed_fd : hydra->borrowed_fd;
     if (fd >= 0 && (status != 0 || !cut_short)) {
         if (WIFSIGNALED(status))
             log_error("a rank was ended by signal %d (%s)", WTERMSIG(status),

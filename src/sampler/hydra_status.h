@@ -11,9 +11,9 @@
 
 struct hydra_status {
     bool is_wanted;
-    int status;       /* of the first failure, as from wait */
-    int own, lent;    /* the PMI connections of that rank and of another, or -1 */
-    int64_t until_ns; /* for how long they may be held */
+    int status;                 /* of the first failure, as from wait */
+    int failed_fd, borrowed_fd; /* the PMI connections of that rank and of another, or -1 */
+    int64_t until_ns;           /* for how long they may be held */
 };
 
 void hydra_status_init(struct hydra_status *hydra);
@@ -23,12 +23,12 @@ void hydra_status_open(struct hydra_status *hydra, int status, int pmi_fd);
 void hydra_status_borrow(struct hydra_status *hydra, int pmi_fd);
 
 /* Lets Hydra see the failed rank go. */
-void hydra_status_let_go(struct hydra_status *hydra);
+void hydra_status_close_failed(struct hydra_status *hydra);
 
 /* Gives up if Hydra lets the job go on. Returns when to call this again. */
 int64_t hydra_status_review(struct hydra_status *hydra);
 
 /* Ends the job with its status. A status of 0 is left to Hydra if any rank was CUT_SHORT. */
-void hydra_status_pass(struct hydra_status *hydra, bool cut_short);
+void hydra_status_send(struct hydra_status *hydra, bool cut_short);
 
 #endif

@@ -52,7 +52,7 @@ void outcome_clear(struct outcome *outcome)
     store_clear(&outcome->store);
 }
 
-void outcome_blame(struct outcome *outcome, const char *format, ...)
+void outcome_set_cause(struct outcome *outcome, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -131,7 +131,7 @@ static bool save_whole(struct outcome *outcome, struct record *record)
             note_failure(outcome, record, problem);
         closed->filed = !problem;
     }
-    store_settle(&outcome->store);
+    store_await_checkpoint(&outcome->store);
     if (closed->file_failed || lacks_something(record) || (!closed->filed && outcome->store.part))
         return save_part(outcome, record) || closed->filed;
     return true;
@@ -216,9 +216,9 @@ bool outcome_import(struct outcome *outcome, const char *exports, size_t length)
     bool all_used = true;
     for (const char *text = exports; whole && text < exports + length; text += strlen(text) + 1) {
         struct record_error error;
-        struct record *part = record_read_json(text, strlen(text), &error);
-        if (!part || record_merge(whole, part) < 0) {
-            log_error("a node's record is left out: %s", part ? strerror(errno) : error.text);
+        struct record *one = record_read_json(text, strlen(text), &error);
+        if (!one || record_merge(whole, one) < 0) {
+            log_error("a node's record is left out: %s", one ? strerror(errno) : error.text);
             all_used = false;
         }
     }
@@ -256,7 +256,7 @@ void outcome_mention_late_work(const struct outcome *outcome)
         return;
     struct node *node = outcome->node;
     const struct record_node *reported = outcome->closed.own->nodes;
-    node_sample(node);
+    node_sample_sensors(node);
     double seconds = (double)(node->sampled_ns - node->start_ns) * 1e-9 - reported->seconds;
     double joules = energy_joules(node->energy) - outcome->closed.joules;
     const char *host = reported->host;

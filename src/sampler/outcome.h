@@ -33,7 +33,7 @@ void outcome_init(struct outcome *outcome, const struct job *job, struct node *n
 void outcome_clear(struct outcome *outcome);
 
 /* Notes why the job is ending abnormally. The first cause stands. */
-void outcome_blame(struct outcome *outcome, const char *format, ...)
+void outcome_set_cause(struct outcome *outcome, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* Has the part brought up to date, unless the measurement is safe elsewhere. */

@@ -30,7 +30,7 @@ struct member {
 
 void roster_init(struct roster *roster, struct outcome *outcome)
 {
-    *roster = (struct roster){.outcome = outcome, .rescue_ns = NEVER_NS, .first_failure = -1};
+    *roster = (struct roster){.outcome = outcome, .failure_due_ns = NEVER_NS, .first_failure = -1};
     hydra_status_init(&roster->hydra);
 }
 
@@ -47,18 +47,18 @@ static struct member *find_member(const struct roster *roster, int rank)
     return NULL;
 }
 
-struct roster_census roster_count(const struct roster *roster)
+struct roster_counts roster_count(const struct roster *roster)
 {
     const struct node *node = roster->outcome->node;
-    struct roster_census census = {.all = node->rank_count};
-    for (size_t i = 0; i < census.all; i++) {
+    struct roster_counts counts = {.all = node->rank_count};
+    for (size_t i = 0; i < counts.all; i++) {
         const struct node_rank *rank = &node->ranks[i];
-        census.exited += rank->exited;
-        census.attached += rank->attached || rank->no_backend || rank->other_world_size;
-        census.finalized += rank->finalized;
-        census.unfinished += !rank->exited && !rank->finalized;
+        counts.exited += rank->exited;
+        counts.attached += rank->attached || rank->no_backend || rank->other_world_size;
+        counts.finalized += rank->finalized;
+        counts.unfinished += !rank->exited && !rank->finalized;
     }
-    return census;
+    return counts;
 }
 
 static bool is_full(const struct roster *roster)
@@ -80,9 +80,9 @@ static int64_t last_join_ns(const struct roster *roster)
 
 bool roster_is_done(const struct roster *roster)
 {
-    struct roster_census census = roster_count(roster);
-    return census.exited == census.all &&
-           (is_full(roster) || census.attached > 0 || roster->refused_ns || roster->alarmed_ns ||
+    struct roster_counts counts = roster_count(roster);
+    return counts.exited == counts.all &&
+           (is_full(roster) || counts.attached > 0 || roster->refused_ns || roster->alarmed_ns ||
             clock_now_ns() >= last_join_ns(roster));
 }
 
@@ -133,11 +133,11 @@ static bool hardly_began(const struct roster *roster)
  * With no MPI and a wrapper short, the end is now unless that wrapper turns up. */
 void roster_close_if_finished(struct roster *roster)
 {
-    struct roster_census census = roster_count(roster);
-    bool awaits_gather = census.finalized > 0 && job_gathers(roster->outcome->job);
-    if (census.unfinished > 0 || awaits_gather)
+    struct roster_counts counts = roster_count(roster);
+    bool awaits_gather = counts.finalized > 0 && job_gathers(roster->outcome->job);
+    if (counts.unfinished > 0 || awaits_gather)
         return;
-    if (census.finalized > 0 && census.exited < census.all && !*roster->outcome->cause)
+    if (counts.finalized > 0 && counts.exited < counts.all && !*roster->outcome->cause)
         outcome_save(roster->outcome);
     else if (!never_began(roster))
         outcome_close(roster->outcome);
@@ -152,21 +152,21 @@ static bool must_report_early(const struct roster *roster, const struct node_ran
 }
 
 /* Any delay lets the failure spread to ranks whose status the launcher might then see first. */
-static int64_t choose_rescue_ns(const struct roster *roster, const struct node_rank *rank)
+static int64_t choose_failure_due_ns(const struct roster *roster, const struct node_rank *rank)
 {
     if (roster->signalled || (rank->finalized && must_report_early(roster, rank)))
         return clock_now_ns() + GRACE_NS;
     return rank->attached ? 0 : roster->outcome->node->start_ns + GRACE_NS;
 }
 
-static void blame(const struct roster *roster, const struct node_rank *rank, int status)
+static void set_cause(const struct roster *roster, const struct node_rank *rank, int status)
 {
     if (WIFSIGNALED(status))
-        outcome_blame(roster->outcome, "a rank was ended by signal %d (%s)", WTERMSIG(status),
-                      strsignal(WTERMSIG(status)));
+        outcome_set_cause(roster->outcome, "a rank was ended by signal %d (%s)", WTERMSIG(status),
+                          strsignal(WTERMSIG(status)));
     else if (rank->attached)
-        outcome_blame(roster->outcome, "a rank exited with status %d without MPI_Finalize",
-                      WEXITSTATUS(status));
+        outcome_set_cause(roster->outcome, "a rank exited with status %d without MPI_Finalize",
+                          WEXITSTATUS(status));
 }
 
 /* The failed rank is held until another has lent its connection; after a status of 0, until the
@@ -181,7 +181,7 @@ static void prepare_hydra_status(struct roster *roster, int status, int pmi_fd)
     if (!roster->hydra.is_wanted)
         return;
     roster_tell(roster, &(struct channel_message){.type = CHANNEL_PMI, .fd = -1}, false);
-    roster->rescue_ns = clock_now_ns() + GRACE_NS;
+    roster->failure_due_ns = clock_now_ns() + GRACE_NS;
 }
 
 static void hear_signal(struct roster *roster)
@@ -205,13 +205,13 @@ static void hear_exit(struct roster *roster, struct member *member, struct node_
         hear_signal(roster);
     roster->ended_by_itself |= !roster->signalled;
     if (member->failed && !rank->finalized)
-        blame(roster, rank, member->status);
+        set_cause(roster, rank, member->status);
     /* Without MPI the job may go on, and a later failure may still end it. */
-    bool is_news = !roster->rescued || (rank->attached && !roster->outcome->early_ns);
+    bool is_news = !roster->failure_handled || (rank->attached && !roster->outcome->early_ns);
     if (member->failed && is_news && roster->first_failure < 0) {
         roster->first_failure = member->rank;
-        roster->rescue_ns = choose_rescue_ns(roster, rank);
-        if (rank->attached && !rank->finalized && !roster->rescued)
+        roster->failure_due_ns = choose_failure_due_ns(roster, rank);
+        if (rank->attached && !rank->finalized && !roster->failure_handled)
             prepare_hydra_status(roster, member->status, message->fd);
     }
 }
@@ -225,7 +225,7 @@ static void hear_end(struct roster *roster, struct member *member, struct node_r
         rank->killed = true;
         roster->alarmed_ns = clock_now_ns();
         if (!rank->finalized)
-            outcome_blame(roster->outcome, "a rank was killed together with its wrapper");
+            outcome_set_cause(roster->outcome, "a rank was killed together with its wrapper");
     } else if (message->type == CHANNEL_REFUSED) {
         rank->killed = true;
         roster->refused_ns = clock_now_ns();
@@ -255,7 +255,7 @@ void roster_hear(struct roster *roster, int id, const struct channel_message *me
     } else if (message && message->type == CHANNEL_PMI) {
         hydra_status_borrow(&roster->hydra, message->fd);
         if (roster->first_failure >= 0 && roster->hydra.status != 0)
-            roster->rescue_ns = 0;
+            roster->failure_due_ns = 0;
     } else if (!rank->exited) {
         hear_end(roster, member, rank, message);
     }
@@ -293,10 +293,10 @@ static void release_first_failure(struct roster *roster, bool sampler_ends)
     if (is_contested)
         clock_sleep(LEAD_NS);
     roster->first_failure = -1;
-    roster->rescue_ns = NEVER_NS;
+    roster->failure_due_ns = NEVER_NS;
 }
 
-static void rescue(struct roster *roster)
+static void handle_failure(struct roster *roster)
 {
     struct outcome *outcome = roster->outcome;
     bool is_wanted = !never_began(roster) && !hardly_began(roster);
@@ -305,10 +305,10 @@ static void rescue(struct roster *roster)
         outcome_report_early(outcome);
     } else if (is_wanted && !launcher_of(roster)->awaits_output) {
         outcome_checkpoint(outcome);
-        store_settle(&outcome->store);
+        store_await_checkpoint(&outcome->store);
     }
-    roster->rescued = true;
-    hydra_status_let_go(&roster->hydra);
+    roster->failure_handled = true;
+    hydra_status_close_failed(&roster->hydra);
     release_first_failure(roster, false);
 }
 
@@ -325,14 +325,14 @@ static bool is_held(const struct roster *roster, const struct member *member, bo
 
 int64_t roster_review(struct roster *roster)
 {
-    if (clock_now_ns() >= roster->rescue_ns)
-        rescue(roster);
-    struct roster_census census = roster_count(roster);
-    bool all_exited = census.exited == census.all;
-    for (struct member *member = roster->members; member < roster->members + census.all; member++)
+    if (clock_now_ns() >= roster->failure_due_ns)
+        handle_failure(roster);
+    struct roster_counts counts = roster_count(roster);
+    bool all_exited = counts.exited == counts.all;
+    for (struct member *member = roster->members; member < roster->members + counts.all; member++)
         if (member->waiting && !is_held(roster, member, all_exited))
             release(member, false);
-    int64_t due_ns = clock_sooner(roster->rescue_ns, hydra_status_review(&roster->hydra));
+    int64_t due_ns = clock_sooner(roster->failure_due_ns, hydra_status_review(&roster->hydra));
     return clock_sooner(due_ns, all_exited ? last_join_ns(roster) : NEVER_NS);
 }
 
@@ -353,7 +353,7 @@ bool roster_finish(struct roster *roster)
 
 void roster_clear(struct roster *roster, bool reported)
 {
-    hydra_status_pass(&roster->hydra, roster->cut_short);
+    hydra_status_send(&roster->hydra, roster->cut_short);
     if (reported)
         release_first_failure(roster, true);
     for (struct member *member = roster->members; member < roster->members + roster->count;

@@ -14,19 +14,19 @@ struct roster {
     struct member *members; /* the first is the sampler's parent */
     size_t count;
     struct hydra_status hydra;
-    int64_t alarmed_ns;    /* when the job last seemed about to be killed, or 0 */
-    int64_t refused_ns;    /* when a wrapper refused the job, or 0 */
-    int64_t rescue_ns;     /* when to save what there is for a failed rank; else NEVER_NS */
-    int64_t connecting_ns; /* since when the hooks of all nodes are finding each other, or 0 */
-    int first_failure;     /* the rank that is held for that, or -1 */
-    bool rescued;          /* it is done once */
-    bool signalled;        /* some wrapper has been asked to end */
-    bool cut_short;        /* some rank has been killed, or has a status other than 0 */
-    bool ended_by_itself;  /* some rank has, and was not ended from outside */
-    bool entered_init;     /* some rank has called MPI_Init */
+    int64_t alarmed_ns;     /* when the job last seemed about to be killed, or 0 */
+    int64_t refused_ns;     /* when a wrapper refused the job, or 0 */
+    int64_t failure_due_ns; /* when to save what there is for a failed rank; else NEVER_NS */
+    int64_t connecting_ns;  /* since when the hooks of all nodes are finding each other, or 0 */
+    int first_failure;      /* the rank that is held for that, or -1 */
+    bool failure_handled;   /* it is done once */
+    bool signalled;         /* some wrapper has been asked to end */
+    bool cut_short;         /* some rank has been killed, or has a status other than 0 */
+    bool ended_by_itself;   /* some rank has, and was not ended from outside */
+    bool entered_init;      /* some rank has called MPI_Init */
 };
 
-struct roster_census {
+struct roster_counts {
     size_t all, exited, attached, finalized, unfinished;
 };
 
@@ -42,7 +42,7 @@ void roster_hear(struct roster *roster, int rank, const struct channel_message *
 /* Sends a message to all wrappers that still have a program, or to the first of them. */
 void roster_tell(const struct roster *roster, const struct channel_message *message, bool all);
 
-struct roster_census roster_count(const struct roster *roster);
+struct roster_counts roster_count(const struct roster *roster);
 
 /* Whether the launcher has placed more ranks here than have come. */
 bool roster_is_short(const struct roster *roster);

@@ -22,14 +22,14 @@ static const int64_t CHECKPOINT_NS = 60 * SECOND_NS, CHECKPOINT_PER_NODE_NS = 10
 /* srun may kill a young job without warning. So the first comes FIRST_HASTE times as soon, and the
  * next ones whenever the job's age has doubled. */
 enum {
-    FIRST_HASTE = 12
+    FIRST_SPEEDUP = 12
 };
 
 /* After SIGTERM, Slurm kills everything within some tens of seconds. For ALARM_NS, checkpoints
  * come ALARM_HASTE times as often; the first waits a moment for ranks that end at once. */
 static const int64_t ALARM_NS = 120 * SECOND_NS, ALARM_DELAY_NS = 300 * MILLISECOND_NS;
 enum {
-    ALARM_HASTE = 120
+    ALARM_SPEEDUP = 120
 };
 
 struct sampler {
@@ -116,7 +116,7 @@ static int64_t usual_checkpoint_ns(const struct launcher *launcher)
 
 int64_t sampler_checkpoint_ns(const struct launcher *launcher, int64_t age_ns)
 {
-    int64_t usual_ns = usual_checkpoint_ns(launcher), first_ns = usual_ns / FIRST_HASTE;
+    int64_t usual_ns = usual_checkpoint_ns(launcher), first_ns = usual_ns / FIRST_SPEEDUP;
     return age_ns < first_ns ? first_ns : clock_sooner(age_ns, usual_ns);
 }
 
@@ -132,7 +132,7 @@ static int64_t next_checkpoint_ns(const struct sampler *sampler)
         return due_ns;
     return clock_sooner(due_ns, sampler->checkpointed_ns < sampler->alarm_ns
                                     ? sampler->alarm_ns + ALARM_DELAY_NS
-                                    : sampler->checkpointed_ns + usual_ns / ALARM_HASTE);
+                                    : sampler->checkpointed_ns + usual_ns / ALARM_SPEEDUP);
 }
 
 /* The wrappers fall back on the part if the sampler is killed. */
@@ -164,7 +164,7 @@ static int64_t review_checkpoints(struct sampler *sampler)
 }
 
 /* Samples until there is news or DUE_NS has come, with one system call of its own per sample. */
-static void await_news(struct sampler *sampler, int64_t due_ns)
+static void await_event(struct sampler *sampler, int64_t due_ns)
 {
     struct store *store = &sampler->outcome.store;
     struct pollfd fds[] = {{sampler->epoll, POLLIN, 0}, {store_fd(store), POLLIN, 0}};
@@ -177,7 +177,7 @@ static void await_news(struct sampler *sampler, int64_t due_ns)
         node_work(sampler->node);
     } while (ready <= 0 && (now_ns = clock_now_ns()) < due_ns);
     if (fds[1].revents)
-        store_settle(store);
+        store_await_checkpoint(store);
     if (fds[0].revents)
         serve_all(sampler);
 }
@@ -223,7 +223,7 @@ static void run(const struct job *job, int listener, int connection)
     while (!roster_is_done(&sampler.roster)) {
         int64_t due_ns = hook_requests_review(&sampler.hooks);
         due_ns = clock_sooner(due_ns, roster_review(&sampler.roster));
-        await_news(&sampler, clock_sooner(due_ns, review_checkpoints(&sampler)));
+        await_event(&sampler, clock_sooner(due_ns, review_checkpoints(&sampler)));
     }
     close(listener);
     bool reported = roster_finish(&sampler.roster);

@@ -19,10 +19,10 @@
 
 /* How long the job's end may wait for a file; much less once a file has taken that long. The
  * hooks, which may be waiting too, give up after a minute. */
-static const int64_t PATIENCE_NS = 40 * SECOND_NS, SHORT_PATIENCE_NS = 2 * SECOND_NS;
+static const int64_t TIMEOUT_NS = 40 * SECOND_NS, SHORT_TIMEOUT_NS = 2 * SECOND_NS;
 
 /* What an errand is to do. */
-struct order {
+struct write_args {
     const struct store *store;
     const struct record *record;
     const struct node_job *facts;
@@ -56,7 +56,7 @@ void store_init(struct store *store, const struct job *job, struct node *node)
 
 void store_clear(struct store *store)
 {
-    store_settle(store);
+    store_await_checkpoint(store);
     free(store->part);
     if (store->claim >= 0)
         close(store->claim);
@@ -88,11 +88,11 @@ bool store_has_part(const struct store *store, const char *id)
 
 static bool remove_part(const void *context, struct job_problem *problem)
 {
-    const struct order *order = context;
+    const struct write_args *args = context;
     char directory[PATH_MAX];
     (void)problem;
-    unlink(order->store->part);
-    rmdir(directory_of_part(order->store->part, directory));
+    unlink(args->store->part);
+    rmdir(directory_of_part(args->store->part, directory));
     return true;
 }
 
@@ -112,21 +112,21 @@ static int write_in_directory(const struct job_sink *sink, const struct record *
 
 static bool write_part(const void *context, struct job_problem *problem)
 {
-    const struct order *order = context;
-    const struct store *store = order->store;
+    const struct write_args *args = context;
+    const struct store *store = args->store;
     const struct job_sink *sink = &store->job->sink;
     int result = -1;
     errno = ENOMEM;
-    if (order->record && store->attempt) {
-        result = write_in_directory(sink, order->record, store->attempt);
+    if (args->record && store->attempt) {
+        result = write_in_directory(sink, args->record, store->attempt);
         if (result < 0 && errno == ENOENT) /* another node has removed the empty directory */
-            result = write_in_directory(sink, order->record, store->attempt);
+            result = write_in_directory(sink, args->record, store->attempt);
     }
     if (result < 0)
         snprintf(problem->text, sizeof problem->text, "cannot write %.512s: %s",
                  store->attempt ? store->attempt : "this node's part", strerror(errno));
     else if (store->part && strcmp(store->part, store->attempt) != 0)
-        remove_part(order, problem); /* the job has learnt its id since */
+        remove_part(args, problem); /* the job has learnt its id since */
     return result == 0;
 }
 
@@ -144,12 +144,12 @@ static int mark_as_checkpoint(struct record *record, const char *cause)
 
 static bool write_checkpoint(const void *context, struct job_problem *problem)
 {
-    struct order order = *(const struct order *)context;
-    struct record *record = node_record(order.store->node, order.facts);
-    order.record = record && mark_as_checkpoint(record, order.cause) == 0 ? record : NULL;
-    bool written = write_part(&order, problem);
+    struct write_args args = *(const struct write_args *)context;
+    struct record *record = node_record(args.store->node, args.facts);
+    args.record = record && mark_as_checkpoint(record, args.cause) == 0 ? record : NULL;
+    bool written = write_part(&args, problem);
     record_destroy(record);
-    int fd = written ? open(order.store->attempt, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    int fd = written ? open(args.store->attempt, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
     if (fd >= 0) { /* it has to outlast the node */
         fsync(fd);
         close(fd);
@@ -159,14 +159,14 @@ static bool write_checkpoint(const void *context, struct job_problem *problem)
 
 static bool write_files(const void *context, struct job_problem *problem)
 {
-    const struct order *order = context;
-    const struct job_sink *sink = &order->store->job->sink;
-    return sink->save(sink->context, order->record, order->again, problem);
+    const struct write_args *args = context;
+    const struct job_sink *sink = &args->store->job->sink;
+    return sink->save(sink->context, args->record, args->again, problem);
 }
 
 static const char *finish_writer(struct store *store)
 {
-    int64_t deadline_ns = clock_now_ns() + (store->stalled ? SHORT_PATIENCE_NS : PATIENCE_NS);
+    int64_t deadline_ns = clock_now_ns() + (store->stalled ? SHORT_TIMEOUT_NS : TIMEOUT_NS);
     const char *problem = writer_finish(&store->writer, store->node, deadline_ns);
     store->stalled |= problem && clock_now_ns() >= deadline_ns;
     if (store->attempt && !problem) {
@@ -183,12 +183,12 @@ void store_checkpoint(struct store *store, const struct node_job *facts, const c
 {
     if (store->attempt || !(store->attempt = part_path(store, facts->id)))
         return;
-    node_sample(store->node);
+    node_sample_sensors(store->node);
     energy_prepare_copy(store->node->energy);
     writer_start(&store->writer, write_checkpoint,
-                 &(struct order){store, .facts = facts, .cause = cause});
+                 &(struct write_args){store, .facts = facts, .cause = cause});
     if (store->writer.fd < 0)
-        store_settle(store);
+        store_await_checkpoint(store);
 }
 
 int store_fd(const struct store *store)
@@ -197,7 +197,7 @@ int store_fd(const struct store *store)
 }
 
 /* The cause is likely to be the same on all nodes and at all times. */
-void store_settle(struct store *store)
+void store_await_checkpoint(struct store *store)
 {
     if (!store->attempt)
         return;
@@ -211,25 +211,25 @@ void store_settle(struct store *store)
 
 const char *store_files(struct store *store, const struct record *record, bool again)
 {
-    store_settle(store);
-    writer_start(&store->writer, write_files, &(struct order){store, record, .again = again});
+    store_await_checkpoint(store);
+    writer_start(&store->writer, write_files, &(struct write_args){store, record, .again = again});
     return finish_writer(store);
 }
 
 const char *store_part(struct store *store, const struct record *record)
 {
-    store_settle(store);
+    store_await_checkpoint(store);
     store->attempt = part_path(store, record->id);
-    writer_start(&store->writer, write_part, &(struct order){store, .record = record});
+    writer_start(&store->writer, write_part, &(struct write_args){store, .record = record});
     return finish_writer(store);
 }
 
 void store_remove_part(struct store *store)
 {
-    store_settle(store);
+    store_await_checkpoint(store);
     if (!store->part)
         return;
-    writer_start(&store->writer, remove_part, &(struct order){.store = store});
+    writer_start(&store->writer, remove_part, &(struct write_args){.store = store});
     finish_writer(store);
     free(store->part);
     store->part = NULL;

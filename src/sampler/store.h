@@ -34,7 +34,7 @@ void store_checkpoint(struct store *store, const struct node_job *facts, const c
 int store_fd(const struct store *store);
 
 /* Waits for the checkpoint that is under way, if there is one. */
-void store_settle(struct store *store);
+void store_await_checkpoint(struct store *store);
 
 /* Writes the user's files; AGAIN is as in job_sink. */
 const char *store_files(struct store *store, const struct record *record, bool again);

@@ -54,25 +54,25 @@ static int spawn(struct child *child, char **command)
 /* A program such as timeout(1) starts a process group. Without the wrapper it would lead the
  * rank's group already, and the launcher's SIGKILL would reach its children. So have the kernel
  * kill that group, if it exists, when either end of this pipe closes at the wrapper's death. */
-static void set_tripwire(struct child *child)
+static void arm_kill_pipe(struct child *child)
 {
-    if (pipe2(child->tripwire, O_CLOEXEC) < 0)
+    if (pipe2(child->kill_pipe, O_CLOEXEC) < 0)
         return;
     for (int i = 0; i < 2; i++)
-        if (fcntl(child->tripwire[i], F_SETOWN, -child->pid) == 0 &&
-            fcntl(child->tripwire[i], F_SETSIG, SIGKILL) == 0)
-            fcntl(child->tripwire[i], F_SETFL, O_ASYNC);
+        if (fcntl(child->kill_pipe[i], F_SETOWN, -child->pid) == 0 &&
+            fcntl(child->kill_pipe[i], F_SETSIG, SIGKILL) == 0)
+            fcntl(child->kill_pipe[i], F_SETFL, O_ASYNC);
 }
 
-static void clear_tripwire(const struct child *child)
+static void disarm_kill_pipe(const struct child *child)
 {
     for (int i = 0; i < 2; i++)
-        fcntl(child->tripwire[i], F_SETFL, 0);
+        fcntl(child->kill_pipe[i], F_SETFL, 0);
 }
 
 int child_start(struct child *child, char **command, bool signals_descendants)
 {
-    *child = (struct child){.signals_descendants = signals_descendants, .tripwire = {-1, -1}};
+    *child = (struct child){.signals_descendants = signals_descendants, .kill_pipe = {-1, -1}};
     sigset_t signals;
     sigfillset(&signals);
     sigprocmask(SIG_BLOCK, &signals, &child->inherited_mask);
@@ -84,7 +84,7 @@ int child_start(struct child *child, char **command, bool signals_descendants)
         return -1;
     }
     child->witness = witness_create(command);
-    set_tripwire(child);
+    arm_kill_pipe(child);
     return 0;
 }
 
@@ -104,7 +104,7 @@ static void reap(struct child *child, int options)
     if (WIFSTOPPED(status) || WIFCONTINUED(status))
         return;
     if (WIFEXITED(status)) /* what it leaves running is its own business */
-        clear_tripwire(child);
+        disarm_kill_pipe(child);
     child->exited = true;
     child->status = status;
     child->cpu_seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
@@ -116,7 +116,7 @@ static bool is_stop(int number)
     return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
 }
 
-static void suffer(int number)
+static void raise_default(int number)
 {
     sigset_t only;
     sigemptyset(&only);
@@ -133,7 +133,7 @@ static void stop_with_child(const struct child *child)
     sigset_t pending;
     if (child->stop_signal && child->stopped && sigpending(&pending) == 0 &&
         !sigismember(&pending, SIGCONT))
-        suffer(child->stop_signal);
+        raise_default(child->stop_signal);
 }
 
 /* SEEN is whether the signal went to more than the wrapper. */
@@ -168,12 +168,12 @@ int child_take_signal(struct child *child)
     return number;
 }
 
-int child_relay_fd(const struct child *child)
+int child_witness_fd(const struct child *child)
 {
     return witness_fd(child->witness);
 }
 
-void child_relay(struct child *child)
+void child_hear_witness(struct child *child)
 {
     bool seen;
     int number = witness_take_answer(child->witness, &seen);
@@ -198,6 +198,6 @@ int child_hand_on_status(const struct child *child)
         return WEXITSTATUS(child->status);
     int number = WTERMSIG(child->status);
     prctl(PR_SET_DUMPABLE, 0); /* a core of ours would overwrite the program's */
-    suffer(number);
+    raise_default(number);
     return 128 + number;
 }

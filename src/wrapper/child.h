@@ -15,7 +15,7 @@ struct child {
     sigset_t inherited_mask;
     bool signals_descendants;
     int stop_signal; /* one that the wrapper has had since its last SIGCONT, or 0 */
-    int tripwire[2];
+    int kill_pipe[2];
 };
 
 /* Starts COMMAND, looked up on PATH, with the signal state that the wrapper inherited.
@@ -29,8 +29,8 @@ int child_start(struct child *child, char **command, bool signals_descendants);
 int child_take_signal(struct child *child);
 
 /* A second descriptor to poll, or -1. When it is ready, call child_relay. */
-int child_relay_fd(const struct child *child);
-void child_relay(struct child *child);
+int child_witness_fd(const struct child *child);
+void child_hear_witness(struct child *child);
 
 /* Call this once the child has exited, before any further event is handled. */
 void child_dismiss_witness(struct child *child);

@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-static const int64_t HEAD_START_NS = 500 * MILLISECOND_NS, PATIENCE_NS = 2 * SECOND_NS;
+static const int64_t HEAD_START_NS = 500 * MILLISECOND_NS, TIMEOUT_NS = 2 * SECOND_NS;
 
 /* A rank's script may run several wrappers, in turn or at once, and the launcher's variables are
  * the same for all. A sampler accepts each rank once, and a further run takes a further name. */
@@ -48,7 +48,7 @@ int election_run(const struct launcher *launcher, struct channel_ticket *ticket,
             fd = channel_listen(name_run(ticket, launcher, vacant));
         if (fd >= 0)
             return fd;
-        if (vacant < 0 || (*won && (errno != EADDRINUSE || waited_ns >= PATIENCE_NS))) {
+        if (vacant < 0 || (*won && (errno != EADDRINUSE || waited_ns >= TIMEOUT_NS))) {
             ticket->name[0] = '\0';
             return -1;
         }

@@ -36,7 +36,7 @@ static void take_new_name(char **command)
     prctl(PR_SET_NAME, name);
 }
 
-static _Noreturn void testify(int fd)
+static _Noreturn void answer_questions(int fd)
 {
     int64_t seen_ns[NSIG] = {0};
     struct question question;
@@ -45,9 +45,9 @@ static _Noreturn void testify(int fd)
         sigset_t only;
         sigemptyset(&only);
         sigaddset(&only, number);
-        struct timespec patience = clock_span(SPREAD_NS);
+        struct timespec timeout = clock_span(SPREAD_NS);
         /* Two signals in quick succession may have merged into one here. */
-        if (TEMP_FAILURE_RETRY(sigtimedwait(&only, NULL, &patience)) == number)
+        if (TEMP_FAILURE_RETRY(sigtimedwait(&only, NULL, &timeout)) == number)
             seen_ns[number] = clock_now_ns();
         int answer[2] = {number, question.asked_ns - seen_ns[number] <= SPREAD_NS};
         send(fd, answer, sizeof answer, MSG_NOSIGNAL);
@@ -67,7 +67,7 @@ struct witness *witness_create(char **command)
     if (witness->pid == 0) {
         close(fds[0]); /* so that the wrapper's end, however it comes, is the witness's too */
         take_new_name(command);
-        testify(fds[1]);
+        answer_questions(fds[1]);
     }
     close(fds[1]);
     if (witness->pid > 0)

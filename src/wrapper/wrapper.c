@@ -18,11 +18,11 @@
 #include <unistd.h>
 
 /* How long a sampler that is slow to write may hide a failure, or hold up a job that is to end. */
-static const int64_t HASTE_NS = 5 * SECOND_NS;
+static const int64_t RELEASE_TIMEOUT_NS = 5 * SECOND_NS;
 
 /* How long a child that ends at once stays unreaped, for the sampler to see where it ran. */
 enum {
-    FOLLOW_PATIENCE_MS = 500
+    FOLLOW_TIMEOUT_MS = 500
 };
 
 struct wrapper {
@@ -30,11 +30,11 @@ struct wrapper {
     struct channel_ticket ticket;
     int64_t start_ns;
     struct child child;
-    pid_t sampler;  /* if this wrapper started it, else 0 or less */
-    int connection; /* to the sampler, or -1 */
-    char *part;     /* the path of its last checkpoint, or NULL */
-    bool stalled;   /* it says that the job must be ended */
-    bool is_heir;   /* it was lost, and this wrapper reports */
+    pid_t sampler;      /* if this wrapper started it, else 0 or less */
+    int connection;     /* to the sampler, or -1 */
+    char *part;         /* the path of its last checkpoint, or NULL */
+    bool stalled;       /* it says that the job must be ended */
+    bool owes_fallback; /* it was lost, and this wrapper reports */
 };
 
 /* Returns 0, or the status of a refusal. */
@@ -89,7 +89,7 @@ static bool hear_sampler(struct wrapper *wrapper)
     struct channel_message message;
     if (channel_receive(wrapper->connection, &message) < 0) {
         hang_up(wrapper);
-        wrapper->is_heir = fallback_claim(&wrapper->ticket);
+        wrapper->owes_fallback = fallback_claim(&wrapper->ticket);
         return true;
     }
     bool is_reply = message.type == CHANNEL_REPLY;
@@ -113,16 +113,16 @@ static bool hear_sampler(struct wrapper *wrapper)
 static bool handle_events(struct wrapper *wrapper, int64_t *deadline_ns)
 {
     struct pollfd fds[] = {{wrapper->child.signal_fd, POLLIN, 0},
-                           {child_relay_fd(&wrapper->child), POLLIN, 0},
+                           {child_witness_fd(&wrapper->child), POLLIN, 0},
                            {wrapper->connection, POLLIN, 0}};
     struct timespec timeout = clock_span(*deadline_ns - clock_now_ns());
     ppoll(fds, sizeof fds / sizeof *fds, *deadline_ns == NEVER_NS ? NULL : &timeout, NULL);
     if (fds[1].revents)
-        child_relay(&wrapper->child);
+        child_hear_witness(&wrapper->child);
     int number = fds[0].revents ? child_take_signal(&wrapper->child) : 0;
     if (job_is_ending_signal(number)) {
         tell_sampler(wrapper, (struct channel_message){.type = CHANNEL_SIGNALLED, .fd = -1});
-        *deadline_ns = clock_sooner(*deadline_ns, clock_now_ns() + HASTE_NS);
+        *deadline_ns = clock_sooner(*deadline_ns, clock_now_ns() + RELEASE_TIMEOUT_NS);
     }
     return fds[2].revents && hear_sampler(wrapper);
 }
@@ -139,11 +139,11 @@ static void report_exit(struct wrapper *wrapper)
                                           .fd = launcher->awaits_output ? launcher->pmi_fd : -1});
     child_dismiss_witness(child); /* while the sampler works */
     bool is_urgent = child->status != 0 && launcher->size != 1;
-    int64_t deadline_ns = is_urgent ? clock_now_ns() + HASTE_NS : NEVER_NS;
+    int64_t deadline_ns = is_urgent ? clock_now_ns() + RELEASE_TIMEOUT_NS : NEVER_NS;
     while (wrapper->connection >= 0 && clock_now_ns() < deadline_ns)
         if (handle_events(wrapper, &deadline_ns))
             break;
-    if (wrapper->is_heir)
+    if (wrapper->owes_fallback)
         fallback_report(wrapper->job, wrapper->part,
                         (double)(clock_now_ns() - wrapper->start_ns) * 1e-9);
 }
@@ -167,7 +167,7 @@ static int supervise(struct wrapper *wrapper)
     if (lent >= 0)
         close(lent);
     if (wrapper->connection >= 0)
-        poll(&(struct pollfd){wrapper->connection, POLLIN, 0}, 1, FOLLOW_PATIENCE_MS);
+        poll(&(struct pollfd){wrapper->connection, POLLIN, 0}, 1, FOLLOW_TIMEOUT_MS);
     while (!child->exited) {
         handle_events(wrapper, &(int64_t){NEVER_NS});
         if (wrapper->stalled)

@@ -19,8 +19,8 @@ static struct record_usage watch(int64_t interval_ns, int64_t period_ns, int64_t
     pace_begin(&pace, start_ns);
     while (pace.due_ns < start_ns + length_ns) {
         int64_t now_ns = pace.due_ns + (int64_t)random_below(100000);
-        activity_glance(&activity, now_ns % period_ns >= period_ns / 4,
-                        pace_advance(&pace, now_ns));
+        activity_add_sample(&activity, now_ns % period_ns >= period_ns / 4,
+                            pace_advance(&pace, now_ns));
     }
     struct record_usage usage = record_usage_none();
     ck_assert_int_eq(activity_record(&activity, (double)length_ns * 1e-9, NAN, &usage), 0);
@@ -68,10 +68,10 @@ START_TEST(a_charge_goes_to_the_calls_of_its_period)
 {
     struct activity activity = {0};
     activity_charge(&activity, 7, 1); /* before MPI_Init */
-    activity_glance(&activity, 1, 0.25);
-    activity_glance(&activity, 0, 0.75);
+    activity_add_sample(&activity, 1, 0.25);
+    activity_add_sample(&activity, 0, 0.75);
     activity_charge(&activity, 100, 1);
-    activity_glance(&activity, 2, 1);
+    activity_add_sample(&activity, 2, 1);
     activity_charge(&activity, 10, 1);
     struct record_usage usage = record_usage_none();
     ck_assert_int_eq(activity_record(&activity, 2, 1, &usage), 0);
@@ -85,11 +85,11 @@ END_TEST
 START_TEST(energy_is_shared_by_cpu_time_even_when_that_shows_late)
 {
     struct attribution attribution = {0};
-    ck_assert_double_eq(attribution_price(&attribution, 100, 0, 0), 0);
-    ck_assert_double_eq(attribution_price(&attribution, 100, 4, 1), 25);
-    ck_assert_double_eq(attribution_price(&attribution, 100, 2, 2), 50);
+    ck_assert_double_eq(attribution_rate(&attribution, 100, 0, 0), 0);
+    ck_assert_double_eq(attribution_rate(&attribution, 100, 4, 1), 25);
+    ck_assert_double_eq(attribution_rate(&attribution, 100, 2, 2), 50);
     /* Two of the three seconds that seemed another's were the rank's child's. */
-    ck_assert_double_eq(attribution_price(&attribution, 100, 1, 3), 50);
+    ck_assert_double_eq(attribution_rate(&attribution, 100, 1, 3), 50);
     ck_assert_double_eq(attribution.other_joules, 25);
 }
 END_TEST
@@ -101,8 +101,7 @@ START_TEST(no_joule_is_made_or_lost)
     for (int i = 0; i < 10000; i++) {
         double joules = (double)random_below(100), seconds = 0.01 + (double)random_below(8);
         all += joules;
-        ranks +=
-            seconds * attribution_price(&attribution, joules, (double)random_below(8), seconds);
+        ranks += seconds * attribution_rate(&attribution, joules, (double)random_below(8), seconds);
         ck_assert_double_ge(attribution.other_joules, -1e-9);
     }
     ck_assert_double_eq_tol(ranks + attribution.other_joules, all, 1e-6);

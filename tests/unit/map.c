@@ -98,7 +98,7 @@ START_TEST(a_reader_never_misses_while_the_table_changes)
     int wrong = 0;
     do
         for (word key = 1; key < 40; key++) {
-            const struct map_entry *seen = map_glance(&busy, key, 0, false);
+            const struct map_entry *seen = map_peek(&busy, key, 0, false);
             wrong += value_of(&busy, key, 0) != 2 * key || (seen && seen->value != 2 * key);
         }
     while (!finished);

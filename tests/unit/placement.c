@@ -2,7 +2,7 @@
 #include "placement/placement.h"
 #include "base/clock.h"
 #include "placement/placement_problems.h"
-#include "placement/placement_team.h"
+#include "placement/placement_threads.h"
 #include "record/merge.h"
 #include "report/text.h"
 #include "unit.h"
@@ -21,7 +21,7 @@ struct fake {
     bool ready;
 };
 
-static void look(struct team *team, enum team_look kind, int now_ms,
+static void scan(struct thread_table *table, enum scan_kind kind, int now_ms,
                  const struct fake fakes[MOST_THREADS])
 {
     struct sighting threads[MOST_THREADS];
@@ -31,7 +31,7 @@ static void look(struct team *team, enum team_look kind, int now_ms,
         *thread = (struct sighting){.id = fake->id,
                                     .run_ns = (int64_t)(fake->run * 1e6),
                                     .wait_ns = fake->wait < 0 ? -1 : (int64_t)(fake->wait * 1e6)};
-        if (!team_wants_place(team, kind, thread, count))
+        if (!thread_table_wants_place(table, kind, thread, count))
             continue;
         thread->allowed = hwloc_bitmap_alloc();
         hwloc_bitmap_only(thread->allowed, (unsigned)fake->cpu);
@@ -39,13 +39,13 @@ static void look(struct team *team, enum team_look kind, int now_ms,
         thread->ready = fake->ready;
         thread->born_ns = (int64_t)(fake->born * 1e6);
     }
-    team_update(team, kind, now_ms * MILLISECOND_NS, threads, count);
+    thread_table_update(table, kind, now_ms * MILLISECOND_NS, threads, count);
 }
 
 /* Looks at 1 s, which is after MPI_Init, at 2 s and at 3 s. Workers are "id@cpu:load". */
 static const struct {
     const char *title;
-    struct fake looks[3][MOST_THREADS];
+    struct fake scans[3][MOST_THREADS];
     const char *workers;
 } histories[] = {
     {"a helper that was busy in MPI_Init, and then waits for a CPU more than it runs",
@@ -97,31 +97,31 @@ static const struct {
 
 START_TEST(workers_are_told_from_other_threads)
 {
-    struct team team = {0};
+    struct thread_table table = {0};
     for (int i = 0; i < 3; i++)
-        look(&team, i ? LOOK_USUAL : LOOK_AFTER_INIT, 1000 * (i + 1), histories[_i].looks[i]);
+        scan(&table, i ? SCAN_USUAL : SCAN_AFTER_INIT, 1000 * (i + 1), histories[_i].scans[i]);
     char workers[256] = "", *end = workers;
-    for (const struct team_member *one = team.members; one < team.members + team.count; one++)
+    for (const struct thread_entry *one = table.entries; one < table.entries + table.count; one++)
         if (one->works)
             end += sprintf(end, "%d@%d:%.2f ", one->last.id, one->last.cpu, one->load);
     ck_assert_msg(!strcmp(workers, histories[_i].workers), "%s: %s", histories[_i].title, workers);
-    team_clear(&team);
+    thread_table_clear(&table);
 }
 END_TEST
 
 START_TEST(threads_made_for_each_step_take_bounded_memory)
 {
-    struct team team = {0};
+    struct thread_table table = {0};
     for (int step = 1; step < 2000; step++) {
         struct fake fakes[MOST_THREADS] = {{1, 0, step, 0, 0, 0}};
         for (int i = (int)random_below(MOST_THREADS); i > 0; i--)
             fakes[i] = (struct fake){MOST_THREADS * step + i,  (int)random_below(8),
                                      (double)random_below(50), 0,
                                      100 * step - 50,          random_below(2)};
-        look(&team, LOOK_USUAL, 100 * step, fakes);
-        ck_assert_uint_lt(team.count, 2 * (size_t)MOST_THREADS);
+        scan(&table, SCAN_USUAL, 100 * step, fakes);
+        ck_assert_uint_lt(table.count, 2 * (size_t)MOST_THREADS);
     }
-    team_clear(&team);
+    thread_table_clear(&table);
 }
 END_TEST
 
@@ -143,14 +143,14 @@ START_TEST(only_a_lasting_problem_gets_a_note)
     struct placement_problems problems = {0};
     const int spans_ms[] = {spans[_i].asleep_ms, spans[_i].calm_ms, spans[_i].crowded_ms};
     for (int threads = 2; threads >= 0; threads--) {
-        struct scene scene = {.span_ns = spans_ms[threads] * MILLISECOND_NS,
-                              .ranks = 1,
-                              .usable = hwloc_bitmap_alloc(),
-                              .resting = hwloc_bitmap_alloc()};
-        hwloc_bitmap_only(scene.usable, 0);
+        struct layout layout = {.span_ns = spans_ms[threads] * MILLISECOND_NS,
+                                .ranks = 1,
+                                .usable = hwloc_bitmap_alloc(),
+                                .resting = hwloc_bitmap_alloc()};
+        hwloc_bitmap_only(layout.usable, 0);
         for (int i = 0; i < threads; i++)
-            scene_add_thread(&scene, 0, 0, 1, scene.usable);
-        placement_problems_add(&problems, scene);
+            layout_add_thread(&layout, 0, 0, 1, layout.usable);
+        placement_problems_add(&problems, layout);
     }
     struct record *record = record_of_one_node();
     ck_assert_int_eq(placement_problems_record(&problems, record), 0);

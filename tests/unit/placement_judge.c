@@ -127,43 +127,43 @@ static hwloc_bitmap_t describe(struct topology *topology, const struct machine *
     return online;
 }
 
-static void add_ranks(struct scene *scene, const char *word)
+static void add_ranks(struct layout *layout, const char *word)
 {
     const char *times = strchr(word, 'x');
     bool each = *word == 'r' || *word == 't';
     hwloc_bitmap_t cpus = parse_cpus(times ? times + 1 : word + each), one = hwloc_bitmap_alloc();
     for (int cpu = -1; each && (cpu = hwloc_bitmap_next(cpus, cpu)) >= 0;) {
         hwloc_bitmap_only(one, (unsigned)cpu);
-        scene_add_thread(scene, scene->ranks, cpu, 1, one);
-        scene->ranks += *word == 'r';
+        layout_add_thread(layout, layout->ranks, cpu, 1, one);
+        layout->ranks += *word == 'r';
     }
     for (long count = times ? strtol(word, NULL, 10) : !each; count > 0; count--)
-        scene_add_thread(scene, scene->ranks, hwloc_bitmap_first(cpus), 1, cpus);
-    scene->ranks += *word != 'r';
-    hwloc_bitmap_or(scene->usable, scene->usable, cpus);
+        layout_add_thread(layout, layout->ranks, hwloc_bitmap_first(cpus), 1, cpus);
+    layout->ranks += *word != 'r';
+    hwloc_bitmap_or(layout->usable, layout->usable, cpus);
     hwloc_bitmap_free(cpus);
     hwloc_bitmap_free(one);
 }
 
-static struct scene stage(struct topology *topology, const struct machine *machine,
-                          const char *cpuset, const char *ranks)
+static struct layout make_layout(struct topology *topology, const struct machine *machine,
+                                 const char *cpuset, const char *ranks)
 {
-    struct scene scene = {
+    struct layout layout = {
         .uses_mpi = true, .usable = describe(topology, machine), .resting = hwloc_bitmap_alloc()};
     if (cpuset)
-        hwloc_bitmap_list_sscanf(scene.usable, cpuset);
+        hwloc_bitmap_list_sscanf(layout.usable, cpuset);
     char *copy = strdup(ranks), *rest = copy;
     while (rest)
-        add_ranks(&scene, strsep(&rest, " "));
+        add_ranks(&layout, strsep(&rest, " "));
     free(copy);
-    return scene;
+    return layout;
 }
 
 /* Returns the problems as bits, and clears both arguments. Each text must have any WORDS. */
-static int find_problems(struct topology *topology, struct scene *scene, const char *words)
+static int find_problems(struct topology *topology, struct layout *layout, const char *words)
 {
     char *texts[PROBLEM_COUNT];
-    judge_scene(topology, scene, texts);
+    judge_layout(topology, layout, texts);
     int problems = 0;
     for (int problem = 0; problem < PROBLEM_COUNT; problem++) {
         if (texts[problem] && words)
@@ -171,7 +171,7 @@ static int find_problems(struct topology *topology, struct scene *scene, const c
         problems |= (texts[problem] != NULL) << problem;
         free(texts[problem]);
     }
-    scene_clear(scene);
+    layout_clear(layout);
     topology_clear(topology);
     return problems;
 }
@@ -179,8 +179,9 @@ static int find_problems(struct topology *topology, struct scene *scene, const c
 START_TEST(each_layout_has_its_problems_found)
 {
     struct topology topology;
-    struct scene scene = stage(&topology, cases[_i].machine, cases[_i].cpuset, cases[_i].ranks);
-    int problems = find_problems(&topology, &scene, cases[_i].words);
+    struct layout layout =
+        make_layout(&topology, cases[_i].machine, cases[_i].cpuset, cases[_i].ranks);
+    int problems = find_problems(&topology, &layout, cases[_i].words);
     ck_assert_msg(problems == cases[_i].problems, "%s: %d", cases[_i].ranks, problems);
 }
 END_TEST
@@ -188,27 +189,27 @@ END_TEST
 START_TEST(threads_that_take_turns_by_choice_are_no_crowd)
 {
     struct topology topology;
-    struct scene scene = stage(&topology, &DGX, NULL, "2x0");
-    scene.threads[0].load = scene.threads[1].load = _i ? 0.75 : 0.5;
-    ck_assert_int_eq(find_problems(&topology, &scene, NULL), _i ? CPU : 0);
+    struct layout layout = make_layout(&topology, &DGX, NULL, "2x0");
+    layout.threads[0].load = layout.threads[1].load = _i ? 0.75 : 0.5;
+    ck_assert_int_eq(find_problems(&topology, &layout, NULL), _i ? CPU : 0);
 }
 END_TEST
 
 START_TEST(a_full_node_has_no_idle_core_while_ranks_rest)
 {
     struct topology topology;
-    struct scene scene = stage(&topology, &EPYC, NULL, "r0-9,192-201");
-    hwloc_bitmap_set_range(scene.resting, 202, _i ? 300 : 383);
-    ck_assert_int_eq(find_problems(&topology, &scene, "while 83 cores"), _i ? CORE : 0);
+    struct layout layout = make_layout(&topology, &EPYC, NULL, "r0-9,192-201");
+    hwloc_bitmap_set_range(layout.resting, 202, _i ? 300 : 383);
+    ck_assert_int_eq(find_problems(&topology, &layout, "while 83 cores"), _i ? CORE : 0);
 }
 END_TEST
 
 START_TEST(a_plain_process_may_fill_the_machine)
 {
     struct topology topology;
-    struct scene scene = stage(&topology, &EPYC, NULL, _i ? "384x0-383" : "t0-191");
-    scene.uses_mpi = false;
-    ck_assert_int_eq(find_problems(&topology, &scene, NULL), 0);
+    struct layout layout = make_layout(&topology, &EPYC, NULL, _i ? "384x0-383" : "t0-191");
+    layout.uses_mpi = false;
+    ck_assert_int_eq(find_problems(&topology, &layout, NULL), 0);
 }
 END_TEST
 
@@ -225,8 +226,8 @@ START_TEST(one_stray_rank_is_found_among_any_others)
         if (round % 3)
             sprintf(end, " %d", round % 3 == 1 ? cpu : (cpu + 80) % 160);
         struct topology topology;
-        struct scene scene = stage(&topology, &XEON_MAX, NULL, ranks);
-        ck_assert_int_eq(find_problems(&topology, &scene, NULL),
+        struct layout layout = make_layout(&topology, &XEON_MAX, NULL, ranks);
+        ck_assert_int_eq(find_problems(&topology, &layout, NULL),
                          ((int[]){0, CPU, CORE})[round % 3]);
     }
 }

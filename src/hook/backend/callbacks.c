@@ -56,16 +56,16 @@ static int run(const struct callback *callback, const word *words)
 }
 
 #define DEFINE(index)                                                                              \
-    static int stand_in_##index(WORDS(a, b, c, d, e, f))                                           \
+    static int trampoline_##index(WORDS(a, b, c, d, e, f))                                         \
     {                                                                                              \
         return run(&callbacks[index], (word[MOST_WORDS]){a, b, c, d, e, f});                       \
     }
 OCTAL_INDICES(DEFINE)
 
-#define LIST(index) (hook_function) stand_in_##index,
-static const hook_function stand_ins[] = {OCTAL_INDICES(LIST)};
-_Static_assert(sizeof stand_ins / sizeof *stand_ins == sizeof callbacks / sizeof *callbacks,
-               "each callback needs a stand-in");
+#define LIST(index) (hook_function) trampoline_##index,
+static const hook_function trampolines[] = {OCTAL_INDICES(LIST)};
+_Static_assert(sizeof trampolines / sizeof *trampolines == sizeof callbacks / sizeof *callbacks,
+               "each callback needs a trampoline");
 
 word callbacks_wrap(word function, enum callback_kind kind)
 {
@@ -76,9 +76,9 @@ word callbacks_wrap(word function, enum callback_kind kind)
     for (size_t i = 0; function && i < sizeof callbacks / sizeof *callbacks; i++) {
         if (!callbacks[i].function)
             callbacks[i] = (struct callback){function, kind};
-        if ((word)stand_ins[i] == function ||
+        if ((word)trampolines[i] == function ||
             (callbacks[i].function == function && callbacks[i].kind == kind)) {
-            wrapped = (word)stand_ins[i];
+            wrapped = (word)trampolines[i];
             break;
         }
     }

@@ -40,7 +40,7 @@ bool gather_start(struct gather *gather, bool has_world_comm)
         abi.Comm_set_errhandler(gather->comm, MPI_ERRORS_RETURN);
         abi.Bcast(&gather->job, sizeof gather->job, MPI_BYTE, 0, gather->comm);
     }
-    if (gather->carrier)
+    if (gather->is_leader)
         channel_ask(&gather->ticket,
                     (struct channel_message){.type = CHANNEL_CONNECTED,
                                              .payload = &gather->job,
@@ -82,7 +82,7 @@ static uint64_t receive_number(const struct gather *gather, int from)
 static struct bundle fetch(const struct gather *gather, bool detail)
 {
     struct channel_message request = {.type = CHANNEL_FETCH, .value = detail}, reply;
-    if (!gather->carrier || channel_ask(&gather->ticket, request, &reply) < 0)
+    if (!gather->is_leader || channel_ask(&gather->ticket, request, &reply) < 0)
         return (struct bundle){NULL, 0};
     return (struct bundle){reply.payload, reply.length};
 }
@@ -158,7 +158,7 @@ void gather_finish(struct gather *gather)
                                : pass_to_parent(gather, (int)(rank - step), bundle);
     free(bundle.bytes);
 
-    if (delivered && gather->carrier)
+    if (delivered && gather->is_leader)
         channel_ask(&gather->ticket, (struct channel_message){.type = CHANNEL_DELIVERED}, NULL);
     for (; step > 0; step /= 2)
         if (collected & step)

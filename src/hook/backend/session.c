@@ -69,7 +69,7 @@ static void attach(void)
     attached = true;
     if (channel_ask(&gather.ticket, request, &reply) < 0)
         return;
-    gather.carrier = reply.value != 0;
+    gather.is_leader = reply.value != 0;
     if (reply.length == sizeof gather.job)
         memcpy(&gather.job, reply.payload, sizeof gather.job);
     if (!has_counters) {
@@ -126,14 +126,14 @@ static void prepare_gather(void)
 {
     if (!gather.ticket.gather || gather_stage != GATHER_UNTRIED)
         return;
-    if (gather.carrier)
+    if (gather.is_leader)
         tell_sampler(CHANNEL_CONNECTING);
     gather_stage = gather_start(&gather, model == MODEL_WORLD) ? GATHER_READY : GATHER_OVER;
 }
 
 /* Sessions that ended before a gather could be prepared may be followed by more, or by MPI_Init.
  * So such a rank takes its leave only as it exits. */
-__attribute__((destructor)) static void take_leave(void)
+__attribute__((destructor)) static void tell_finalizing(void)
 {
     if (!attached || model != MODEL_NONE || getpid() != rank_pid)
         return;
@@ -270,7 +270,7 @@ static void after_finalize(void)
     stop_counting();
     model = MODEL_NONE;
     gather_stage = GATHER_OVER;
-    take_leave();
+    tell_finalizing();
 }
 
 /* The hook's own session asks for the same as the application's, so it changes no thread level. */

@@ -16,7 +16,7 @@ struct message {
 
 INLINE bool recall_bytes(uint64_t count, word type, struct message *message)
 {
-    const struct map_entry *size = map_glance(&plan_type_sizes, abi_handle(type), 0, false);
+    const struct map_entry *size = map_peek(&plan_type_sizes, abi_handle(type), 0, false);
     if (UNLIKELY(!size))
         return false;
     message->bytes = count * size->value;
@@ -25,15 +25,15 @@ INLINE bool recall_bytes(uint64_t count, word type, struct message *message)
 
 INLINE bool recall_pair(word comm, enum counters_kind kind, word rank, struct message *message)
 {
-    const struct map_entry *route = map_glance(&communicator_routes, abi_handle(comm),
-                                               communicator_tag(kind, (uint32_t)rank), true);
+    const struct map_entry *route = map_peek(&communicator_routes, abi_handle(comm),
+                                             communicator_tag(kind, (uint32_t)rank), true);
     return LIKELY(route) && (message->pair = mpi_wattmeter_thread.own->pairs[route->value]);
 }
 
 INLINE bool recall_broadcast(uint64_t count, word type, word root, word comm,
                              struct message *message)
 {
-    const struct map_entry *known = map_glance(&communicator_known, abi_handle(comm), false, true);
+    const struct map_entry *known = map_peek(&communicator_known, abi_handle(comm), false, true);
     if (UNLIKELY(!known || !known->value))
         return false;
     message->bytes = 0;
@@ -52,7 +52,7 @@ INLINE void add_starts(struct counters_thread *slot, enum call call, int count, 
 {
     for (; count > 0; count--, requests += sizeof(MPI_Request)) {
         const struct map_entry *kept =
-            map_glance(&traffic_requests, abi_handle_at(requests, 0), 0, false);
+            map_peek(&traffic_requests, abi_handle_at(requests, 0), 0, false);
         if (UNLIKELY(!kept))
             break;
         const struct plan *plan = (const struct plan *)kept->value;

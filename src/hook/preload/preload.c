@@ -54,7 +54,7 @@ static hook_table table = {
 };
 
 /* Arrays, since every process that inherits the hook would have to relocate pointers. */
-static const char profiling_names[CALL_COUNT][40] = {
+static const char pmpi_names[CALL_COUNT][40] = {
 #define ROW(name, ...) [CALL_##name] = "PMPI_" #name,
 #include "channel/calls.def"
 };
@@ -95,8 +95,8 @@ static void fill_table(void)
     host.tell_api = api_hear;
     memcpy(host.general, table, sizeof table);
     for (int call = CALL_NONE + 1; call < CALL_COUNT; call++) {
-        host.next[call][NAME_MPI] = (hook_function)library_function(profiling_names[call] + 1);
-        host.next[call][NAME_PMPI] = (hook_function)library_function(profiling_names[call]);
+        host.next[call][NAME_MPI] = (hook_function)library_function(pmpi_names[call] + 1);
+        host.next[call][NAME_PMPI] = (hook_function)library_function(pmpi_names[call]);
     }
 
     struct channel_ticket ticket;
@@ -132,7 +132,7 @@ static int dispatch(enum call call, enum name name, word *words)
             return narrow_call(&rows[call], table[call - 1][name], words);
     }
     dprintf(2, "mpi_wattmeter: the program called %s, which no loaded library has\n",
-            profiling_names[call] + (name == NAME_MPI));
+            pmpi_names[call] + (name == NAME_MPI));
     return ERROR_UNAVAILABLE;
 }
 

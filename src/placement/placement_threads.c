@@ -1,0 +1,193 @@
+/* The threads of one process over time. */
+#include "placement/placement_threads.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+
+#include <math.h>
+
+/* Starting a thread takes nearly the first of these, so less shows nothing of its load. The threads
+ * that MPI_Init leaves behind have a little to do even in an empty job, and less than the second is
+ * not work. */
+static const int64_t LEAST_BUSY_NS = MILLISECOND_NS / 5, LEAST_HELPER_WORK_NS = 5 * MILLISECOND_NS;
+
+/* Work is measured against the busiest thread's and not against the clock, because on a crowded
+ * node every thread runs little. These are the largest ratios that count. */
+enum {
+    BUSIEST_PER_WORK = 50,
+    BUSIEST_PER_BUSY_WORK = 10,
+    SPAN_PER_HELPER_WORK = 200, /* for a helper that polls while its rank sleeps */
+};
+
+static const double LEAST_LOAD = 0.25;
+
+/* Threads keep their order, so the search from HINT is short. */
+static struct thread_entry *find_entry(const struct thread_table *table,
+                                       const struct sighting *thread, size_t hint)
+{
+    for (size_t i = 0; i < table->count; i++) {
+        struct thread_entry *entry = &table->entries[(hint + i) % table->count];
+        if (entry->last.id == thread->id && !entry->gone)
+            return entry;
+    }
+    return NULL;
+}
+
+static int64_t least_work_ns(const struct thread_entry *entry)
+{
+    return entry->from_init ? LEAST_HELPER_WORK_NS : 1;
+}
+
+bool thread_table_wants_place(const struct thread_table *table, enum scan_kind kind,
+                              const struct sighting *thread, size_t index)
+{
+    if (index == 0 || kind == SCAN_AFTER_INIT)
+        return index == 0;
+    const struct thread_entry *entry = find_entry(table, thread, index);
+    if (!entry)
+        return true;
+    int64_t run_ns = thread->run_ns - entry->last.run_ns;
+    return entry->last.ready ||
+           (run_ns > 0 && entry->total.run_ns + run_ns >= least_work_ns(entry));
+}
+
+static void note_sighting(struct thread_table *table, int64_t now_ns, struct sighting thread,
+                          size_t index)
+{
+    struct thread_entry *entry = find_entry(table, &thread, index);
+    int64_t since_ns = table->seen_ns;
+    if (!entry) {
+        entry = ARRAY_APPEND(table->entries, table->count);
+        if (!entry) {
+            hwloc_bitmap_free(thread.allowed);
+            return;
+        }
+        entry->first_seen_ns = now_ns;
+        since_ns = thread.born_ns > since_ns ? thread.born_ns : since_ns;
+    }
+    struct sighting *last = &entry->last;
+    entry->last_seen_ns = now_ns;
+    entry->recent.span_ns = now_ns > since_ns ? now_ns - since_ns : 1;
+    entry->recent.run_ns = thread.run_ns > last->run_ns ? thread.run_ns - last->run_ns : 0;
+    entry->recent_wait_ns = thread.wait_ns > last->wait_ns ? thread.wait_ns - last->wait_ns : 0;
+    if (thread.allowed) {
+        hwloc_bitmap_free(last->allowed);
+    } else {
+        thread.allowed = last->allowed;
+        thread.cpu = last->cpu;
+    }
+    *last = thread;
+}
+
+static bool is_work(const struct thread_entry *entry, struct thread_effort effort,
+                    int busiest_per_work)
+{
+    return effort.run_ns >= least_work_ns(entry) &&
+           effort.run_ns >= effort.busiest_ns / busiest_per_work &&
+           (!entry->from_init || effort.run_ns >= effort.span_ns / SPAN_PER_HELPER_WORK);
+}
+
+/* Means over time cannot be added up for threads that lived at different times, or whose wait for
+ * a CPU is unknown. Then only this INSTANT counts. */
+static void update_load(struct thread_entry *entry, int64_t busiest_ns, bool instant)
+{
+    struct thread_effort *recent = &entry->recent, *total = &entry->total;
+    recent->busiest_ns = clock_sooner(busiest_ns, recent->span_ns);
+    total->run_ns += recent->run_ns;
+    total->busiest_ns += recent->busiest_ns;
+    total->span_ns += recent->span_ns;
+    double load = (double)(recent->run_ns + entry->recent_wait_ns) / (double)recent->span_ns;
+    bool busy = recent->run_ns >= LEAST_BUSY_NS && is_work(entry, *recent, BUSIEST_PER_BUSY_WORK) &&
+                (load >= LEAST_LOAD || (entry->last.wait_ns < 0 && entry->last.ready));
+    /* A running thread's time is brought up to date only at the kernel's next tick. */
+    bool starting = entry->first_seen_ns == entry->last_seen_ns && entry->last.ready;
+    entry->works =
+        entry->last.allowed && (busy || starting || is_work(entry, *total, BUSIEST_PER_WORK));
+    entry->load = !busy || !entry->works ? 0 : instant ? entry->last.ready : fmin(load, 1);
+}
+
+static void update_loads(struct thread_table *table)
+{
+    int64_t busiest_ns = 0;
+    bool instant = false;
+    for (size_t i = 0; i < table->count; i++) {
+        const struct thread_entry *entry = &table->entries[i];
+        if (entry->gone)
+            continue;
+        if (entry->recent.run_ns > busiest_ns)
+            busiest_ns = entry->recent.run_ns;
+        if (entry->recent.run_ns >= LEAST_BUSY_NS)
+            instant |= entry->first_seen_ns == table->seen_ns || entry->last.wait_ns < 0;
+    }
+    for (size_t i = 0; i < table->count; i++)
+        if (!table->entries[i].gone)
+            update_load(&table->entries[i], busiest_ns, instant);
+}
+
+/* A program that makes new threads for each step has no more of them for that. So a thread that
+ * starts to work takes the place of one that had gone before it came, on its CPU if possible. */
+static void replace_one_gone(struct thread_table *table, const struct thread_entry *successor)
+{
+    struct thread_entry *replaced = NULL;
+    for (struct thread_entry *entry = table->entries; entry < successor; entry++)
+        if (entry->gone && entry->works && entry->last_seen_ns < successor->first_seen_ns &&
+            (!replaced || entry->last.cpu == successor->last.cpu))
+            replaced = entry;
+    if (replaced)
+        replaced->works = false;
+}
+
+static void forget_gone(struct thread_table *table)
+{
+    for (size_t i = 0; i < table->count; i++) {
+        struct thread_entry *entry = &table->entries[i];
+        if (entry->works && !entry->counted)
+            replace_one_gone(table, entry);
+        entry->counted |= entry->works;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < table->count; i++) {
+        struct thread_entry entry = table->entries[i];
+        if (i == 0 || entry.works || !entry.gone)
+            table->entries[kept++] = entry;
+        else
+            hwloc_bitmap_free(entry.last.allowed);
+    }
+    table->count = kept;
+}
+
+static void start_afresh(struct thread_table *table)
+{
+    for (size_t i = 0; i < table->count; i++) {
+        struct thread_entry *entry = &table->entries[i];
+        entry->from_init = i > 0;
+        entry->works = false;
+        entry->total = (struct thread_effort){0};
+    }
+}
+
+void thread_table_update(struct thread_table *table, enum scan_kind kind, int64_t now_ns,
+                         struct sighting *threads, size_t count)
+{
+    now_ns = now_ns > table->seen_ns ? now_ns : table->seen_ns + 1; /* the time names the look */
+    for (size_t i = 0; i < count; i++)
+        note_sighting(table, now_ns, threads[i], i);
+    table->seen_ns = now_ns;
+    for (size_t i = 0; i < table->count; i++) {
+        table->entries[i].gone = table->entries[i].last_seen_ns != now_ns;
+        table->entries[i].load = 0;
+    }
+    if (kind == SCAN_AFTER_INIT)
+        start_afresh(table);
+    else
+        update_loads(table);
+    forget_gone(table);
+}
+
+void thread_table_clear(struct thread_table *table)
+{
+    for (size_t i = 0; i < table->count; i++)
+        hwloc_bitmap_free(table->entries[i].last.allowed);
+    free(table->entries);
+    *table = (struct thread_table){0};
+}
