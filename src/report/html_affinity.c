@@ -14,7 +14,7 @@ enum {
 /* Chooses the first ranks, and those of the first node that has a binding problem. */
 static size_t choose(const struct record *record, struct record_placement *chosen)
 {
-    size_t note = notes_find(record, 0, "binding-"), count = 0;
+    size_t note = notes_find(record, 0, NOTES_BINDING), count = 0;
     const char *troubled = note < record->note_count ? record->notes[note].host : NULL;
     for (size_t i = 0; i < record->placement_count && count < MOST_PLACEMENTS; i++) {
         const char *host = host_of_rank(record, record->placements[i].rank);

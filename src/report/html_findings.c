@@ -40,7 +40,7 @@ static bool find_no_sensor(const struct page *page)
             page->out);
     size_t denied = notes_find(record, 0, "sensor-unreadable");
     if (denied < record->note_count)
-        notes_write_kind(page, denied, 1);
+        page_notes_of_code(page, denied, 1);
     else if (notes_find(record, 0, "sensor-") < record->note_count)
         fputs(" The <a href=\"#notes\">notes</a> say why no sensor could be read.", page->out);
     return advise(page, "<code>mpi_wattmeter --list</code> on a compute node says which sensors it "
@@ -63,13 +63,13 @@ static bool find_lower_bound(const struct page *page)
 static bool find_bad_binding(const struct page *page)
 {
     const struct record *record = page->record;
-    size_t next = notes_find(record, 0, "binding-");
+    size_t next = notes_find(record, 0, NOTES_BINDING);
     if (next == record->note_count)
         return false;
     begin(page, true);
     fputs("The ranks or their threads are not placed well on the CPUs.</b>\n", page->out);
     for (int kinds = 0; kinds < MOST_BINDING_KINDS && next < record->note_count; kinds++)
-        next = notes_find(record, notes_write_kind(page, next, 1), "binding-");
+        next = notes_find(record, page_notes_of_code(page, next, 1), NOTES_BINDING);
     return true;
 }
 

@@ -1,58 +1,34 @@
-/* The record's notes on the page. Settled notes are in order of code, text and host. */
+/* The record's notes on the page. */
 #include "report/html_sections.h"
 
-#include <string.h>
-
 enum {
-    MOST_KINDS = 24,
-    MOST_TEXTS = 4, /* of one kind */
+    MOST_CODES = 24,
+    MOST_TEXTS = 4, /* of one code */
     MOST_HOSTS = 3, /* named beside a text */
 };
 
-static bool is_about(const struct record_note *note, const char *prefix)
+static void write_group(FILE *out, const struct note_group *group)
 {
-    return strncmp(note->code, prefix, strlen(prefix)) == 0;
+    fputs("<p>", out);
+    for (size_t i = 0; i < group->hosts && i < MOST_HOSTS; i++)
+        html_printf(out, "%s%.64s", i ? ", " : "", group->notes[i].host);
+    if (group->hosts > MOST_HOSTS)
+        html_printf(out, " and %s more", amount_count(group->hosts - MOST_HOSTS).text);
+    html_printf(out, "%s%.800s</p>\n", group->hosts ? ": " : "", group->notes->text);
+    if (group->likewise)
+        html_printf(out, "<p class=\"faint\">And likewise on %s.</p>\n",
+                    amount_counted(group->likewise, "more node").text);
 }
 
-size_t notes_find(const struct record *record, size_t from, const char *prefix)
+size_t page_notes_of_code(const struct page *page, size_t first, size_t most_texts)
 {
-    while (from < record->note_count && !is_about(&record->notes[from], prefix))
-        from++;
-    return from;
-}
-
-/* NOTES have one text. Their hosts are named unless every node has it. */
-static void write_text(const struct page *page, const struct record_note *notes, size_t count)
-{
-    fputs("<p>", page->out);
-    if (notes->host && count != page->record->node_count) {
-        for (size_t i = 0; i < count && i < MOST_HOSTS; i++)
-            html_printf(page->out, "%s%.64s", i ? ", " : "", notes[i].host ? notes[i].host : "");
-        if (count > MOST_HOSTS)
-            html_printf(page->out, " and %s more", amount_count(count - MOST_HOSTS).text);
-        fputs(": ", page->out);
+    size_t end = notes_code_end(page->record, first);
+    for (size_t texts = 0; first < end && texts < most_texts; texts++) {
+        struct note_group group = notes_group(page->record, first, true);
+        write_group(page->out, &group);
+        first = group.end;
     }
-    html_printf(page->out, "%.800s</p>\n", notes->text);
-}
-
-size_t notes_write_kind(const struct page *page, size_t first, size_t most_texts)
-{
-    const struct record_note *notes = page->record->notes;
-    /* Each node names its own ranks, but the problem is one. */
-    bool binding = is_about(&notes[first], "binding-");
-    most_texts = binding ? 1 : most_texts;
-    size_t end = first;
-    while (end < page->record->note_count && strcmp(notes[end].code, notes[first].code) == 0)
-        end++;
-    for (size_t texts = 0, next = first; first < end && texts < most_texts; texts++, first = next) {
-        while (next < end && strcmp(notes[next].text, notes[first].text) == 0)
-            next++;
-        write_text(page, &notes[first], next - first);
-    }
-    if (first < end && binding)
-        html_printf(page->out, "<p class=\"faint\">And likewise on %s.</p>\n",
-                    amount_counted(end - first, "more node").text);
-    else if (first < end)
+    if (first < end)
         html_printf(page->out, "<p class=\"faint\">And %s more of this kind.</p>\n",
                     amount_count(end - first).text);
     return end;
@@ -66,9 +42,9 @@ void page_notes(const struct page *page)
     html_section_begin(page->out, "notes", "Notes");
     fputs("<ul class=\"notes\">\n", page->out);
     size_t next = 0;
-    for (int kinds = 0; next < record->note_count && kinds < MOST_KINDS; kinds++) {
+    for (int codes = 0; next < record->note_count && codes < MOST_CODES; codes++) {
         html_printf(page->out, "<li><code class=\"faint\">%.40s</code>", record->notes[next].code);
-        next = notes_write_kind(page, next, MOST_TEXTS);
+        next = page_notes_of_code(page, next, MOST_TEXTS);
     }
     if (next < record->note_count)
         html_printf(page->out, "<li>The record has %s more.\n",

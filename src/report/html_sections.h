@@ -3,6 +3,7 @@
 #ifndef REPORT_HTML_SECTIONS_H
 #define REPORT_HTML_SECTIONS_H
 
+#include "analysis/notes.h"
 #include "format/chart.h"
 #include "format/html_page.h"
 #include "record/job_usage.h"
@@ -70,11 +71,8 @@ int page_affinity(const struct page *page);
 /* html_notes.c */
 void page_notes(const struct page *page);
 
-/* The first note from FROM on whose code begins with PREFIX, or the count of notes. */
-size_t notes_find(const struct record *record, size_t from, const char *prefix);
-
 /* Writes the notes that share a code with the one at FIRST, as paragraphs of at most MOST_TEXTS
  * different texts. Returns the index that follows them. */
-size_t notes_write_kind(const struct page *page, size_t first, size_t most_texts);
+size_t page_notes_of_code(const struct page *page, size_t first, size_t most_texts);
 
 #endif

@@ -1,4 +1,5 @@
 /* The text report: its order, the lines about the job, and the notes. */
+#include "analysis/notes.h"
 #include "base/escape.h"
 #include "report/text_sections.h"
 
@@ -30,60 +31,36 @@ static void text_job(const struct text_report *report)
     fputs(report->totals.complete ? "\n" : "; INCOMPLETE, see the notes\n", report->out);
 }
 
-static bool is_about_binding(const struct record_note *note)
+static void write_note_group(FILE *out, const struct note_group *group, size_t most_hosts)
 {
-    return strncmp(note->code, "binding-", strlen("binding-")) == 0;
-}
-
-static bool are_of_a_kind(const struct record_note *a, const struct record_note *b)
-{
-    return a->host && b->host && strcmp(a->code, b->code) == 0;
-}
-
-static void write_hosts(const struct text_report *report, const struct record_note *notes,
-                        size_t count)
-{
-    if (!notes->host || count == report->record->node_count)
-        return;
-    size_t named =
-        report->options->details & DETAIL_NODES || count < MOST_HOSTS ? count : MOST_HOSTS;
-    for (size_t i = 0; i < named; i++) {
-        fputs(i ? ", " : "", report->out);
-        escape_controls(report->out, notes[i].host);
+    fputs("- ", out);
+    for (size_t i = 0; i < group->hosts && i < most_hosts; i++) {
+        fputs(i ? ", " : "", out);
+        escape_controls(out, group->notes[i].host);
     }
-    if (named < count)
-        fprintf(report->out, " and %zu more", count - named);
-    fputs(": ", report->out);
+    if (group->hosts > most_hosts)
+        fprintf(out, " and %zu more", group->hosts - most_hosts);
+    fputs(group->hosts ? ": " : "", out);
+    escape_controls(out, group->notes->text);
+    if (group->likewise)
+        fprintf(out, " (and likewise on %zu more node%s)", group->likewise,
+                plural((int64_t)group->likewise));
+    putc('\n', out);
 }
 
-/* A note that many nodes have is written once, and names them unless all have it. */
 static void text_notes(const struct text_report *report)
 {
-    const struct record_note *notes = report->record->notes;
-    size_t count = report->record->note_count, groups = 0;
+    bool all = report->options->details & DETAIL_NODES;
+    size_t count = report->record->note_count, next = 0;
     if (count > 0)
         fputs("\nNotes:\n", report->out);
-    for (size_t first = 0, end; first < count; first = end) {
-        if (groups++ == MOST_NOTES && !(report->options->details & DETAIL_NODES)) {
-            fprintf(report->out, "- and %zu more; --details=nodes shows all\n", count - first);
-            break;
-        }
-        for (end = first + 1; end < count && are_of_a_kind(&notes[first], &notes[end]) &&
-                              strcmp(notes[first].text, notes[end].text) == 0;)
-            end++;
-        fputs("- ", report->out);
-        write_hosts(report, &notes[first], end - first);
-        escape_controls(report->out, notes[first].text);
-        /* Each node names its own ranks, but the problem is one. */
-        size_t alike = end;
-        while (is_about_binding(&notes[first]) && !(report->options->details & DETAIL_NODES) &&
-               end < count && are_of_a_kind(&notes[first], &notes[end]))
-            end++;
-        if (end > alike)
-            fprintf(report->out, " (and likewise on %zu more node%s)", end - alike,
-                    plural((int64_t)(end - alike)));
-        putc('\n', report->out);
+    for (size_t groups = 0; next < count && (all || groups < MOST_NOTES); groups++) {
+        struct note_group group = notes_group(report->record, next, !all);
+        write_note_group(report->out, &group, all ? SIZE_MAX : MOST_HOSTS);
+        next = group.end;
     }
+    if (next < count)
+        fprintf(report->out, "- and %zu more; --details=nodes shows all\n", count - next);
 }
 
 int report_text(const struct record *record, const struct report_options *options, FILE *out)
