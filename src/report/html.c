@@ -218,9 +218,13 @@ int report_html(const struct record *record, const struct report_options *option
     (void)options; /* they choose the text's tables and columns; a page has them all */
     struct page page = {.record = record, .out = out};
     totals_compute(record, &page.totals);
-    bool ready = job_usage_compute(record, &page.job_usage) == 0 && outliers_find(&page) == 0;
+    bool ready =
+        job_usage_compute(record, &page.job_usage) == 0 &&
+        outliers_find(record, &page.outliers) == 0 &&
+        findings_find(record, &page.totals, &page.job_usage, &page.outliers, &page.findings) == 0;
     int result = ready ? write_page(&page) : -1;
+    findings_clear(&page.findings);
+    free(page.outliers.items);
     job_usage_clear(&page.job_usage);
-    free(page.outliers);
     return result;
 }

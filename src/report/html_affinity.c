@@ -1,4 +1,6 @@
 /* The page's section on where the threads ran: the text report's map, of a part of a large job. */
+#include "analysis/notes.h"
+#include "analysis/rank_lookup.h"
 #include "report/html_sections.h"
 #include "report/text.h"
 
@@ -17,7 +19,7 @@ static size_t choose(const struct record *record, struct record_placement *chose
     size_t note = notes_find(record, 0, NOTES_BINDING), count = 0;
     const char *troubled = note < record->note_count ? record->notes[note].host : NULL;
     for (size_t i = 0; i < record->placement_count && count < MOST_PLACEMENTS; i++) {
-        const char *host = host_of_rank(record, record->placements[i].rank);
+        const char *host = rank_lookup_host(record, record->placements[i].rank);
         if (record->placements[i].rank < FIRST_RANKS ||
             (host && troubled && strcmp(host, troubled) == 0) ||
             record->placement_count <= MOST_PLACEMENTS)

@@ -99,8 +99,8 @@ static int write_node_chart(const struct page *page)
     for (size_t first = 0; first < record->node_count; first += width)
         stacks[count++] =
             stack_of_nodes(record, first, chart_bin_end(first, width, record->node_count));
-    for (size_t i = 0; i < page->outlier_count; i++)
-        stacks[(size_t)(page->outliers[i].node - record->nodes) / width].flagged = true;
+    for (size_t i = 0; i < page->outliers.count; i++)
+        stacks[(size_t)(page->outliers.items[i].node - record->nodes) / width].flagged = true;
     char title[80] = "Node";
     if (width > 1)
         snprintf(title, sizeof title, "Nodes; a bar is the mean of %zu", width);
@@ -122,20 +122,20 @@ static int write_node_chart(const struct page *page)
 
 static void write_outliers(const struct page *page)
 {
-    if (page->outlier_count == 0)
+    if (page->outliers.count == 0)
         return;
     html_table_begin(page->out, "Outlier|Ranks|Energy|Typical|Difference");
-    for (size_t i = 0; i < page->outlier_count && i < MOST_OUTLIERS; i++) {
-        const struct outlier *outlier = &page->outliers[i];
+    for (size_t i = 0; i < page->outliers.count && i < MOST_OUTLIERS; i++) {
+        const struct outlier *outlier = &page->outliers.items[i];
         html_printf(page->out, "<tr><td class=\"text\">%s<td>%.40s<td>%s<td>%s<td>%s\n",
                     outlier->node->host, outlier->node->rank_list ? outlier->node->rank_list : "–",
                     amount_of(outlier->joules, "J").text,
-                    amount_of(outlier->usual_joules, "J").text, outlier_difference(outlier).text);
+                    amount_of(outlier->median_joules, "J").text, outlier_difference(outlier).text);
     }
     html_table_end(page->out);
-    if (page->outlier_count > MOST_OUTLIERS)
+    if (page->outliers.count > MOST_OUTLIERS)
         html_printf(page->out, "<p class=\"faint\">These are the furthest of %s.</p>\n",
-                    amount_counted(page->outlier_count, "outlier").text);
+                    amount_counted(page->outliers.count, "outlier").text);
 }
 
 /* A source that is in the total has a COLOUR; the others have COLOUR_COUNT. */

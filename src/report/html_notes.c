@@ -1,4 +1,5 @@
 /* The record's notes on the page. */
+#include "analysis/notes.h"
 #include "report/html_sections.h"
 
 enum {

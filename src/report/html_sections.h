@@ -3,32 +3,18 @@
 #ifndef REPORT_HTML_SECTIONS_H
 #define REPORT_HTML_SECTIONS_H
 
-#include "analysis/notes.h"
+#include "analysis/findings.h"
 #include "format/chart.h"
 #include "format/html_page.h"
-#include "record/job_usage.h"
-#include "record/totals.h"
-
-/* A node whose energy is far from that of the nodes with the same sensors and as many ranks. */
-struct outlier {
-    const struct record_node *node;
-    double joules, usual_joules;
-};
 
 struct page {
     const struct record *record;
     struct totals totals;
     struct job_usage job_usage;
-    struct outlier *outliers; /* furthest first */
-    size_t outlier_count;
+    struct outliers outliers;
+    struct findings findings;
     FILE *out;
 };
-
-/* html_outliers.c */
-int outliers_find(struct page *page);
-
-/* Such as "23.0% more". */
-struct amount outlier_difference(const struct outlier *outlier);
 
 /* html_findings.c */
 void page_findings(const struct page *page);
@@ -53,9 +39,6 @@ void name_source_layers(struct chart_stacks *chart);
 int page_ranks(const struct page *page);
 void page_calls(const struct page *page);
 void page_regions(const struct page *page);
-
-/* The host of a rank, or NULL if the record lacks that detail. */
-const char *host_of_rank(const struct record *record, int rank);
 
 /* Names STACK after the nodes from FIRST up to END. */
 void name_stack_of_nodes(struct chart_stack *stack, const struct record *record, size_t first,

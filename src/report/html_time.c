@@ -1,5 +1,5 @@
 /* The page's sections on where the time went: by rank, by call and by region. */
-#include "base/array.h"
+#include "analysis/rank_lookup.h"
 #include "base/figure.h"
 #include "report/html_sections.h"
 
@@ -15,25 +15,6 @@ enum {
     LAYER_COMPUTE,
     LAYER_CPU
 };
-
-static int is_rank(const void *key, const void *element)
-{
-    const struct record_rank *rank = element;
-    return ORDER(*(const int *)key, rank->rank);
-}
-
-static const struct record_rank *find_rank(const struct record *record, int rank)
-{
-    if (record->rank_count == 0)
-        return NULL;
-    return bsearch(&rank, record->ranks, record->rank_count, sizeof *record->ranks, is_rank);
-}
-
-const char *host_of_rank(const struct record *record, int rank)
-{
-    const struct record_rank *found = find_rank(record, rank);
-    return found ? found->host : NULL;
-}
 
 /* The chart is of ranks, or of nodes if the record has none. */
 static size_t member_count(const struct record *record)
@@ -121,7 +102,7 @@ static int write_rank_chart(const struct page *page, bool sampled)
         stacks[count++] =
             stack_of_members(record, first, chart_bin_end(first, width, members), sampled);
     for (size_t i = 0; i < page->job_usage.awaited_count; i++) {
-        const struct record_rank *rank = find_rank(record, page->job_usage.least_waits[i].rank);
+        const struct record_rank *rank = rank_lookup(record, page->job_usage.least_waits[i].rank);
         if (rank)
             stacks[(size_t)(rank - record->ranks) / width].flagged = true;
     }

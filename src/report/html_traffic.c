@@ -1,4 +1,5 @@
 /* The page's sections on who sent what to whom, and in what sizes. */
+#include "analysis/rank_lookup.h"
 #include "report/html_sections.h"
 
 #include <math.h>
@@ -10,7 +11,8 @@ static double share_between_nodes(const struct record *record)
     double all = 0, crossing = 0;
     for (size_t i = 0; i < record->pair_count; i++) {
         const struct record_pair *pair = &record->pairs[i];
-        const char *from = host_of_rank(record, pair->src), *to = host_of_rank(record, pair->dst);
+        const char *from = rank_lookup_host(record, pair->src),
+                   *to = rank_lookup_host(record, pair->dst);
         if (!from || !to)
             return NAN;
         all += (double)pair->sent.bytes;

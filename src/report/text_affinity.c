@@ -1,4 +1,5 @@
 /* The affinity map. */
+#include "analysis/rank_lookup.h"
 #include "base/array.h"
 #include "base/escape.h"
 #include "report/text_sections.h"
@@ -17,12 +18,6 @@ static int node_by_host(const void *left, const void *right)
 {
     const struct line *a = left, *b = right;
     return strcmp(a->node->host, b->node->host);
-}
-
-static int rank_by_number(const void *left, const void *right)
-{
-    const struct record_rank *a = left, *b = right;
-    return ORDER(a->rank, b->rank);
 }
 
 static int compare_maps(const struct line *a, const struct line *b)
@@ -46,10 +41,7 @@ static const struct record_node *find_node(const struct record *record, const st
 {
     if (record->node_count == 1)
         return record->nodes;
-    if (record->rank_count == 0)
-        return NULL;
-    const struct record_rank *rank = bsearch(&(struct record_rank){.rank = number}, record->ranks,
-                                             record->rank_count, sizeof *rank, rank_by_number);
+    const struct record_rank *rank = rank_lookup(record, number);
     if (!rank)
         return NULL;
     struct line wanted = {.node = &(struct record_node){.host = rank->host}};
