@@ -4,14 +4,15 @@
 
 #include <stddef.h>
 
+/* The first member of each reader of such memory. */
 struct shared {
     const void *memory; /* zeroed at first; pages cost nothing until they are used */
     size_t size;
     int fd; /* for the hook to map */
 };
 
-/* Returns -1 with errno set, and then there is nothing to close. */
-int shared_open(struct shared *shared, size_t size);
-void shared_close(struct shared *shared);
+/* Returns a zeroed reader of READER_SIZE bytes that shares SIZE bytes, or NULL. */
+void *shared_create(size_t reader_size, size_t size);
+void shared_destroy(struct shared *shared);
 
 #endif

@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "base/number.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -62,9 +61,8 @@ static const char *variable(const char *name)
 
 static int number_variable(const char *name, int otherwise)
 {
-    const char *text = variable(name);
-    int number = number_take(&text, "");
-    return number >= 0 && !*text ? number : otherwise;
+    uint64_t number;
+    return number_parse(variable(name), INT_MAX - 1, &number) ? (int)number : otherwise;
 }
 
 /* The ranks on node NODE, from a list such as "4(x2),3"; 0 if it does not say. */
@@ -172,16 +170,15 @@ static char *read_control_port(void)
     FILE *arguments = fopen(path, "re");
     if (!arguments)
         return NULL;
-    for (bool is_next = false; getdelim(&word, &size, '\0', arguments) > 0;) {
-        if (is_next) {
-            fclose(arguments);
-            return word;
-        }
-        is_next = strcmp(word, "--control-port") == 0;
+    bool found = false, has_value = false;
+    while (!has_value && getdelim(&word, &size, '\0', arguments) > 0) {
+        has_value = found;
+        found = strcmp(word, "--control-port") == 0;
     }
     fclose(arguments);
-    free(word);
-    return NULL;
+    if (!has_value)
+        free(word);
+    return has_value ? word : NULL;
 }
 
 /* Only the process that the launcher started, which leads its group, is sure to be the rank's one

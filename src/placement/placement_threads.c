@@ -137,6 +137,15 @@ static void replace_one_gone(struct thread_table *table, const struct thread_ent
         replaced->works = false;
 }
 
+static bool drop_if_gone(void *item, void *main_thread)
+{
+    struct thread_entry *entry = item;
+    if (entry == main_thread || entry->works || !entry->gone)
+        return false;
+    hwloc_bitmap_free(entry->last.allowed);
+    return true;
+}
+
 static void forget_gone(struct thread_table *table)
 {
     for (size_t i = 0; i < table->count; i++) {
@@ -145,15 +154,7 @@ static void forget_gone(struct thread_table *table)
             replace_one_gone(table, entry);
         entry->counted |= entry->works;
     }
-    size_t kept = 0;
-    for (size_t i = 0; i < table->count; i++) {
-        struct thread_entry entry = table->entries[i];
-        if (i == 0 || entry.works || !entry.gone)
-            table->entries[kept++] = entry;
-        else
-            hwloc_bitmap_free(entry.last.allowed);
-    }
-    table->count = kept;
+    ARRAY_DROP(table->entries, table->count, drop_if_gone, table->entries);
 }
 
 static void start_afresh(struct thread_table *table)

@@ -17,21 +17,15 @@ struct counters_reader {
 
 struct counters_reader *counters_reader_create(int world_size)
 {
-    struct counters_reader *reader = malloc(sizeof *reader);
-    if (!reader || shared_open(&reader->shared, counters_size(world_size)) < 0) {
-        free(reader);
-        return NULL;
-    }
-    reader->counters = reader->shared.memory;
-    reader->world_size = world_size;
+    struct counters_reader *reader = shared_create(sizeof *reader, counters_size(world_size));
+    if (reader)
+        *reader = (struct counters_reader){reader->shared, reader->shared.memory, world_size};
     return reader;
 }
 
 void counters_reader_destroy(struct counters_reader *reader)
 {
-    if (reader)
-        shared_close(&reader->shared);
-    free(reader);
+    shared_destroy((struct shared *)reader);
 }
 
 int counters_reader_fd(const struct counters_reader *reader)
@@ -78,12 +72,18 @@ uint64_t counters_reader_bytes(const struct counters_reader *reader)
     return bytes;
 }
 
+/* A copy of a counters_pair. */
+struct entry {
+    struct counters_peers peers;
+    struct record_traffic sent;
+};
+
 /* A copy of the counters, summed over the threads. */
 struct snapshot {
     bool damaged;
     struct record_traffic calls[CALL_COUNT]; /* with calls for messages */
     struct record_traffic sizes[RECORD_SIZE_BINS];
-    struct counters_pair *pairs; /* each of one peer */
+    struct entry *pairs; /* each of one peer */
     size_t pair_count;
     struct record_traffic *collective; /* by 1 + world rank; NULL until an entry has several */
     struct record_traffic unlisted;
@@ -106,45 +106,50 @@ static void take_thread(struct snapshot *snapshot, const struct counters_thread 
                     PEEK(thread->sizes[bin]), 0);
 }
 
-static bool is_possible(struct counters_pair pair, int world_size)
+static bool is_possible(struct entry pair, int world_size)
 {
     struct counters_peers peers = pair.peers;
     int64_t last = peers.first + ((int64_t)peers.count - 1) * peers.stride;
     return peers.kind < COUNTERS_KINDS &&
            (peers.count == 1 || (peers.count > 1 && peers.kind == COUNTERS_COLLECTIVE)) &&
            peers.first >= COUNTERS_OUTSIDE && peers.first < world_size &&
-           last >= COUNTERS_OUTSIDE && last < world_size && pair.messages <= INT64_MAX &&
-           pair.bytes <= INT64_MAX;
+           last >= COUNTERS_OUTSIDE && last < world_size && pair.sent.messages <= INT64_MAX &&
+           pair.sent.bytes <= INT64_MAX;
 }
 
-static int take_pair(struct snapshot *snapshot, struct counters_pair pair, int world_size)
+/* Adds a collective entry to the SUMS of its peers. Returns false for any other kind. */
+static bool sum_collective(void *entry, void *sums)
+{
+    const struct entry *pair = entry;
+    struct record_traffic *first = (struct record_traffic *)sums + 1 + pair->peers.first;
+    for (ptrdiff_t i = 0; pair->peers.kind == COUNTERS_COLLECTIVE && i < pair->peers.count; i++)
+        record_traffic_add(&first[i * pair->peers.stride], pair->sent);
+    return pair->peers.kind == COUNTERS_COLLECTIVE;
+}
+
+static int take_pair(struct snapshot *snapshot, struct entry pair, int world_size)
 {
     if (pair.peers.count == 1) {
-        struct counters_pair *added = ARRAY_APPEND(snapshot->pairs, snapshot->pair_count);
+        struct entry *added = ARRAY_APPEND(snapshot->pairs, snapshot->pair_count);
         if (added)
             *added = pair;
         return added ? 0 : -1;
     }
-    if (!snapshot->collective &&
-        !(snapshot->collective = calloc((size_t)world_size + 1, sizeof *snapshot->collective)))
-        return -1;
-    for (int i = 0; i < pair.peers.count; i++)
-        record_traffic_add(&snapshot->collective[1 + pair.peers.first + i * pair.peers.stride],
-                           (struct record_traffic){pair.messages, pair.bytes});
-    return 0;
+    if (!snapshot->collective)
+        snapshot->collective = calloc((size_t)world_size + 1, sizeof *snapshot->collective);
+    return snapshot->collective && sum_collective(&pair, snapshot->collective) ? 0 : -1;
 }
 
 static int take_pairs(struct snapshot *snapshot, const struct counters_reader *reader, size_t count)
 {
     int64_t peers = 0;
     for (size_t i = 0; i < count && !snapshot->damaged; i++) {
-        const struct counters_pair *entry = &reader->counters->pairs[i];
-        struct counters_pair pair = {.messages =
-                                         __atomic_load_n(&entry->messages, __ATOMIC_ACQUIRE)};
-        if (pair.messages == 0)
+        const struct counters_pair *live = &reader->counters->pairs[i];
+        uint64_t messages = __atomic_load_n(&live->messages, __ATOMIC_ACQUIRE);
+        if (messages == 0)
             continue;
-        pair.bytes = PEEK(entry->bytes);
-        pair.peers = *(const volatile struct counters_peers *)&entry->peers;
+        struct entry pair = {*(const volatile struct counters_peers *)&live->peers,
+                             {messages, PEEK(live->bytes)}};
         peers += pair.peers.count;
         if (!is_possible(pair, reader->world_size) || peers > MOST_PEERS)
             snapshot->damaged = true;
@@ -154,31 +159,12 @@ static int take_pairs(struct snapshot *snapshot, const struct counters_reader *r
     return 0;
 }
 
-/* Moves the collective entries of single peers to the sums. Returns how many peers have one. */
-static size_t sum_collectives(struct snapshot *snapshot, int world_size)
-{
-    size_t kept = 0, peers = 0;
-    for (size_t i = 0; i < snapshot->pair_count; i++) {
-        struct counters_pair pair = snapshot->pairs[i];
-        if (pair.peers.kind == COUNTERS_COLLECTIVE)
-            record_traffic_add(&snapshot->collective[1 + pair.peers.first],
-                               (struct record_traffic){pair.messages, pair.bytes});
-        else
-            snapshot->pairs[kept++] = pair;
-    }
-    snapshot->pair_count = kept;
-    for (int i = 0; i <= world_size; i++)
-        peers += snapshot->collective[i].messages > 0;
-    return peers;
-}
-
-/* Turns one of the sums into an entry. */
+/* Moves one peer's sum back among the entries. */
 static int list_collective(struct snapshot *snapshot, int index, int world_size)
 {
-    struct record_traffic sum = snapshot->collective[index];
-    struct counters_pair pair = {sum.messages, sum.bytes, {index - 1, 0, 1, COUNTERS_COLLECTIVE}};
+    struct entry pair = {{index - 1, 0, 1, COUNTERS_COLLECTIVE}, snapshot->collective[index]};
     snapshot->collective[index] = (struct record_traffic){0, 0};
-    return sum.messages > 0 ? take_pair(snapshot, pair, world_size) : 0;
+    return pair.sent.messages > 0 ? take_pair(snapshot, pair, world_size) : 0;
 }
 
 /* An all-to-all costs the rank one entry, but would cost the node a pair for each of its ranks
@@ -186,7 +172,11 @@ static int list_collective(struct snapshot *snapshot, int index, int world_size)
 static int list_collectives(struct snapshot *snapshot, int world_size, size_t room)
 {
     const struct record_traffic *sums = snapshot->collective;
-    bool fits = sum_collectives(snapshot, world_size) <= room;
+    ARRAY_DROP(snapshot->pairs, snapshot->pair_count, sum_collective, snapshot->collective);
+    size_t peers = 0;
+    for (int i = 0; i <= world_size; i++)
+        peers += sums[i].messages > 0;
+    bool fits = peers <= room;
     int failed = 0;
     for (int i = 0; fits && i <= world_size; i++)
         failed |= list_collective(snapshot, i, world_size);
@@ -203,9 +193,18 @@ static int list_collectives(struct snapshot *snapshot, int world_size, size_t ro
 
 static int by_peer(const void *left, const void *right)
 {
-    const struct counters_pair *a = left, *b = right;
+    const struct entry *a = left, *b = right;
     int order = ORDER(a->peers.first, b->peers.first);
     return order ? order : ORDER(a->peers.kind, b->peers.kind);
+}
+
+/* Each thread that used a peer and kind has an entry of its own. */
+static bool add_same_peer(void *kept, void *item)
+{
+    bool same = by_peer(kept, item) == 0;
+    if (same)
+        record_traffic_add(&((struct entry *)kept)->sent, ((struct entry *)item)->sent);
+    return same;
 }
 
 static struct record_pair make_pair(int rank, struct counters_peers peers,
@@ -221,17 +220,13 @@ static struct record_pair make_pair(int rank, struct counters_peers peers,
     return (struct record_pair){.src = rank, .dst = peer, .kind = kinds[peers.kind], .sent = sum};
 }
 
-/* Adds up the entries of a peer and kind, one for each thread that used them. */
 static int record_pairs(struct snapshot *snapshot, struct record *record, struct record_rank *rank)
 {
-    struct counters_pair *pairs = snapshot->pairs;
-    ARRAY_SORT(pairs, snapshot->pair_count, by_peer);
-    for (size_t first = 0, i = 0; first < snapshot->pair_count; first = i) {
-        struct record_traffic sum = {0, 0};
-        for (; i < snapshot->pair_count && by_peer(&pairs[first], &pairs[i]) == 0; i++)
-            record_traffic_add(&sum, (struct record_traffic){pairs[i].messages, pairs[i].bytes});
-        record_traffic_add(&rank->sent, sum);
-        if (record_add_pair(record, make_pair(rank->rank, pairs[first].peers, sum)) < 0)
+    ARRAY_FOLD(snapshot->pairs, snapshot->pair_count, by_peer, add_same_peer);
+    for (size_t i = 0; i < snapshot->pair_count; i++) {
+        struct entry pair = snapshot->pairs[i];
+        record_traffic_add(&rank->sent, pair.sent);
+        if (record_add_pair(record, make_pair(rank->rank, pair.peers, pair.sent)) < 0)
             return -1;
     }
     if (snapshot->unlisted.messages == 0)

@@ -27,20 +27,15 @@ struct regions_reader {
 
 struct regions_reader *regions_reader_create(int64_t now_ns)
 {
-    struct regions_reader *reader = calloc(1, sizeof *reader);
-    if (!reader || shared_open(&reader->shared, sizeof(struct regions)) < 0) {
-        free(reader);
-        return NULL;
-    }
-    reader->start_ns = now_ns;
+    struct regions_reader *reader = shared_create(sizeof *reader, sizeof(struct regions));
+    if (reader)
+        reader->start_ns = now_ns;
     return reader;
 }
 
 void regions_reader_destroy(struct regions_reader *reader)
 {
-    if (reader)
-        shared_close(&reader->shared);
-    free(reader);
+    shared_destroy((struct shared *)reader);
 }
 
 int regions_reader_fd(const struct regions_reader *reader)

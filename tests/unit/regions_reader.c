@@ -54,6 +54,31 @@ START_TEST(each_period_is_charged_at_its_own_power)
 }
 END_TEST
 
+START_TEST(a_region_has_no_bytes_if_those_of_one_rank_are_unknown)
+{
+    regions->entries[0].bytes = 7;
+    regions_reader_update(reader, start_ns, 0);
+    for (int rank = 0; rank < 3; rank++)
+        regions_reader_record(reader, (struct regions_facts){true, rank != _i, true}, record);
+    const struct record_region *region = record->nodes->regions;
+    ck_assert(record->nodes->region_count == 1 && region->ranks == 3);
+    ck_assert(_i < 3 ? isnan(region->bytes) : region->bytes == 21);
+}
+END_TEST
+
+START_TEST(a_node_keeps_the_first_256_names_of_all_its_ranks)
+{
+    regions_reader_update(reader, start_ns, 0);
+    for (int rank = 0; rank < 300; rank++) {
+        snprintf(regions->names[0], sizeof regions->names[0], "step %d", rank);
+        regions_reader_record(reader, (struct regions_facts){true, true, true}, record);
+    }
+    ck_assert_uint_eq(record->nodes->region_count, 256);
+    ck_assert_str_eq(record->nodes->regions[255].name, "step 255");
+    ck_assert_str_eq(record->notes->code, "regions-too-many");
+}
+END_TEST
+
 START_TEST(scribbled_memory_gives_a_note_and_no_figure)
 {
     unsigned char *bytes = (unsigned char *)regions;
@@ -72,5 +97,7 @@ UNIT_GROUP(regions_reader)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, each_period_is_charged_at_its_own_power);
+    tcase_add_loop_test(tests, a_region_has_no_bytes_if_those_of_one_rank_are_unknown, 0, 4);
+    tcase_add_test(tests, a_node_keeps_the_first_256_names_of_all_its_ranks);
     tcase_add_loop_test(tests, scribbled_memory_gives_a_note_and_no_figure, 0, 4);
 }

@@ -164,21 +164,11 @@ static int run(enum call call, enum name name, word *words)
 {
     static int (*const handlers[SHAPE_COUNT])(const struct invocation *) = {
         [SHAPE_OPEN] = run_open,
-        [SHAPE_START] = run_start,
-        [SHAPE_STARTALL] = run_start,
-        [SHAPE_FREE_COMM] = run_free,
-        [SHAPE_FREE_WINDOW] = run_free,
-        [SHAPE_FREE_TYPE] = run_free,
-        [SHAPE_FREE_REQUEST] = run_free,
+        [SHAPE_START... SHAPE_STARTALL] = run_start,
+        [SHAPE_FREE_COMM... SHAPE_FREE_REQUEST] = run_free,
         [SHAPE_ERRHANDLER] = run_errhandler,
         [SHAPE_KEYVAL] = run_keyval,
-        [SHAPE_INIT] = run_session,
-        [SHAPE_FINALIZE] = run_session,
-        [SHAPE_SESSION_INIT] = run_session,
-        [SHAPE_SESSION_FINALIZE] = run_session,
-        [SHAPE_FROM_GROUP] = run_session,
-        [SHAPE_ABORT] = run_session,
-        [SHAPE_PCONTROL] = run_session,
+        [SHAPE_INIT... SHAPE_PCONTROL] = run_session,
     };
     const struct invocation in = {call, host.next[call][name], &rows[call], words};
     return handlers[in.row->shape] ? handlers[in.row->shape](&in) : run_planned(&in);
