@@ -20,12 +20,12 @@ enum {
  * holds a descriptor of ours, and each of its requests has a reply. */
 enum channel_type {
     CHANNEL_JOIN = 0x574d0101, /* from a wrapper. Reply: only if it is accepted */
-    CHANNEL_STARTED,           /* from a wrapper; value: its child's pid */
-    CHANNEL_FOLLOWED,          /* to that wrapper: the child has been looked at */
+    CHANNEL_STARTED,           /* from a wrapper; value: its child's pid; with any relay's socket */
+    CHANNEL_FOLLOWED,          /* to that wrapper: the child's threads have been scanned */
     CHANNEL_SIGNALLED,         /* from a wrapper: a signal has asked the job to end */
     CHANNEL_EXITED,            /* from a wrapper; value: wait status; payload: CPU seconds; with
                                   its PMI descriptor if the launcher awaits output.
-                                  Reply: once it may go; value: whether the sampler goes too */
+                                  Reply: once it may exit; value: whether the sampler exits too */
     CHANNEL_REFUSED,           /* from a wrapper that cannot run its program. Reply: as above */
     CHANNEL_CHECKPOINTED,      /* to a wrapper; payload: the path of the node's part */
     CHANNEL_STALLED,           /* to a wrapper: it must end the job, which has unwrapped ranks */
@@ -34,16 +34,15 @@ enum channel_type {
     CHANNEL_ABORTING,          /* the rank is about to call MPI_Abort. Reply: once all is saved */
     CHANNEL_NO_BACKEND,        /* the rank's MPI is of an ABI that cannot be counted */
     CHANNEL_OTHER_WORLD,       /* the rank is not in the launcher's job; value: its world's size */
-    CHANNEL_ATTACH,            /* payload: channel_world. Reply: whether this rank is to carry the
-                                  node's record, with channel_job and the counters' descriptor */
-    CHANNEL_CONNECTING,        /* the hooks begin to find each other, as they do on attaching unless
-                                  that request's value is 1 */
-    CHANNEL_CONNECTED,         /* all ranks of the job have a hook; payload: rank 0's channel_job */
+    CHANNEL_ATTACH,            /* MPI has started; payload: channel_world; value: by a session?
+                                  Reply: channel_job, the counters' descriptor; value: leader? */
+    CHANNEL_CONNECTING,        /* the hooks begin to make their communicator */
+    CHANNEL_CONNECTED,         /* they have made it; payload: rank 0's channel_job */
     CHANNEL_FINALIZING,        /* the rank has made its last call */
     CHANNEL_FETCH,             /* value: with detail? Reply: the node's record */
     CHANNEL_DELIVER,           /* payload: node records, each ending in NUL. Reply: accepted? */
     CHANNEL_DELIVERED,         /* the node's record has reached rank 0 */
-    CHANNEL_REGIONS,           /* Reply: the descriptor of the rank's regions */
+    CHANNEL_REGIONS,           /* value: first MPI_Pcontrol? Reply: the regions' descriptor */
     CHANNEL_JOULES,            /* Reply: payload: the node's joules so far, a double */
     CHANNEL_MARK,              /* payload: a label for the rank's affinity as it is now */
     CHANNEL_REPLY,
@@ -78,7 +77,7 @@ struct channel_ticket {
 int channel_ticket_export(const struct channel_ticket *ticket);
 int channel_ticket_import(struct channel_ticket *ticket);
 
-/* Each returns a descriptor. Listening fails with EADDRINUSE if another process does. */
+/* Each returns a descriptor. Listening fails with EADDRINUSE if the name is taken. */
 int channel_listen(const char *name);
 int channel_accept(int listener);
 

@@ -31,8 +31,8 @@ struct counters_call {
 
 struct counters_thread {
     alignas(64) uint32_t call; /* which MPI call the thread is in, or 0 */
-    uint32_t open_call;        /* the same, for one within which the application's calls count */
-    int32_t success;           /* the hook's own: see thread_succeeded */
+    uint32_t open_call;        /* the same, while that call runs the application's callbacks */
+    int32_t success;           /* the result that means success: see thread_succeeded */
     uint64_t bytes;            /* in all of the thread's pairs */
     struct counters_call calls[CALL_COUNT];
     uint64_t sizes[COUNTERS_SIZE_BINS]; /* the pairs' messages, by counters_size_bin */

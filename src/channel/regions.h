@@ -12,7 +12,7 @@ enum {
     REGIONS_NAME_SIZE = 256,
 };
 
-/* The time for which MPI_Pcontrol leaves counting on. */
+/* The name of the region that lasts while MPI_Pcontrol leaves counting on. */
 #define REGIONS_PCONTROL "MPI_Pcontrol"
 
 enum regions_fault {
@@ -24,7 +24,7 @@ enum regions_fault {
 
 struct regions_entry {
     /* One word, so that it is never seen half changed. Its lowest bit says that the rank is inside.
-     * The rest is the nanoseconds spent inside, less CLOCK_BOOTTIME while that bit is set. */
+     * The rest is the nanoseconds of past visits, minus the time of entry while that bit is set. */
     _Atomic int64_t time;
     _Atomic uint64_t entries, bytes;
     _Atomic uint32_t stray_ends; /* 1 if it was ended while the rank was not inside */

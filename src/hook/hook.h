@@ -63,8 +63,8 @@ enum name {
 typedef hook_function hook_table[CALL_COUNT][NAME_COUNT];
 
 /* A thread's state. It lives in the preloaded library because that is loaded at start-up, and so
- * has thread storage at a fixed offset. A thread that has not counted yet has a slot whose call is
- * never 0, so one test tells the common case from both that and a nested call. */
+ * has thread storage at a fixed offset. Until a thread first counts, its slot is idle_slot, whose
+ * call is never 0. So a shortcut's one test of slot->call rules out both that and a nested call. */
 struct hook_thread {
     struct counters_thread *slot;
     struct thread *own; /* the back end's, or NULL */
@@ -93,12 +93,12 @@ struct hook_host {
     hook_table next;    /* where each call would have gone; NULL if the library lacks it */
     hook_table general; /* these pack a call's words and pass them to the back end's hook_general */
     struct counters_thread *idle_slot;
-    /* Sends calls to their SHORTCUTS, where they have one; with NULL, all take the general way. */
+    /* Sends calls to their SHORTCUTS, where they have one; with NULL, all go to hook_general. */
     void (*use_shortcuts)(const hook_table shortcuts);
     void *(*find_function)(const char *name);
     void *(*find_object)(const char *name);
     void (*tell_api)(enum api_event event, const struct api_traffic *traffic);
-    /* The back end sets this one: what to give Open MPI for a Fortran delete callback. */
+    /* Set by the back end: returns the trampoline for a Fortran attribute delete callback. */
     word (*wrap_fortran_delete)(word function);
 };
 

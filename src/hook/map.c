@@ -1,5 +1,5 @@
 /* A hash table with linear probing, never more than a third full. Within a table an entry never
- * moves, so a removed one leaves a mark for searches to pass over. */
+ * moves, so a removed one leaves a tombstone for searches to pass over. */
 #include "hook/map.h"
 
 #include <stdlib.h>
@@ -36,7 +36,7 @@ static bool is_live(const struct map_entry *entry)
     return entry->key != 0 && entry->key != REMOVED;
 }
 
-/* Returns how many entries a search must pass over, or NO_ROOM if only the last is left. */
+/* Adds an entry. Returns how far it lies from its home, or NO_ROOM if only the last is free. */
 static size_t place(struct map_table *table, const struct map_entry *added)
 {
     struct map_entry *home = map_home(&table->layout, added->key, added->tag), *entry = home;
@@ -111,7 +111,7 @@ const struct map_entry *map_add(struct map *map, word key, word tag, word value)
     return entry;
 }
 
-/* Empties the marks around ENTRY that lie between no live entry and its home. */
+/* Empties the tombstones around ENTRY that no search for a live entry has to pass. */
 static void sweep(struct map_table *table, struct map_entry *entry)
 {
     while (entry->key)

@@ -14,7 +14,7 @@ struct map_entry {
     word tag, value;
 };
 
-/* The multiplier is scaled to the table, so that the shift is constant. */
+/* For multiplicative hashing. The multiplier is scaled to the table, so the shift is constant. */
 struct map_layout {
     word multiplier;
     word mask;                 /* for an offset in bytes */
@@ -41,7 +41,8 @@ extern HIDDEN struct map_entry map_no_entry;
         {0, 0, &map_no_entry}, NULL, PTHREAD_MUTEX_INITIALIZER                                     \
     }
 
-/* Tables only grow, and the mask is read before the entries, so the result is within them. */
+/* Where a search for KEY begins. Tables only grow, and the mask is read before the entries, so the
+ * result is in bounds even if the layout is being changed. */
 static inline struct map_entry *map_home(const struct map_layout *layout, word key, word tag)
 {
     word offset = (key + tag * 0x2c1b3c6d) * layout->multiplier >> 27 & layout->mask;
@@ -64,7 +65,7 @@ static inline const struct map_entry *map_search(const struct map_layout *layout
     }
 }
 
-/* Returns NULL if the entry is absent, and may do so while the table grows. */
+/* The faster search. Returns NULL if the entry is absent, and may also while the table grows. */
 static inline const struct map_entry *map_peek(const struct map *map, word key, word tag,
                                                bool tagged)
 {

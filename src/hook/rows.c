@@ -64,7 +64,7 @@
 #define IS_NOW false
 #define IS_LATER true
 
-/* A list of one to four names is repeated to make it at least four. */
+/* A bit for each of one to four parameters. WIDTH_WIDE repeats the list to make at least four. */
 #define BITS(n, a, b, c, d, ...) (1 << AT(n, a) | 1 << AT(n, b) | 1 << AT(n, c) | 1 << AT(n, d))
 #define WIDTH_INT(n, ...) .wide = false
 #define WIDTH_WIDE(n, ...)                                                                         \

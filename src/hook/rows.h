@@ -25,7 +25,7 @@ enum shape {
     SHAPE_NEIGHBOR_GATHERV,
     SHAPE_NEIGHBORV,
     SHAPE_NEIGHBORW,
-    /* Bytes for the call only */
+    /* Bytes that count for the call but for no peer. SUPPLY is one buffer, as in MPI_Allreduce. */
     SHAPE_SUPPLY,
     SHAPE_FILE,
     SHAPE_BCAST,
@@ -41,7 +41,7 @@ enum shape {
     /* The bytes of persistent requests */
     SHAPE_START,
     SHAPE_STARTALL,
-    /* Each of these has a handler of its own in general.c. */
+    /* These have handlers in general.c, which relies on their order. */
     SHAPE_FREE_COMM,
     SHAPE_FREE_WINDOW,
     SHAPE_FREE_TYPE,

@@ -14,8 +14,8 @@
 #include <unistd.h>
 
 enum trait {
-    JOB_IS_ID = 1 << 0,       /* users know the job by its variables */
-    JOB_IS_SHARED = 1 << 1,   /* those are the same on all nodes */
+    JOB_IS_ID = 1 << 0,       /* the job variables hold the id that users know */
+    JOB_IS_SHARED = 1 << 1,   /* they are the same on all nodes */
     PROXY_KNOWS_JOB = 1 << 2, /* the rank's parent has the launcher's address in its arguments */
     ENDS_ON_FAILURE = 1 << 3, /* this and the next three are as in struct launcher */
     SIGNALS_DESCENDANTS = 1 << 4,
@@ -27,9 +27,9 @@ enum trait {
  * from the first family whose marker and rank are set. */
 static const struct family {
     const char *name, *marker, *rank, *size, *local_rank, *local_size;
-    const char *nodes;  /* their number */
+    const char *nodes;  /* the number of nodes */
     const char *node;   /* if local_size is a list over the nodes, the index into it */
-    const char *job[2]; /* tell the job from others; with none, the PMI server does */
+    const char *job[2]; /* identify the job; with none, the PMI server's pid does */
     unsigned traits;
 } families[] = {
     /* clang-format off */
@@ -99,7 +99,7 @@ static uint64_t hash_both(const char *first, const char *second)
     return hash_text(hash_text(hash_text(0xcbf29ce484222325, first), " "), second);
 }
 
-/* Socket names are short, and anyone can list them. */
+/* The key is hashed, since socket names are short and anyone can list them. */
 void launcher_name_socket(char name[CHANNEL_NAME_SIZE], const char *key)
 {
     struct utsname names;
@@ -113,7 +113,7 @@ static void name_socket(struct launcher *launcher, const struct family *family)
     /* Hydra exports no job id, but one proxy serves the job's ranks on a node. */
     pid_t server = 0;
     int64_t nonce = 0;
-    if (!family || launcher->local_size == 1) { /* there is nobody to meet */
+    if (!family || launcher->local_size == 1) { /* no other wrapper will come */
         server = getpid();
         nonce = clock_now_ns(); /* containers may share a network but not process ids */
     } else if (!*variable(family->job[0])) {
@@ -181,8 +181,9 @@ static char *read_control_port(void)
     return has_value ? word : NULL;
 }
 
-/* Only the process that the launcher started, which leads its group, is sure to be the rank's one
- * wrapper. Ports and process ids recur, so the date is added. */
+/* Makes an id that all nodes arrive at without a message, from mpiexec's address or the PMIx
+ * namespace. Those recur, so the date is added. Only a wrapper that leads its process group does
+ * so: any other was started by a script, which may run several under the same variables. */
 static void derive_shared_id(struct launcher *launcher, const struct family *family)
 {
     if ((launcher->size > 0 && launcher->local_size == launcher->size) || getpgrp() != getpid())
@@ -202,7 +203,7 @@ static void derive_shared_id(struct launcher *launcher, const struct family *fam
     free(port);
 }
 
-/* The variable outlives the descriptor in a process that has closed it. */
+/* PMI_FD is still set if a parent has closed the descriptor, so check that it is a socket. */
 static int find_pmi_fd(void)
 {
     struct stat status;

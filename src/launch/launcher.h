@@ -13,10 +13,11 @@ struct launcher {
     int local_rank, local_size; /* -1 and 0 if unknown */
     int nodes;                  /* as the launcher says, or estimated from this one; 0 if unknown */
     int pmi_fd;                 /* the connection to the launcher, or -1 */
-    bool needs_pmix_abort;      /* only PMIx can make it end the job */
+    bool needs_pmix_abort;      /* a job is ended by PMIx_Abort, and not by a rank's failure */
     bool ends_on_failure;       /* it kills all ranks when one fails, with or without MPI */
-    bool signals_descendants;   /* and not just the process group */
-    bool awaits_output;         /* when it has killed the ranks, it still waits for their pipes */
+    bool
+        signals_descendants; /* its signals reach all of a rank's descendants, not just its group */
+    bool awaits_output;      /* after killing the ranks, it reads their pipes until they close */
     char socket_name[CHANNEL_NAME_SIZE]; /* the same for this job's ranks on this node only */
     char job_id[CHANNEL_JOB_ID_SIZE];    /* unique to this launch; may differ between ranks */
     char shared_id[CHANNEL_JOB_ID_SIZE]; /* the same on all ranks, or empty. Unless it is job_id,

@@ -19,7 +19,7 @@ enum {
     PMI_TIMEOUT_MS = 1000
 };
 
-/* The abort is not waited for: the launcher would kill this rank, and lose its status. */
+/* No reply is awaited: the launcher would kill this rank meanwhile, and lose its status. */
 void refusal_abort_pmi(int fd, int status)
 {
     char line[64];

@@ -1,4 +1,4 @@
-/* Ending a job that cannot start, with one message and no rank left waiting in MPI_Init. */
+/* Refusal: ending a job that cannot start, with one message and no rank left in MPI_Init. */
 #ifndef LAUNCH_REFUSAL_H
 #define LAUNCH_REFUSAL_H
 
@@ -15,8 +15,7 @@ enum {
 int refusal_announce(const struct launcher *launcher, int status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* Only has the launcher end the other ranks, and returns STATUS. Both leave the job alone if the
- * command was typed at a shell that runs in it. */
+/* The same with no message or wait. Neither ends a job in whose shell the command was typed. */
 int refusal_end_job(const struct launcher *launcher, int status);
 
 /* Has the launcher end the job with STATUS, on a PMI connection FD that has been initialised. */

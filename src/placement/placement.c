@@ -1,4 +1,4 @@
-/* Where the ranks' threads run: when to look, and what goes into the record. */
+/* Where the ranks' threads run: when to scan them in /proc, and what goes into the record. */
 #include "placement/placement.h"
 
 #include "base/array.h"
@@ -12,7 +12,7 @@
 enum {
     MOST_SNAPSHOTS = 64, /* for each rank */
     AGE_PER_PAUSE = 4,
-    /* Looking takes 1% of a CPU at most, and 0.005% once the run has settled. */
+    /* Scanning takes 1% of a CPU at most, and 0.005% once the run is SETTLED_NS old. */
     FIRST_PAUSE_PER_COST = 100,
     SETTLED_PAUSE_PER_COST = 20000,
 };
@@ -23,7 +23,7 @@ static const int64_t SHORTEST_PAUSE_NS = 20 * MILLISECOND_NS,
 struct followed {
     int id, rank;
     pid_t child;   /* the wrapper's */
-    pid_t process; /* whose threads are the team; 0 when it has gone */
+    pid_t process; /* whose threads are in the table; 0 when it has gone */
     bool ended;
     double busiest_seconds;
     bool uses_mpi;
@@ -38,7 +38,7 @@ struct placement {
     hwloc_bitmap_t launcher_cpus;
     struct placement_problems problems;
     int64_t start_ns, followed_ns, layout_ns, due_ns;
-    int64_t cost_ns; /* of a look at all ranks */
+    int64_t cost_ns; /* the CPU time of a scan of all ranks */
 };
 
 struct placement *placement_create(void)
@@ -75,7 +75,7 @@ static struct followed *find_rank(const struct placement *placement, int id)
     return NULL;
 }
 
-/* What is known of the process before is kept until the new one has been seen. */
+/* If PROCESS is a new one, the old one's threads are kept until the new one's have been read. */
 static void scan_process(struct followed *rank, pid_t process, enum scan_kind kind)
 {
     struct thread_table none = {0}, *known = process == rank->process ? &rank->table : &none;
@@ -103,7 +103,8 @@ static void scan_rank(struct followed *rank)
         scan_process(rank, process ? process : rank->process, SCAN_USUAL);
 }
 
-/* Threads are made and bound soon after a program or its MPI starts, and seldom change later. */
+/* The time to the next scan. It grows, since threads are made and bound soon after a program or its
+ * MPI starts, and seldom change later. */
 static int64_t pause_ns(const struct placement *placement, int64_t now_ns)
 {
     int64_t age_ns = clock_sooner(now_ns - placement->start_ns, SETTLED_NS);
@@ -160,8 +161,8 @@ int64_t placement_due_ns(const struct placement *placement)
     return placement->due_ns;
 }
 
-/* Adds the rank to SCENE, and the CPUs that its main and working threads may use to TAKEN.
- * A rank that has ended still shows what the job was given. */
+/* Adds the rank to LAYOUT, and the CPUs that its main and working threads may use to TAKEN. A rank
+ * that has ended still adds its CPUs to those that the job can use. */
 static int add_to_layout(const struct followed *rank, struct layout *layout, hwloc_bitmap_t taken)
 {
     const struct thread_table *table = &rank->table;
@@ -188,8 +189,8 @@ static int add_to_layout(const struct followed *rank, struct layout *layout, hwl
     return failed;
 }
 
-/* A launcher that was itself confined, by taskset or a batch system, tells which CPUs are the job's
- * where no cpuset does. It is a wrapper's parent. */
+/* Reads the CPUs of the launcher, which is a wrapper's parent. If taskset or a batch system has
+ * confined it, they are the job's CPUs, even where there is no cpuset. */
 static void find_launcher_cpus(const struct placement *placement)
 {
     for (size_t i = 0; i < placement->rank_count; i++) {
@@ -202,8 +203,8 @@ static void find_launcher_cpus(const struct placement *placement)
     }
 }
 
-/* The sampler starts with its rank's binding. Asking for the launcher's CPUs as well frees it, and
- * the kernel's answer tells which of them the job's cpuset has. Then it keeps off those TAKEN. */
+/* The sampler inherits its rank's binding. It binds itself to USABLE and the launcher's CPUs, and
+ * adds to USABLE those that the cpuset allows. Then it moves off those TAKEN, if any remain. */
 static int rebind_sampler(const struct placement *placement, hwloc_bitmap_t usable,
                           hwloc_const_bitmap_t taken)
 {
@@ -237,7 +238,7 @@ void placement_scan(struct placement *placement, int64_t now_ns)
     if (failed || rebind_sampler(placement, layout.usable, taken))
         layout_clear(&layout);
     hwloc_bitmap_free(taken);
-    /* A backlog is judged only once, along with the loading of the topology. */
+    /* A backlog is judged only once, as the topology is loaded, so that is no cost of a scan. */
     bool backlog = placement->problems.pending_count > 0;
     double scanned = cputime_own_seconds(getpid());
     placement_problems_add(&placement->problems, layout);
@@ -288,7 +289,7 @@ void placement_mark(struct placement *placement, int id, const char *label)
     if (!rank || rank->ended || rank->marks > MOST_SNAPSHOTS || ++rank->marks > MOST_SNAPSHOTS)
         return;
     scan_rank(rank);
-    if (!rank->process) /* the team is that of a program that has gone */
+    if (!rank->process) /* the table is that of a program that has gone */
         return;
     if (!rank->snapshots)
         rank->snapshots = record_create("", 0);

@@ -17,11 +17,11 @@ void placement_destroy(struct placement *placement);
  * MPI, with MPI's number for the rank. 0 ends that, when the rank has finalized or exited. */
 void placement_follow(struct placement *placement, int id, int rank, pid_t process);
 
-/* Call placement_sample when the time has come. NEVER_NS while there is nothing to follow. */
+/* Call placement_scan when the time has come. NEVER_NS while there is nothing to follow. */
 int64_t placement_due_ns(const struct placement *placement);
 void placement_scan(struct placement *placement, int64_t now_ns);
 
-/* Keeps a snapshot of the rank, which waits in the meantime. */
+/* Keeps a snapshot of where the rank's threads are. The rank waits in the meantime. */
 void placement_mark(struct placement *placement, int id, const char *label);
 
 /* Adds the maps, the node's CPUs and the notes on binding to a record that has one node.

@@ -1,4 +1,4 @@
-/* What is wrong with the places of a node's busy threads. */
+/* Finding the problems in where a node's busy threads are bound. */
 #include "placement/placement_judge.h"
 
 #include "base/array.h"
@@ -6,18 +6,18 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* The load beyond their number at which CPUs are crowded. Two threads that take turns on one CPU
- * and meet at barriers ask for 1.5. */
+/* N CPUs are crowded at a load of N + SLACK. Two threads that take turns on one CPU and meet at
+ * barriers have a load of 1.5. */
 static const double SLACK = 0.4;
 
 enum {
-    /* A node that uses its hyperthreads may keep a core free for the system. Idle cores are a
-     * waste if there is one for this many threads too many. */
+    /* A node that uses its hyperthreads may keep a core free for the system. So idle cores are a
+     * problem only if there is one for every this many surplus threads. */
     EXCESS_PER_IDLE_CORE = 4,
     LONGEST_LIST = 24,
 };
 
-/* The sets that a verdict works with. */
+/* Indices of the scratch bitmaps in a workspace. */
 enum {
     CROWDED, /* places, which are CPUs or cores */
     IDLE,
@@ -113,9 +113,9 @@ static char *judge_total(const struct workspace *work)
                name_set("CPU", layout->usable).text);
 }
 
-/* Places are crowded if the threads that cannot leave them ask for more than there is. Bindings
- * nest in practice, so the sets to try are the threads' own. Sets CROWDED and RANKS, and returns
- * how many threads are held there. */
+/* Places are crowded if the load of the threads confined to them exceeds their number. Bindings
+ * nest in practice, so only the threads' own sets are tried. Sets CROWDED and RANKS, and returns
+ * how many threads are confined there. */
 static int find_crowd(const struct workspace *work)
 {
     const struct layout *layout = work->layout;
@@ -261,7 +261,7 @@ static char *judge_unbound(const struct workspace *work)
                name_set("CPU", work->layout->usable).text);
 }
 
-/* Whether CPUS, whose NUMA nodes are in HOMES, lie in one socket and reach all of its nodes. */
+/* Whether sets[CPUS] lie in one socket, and sets[HOMES] has all of its usable NUMA nodes. */
 static bool is_whole_socket(const struct workspace *work)
 {
     const struct topology *topology = work->topology;
@@ -289,7 +289,7 @@ static bool is_spread(const struct workspace *work, struct rank_threads own)
            !(own.count > 1 && is_whole_socket(work));
 }
 
-/* A plain process cannot be split into ranks. */
+/* A single process without MPI is spared: the advice to use more ranks would not apply. */
 static char *judge_spread(const struct workspace *work)
 {
     if ((!work->layout->uses_mpi && work->layout->ranks == 1) || !find_ranks(work, is_spread))
@@ -304,8 +304,8 @@ bool judge_is_needed(const struct layout *layout)
     return layout->thread_count > 1 || (layout->thread_count == 1 && layout->ranks > 1);
 }
 
-/* One mistake gets one note: threads that share a CPU share its core too, and binding does not
- * help a node that has too many. */
+/* One mistake gets one note: threads that share a CPU share its core too, and binding does not help
+ * a node that has too many threads. */
 static void judge_all(const struct workspace *work, char *texts[PROBLEM_COUNT])
 {
     texts[PROBLEM_OVERSUBSCRIBED] = judge_total(work);

@@ -1,7 +1,7 @@
-/* What is wrong with the places of a node's busy threads. It makes no system call.
+/* Finding the problems in where a node's busy threads are bound. It makes no system call.
  *
- * Verdicts rest on where threads may run and not on where they happen to be, which the kernel
- * changes from one moment to the next. */
+ * They rest on where threads may run and not on where they happen to be, which the kernel changes
+ * from one moment to the next. */
 #ifndef PLACEMENT_PLACEMENT_JUDGE_H
 #define PLACEMENT_PLACEMENT_JUDGE_H
 
@@ -25,12 +25,12 @@ struct layout_thread {
     hwloc_bitmap_t allowed;
 };
 
-/* A node at one look. It owns its sets. */
+/* A node's busy threads and their bindings at one scan. It owns its sets. */
 struct layout {
-    int64_t span_ns; /* for which it stands */
+    int64_t span_ns; /* since the scan before */
     int ranks;       /* busy or not */
     bool uses_mpi;
-    hwloc_bitmap_t usable;  /* the job's CPUs, all that its threads are allowed included */
+    hwloc_bitmap_t usable;  /* the job's CPUs, which include all that its threads are allowed */
     hwloc_bitmap_t resting; /* where ranks with no busy thread were; these CPUs are not idle */
     struct layout_thread *threads; /* the busy ones, rank by rank */
     size_t thread_count;
@@ -41,7 +41,7 @@ int layout_add_thread(struct layout *layout, int rank, int cpu, double load,
                       hwloc_const_bitmap_t allowed);
 void layout_clear(struct layout *layout);
 
-/* False if no topology could give the scene a problem. */
+/* False if the layout has too few threads to have a problem on any topology. */
 bool judge_is_needed(const struct layout *layout);
 
 /* Sets each text to NULL, or to a line that the caller frees, with examples and what to try.

@@ -1,4 +1,4 @@
-/* The problems that lasted. */
+/* The binding problems that lasted long enough to get a note. */
 #include "placement/placement_problems.h"
 
 #include "base/array.h"
@@ -11,7 +11,7 @@ enum {
     BUSY_PER_PROBLEM = 4
 };
 
-/* By then no rank waits for the sampler to answer its MPI_Init. */
+/* Loading the topology is slow, so it waits until the ranks are likely to be past MPI_Init. */
 static const int64_t FIRST_JUDGEMENT_NS = SECOND_NS;
 
 static void judge_pending(struct placement_problems *problems)

@@ -6,17 +6,16 @@
 
 #include <math.h>
 
-/* Starting a thread takes nearly the first of these, so less shows nothing of its load. The threads
- * that MPI_Init leaves behind have a little to do even in an empty job, and less than the second is
- * not work. */
+/* Starting a thread takes nearly LEAST_BUSY_NS, so less shows nothing of its load. MPI's helper
+ * threads run a little even in an empty job, so they need LEAST_HELPER_WORK_NS to count. */
 static const int64_t LEAST_BUSY_NS = MILLISECOND_NS / 5, LEAST_HELPER_WORK_NS = 5 * MILLISECOND_NS;
 
-/* Work is measured against the busiest thread's and not against the clock, because on a crowded
- * node every thread runs little. These are the largest ratios that count. */
+/* A thread works if it runs 1/50 as long as the busiest, and is busy at 1/10. The clock is no
+ * measure, because on a crowded node every thread runs little. */
 enum {
     BUSIEST_PER_WORK = 50,
     BUSIEST_PER_BUSY_WORK = 10,
-    SPAN_PER_HELPER_WORK = 200, /* for a helper that polls while its rank sleeps */
+    SPAN_PER_HELPER_WORK = 200, /* a helper must also run 1/200 of the time, not just poll */
 };
 
 static const double LEAST_LOAD = 0.25;
@@ -87,8 +86,8 @@ static bool is_work(const struct thread_entry *entry, struct thread_effort effor
            (!entry->from_init || effort.run_ns >= effort.span_ns / SPAN_PER_HELPER_WORK);
 }
 
-/* Means over time cannot be added up for threads that lived at different times, or whose wait for
- * a CPU is unknown. Then only this INSTANT counts. */
+/* Loads are means over time, which cannot be added up for threads that lived at different times or
+ * whose wait for a CPU is unknown. With INSTANT, the load is whether the thread is ready now. */
 static void update_load(struct thread_entry *entry, int64_t busiest_ns, bool instant)
 {
     struct thread_effort *recent = &entry->recent, *total = &entry->total;
@@ -124,8 +123,8 @@ static void update_loads(struct thread_table *table)
             update_load(&table->entries[i], busiest_ns, instant);
 }
 
-/* A program that makes new threads for each step has no more of them for that. So a thread that
- * starts to work takes the place of one that had gone before it came, on its CPU if possible. */
+/* A program that makes new threads for each step must not show them all. So a thread that starts to
+ * work replaces one that had exited before it appeared, on the same CPU if possible. */
 static void replace_one_gone(struct thread_table *table, const struct thread_entry *successor)
 {
     struct thread_entry *replaced = NULL;
@@ -170,7 +169,8 @@ static void start_afresh(struct thread_table *table)
 void thread_table_update(struct thread_table *table, enum scan_kind kind, int64_t now_ns,
                          struct sighting *threads, size_t count)
 {
-    now_ns = now_ns > table->seen_ns ? now_ns : table->seen_ns + 1; /* the time names the look */
+    now_ns = now_ns > table->seen_ns ? now_ns
+                                     : table->seen_ns + 1; /* each scan needs a time of its own */
     for (size_t i = 0; i < count; i++)
         note_sighting(table, now_ns, threads[i], i);
     table->seen_ns = now_ns;

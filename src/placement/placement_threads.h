@@ -1,5 +1,5 @@
-/* The threads of one process over time: which of them work, how hard, and where.
- * It is given sightings and makes no system call. */
+/* The threads of one process over time: which of them work, how hard, and where. It is given each
+ * scan's results and makes no system call. */
 #ifndef PLACEMENT_PLACEMENT_THREADS_H
 #define PLACEMENT_PLACEMENT_THREADS_H
 
@@ -7,23 +7,23 @@
 
 struct thread_effort {
     int64_t run_ns;
-    int64_t busiest_ns; /* what the team's busiest thread ran in the same time */
+    int64_t busiest_ns; /* what the process's busiest thread ran in the same time */
     int64_t span_ns;
 };
 
 struct thread_entry {
-    struct sighting last; /* its place is where it last ran; ALLOWED is set if it works */
-    bool works;           /* lately, or over its life */
+    struct sighting last; /* from the latest scan; ALLOWED is set if it works */
+    bool works;           /* it has used enough CPU time to be shown, lately or over its life */
     bool gone;            /* it has exited, and no later thread has taken its place */
-    double load;          /* since the look before, the share of a CPU that it asked for, or 0 */
+    double load; /* if busy since the last scan, the share of a CPU that it wanted; else 0 */
     /* For placement_threads.c: */
-    bool from_init, counted;
+    bool from_init, counted; /* it was there when MPI_Init ended; it has worked at some time */
     int64_t first_seen_ns, last_seen_ns;
     struct thread_effort recent, total;
     int64_t recent_wait_ns;
 };
 
-/* All zeros is an empty team. */
+/* All zeros is an empty table. */
 struct thread_table {
     struct thread_entry *entries; /* in order of creation, so the main thread is first */
     size_t count;
@@ -35,11 +35,11 @@ enum scan_kind {
     SCAN_AFTER_INIT, /* work counts from now, and threads but the main one may be MPI's helpers */
 };
 
-/* Whether the thread, at INDEX in its list, should be located before team_update. */
+/* Whether the thread, at INDEX in its list, needs proc_locate before thread_table_update. */
 bool thread_table_wants_place(const struct thread_table *table, enum scan_kind kind,
                               const struct sighting *thread, size_t index);
 
-/* THREADS are all that live now. The team takes over each ALLOWED. */
+/* THREADS are all that live now. The table takes over each ALLOWED. */
 void thread_table_update(struct thread_table *table, enum scan_kind kind, int64_t now_ns,
                          struct sighting *threads, size_t count);
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Where NUMA nodes overlap (high-bandwidth or CXL memory), the narrowest is a CPU's home. */
+/* Where NUMA nodes overlap (high-bandwidth or CXL memory), a CPU belongs to the narrowest. */
 static void find_homes(struct topology *topology, enum topology_level level,
                        hwloc_topology_t source, hwloc_obj_type_t type, int *widths)
 {

@@ -32,8 +32,8 @@ int topology_cpu_count(void);
 int topology_describe(struct topology *topology, hwloc_topology_t source);
 void topology_clear(struct topology *topology);
 
-/* The core, NUMA node or socket that holds CPU, named by its lowest CPU. A CPU of which nothing is
- * known is a core by itself, and has -1 for the others. */
+/* A CPU's home: the core, NUMA node or socket that holds it, named by its lowest CPU. A CPU of
+ * which nothing is known is a core by itself, and has -1 for the others. */
 int topology_home(const struct topology *topology, enum topology_level level, int cpu);
 
 /* Sets HOMES to those of all CPUS. Returns how many they are, or -1 if memory runs out. */

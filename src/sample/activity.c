@@ -55,8 +55,8 @@ void activity_charge(struct activity *activity, double joules, double seconds)
     activity->joules += joules;
 }
 
-/* Half of Agresti and Coull's 95% interval, which stays honest for shares near 0 and 1.
- * Glances of unequal weight count as fewer, by Kish's formula. */
+/* Half the width of Agresti and Coull's 95% interval, which stays valid for shares near 0 and 1.
+ * Samples of unequal weight count as fewer, by Kish's effective sample size. */
 static double share_error(const struct activity *activity)
 {
     double samples = activity->seconds * activity->seconds / activity->squares;

@@ -1,4 +1,4 @@
-/* One rank's time and energy inside MPI, from glances at which call it is in. */
+/* One rank's time and energy inside MPI, from samples of which call it is in. */
 #ifndef SAMPLE_ACTIVITY_H
 #define SAMPLE_ACTIVITY_H
 
@@ -9,15 +9,15 @@ struct activity {
     struct activity_call *calls;
     size_t call_count;
     uint64_t samples;
-    double seconds, squares; /* the sums of the glances' weights and of their squares */
+    double seconds, squares; /* the sums of the samples' weights and of their squares */
     double mpi_seconds;
-    double uncharged_seconds; /* glanced at since the last charge */
+    double uncharged_seconds; /* sampled since the last activity_charge */
     double joules;
 };
 
 void activity_clear(struct activity *activity);
 
-/* Takes in a glance that stands for SECONDS. CALL is as from tally_call. */
+/* The sample stands for SECONDS. CALL is as from counters_reader_call. */
 void activity_add_sample(struct activity *activity, unsigned call, double seconds);
 
 /* Adds JOULES, spent in the SECONDS since the last charge, and shares them among the calls. */

@@ -12,9 +12,9 @@ double attribution_rate(struct attribution *attribution, double joules, double b
         attribution->other_joules += joules * other_seconds / busy_seconds;
         return joules / busy_seconds;
     }
-    /* The ranks cannot have used more than there was, so some of it is from earlier periods,
-     * where it was taken for others': the kernel counts busy time in coarse ticks, and shows the
-     * time of a rank's children only when they end. */
+    /* The ranks cannot have used more CPU time than the node, so the excess is from earlier
+     * periods, whose energy went to others and is now taken back. The kernel counts busy time in
+     * coarse ticks, and shows the time of a rank's children only when they end. */
     double reclaimed_seconds = fmin(-other_seconds, attribution->other_seconds);
     if (reclaimed_seconds > 0) {
         double reclaimed =

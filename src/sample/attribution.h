@@ -8,7 +8,7 @@ struct attribution {
 };
 
 /* Takes in a period in which the node spent JOULES and was busy for BUSY_SECONDS, and the ranks
- * used RANK_SECONDS of CPU time. Returns the joules for each of those seconds. */
+ * used RANK_SECONDS of CPU time. Returns the joules for each second of that CPU time. */
 double attribution_rate(struct attribution *attribution, double joules, double busy_seconds,
                         double rank_seconds);
 

@@ -35,7 +35,7 @@ int counters_reader_fd(const struct counters_reader *reader)
 
 #define PEEK(counter) __atomic_load_n(&(counter), __ATOMIC_RELAXED)
 
-/* None if the number is impossible. */
+/* 0 if the count has been overwritten with an impossible one. */
 static unsigned count_threads(const struct counters_reader *reader)
 {
     unsigned count = atomic_load(&reader->counters->threads_claimed);
@@ -81,7 +81,7 @@ struct entry {
 /* A copy of the counters, summed over the threads. */
 struct snapshot {
     bool damaged;
-    struct record_traffic calls[CALL_COUNT]; /* with calls for messages */
+    struct record_traffic calls[CALL_COUNT]; /* MESSAGES is the number of calls */
     struct record_traffic sizes[RECORD_SIZE_BINS];
     struct entry *pairs; /* each of one peer */
     size_t pair_count;
@@ -167,8 +167,8 @@ static int list_collective(struct snapshot *snapshot, int index, int world_size)
     return pair.sent.messages > 0 ? take_pair(snapshot, pair, world_size) : 0;
 }
 
-/* An all-to-all costs the rank one entry, but would cost the node a pair for each of its ranks
- * and each rank of the world. Those for which there is no ROOM are left unlisted. */
+/* An all-to-all is one entry in the counters, but a pair for each peer in the record. If there is
+ * no ROOM for them all, only the heaviest are listed, and the rest are summed in UNLISTED. */
 static int list_collectives(struct snapshot *snapshot, int world_size, size_t room)
 {
     const struct record_traffic *sums = snapshot->collective;

@@ -4,7 +4,7 @@
 
 #include "record/record.h"
 
-/* A record with this many pairs gets only the heaviest of those that all-to-alls stand for. */
+/* Beyond this many pairs on a node, all-to-alls add only each rank's heaviest. */
 enum {
     COUNTERS_MOST_PAIRS = 1000000
 };
@@ -18,7 +18,7 @@ enum counters_quality {
 struct counters_reader *counters_reader_create(int world_size);
 void counters_reader_destroy(struct counters_reader *reader);
 
-/* The descriptor for the hook to map. It stays the tally's. */
+/* The descriptor for the hook to map. It stays the reader's. */
 int counters_reader_fd(const struct counters_reader *reader);
 
 /* The two that the sampling loop calls, which must stay cheap: the MPI function that some thread
@@ -26,11 +26,11 @@ int counters_reader_fd(const struct counters_reader *reader);
 unsigned counters_reader_call(const struct counters_reader *reader);
 uint64_t counters_reader_bytes(const struct counters_reader *reader);
 
-/* Such as "MPI_Send", for a number that tally_call returned. */
+/* Such as "MPI_Send", for a number that counters_reader_call returned. */
 const char *counters_reader_call_name(unsigned call);
 
 /* Adds the pairs of RANK so far to RECORD, and sets what it sent or fetched, its calls and its
- * sizes. Returns an enum tally_quality, or -1 if memory runs out. */
+ * sizes. Returns an enum counters_quality, or -1 if memory runs out. */
 int counters_reader_record(const struct counters_reader *reader, struct record *record,
                            struct record_rank *rank);
 

@@ -1,5 +1,6 @@
-/* Measuring one node, at three rates: glances at the ranks, samples of the sensors, and periods
- * over which energy is shared out. The rarer steps wake with a glance where there are any. */
+/* Measuring one node, at three rates. A call sample notes which MPI call each rank is in. A sensor
+ * sample reads the energy, for the timeline and the regions. A period shares the energy out by CPU
+ * time. Once there are call samples, the rarer steps use their wake-ups. */
 #include "sample/node.h"
 
 #include "base/array.h"
@@ -10,8 +11,8 @@
 
 #include <math.h>
 
-static const int64_t SHORTEST_SENSOR_INTERVAL_NS =
-    20 * MILLISECOND_NS; /* unless the user asks for less */
+/* Unless the user asks for less. */
+static const int64_t SHORTEST_SENSOR_INTERVAL_NS = 20 * MILLISECOND_NS;
 
 /* The kernel counts busy time in ticks of 10 ms, and reading it is dear on a large machine. */
 static const int64_t SHORTEST_PERIOD_NS = 200 * MILLISECOND_NS, LONGEST_PERIOD_NS = SECOND_NS;
@@ -86,7 +87,7 @@ static void refresh_cpu_time(struct node_rank *rank)
     rank->inherited_seconds = fmax(seconds - cputime_own_seconds(process_of(rank)), 0);
 }
 
-/* Each rank has an equal part in the energy of the regions that it is in. */
+/* For regions, the node's energy is split evenly among its ranks. */
 static double rank_share(const struct node *node, double joules)
 {
     return joules / (double)node->rank_count;
@@ -128,7 +129,7 @@ void node_sample_sensors(struct node *node)
     node->sampled_ns = now_ns;
     node->safe_ns = energy_period_ns(node->energy);
     extend_timeline(node);
-    if (now_ns - node->start_ns > SECOND_NS) /* when no rank waits for the sampler */
+    if (now_ns - node->start_ns > SECOND_NS) /* it is slow, so not while ranks are starting */
         energy_check_sockets(node->energy);
 }
 
@@ -195,7 +196,7 @@ static int64_t sensor_interval_ns(const struct node *node)
 static int64_t sensors_due_ns(const struct node *node)
 {
     bool samples_calls = node->pace.due_ns != NEVER_NS;
-    /* Ranks can be killed together with their wrappers, so their CPU time is kept fresh. */
+    /* Even with no sensor, CPU times are read each second: a rank may die with its wrapper. */
     if (node->safe_ns == NEVER_NS)
         return samples_calls ? NEVER_NS : node->sampled_ns + SECOND_NS;
     return node->sampled_ns +
@@ -216,7 +217,8 @@ int64_t node_due_ns(const struct node *node)
                         placement_due_ns(node->placement));
 }
 
-/* The glance comes first: a rank that the sampler has pushed off its CPU makes the others wait. */
+/* The calls are sampled first: if the sampler has displaced a rank, the others soon wait for it in
+ * MPI, and a later sample would count that. */
 void node_work(struct node *node)
 {
     int64_t now_ns = clock_now_ns();
@@ -271,7 +273,8 @@ void node_rank_exited(struct node *node, struct node_rank *rank)
     placement_follow(node->placement, rank->id, rank->rank, 0);
 }
 
-/* A script's programs keep their regions in one ledger, in turn. Returns its descriptor, or -1. */
+/* Returns the descriptor of the rank's regions. A script's programs may use them in turn, but a
+ * second process gets -1 while the first lives. */
 static int share_regions(struct node_rank *rank, pid_t process)
 {
     if (process != rank->regions_process && !isnan(cputime_own_seconds(rank->regions_process))) {

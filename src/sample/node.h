@@ -14,22 +14,22 @@
 
 #include <sys/types.h>
 
-/* The sampler fills in the first part as news of the rank arrives. */
+/* The sampler sets the fields down to COUNTERS as the rank's messages arrive. */
 struct node_rank {
     int id;   /* the launcher's number for it */
     int rank; /* MPI's, which some systems reorder */
     pid_t child, mpi_process;
     double cpu_seconds; /* NAN until it is known */
     bool exited;
-    bool killed; /* by a signal, or with its wrapper */
-    bool attached, finalized;
+    bool killed;              /* by a signal, or with its wrapper */
+    bool attached, finalized; /* its hook has seen MPI start, and end */
     bool no_backend;
     int other_world_size; /* of an MPI job that it started for itself, or 0 */
     struct counters_reader *counters;
 
     struct activity activity;
     int64_t watched_from_ns, exited_ns; /* each 0 until then */
-    double inherited_seconds;           /* of CPU time, beside that of its process itself */
+    double inherited_seconds;           /* CPU time of its scripts and their reaped children */
     double charged_seconds;             /* its CPU time when energy was last shared out */
     struct regions_reader *regions;     /* NULL until it has regions */
     pid_t regions_process;
@@ -53,7 +53,7 @@ struct node {
     struct placement *placement;
     struct pace pace;
     int64_t start_ns, sampled_ns;
-    int64_t safe_ns;      /* as from energy_period_ns */
+    int64_t safe_ns;      /* the longest gap between sensor samples that loses nothing */
     double joules;        /* at the last sample; 0 if none is measured */
     double busy_at_start; /* as from cputime_busy_seconds */
     struct {
@@ -75,8 +75,8 @@ void node_destroy(struct node *node);
 struct node_rank *node_add_rank(struct node *node, int id);
 struct node_rank *node_find_rank(const struct node *node, int id);
 
-/* News of a rank. LENT is from its wrapper's energy_offer_gpus, and stays the caller's. The other
- * three follow the change to the rank's fields. */
+/* Events of a rank. LENT is the relay from its wrapper, and stays the caller's. Call the other
+ * three after changing the rank's fields. */
 void node_rank_started(struct node *node, struct node_rank *rank, pid_t child, int lent);
 void node_rank_attached(struct node *node, struct node_rank *rank);
 void node_rank_finalizing(struct node *node, struct node_rank *rank);
@@ -90,10 +90,9 @@ void node_answer(struct node *node, struct node_rank *rank, pid_t process,
 int64_t node_due_ns(const struct node *node);
 void node_work(struct node *node);
 
-/* Samples now. */
 void node_sample_sensors(struct node *node);
 
-/* Samples, and brings each rank's CPU time and energy up to date. */
+/* Samples the sensors, and brings each rank's CPU time and energy up to date. */
 void node_close_period(struct node *node);
 
 /* Samples, and returns a settled record of the run until now, which the caller destroys.

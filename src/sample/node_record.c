@@ -85,7 +85,8 @@ static int record_regions(const struct node_rank *rank, struct record *record,
     return rank->regions ? regions_reader_record(rank->regions, facts, record) : 0;
 }
 
-/* 1, unless a counter has turned out useless after some of its energy was shared out. */
+/* The factor that keeps the ranks' energy within the node's: 1, unless a sensor was found faulty
+ * after some of its energy had been shared out. */
 static double find_energy_scale(const struct node *node, double shared_joules)
 {
     double joules = 0;
@@ -133,7 +134,7 @@ static int record_ranks(const struct node *node, struct record *record)
     return failed;
 }
 
-/* Follows the ranks and the readings, so that the shares add up to what the record says. */
+/* Needs the record's ranks and readings, so that the shares add up to what the record says. */
 static int record_shares(const struct node *node, struct record *record)
 {
     struct record_node *summary = record->nodes;

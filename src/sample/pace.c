@@ -1,4 +1,4 @@
-/* When to glance at the ranks. */
+/* When to take call samples. */
 #include "sample/pace.h"
 
 #include "base/clock.h"
@@ -25,7 +25,7 @@ void pace_init(struct pace *pace, int64_t fixed_ns, int64_t start_ns)
                           .random = {start_ns & 0xffff, (start_ns >> 16) & 0xffff, 0x5eed}};
 }
 
-/* The square keeps the full rate for 13 s, so that a short run gets enough samples. */
+/* The interval grows with the square of the age, so it stays at 5 ms for 13 s, for short runs. */
 int64_t pace_interval_ns(const struct pace *pace, int64_t now_ns)
 {
     if (pace->fixed_ns)
@@ -34,8 +34,8 @@ int64_t pace_interval_ns(const struct pace *pace, int64_t now_ns)
     return (int64_t)fmax(SHORTEST_NS, LONGEST_NS * age * age);
 }
 
-/* Every part of a slot gets its turn, in random order. That is as fair as a plain random moment,
- * and far more exact for a program whose period is the slot's length. */
+/* Stratified sampling: each sixteenth of a slot gets its turn, in random order. That is as fair as
+ * a plain random moment, and far more exact for a program whose period is the slot's length. */
 static void schedule(struct pace *pace, int64_t slot_start_ns)
 {
     if (pace->strata_used == (1U << STRATA) - 1)
@@ -50,7 +50,7 @@ static void schedule(struct pace *pace, int64_t slot_start_ns)
     pace->due_ns = slot_start_ns + (int64_t)(place * (double)pace->slot_ns);
 }
 
-/* On a full node, a glance that had to wait for a CPU would come when some rank stops spinning in
+/* On a full node, a sample that had to wait for a CPU would come when some rank stops spinning in
  * MPI, and so see too little of it. Since Linux 6.12, a task with a short slice need not wait. */
 static void ask_for_prompt_wakeups(void)
 {
@@ -70,7 +70,7 @@ void pace_begin(struct pace *pace, int64_t now_ns)
     schedule(pace, now_ns);
 }
 
-/* A late glance also stands for the slots that it missed altogether. */
+/* A late sample also stands for the slots that it missed altogether. */
 double pace_advance(struct pace *pace, int64_t now_ns)
 {
     int64_t slots = (now_ns - pace->slot_start_ns) / pace->slot_ns;

@@ -1,6 +1,6 @@
-/* When to glance at the ranks, so that no rhythm of the program can bias what is seen.
+/* When to take call samples, so that no rhythm of the program can bias them.
  *
- * Time is cut into slots, and a glance at a random moment of a slot stands for all of it. */
+ * Time is cut into slots, and one sample at a random moment of a slot stands for all of it. */
 #ifndef SAMPLE_PACE_H
 #define SAMPLE_PACE_H
 
@@ -10,8 +10,8 @@
 struct pace {
     int64_t fixed_ns, start_ns;
     int64_t slot_start_ns, slot_ns;
-    int64_t due_ns;       /* of the next glance; NEVER_NS until pace_begin */
-    unsigned strata_used; /* bits for the parts of a slot that recent glances fell in */
+    int64_t due_ns;       /* of the next sample; NEVER_NS until pace_begin */
+    unsigned strata_used; /* a bit for each sixteenth of a slot that this round has used */
     unsigned short random[3];
 };
 
@@ -19,10 +19,10 @@ struct pace {
 void pace_init(struct pace *pace, int64_t fixed_ns, int64_t start_ns);
 int64_t pace_interval_ns(const struct pace *pace, int64_t now_ns);
 
-/* Plans the first glance, unless one is planned. */
+/* Schedules the first sample, unless that has been done. */
 void pace_begin(struct pace *pace, int64_t now_ns);
 
-/* Plans the next glance, and returns the seconds that the present one stands for. */
+/* Schedules the next sample, and returns the seconds that the present one stands for. */
 double pace_advance(struct pace *pace, int64_t now_ns);
 
 #endif

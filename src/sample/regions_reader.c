@@ -54,8 +54,8 @@ void regions_reader_update(struct regions_reader *reader, int64_t now_ns, double
     for (unsigned i = 0; i < count; i++) {
         struct region_totals *sum = &reader->totals[i];
         int64_t inside_ns = regions_inside_ns(atomic_load(&regions->entries[i].time), now_ns);
-        /* The rank goes on while it is read, so its figure can be a little ahead or behind.
-         * The next update makes that good. */
+        /* The rank runs on while it is read, so its time can be a little ahead or behind, which the
+         * next update corrects. An error beyond the time since NOW_NS is damage. */
         if (inside_ns < 0 || inside_ns > now_ns - reader->start_ns) {
             int64_t present_ns = clock_now_ns();
             reader->damaged |=
@@ -92,7 +92,8 @@ static int note_faults(unsigned faults, struct record *record)
     return failed;
 }
 
-/* Adds PART, and its name, to the node's regions, unless there are too many. */
+/* Adds one rank's REGION to the node's of that name. Unlike the fold in record_settle, this keeps
+ * only the first REGIONS_MOST names, and leaves the bytes unknown if any rank's are. */
 static int add_region(struct record *record, const char *name, struct record_region region)
 {
     struct record_node *node = record->nodes;

@@ -7,13 +7,13 @@
 struct regions_reader *regions_reader_create(int64_t now_ns);
 void regions_reader_destroy(struct regions_reader *reader);
 
-/* The descriptor for the hook to map. It stays the ledger's. */
+/* The descriptor for the hook to map. It stays the reader's. */
 int regions_reader_fd(const struct regions_reader *reader);
 
 /* Charges WATTS for the time that the rank has spent in each region since the last update. */
 void regions_reader_update(struct regions_reader *reader, int64_t now_ns, double watts);
 
-/* Credits the region of MPI_Pcontrol with what went before that was first called. */
+/* Adds to the MPI_Pcontrol region what was measured between MPI_Init and the first such call. */
 void regions_reader_credit_pcontrol(struct regions_reader *reader, double seconds, double joules,
                                     uint64_t bytes);
 

@@ -56,7 +56,7 @@ int timeline_record(const struct timeline *timeline, struct record_timeline *rec
 {
     if (timeline->step_count == 0)
         return 0;
-    /* A short remainder joins the step before, since counters move in jumps. */
+    /* Counters move in jumps, so a short last step would be noise. It joins the one before. */
     size_t steps = (size_t)round(timeline->last.seconds / timeline->step_seconds);
     for (size_t series = 0; series < SERIES_COUNT; series++) {
         if (isnan(timeline->last.totals[series]))

@@ -7,9 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* How long the hooks may take to find each other; less if this node is short of wrappers. */
+/* How long the hooks may take to make their communicator; less if a rank here has no wrapper. */
 static const int64_t STALL_NS = 120 * SECOND_NS, SUSPECT_STALL_NS = 10 * SECOND_NS;
 
+/* Gives counters to a rank that has started MPI. A process that gets none goes uncounted. */
 static void attach(struct hook_requests *hooks, struct node_rank *rank, pid_t process,
                    const struct channel_message *request, struct channel_message *reply)
 {
@@ -18,7 +19,7 @@ static void attach(struct hook_requests *hooks, struct node_rank *rank, pid_t pr
     if (request->length != sizeof world)
         return;
     memcpy(&world, request->payload, sizeof world);
-    /* A script may run one MPI program after another. They count into the same tally. */
+    /* A script's successive MPI programs add to the same counters, unless the job gathers. */
     bool again = rank->finalized && !job_gathers(outcome->job) && world.size == outcome->size;
     if (world.rank < 0 || world.rank >= world.size || rank->exited || (rank->attached && !again))
         return;
@@ -36,12 +37,14 @@ static void attach(struct hook_requests *hooks, struct node_rank *rank, pid_t pr
     reply->payload = &outcome->agreed;
     reply->length = sizeof outcome->agreed;
     reply->value = !hooks->has_leader;
+    /* The hooks make their communicator next, except in a program that has only a session. */
     if (!hooks->has_leader && job_gathers(outcome->job) && request->value != 1)
         hooks->roster->connecting_ns = clock_now_ns();
     hooks->has_leader = true;
     log_verbose(1, "rank %d of %d has started MPI in process %d", world.rank, world.size, process);
 }
 
+/* The communicator is made, so the wait is over. Takes rank 0's job id and limit on detail. */
 static void agree(struct hook_requests *hooks, const struct channel_message *request)
 {
     struct outcome *outcome = hooks->roster->outcome;
@@ -56,7 +59,8 @@ static void agree(struct hook_requests *hooks, const struct channel_message *req
     }
 }
 
-/* A helper that the rank has run may be an MPI program too, and its end is not the rank's. */
+/* MPI_Finalize or MPI_Abort. Only those of the process that attached end the rank: it may have run
+ * a helper that is an MPI program too. Before an abort, the report must reach the launcher. */
 static void hear_end(struct hook_requests *hooks, struct node_rank *rank, pid_t process,
                      bool aborts)
 {

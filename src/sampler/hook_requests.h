@@ -6,15 +6,15 @@
 
 struct hook_requests {
     struct roster *roster;
-    bool has_leader;
+    bool has_leader; /* the first rank to attach; it gathers the node's record */
 };
 
 /* Acts on REQUEST, and replies on FD. */
 void hook_requests_answer(struct hook_requests *hooks, int fd,
                           const struct channel_message *request);
 
-/* Call this after any news, and at the time that it returns. It has the job ended if the hooks
- * wait in MPI_Init for a rank that has none, as they would for ever. */
+/* Has a wrapper end the job if the hooks take too long to make their communicator: they would wait
+ * for ever for a rank with no hook. Call it after each message, and at the time it returns. */
 int64_t hook_requests_review(struct hook_requests *hooks);
 
 #endif

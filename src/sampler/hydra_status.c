@@ -19,7 +19,7 @@ void hydra_status_init(struct hydra_status *hydra)
 
 void hydra_status_open(struct hydra_status *hydra, int status, int pmi_fd)
 {
-    /* Hydra's own message is better, where SIGKILL's bits do not change the signal. */
+    /* If ORing in SIGKILL changes nothing, Hydra's status is right and its message is better. */
     if (WIFSIGNALED(status) && (WTERMSIG(status) | SIGKILL) == WTERMSIG(status))
         return;
     *hydra = (struct hydra_status){true, status, dup(pmi_fd), -1, clock_now_ns() + HOLD_NS};

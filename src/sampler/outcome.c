@@ -1,4 +1,4 @@
-/* What becomes of a node's measurement. */
+/* Closes the node's record, merges gathered ones, and writes the report. */
 #include "sampler/outcome.h"
 
 #include "base/clock.h"
@@ -13,11 +13,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* An early report stands for the end if that follows within FRESH_NS. Until STALE_NS only the
- * files are brought up to date; after that the job has gone on, and is reported anew. */
+/* For FRESH_NS after an early report, nothing more is written. Until STALE_NS, the job's end
+ * rewrites the files and the part but prints nothing. Later than that, it is reported anew. */
 static const int64_t FRESH_NS = 500 * MILLISECOND_NS, STALE_NS = 5 * SECOND_NS;
 
-/* An id that is derived from the launcher's port or process may recur; the parts must not. */
+/* An earlier launch may have had the same port or process, and so the same derived id. If it left a
+ * part of this node, the id gets a suffix of -2, -3 and so on. */
 static void choose_shared_id(struct outcome *outcome)
 {
     const struct launcher *launcher = &outcome->job->launcher;
@@ -70,7 +71,7 @@ static struct node_job job_facts(const struct outcome *outcome)
                              .local_size = outcome->job->launcher.local_size};
 }
 
-/* A note that there is no memory for is left out. */
+/* If memory runs out, the note is left out. */
 static void annotate(struct record *record, const char *code, const char *text)
 {
     if (record_add_note(record, record->nodes->host, code, "%s", text) == 0)
@@ -84,6 +85,7 @@ static void note_failure(struct outcome *outcome, struct record *record, const c
     outcome->closed.file_failed = true;
 }
 
+/* Returns whether the part holds RECORD. One that holds detail left out of the gather is kept. */
 static bool save_part(struct outcome *outcome, struct record *record)
 {
     struct outcome_closed *closed = &outcome->closed;
@@ -112,15 +114,16 @@ static bool has_fresh_report(const struct outcome *outcome)
     return outcome->early_ns && clock_now_ns() < outcome->early_ns + FRESH_NS;
 }
 
-/* Whether the job's report follows an early one so closely that it only renews the files. */
+/* Whether an early report is so recent that a further one only rewrites the files. */
 static bool is_renewal(const struct outcome *outcome)
 {
     return outcome->early_ns && clock_now_ns() < outcome->early_ns + STALE_NS;
 }
 
-/* The files are written at once: a launcher may kill the sampler as soon as any rank exits.
- * Without them the report waits in memory for the program's end, so it takes the place of the
- * checkpoint. Returns false if it should have and could not. */
+/* Takes RECORD as the job's and writes the user's files now, since a launcher may kill the sampler
+ * once any rank exits. Also writes the part if a write has failed, if the record is incomplete, or
+ * if there are no files and a checkpoint would be left stale. Returns false if the part was needed
+ * but the record is in neither place. */
 static bool save_whole(struct outcome *outcome, struct record *record)
 {
     struct outcome_closed *closed = &outcome->closed;
@@ -177,7 +180,7 @@ void outcome_save(struct outcome *outcome)
         save_part(outcome, own);
 }
 
-/* The note is for the summary that travels, so it is added once the part is written. */
+/* Writes the detail to the part, and only then adds the note, which is for the summary. */
 static void keep_detail(struct outcome *outcome)
 {
     struct outcome_closed *closed = &outcome->closed;
@@ -268,6 +271,8 @@ void outcome_mention_late_work(const struct outcome *outcome)
                   host, seconds, joules);
 }
 
+/* Whether the part must stay: it has detail or follows an early report; rank 0 lacks this node's
+ * record; or the job's record is incomplete, or could not be filed or printed. */
 static bool needs_part(const struct outcome *outcome)
 {
     const struct outcome_closed *closed = &outcome->closed;
@@ -279,6 +284,7 @@ static bool needs_part(const struct outcome *outcome)
            (closed->print_failed && !closed->filed && outcome->store.part);
 }
 
+/* Prints the job's report, or this node's if rank 0 lacks it. Then removes the part or names it. */
 static bool conclude(struct outcome *outcome)
 {
     struct outcome_closed *closed = &outcome->closed;

@@ -1,4 +1,4 @@
-/* The wrappers of a node, as its sampler knows them. */
+/* A node's wrappers as its sampler knows them, and when each may exit. */
 #include "sampler/roster.h"
 
 #include "base/array.h"
@@ -7,25 +7,25 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* How long after the launch a wrapper may still turn up, if no MPI_Finalize proves otherwise. */
+/* If all known ranks have exited without MPI, missing wrappers are awaited until this age. */
 static const int64_t LATE_WRAPPER_NS = 2 * SECOND_NS;
 
-/* How long to wait for the other ranks when they are probably ending too. */
+/* How long a failure is held so that ranks which are ending too get into the report. */
 static const int64_t GRACE_NS = 250 * MILLISECOND_NS;
 
-/* The lead that the first failure keeps, since launchers make it the job's status. */
+/* Launchers make the first failure that they see the job's status, so it gets this head start. */
 static const int64_t LEAD_NS = 20 * MILLISECOND_NS;
 
-/* How soon a refusal on another node ends the job: before the program gets to MPI_Init, while it
- * waits in there, and while the hooks wait for a rank that has none. */
+/* Another node's refusal shows here only as a kill, so it is guessed from the job's age. These
+ * limits are for a kill before MPI_Init, inside it, and while the hooks make their communicator. */
 static const int64_t REFUSED_AT_ONCE_NS = 1500 * MILLISECOND_NS, REFUSED_NS = 10 * SECOND_NS,
                      REFUSED_FOR_STALL_NS = 150 * SECOND_NS;
 
 struct member {
     int rank;
-    int fd;     /* -1 once the wrapper has gone */
-    int status; /* as from wait */
-    bool started, waiting, failed;
+    int fd;                        /* -1 once the wrapper has gone */
+    int status;                    /* as from wait */
+    bool started, waiting, failed; /* its program was started; it awaits a reply; see hear_exit */
 };
 
 void roster_init(struct roster *roster, struct outcome *outcome)
@@ -103,8 +103,10 @@ bool roster_admit(struct roster *roster, int fd, int rank)
     return true;
 }
 
-/* Whether the job has been ended before its work began, as a refusal on any rank does. That
- * refusal's message must not drown in the reports of all nodes. */
+/* Whether the job seems to have been refused. It then leaves no report and no part, so that the
+ * refusal's message does not drown in those of all nodes. That is so if no program was started
+ * here, if this node refused in the last 10 s, or if a job of several ranks was killed from outside
+ * inside MPI_Init within 10 s, or while the hooks made their communicator within 150 s. */
 static bool never_began(const struct roster *roster)
 {
     const struct outcome *outcome = roster->outcome;
@@ -121,7 +123,8 @@ static bool never_began(const struct roster *roster)
     return roster->connecting_ns && age_ns < REFUSED_FOR_STALL_NS;
 }
 
-/* The same may have happened to a program that had not yet shown whether it uses MPI. */
+/* Killed within 1.5 s, before any rank here had started MPI, in a job that may have other ranks:
+ * one of those was probably refused. The part is saved, but nothing is printed. */
 static bool hardly_began(const struct roster *roster)
 {
     return roster->alarmed_ns && !roster->ended_by_itself && roster_count(roster).attached == 0 &&
@@ -129,8 +132,9 @@ static bool hardly_began(const struct roster *roster)
            clock_now_ns() < roster->outcome->node->start_ns + REFUSED_AT_ONCE_NS;
 }
 
-/* With a gather, the end is when all nodes have got there, which the carrier's fetch tells.
- * With no MPI and a wrapper short, the end is now unless that wrapper turns up. */
+/* With a gather, CHANNEL_FETCH closes the measurement, once all nodes are in MPI_Finalize. Else if
+ * ranks live on after MPI_Finalize and none has failed, the files are written now, before any exit
+ * lets the launcher kill the sampler. If a late wrapper joins, roster_admit reopens. */
 void roster_close_if_finished(struct roster *roster)
 {
     struct roster_counts counts = roster_count(roster);
@@ -143,15 +147,17 @@ void roster_close_if_finished(struct roster *roster)
         outcome_close(roster->outcome);
 }
 
-/* Whether a report must be printed before the launcher hears of this rank's failure. Otherwise
- * the launcher waits for it, or the other ranks go on. */
+/* Whether the launcher will end the job and cut its output when it sees this rank fail, so that the
+ * report must come first. Hydra waits for the output, and srun goes on if there is no MPI. */
 static bool must_report_early(const struct roster *roster, const struct node_rank *rank)
 {
     const struct launcher *launcher = launcher_of(roster);
     return !launcher->awaits_output && (launcher->ends_on_failure || rank->attached);
 }
 
-/* Any delay lets the failure spread to ranks whose status the launcher might then see first. */
+/* Waits if the other ranks are ending too. Otherwise an MPI rank goes at once, or its failure would
+ * spread to ranks whose status the launcher might see first. One without MPI waits only just after
+ * the launch, while other wrappers are still joining. */
 static int64_t choose_failure_due_ns(const struct roster *roster, const struct node_rank *rank)
 {
     if (roster->signalled || (rank->finalized && must_report_early(roster, rank)))
@@ -169,8 +175,9 @@ static void set_cause(const struct roster *roster, const struct node_rank *rank,
                           WEXITSTATUS(status));
 }
 
-/* The failed rank is held until another has lent its connection; after a status of 0, until the
- * others have had time to end as well. */
+/* For a job under Hydra that is all on this node and all wrapped; see hydra_status.h. Holds the
+ * failed rank until another wrapper has lent its PMI connection, for GRACE_NS at most. After a
+ * status of 0 it holds for all that time, since the others may be about to exit as well. */
 static void prepare_hydra_status(struct roster *roster, int status, int pmi_fd)
 {
     const struct job *job = roster->outcome->job;
@@ -188,7 +195,7 @@ static void hear_signal(struct roster *roster)
 {
     roster->signalled = true;
     roster->alarmed_ns = clock_now_ns();
-    outcome_print(roster->outcome); /* SIGKILL may follow */
+    outcome_print(roster->outcome); /* if it is ready, since SIGKILL may follow */
 }
 
 static void hear_exit(struct roster *roster, struct member *member, struct node_rank *rank,
@@ -206,7 +213,8 @@ static void hear_exit(struct roster *roster, struct member *member, struct node_
     roster->ended_by_itself |= !roster->signalled;
     if (member->failed && !rank->finalized)
         set_cause(roster, rank, member->status);
-    /* Without MPI the job may go on, and a later failure may still end it. */
+    /* A job may outlive a failure, so an MPI rank's later one is handled too, unless an early
+     * report has been given. */
     bool is_news = !roster->failure_handled || (rank->attached && !roster->outcome->early_ns);
     if (member->failed && is_news && roster->first_failure < 0) {
         roster->first_failure = member->rank;
@@ -216,6 +224,7 @@ static void hear_exit(struct roster *roster, struct member *member, struct node_
     }
 }
 
+/* The wrapper's program has exited or could not be run; with no MESSAGE, the wrapper has died. */
 static void hear_end(struct roster *roster, struct member *member, struct node_rank *rank,
                      const struct channel_message *message)
 {
@@ -280,6 +289,7 @@ static void release(struct member *member, bool sampler_ends)
     member->waiting = false;
 }
 
+/* If other failed wrappers wait with a different status, they go only LEAD_NS after this one. */
 static void release_first_failure(struct roster *roster, bool sampler_ends)
 {
     struct member *first = find_member(roster, roster->first_failure);
@@ -296,6 +306,8 @@ static void release_first_failure(struct roster *roster, bool sampler_ends)
     roster->failure_due_ns = NEVER_NS;
 }
 
+/* Secures the figures, then lets the launcher see the failure. That takes a report if it will end
+ * the job, a checkpoint if the job may go on, and nothing under Hydra, which awaits the sampler. */
 static void handle_failure(struct roster *roster)
 {
     struct outcome *outcome = roster->outcome;
@@ -312,13 +324,15 @@ static void handle_failure(struct roster *roster)
     release_first_failure(roster, false);
 }
 
+/* While the first failure is held, so are later ones, which must not overtake it, and all wrappers
+ * if the job is ending. Otherwise failures go at once, and the last to exit awaits the report. */
 static bool is_held(const struct roster *roster, const struct member *member, bool all_exited)
 {
     if (roster->first_failure >= 0)
         return member->failed || roster->signalled || all_exited;
     if (member->failed || roster->refused_ns)
         return false;
-    /* After MPI_Finalize no rank waits for another, so the sampler's parent stays to reap it. */
+    /* No rank waits for one that has finalized, so the sampler's parent can stay to reap it. */
     return all_exited || (member == roster->members && !roster->signalled &&
                           node_find_rank(roster->outcome->node, member->rank)->finalized);
 }

@@ -19,14 +19,14 @@
 /* Checkpoints come once a minute, or less often if the job would write over ten a second. */
 static const int64_t CHECKPOINT_NS = 60 * SECOND_NS, CHECKPOINT_PER_NODE_NS = 100 * MILLISECOND_NS;
 
-/* srun may kill a young job without warning. So the first comes FIRST_HASTE times as soon, and the
- * next ones whenever the job's age has doubled. */
+/* srun may kill a young job without warning. So the first checkpoint comes FIRST_SPEEDUP times as
+ * soon, and the next ones whenever the job's age has doubled. */
 enum {
     FIRST_SPEEDUP = 12
 };
 
-/* After SIGTERM, Slurm kills everything within some tens of seconds. For ALARM_NS, checkpoints
- * come ALARM_HASTE times as often; the first waits a moment for ranks that end at once. */
+/* After SIGTERM, Slurm kills everything within some tens of seconds. So for ALARM_NS checkpoints
+ * come ALARM_SPEEDUP times as often; the first waits a moment for ranks that end at once. */
 static const int64_t ALARM_NS = 120 * SECOND_NS, ALARM_DELAY_NS = 300 * MILLISECOND_NS;
 enum {
     ALARM_SPEEDUP = 120
@@ -40,7 +40,7 @@ struct sampler {
     struct hook_requests hooks;
     int listener, epoll;
     int64_t checkpointed_ns;
-    int64_t alarm_ns; /* when the present alarm began, or 0 */
+    int64_t alarm_ns; /* when those frequent checkpoints began, or 0 */
     char *announced;  /* the part's path as the wrappers know it */
 };
 
@@ -63,7 +63,7 @@ static bool admit_wrapper(struct sampler *sampler, int operation, struct peer pe
            roster_admit(&sampler->roster, peer.fd, peer.rank);
 }
 
-/* An errand may hold a copy of the descriptor, so closing it would not end the watch. */
+/* A writer process may hold a copy of the descriptor, so closing it would not end the watch. */
 static void serve(struct sampler *sampler, struct peer peer)
 {
     struct channel_message message;
@@ -163,7 +163,7 @@ static int64_t review_checkpoints(struct sampler *sampler)
     return next_checkpoint_ns(sampler);
 }
 
-/* Samples until there is news or DUE_NS has come, with one system call of its own per sample. */
+/* Samples until a message, a finished checkpoint or DUE_NS. It adds one system call to a sample. */
 static void await_event(struct sampler *sampler, int64_t due_ns)
 {
     struct store *store = &sampler->outcome.store;
@@ -182,7 +182,7 @@ static void await_event(struct sampler *sampler, int64_t due_ns)
         serve_all(sampler);
 }
 
-/* What the sampler holds open of the rank's, the launcher would take for the rank being alive. */
+/* Closes the rank's stdin and PMI connection, or the launcher would take the rank to be alive. */
 static void detach(const struct job *job)
 {
     setsid();
@@ -190,8 +190,8 @@ static void detach(const struct job *job)
     if (job->launcher.pmi_fd >= 0)
         close(job->launcher.pmi_fd);
     close(STDIN_FILENO);
-    open("/", O_PATH | O_CLOEXEC);
-    struct rlimit files; /* for each rank: its counters and two connections */
+    open("/", O_PATH | O_CLOEXEC); /* so that no socket becomes descriptor 0 */
+    struct rlimit files;           /* for each rank: its counters and two connections */
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);

@@ -1,7 +1,7 @@
 /* The node's sampler: a process of its own that measures until the node's last rank has gone.
  *
- * It has its own session and takes no signal, so it outlives a launcher's kill and still writes
- * the node's part. It keeps the stdout and stderr of the wrapper that starts it. */
+ * It has its own session and blocks all signals, so it outlives Hydra's kill and still writes the
+ * node's part. It keeps the stdout and stderr of the wrapper that starts it. */
 #ifndef SAMPLER_SAMPLER_H
 #define SAMPLER_SAMPLER_H
 

@@ -21,7 +21,7 @@
  * hooks, which may be waiting too, give up after a minute. */
 static const int64_t TIMEOUT_NS = 40 * SECOND_NS, SHORT_TIMEOUT_NS = 2 * SECOND_NS;
 
-/* What an errand is to do. */
+/* The arguments of a writer's task. */
 struct write_args {
     const struct store *store;
     const struct record *record;
@@ -30,7 +30,8 @@ struct write_args {
     bool again;
 };
 
-/* A launcher that knows one machine by two names starts two samplers there. */
+/* A launcher that knows one machine by two names starts two samplers there. Returns false for the
+ * second, whose part then needs another name. */
 static bool claim_host(struct store *store)
 {
     char socket_name[CHANNEL_NAME_SIZE];
@@ -126,7 +127,7 @@ static bool write_part(const void *context, struct job_problem *problem)
         snprintf(problem->text, sizeof problem->text, "cannot write %.512s: %s",
                  store->attempt ? store->attempt : "this node's part", strerror(errno));
     else if (store->part && strcmp(store->part, store->attempt) != 0)
-        remove_part(args, problem); /* the job has learnt its id since */
+        remove_part(args, problem); /* the old one, written before the job's id was agreed */
     return result == 0;
 }
 
@@ -150,7 +151,7 @@ static bool write_checkpoint(const void *context, struct job_problem *problem)
     bool written = write_part(&args, problem);
     record_destroy(record);
     int fd = written ? open(args.store->attempt, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
-    if (fd >= 0) { /* it has to outlast the node */
+    if (fd >= 0) { /* it must survive a crash of the node */
         fsync(fd);
         close(fd);
     }
@@ -196,7 +197,7 @@ int store_fd(const struct store *store)
     return store->writer.fd;
 }
 
-/* The cause is likely to be the same on all nodes and at all times. */
+/* A failure is likely to recur on all nodes, so only rank 0's sampler reports it, and only once. */
 void store_await_checkpoint(struct store *store)
 {
     if (!store->attempt)

@@ -1,7 +1,7 @@
 /* The files that a node's sampler writes: the user's, and the node's part.
  *
- * They are written one at a time, in errands. A function that returns text returns NULL on
- * success, else the problem, which lasts until the next call. */
+ * They are written one at a time, each by a writer process. A function that returns text returns
+ * NULL on success, else the problem, which lasts until the next call. */
 #ifndef SAMPLER_STORE_H
 #define SAMPLER_STORE_H
 
@@ -16,7 +16,7 @@ struct store {
     char name[HOST_NAME_MAX + 32]; /* of the part's file */
     char *part;                    /* where it has been written, or NULL */
     char *attempt;                 /* where it is being written, or NULL */
-    int claim;                     /* a socket that keeps the name from another sampler, or -1 */
+    int claim;                     /* a bound socket that reserves that name, or -1 */
     bool stalled, warned;
 };
 
@@ -33,7 +33,6 @@ void store_checkpoint(struct store *store, const struct node_job *facts, const c
 /* Readable when a checkpoint has been written; -1 if none is under way. */
 int store_fd(const struct store *store);
 
-/* Waits for the checkpoint that is under way, if there is one. */
 void store_await_checkpoint(struct store *store);
 
 /* Writes the user's files; AGAIN is as in job_sink. */

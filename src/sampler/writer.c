@@ -1,4 +1,4 @@
-/* Work on files, done in a forked copy of the sampler. */
+/* Writing files in a forked copy of the sampler. */
 #include "sampler/writer.h"
 
 #include "base/clock.h"
@@ -73,7 +73,7 @@ const char *writer_finish(struct writer *writer, struct node *node, int64_t dead
                      answered ? "the writing process was killed" : "the file system has stalled");
         close(writer->fd);
         writer->fd = -1;
-        /* Some file systems hold even a killed process. */
+        /* A killed process can stay stuck in a hung file system, so it is not waited for. */
         waitpid(writer->pid, NULL, answered ? 0 : WNOHANG);
     }
     return *text ? text : NULL;

@@ -1,5 +1,4 @@
-/* Work on files, done in a forked copy of the sampler so that a slow file system stalls no sample.
- */
+/* Writing files in a forked copy of the sampler, so that a slow file system stalls no sample. */
 #ifndef SAMPLER_WRITER_H
 #define SAMPLER_WRITER_H
 

@@ -15,7 +15,7 @@
 static _Noreturn void run_program(const struct child *child, char **command, pid_t wrapper,
                                   sighandler_t on_child, int error_fd)
 {
-    /* SIGKILL cannot be passed on. */
+    /* The wrapper cannot pass SIGKILL on, so the kernel must kill the program when it dies. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != wrapper)
         _exit(128 + SIGKILL);
@@ -34,8 +34,8 @@ static int spawn(struct child *child, char **command)
         return errno;
     sighandler_t on_child = signal(SIGCHLD, SIG_DFL); /* if ignored, there is no status to get */
     pid_t wrapper = getpid();
-    /* Copying the address space is a tenth of the wrapper's cost. No handler can run in the
-     * borrowed one, and run_program changes nothing there but errno. */
+    /* vfork, because fork's copy of the address space is a tenth of the wrapper's cost. There is no
+     * signal handler, and run_program changes nothing in the shared memory but errno. */
     /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
     pid_t pid = vfork();
     if (pid == 0)
@@ -103,7 +103,7 @@ static void reap(struct child *child, int options)
     child->stopped = WIFSTOPPED(status) && WSTOPSIG(status) != SIGSTOP;
     if (WIFSTOPPED(status) || WIFCONTINUED(status))
         return;
-    if (WIFEXITED(status)) /* what it leaves running is its own business */
+    if (WIFEXITED(status)) /* after a normal exit, its background processes may live on */
         disarm_kill_pipe(child);
     child->exited = true;
     child->status = status;
@@ -136,16 +136,17 @@ static void stop_with_child(const struct child *child)
         raise_default(child->stop_signal);
 }
 
-/* SEEN is whether the signal went to more than the wrapper. */
+/* SEEN is whether the witness got the signal too. If so the child has had it, unless it went to the
+ * rank's process group and the child has left that for one of its own. */
 static void pass_on(const struct child *child, int number, bool seen)
 {
-    /* Of a stop and a continuation, only the later one counts. */
+    /* A stop or a SIGCONT is dropped if the opposite has come since. */
     if (child->stop_signal ? number == SIGCONT : is_stop(number))
         return;
     if (!seen)
         kill(child->pid, number);
     else if (!child->signals_descendants && getpgid(child->pid) == child->pid)
-        killpg(child->pid, number); /* see set_tripwire */
+        killpg(child->pid, number);
     else
         return;
     log_verbose(1, "passed on signal %d", number);

@@ -14,8 +14,8 @@ struct child {
     struct witness *witness;
     sigset_t inherited_mask;
     bool signals_descendants;
-    int stop_signal; /* one that the wrapper has had since its last SIGCONT, or 0 */
-    int kill_pipe[2];
+    int stop_signal;  /* one that the wrapper has had since its last SIGCONT, or 0 */
+    int kill_pipe[2]; /* see arm_kill_pipe */
 };
 
 /* Starts COMMAND, looked up on PATH, with the signal state that the wrapper inherited.
@@ -24,15 +24,16 @@ struct child {
  */
 int child_start(struct child *child, char **command, bool signals_descendants);
 
-/* Takes one signal and returns its number, or 0 if there is none. Reaps the child if it has ended,
- * and passes the signal on if it has not had it. */
+/* Takes one signal and returns its number, or 0 if there is none. Reaps the child if it has ended.
+ * For any other signal, asks the witness whether the child got it too. */
 int child_take_signal(struct child *child);
 
-/* A second descriptor to poll, or -1. When it is ready, call child_relay. */
+/* A second descriptor to poll, or -1. When it is ready, child_hear_witness passes on a signal that
+ * the child has missed. */
 int child_witness_fd(const struct child *child);
 void child_hear_witness(struct child *child);
 
-/* Call this once the child has exited, before any further event is handled. */
+/* Ends the witness. Call it once the child has exited, before any further event is handled. */
 void child_dismiss_witness(struct child *child);
 
 /* Kills the child, waits for it, and restores the wrapper's signal state. */

@@ -9,7 +9,7 @@
 static const int64_t HEAD_START_NS = 500 * MILLISECOND_NS, TIMEOUT_NS = 2 * SECOND_NS;
 
 /* A rank's script may run several wrappers, in turn or at once, and the launcher's variables are
- * the same for all. A sampler accepts each rank once, and a further run takes a further name. */
+ * the same for all. A sampler accepts each rank once, so each run has its own numbered socket. */
 enum {
     RUNS = 16
 };
@@ -24,7 +24,7 @@ static const char *name_run(struct channel_ticket *ticket, const struct launcher
 static int join_any(const struct launcher *launcher, struct channel_ticket *ticket, int *vacant)
 {
     *vacant = launcher->local_size == 1 ? 0 : -1;
-    if (*vacant == 0) /* there is nobody to meet */
+    if (*vacant == 0) /* no other wrapper will come */
         return -1;
     for (int run = 0; run < RUNS; run++) {
         name_run(ticket, launcher, run);

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-/* The socket stays bound until the wrapper exits. */
+/* The first wrapper to bind this socket reports. It stays bound until that wrapper exits. */
 bool fallback_claim(const struct channel_ticket *ticket)
 {
     char name[CHANNEL_NAME_SIZE];

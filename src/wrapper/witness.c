@@ -65,7 +65,7 @@ struct witness *witness_create(char **command)
     }
     *witness = (struct witness){fork(), fds[0]};
     if (witness->pid == 0) {
-        close(fds[0]); /* so that the wrapper's end, however it comes, is the witness's too */
+        close(fds[0]); /* so that the witness reads EOF, and exits, however the wrapper ends */
         take_new_name(command);
         answer_questions(fds[1]);
     }

@@ -1,8 +1,8 @@
-/* Telling whether a signal reached the wrapper alone.
+/* The witness: an idle child of the wrapper, which tells whether a signal reached only the wrapper.
  *
  * Terminals, Hydra and Open MPI signal the whole process group, and srun every descendant, so the
  * program has had the signal already. A plain kill(1) reaches only the wrapper. Nothing in the
- * signal says which it was; a second, sleeping child does, by getting it too or not. */
+ * signal says which it was, but the witness gets it exactly when the program would. */
 #ifndef WRAPPER_WITNESS_H
 #define WRAPPER_WITNESS_H
 

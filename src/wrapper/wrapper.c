@@ -17,7 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* How long a sampler that is slow to write may hide a failure, or hold up a job that is to end. */
+/* How long a wrapper waits for the sampler's reply after a failure or an ending signal. */
 static const int64_t RELEASE_TIMEOUT_NS = 5 * SECOND_NS;
 
 /* How long a child that ends at once stays unreaped, for the sampler to see where it ran. */
@@ -30,11 +30,11 @@ struct wrapper {
     struct channel_ticket ticket;
     int64_t start_ns;
     struct child child;
-    pid_t sampler;      /* if this wrapper started it, else 0 or less */
+    pid_t sampler;      /* its pid if this wrapper started it, else 0 or less */
     int connection;     /* to the sampler, or -1 */
-    char *part;         /* the path of its last checkpoint, or NULL */
-    bool stalled;       /* it says that the job must be ended */
-    bool owes_fallback; /* it was lost, and this wrapper reports */
+    char *part;         /* the path of the sampler's last checkpoint, or NULL */
+    bool stalled;       /* the sampler says that the job must be ended */
+    bool owes_fallback; /* the sampler was lost, and this wrapper reports */
 };
 
 /* Returns 0, or the status of a refusal. */
@@ -83,7 +83,7 @@ static void hang_up(struct wrapper *wrapper)
     wrapper->connection = -1;
 }
 
-/* Takes one message. Returns whether it was a reply, or none will come. */
+/* Takes one message. Returns true if it was a reply, or if the sampler has been lost. */
 static bool hear_sampler(struct wrapper *wrapper)
 {
     struct channel_message message;
@@ -148,7 +148,7 @@ static void report_exit(struct wrapper *wrapper)
                         (double)(clock_now_ns() - wrapper->start_ns) * 1e-9);
 }
 
-/* The message comes first: the child's death alone can end the job. */
+/* The message is printed first, since the launcher may end the job as soon as the child dies. */
 static int end_stalled_job(struct wrapper *wrapper)
 {
     log_error("some ranks are not under mpi_wattmeter or have a statically linked MPI, and the "

@@ -1,4 +1,4 @@
-/* Sampling: the pace of glances, the shares that they give, and the energy that follows them. */
+/* Sampling: the pace of call samples, the shares that they give, and the energy that follows. */
 #include "sample/activity.h"
 #include "base/clock.h"
 #include "record/job_usage.h"

@@ -42,7 +42,7 @@ static void scan(struct thread_table *table, enum scan_kind kind, int now_ms,
     thread_table_update(table, kind, now_ms * MILLISECOND_NS, threads, count);
 }
 
-/* Looks at 1 s, which is after MPI_Init, at 2 s and at 3 s. Workers are "id@cpu:load". */
+/* Scans at 1 s, which is after MPI_Init, at 2 s and at 3 s. Workers are "id@cpu:load". */
 static const struct {
     const char *title;
     struct fake scans[3][MOST_THREADS];

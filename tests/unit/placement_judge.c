@@ -1,4 +1,4 @@
-/* Verdicts on binding, on the shapes of real machines. */
+/* The problems found in bindings, on the shapes of real machines. */
 #include "placement/placement_judge.h"
 #include "unit.h"
 

@@ -71,7 +71,7 @@ extern HIDDEN struct abi {
     MPI_Group world_group; /* valid while the rank is measured */
 } abi;
 
-/* Returns false if the library lacks one of them. */
+/* Looks the functions up. Returns false if the library lacks one of ABI_FUNCTIONS. */
 bool abi_open(const struct hook_host *provided);
 
 /* A handle that was passed as a word, without the undefined upper half of an int. */

@@ -1,5 +1,5 @@
-/* Stand-ins for the application's callbacks. An error handler gets no argument that could say
- * which it is, so each distinct function takes one of a fixed set. */
+/* Trampolines for the application's callbacks. An error handler gets no argument that could say
+ * which it is, so each distinct function takes one trampoline of a fixed set. */
 #include "hook/backend/callbacks.h"
 
 #include "hook/backend/abi.h"
@@ -72,7 +72,7 @@ word callbacks_wrap(word function, enum callback_kind kind)
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     word wrapped = function;
     pthread_mutex_lock(&lock);
-    /* With another tool behind the hook, a stand-in comes back under the call's PMPI name. */
+    /* With another tool behind the hook, a trampoline comes back through the call's PMPI name. */
     for (size_t i = 0; function && i < sizeof callbacks / sizeof *callbacks; i++) {
         if (!callbacks[i].function)
             callbacks[i] = (struct callback){function, kind};

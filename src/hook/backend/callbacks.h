@@ -1,4 +1,4 @@
-/* Stand-ins for functions of the application that the library calls from within MPI. */
+/* Trampolines for the application's callbacks, so that the hook sees the library call them. */
 #ifndef HOOK_BACKEND_CALLBACKS_H
 #define HOOK_BACKEND_CALLBACKS_H
 
@@ -10,7 +10,7 @@ enum callback_kind {
     CALLBACK_FORTRAN_DELETE, /* the same, as Open MPI calls one in Fortran */
 };
 
-/* Returns the function to give to the library, which is FUNCTION itself if no stand-in is left. */
+/* Returns the trampoline to give to the library, or FUNCTION itself if none is left. */
 word callbacks_wrap(word function, enum callback_kind kind);
 
 #endif

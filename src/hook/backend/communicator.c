@@ -35,7 +35,7 @@ static bool describe(struct communicator *comm)
     abi.Group_size(abi.world_group, &world_size);
     if (!inter)
         abi.Group_rank(group, &comm->own_rank);
-    /* Libraries translate a rank by searching the world for it, which a duplicate can skip. */
+    /* Translating a rank searches the whole world, which a duplicate of the world can skip. */
     if (comm->peer_count == world_size)
         abi.Group_compare(group, abi.world_group, &relation);
     comm->root_argument = inter ? MPI_ROOT : comm->own_rank;
@@ -70,7 +70,7 @@ static struct communicator *create(word handle, bool is_window)
     return NULL;
 }
 
-/* An attribute callback may use the very handle that is being freed. */
+/* An attribute callback may use the handle that is being freed, which must not be cached again. */
 static struct communicator *find_uncached(struct thread *thread, word handle, bool is_window)
 {
     struct communicator *comm = thread->uncached;

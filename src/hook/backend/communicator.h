@@ -7,7 +7,7 @@
 #include "hook/backend/thread.h"
 #include "hook/map.h"
 
-/* Ranks that each get the same message. */
+/* Evenly spaced world ranks, which an all-to-all counts as one entry. */
 struct run {
     peers_number peers;
     int count;
@@ -20,13 +20,13 @@ struct communicator {
     bool is_cached;
     int peer_count;
     int own_rank;      /* among the peers; -1 in an intercommunicator */
-    int root_argument; /* by which a collective says that this rank is its root */
+    int root_argument; /* the root argument that makes this rank a collective's root */
     int local_size;    /* of the group that this rank is in */
-    /* Collectives fill these in, and those of one communicator never overlap. */
+    /* Collectives fill these in, with no lock: those of one communicator never run at once. */
     struct run *runs;
     int *neighbors;
     int run_count, neighbor_count; /* -1 until then */
-    word *route_tags;
+    word *route_tags;              /* of its entries in communicator_routes */
     size_t route_count;
     struct communicator *next;
 };
@@ -34,7 +34,7 @@ struct communicator {
 /* The struct communicator of each handle that has been used, tagged by is_window. */
 extern HIDDEN struct map communicator_known;
 
-/* The peers' number for each handle and communicator_tag that has been used. */
+/* The peers_number for each handle and communicator_tag that has been used. */
 extern HIDDEN struct map communicator_routes;
 
 static inline word communicator_tag(enum counters_kind kind, uint32_t rank)
@@ -48,14 +48,14 @@ struct communicator *communicator_find(struct thread *thread, word handle, bool 
 /* Returns 0 if there is no such rank, or no room. */
 peers_number communicator_peer(struct communicator *comm, enum counters_kind kind, int rank);
 
-/* Fill in the runs, which hold every peer but this rank, and the neighbours that it sends to. */
+/* These fill in the runs, which hold every peer but this rank, and the neighbours it sends to. */
 bool communicator_list_runs(struct communicator *comm);
 bool communicator_list_neighbors(struct communicator *comm);
 
 /* Precedes a call that frees the handle, which the library may then give to something else. */
 void communicator_forget(word handle, bool is_window);
 
-/* Follows that call. */
+/* Follows that call, and frees the entries that its callbacks made. */
 void communicator_forget_uncached(struct thread *thread);
 
 void communicator_forget_all(void);

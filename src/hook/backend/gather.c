@@ -1,4 +1,4 @@
-/* Carrying the nodes' records up a binomial tree, and the news of their arrival down again. */
+/* Sending the nodes' records up a binomial tree, and an acknowledgement down again. */
 #include "hook/backend/gather.h"
 
 #include <stdlib.h>
@@ -16,16 +16,16 @@ struct bundle {
     uint64_t length;
 };
 
-/* Some ranks may have no hook. They must never take our messages for the application's: this
- * may only block, which the sampler watches for. MPI_Comm_dup would match the application's own. */
+/* Some ranks may have no hook, and must never take our messages for the application's, as they
+ * would those of MPI_Comm_dup. These calls then only block, and the sampler ends the job. */
 static int create_private_comm(bool has_world_comm, MPI_Comm *comm)
 {
     if (!has_world_comm)
         return abi.Comm_create_from_group(abi.world_group, "mpi_wattmeter", MPI_INFO_NULL,
                                           MPI_ERRORS_RETURN, comm);
 #ifdef OPEN_MPI
-    /* Here the tag is that of ordinary messages on MPI_COMM_WORLD, and MPI_ANY_TAG would match
-     * it. It does not match a negative one, which only the function behind the call accepts. */
+    /* Open MPI sends this tag on MPI_COMM_WORLD, where MPI_ANY_TAG would match it. That does not
+     * match a negative tag, which only the private function behind the call accepts. */
     __typeof__(abi.Comm_create_group) unchecked = host.find_function("ompi_comm_create_group");
     if (unchecked)
         return unchecked(abi.world, abi.world_group, -CREATE_TAG, comm);
@@ -87,7 +87,7 @@ static struct bundle fetch(const struct gather *gather, bool detail)
     return (struct bundle){reply.payload, reply.length};
 }
 
-/* Returns this rank's share: its node's record, with detail if that of all nodes fits. */
+/* Returns the node's record if this rank is its leader, with detail if that of all nodes fits. */
 static struct bundle fetch_within_limit(const struct gather *gather)
 {
     struct bundle bundle = fetch(gather, gather->job.detail_bytes > 0);

@@ -10,7 +10,7 @@ struct gather {
     struct channel_ticket ticket;
     struct channel_world world;
     struct channel_job job;
-    bool is_leader; /* this rank fetches its node's record */
+    bool is_leader; /* of its node: this rank fetches the node's record */
     MPI_Comm comm;
 };
 

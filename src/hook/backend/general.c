@@ -1,8 +1,8 @@
-/* The back end's way through any call, whatever its shape and the thread's state.
+/* The slow path, which handles any call, whatever its shape and the thread's state.
  *
- * While a thread is inside a call its slot says so, and further calls pass straight through:
- * they are the library's own, or the same call seen again under its PMPI name. A call that fails
- * gives the application the error that it would have had, and counts nothing. */
+ * While a thread is inside a call its slot says so, and further calls pass straight through: they
+ * are the library's own, or the same call seen again under its PMPI name. A call that fails gives
+ * the application the error that it would have had, and counts nothing. */
 #include "hook/backend/abi.h"
 #include "hook/backend/callbacks.h"
 #include "hook/backend/communicator.h"
@@ -40,8 +40,8 @@ static int run_planned(const struct invocation *in)
     if (in->call == CALL_Bsend_init || in->call == CALL_Bsend_init_c)
         traffic_requests_move = true;
 #endif
-    /* The library is normally asked about handles only once it has accepted them. But another
-     * thread may free them while the call is under way, so where there can be one, ask first. */
+    /* The plan is normally made afterwards, once the library has accepted the handles. But another
+     * thread may free them during the call, so in a concurrent program it is made first. */
     struct plan plan;
     bool planned = session_is_concurrent && plan_make(&plan, thread, in->row, in->words);
     int result = forward(in);
@@ -75,8 +75,9 @@ static int run_start(const struct invocation *in)
     return result;
 }
 
-/* The library runs the application's attribute callbacks, and sends nothing by MPI's names. So
- * the call is open while the library has it, but not while another tool does. */
+/* These calls run the application's attribute callbacks, whose MPI calls must count, and make none
+ * of their own. So the call moves to open_call while the library runs it, but not while another
+ * PMPI tool does. */
 static int forward_open(const struct invocation *in)
 {
     struct thread *thread = mpi_wattmeter_thread.own;
@@ -112,7 +113,7 @@ static void forget(enum shape shape, word handle)
         communicator_forget(handle, shape == SHAPE_FREE_WINDOW);
 }
 
-/* The handle is forgotten first: afterwards it may be another thread's. */
+/* The handle is forgotten first: after the call, the library may give it to another thread. */
 static int run_free(const struct invocation *in)
 {
     if (thread_mode == THREADS_OFF)

@@ -125,7 +125,7 @@ static void add_message(struct draft *draft, enum counters_kind kind, uint64_t b
         add_leg(draft, (struct leg){communicator_peer(comm, kind, peer_of(draft)), 1, bytes});
 }
 
-/* A collective's block is no message if it is empty or for this rank. */
+/* A collective's block counts as a message unless it is empty or for this rank. */
 static void add_block(struct draft *draft, struct communicator *comm, int rank, uint64_t bytes)
 {
     if (bytes > 0 && rank != comm->own_rank)

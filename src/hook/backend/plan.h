@@ -1,4 +1,4 @@
-/* From a call's arguments to the messages and bytes that it stands for. */
+/* Plans: the messages and bytes that a call stands for, worked out from its arguments. */
 #ifndef HOOK_BACKEND_PLAN_H
 #define HOOK_BACKEND_PLAN_H
 

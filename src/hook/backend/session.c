@@ -1,8 +1,8 @@
-/* The start, the pauses and the end of a rank's measurement. It lasts from MPI_Init to
- * MPI_Finalize or, outside those, for as long as the program has a session.
+/* The start, the pauses and the end of a rank's measurement. It lasts from MPI_Init to MPI_Finalize
+ * or, outside those, for as long as the program has a session.
  *
- * Whether a rank joins the gather depends only on things that all ranks have alike. A rank that
- * has lost its sampler or has no memory still takes part, with nothing to give. */
+ * Whether a rank joins the gather depends only on things that are the same on all ranks. A rank
+ * that has lost its sampler or has no memory still joins, with no record. */
 #include "hook/backend/session.h"
 
 #include "channel/channel.h"
@@ -103,7 +103,7 @@ static void release_world(void)
     model = MODEL_NONE;
 }
 
-/* The model and the world's group are set. Returns false, without them, if this is no rank. */
+/* Needs model and abi.world_group. Releases them and returns false if this is another job. */
 static bool start(void)
 {
     if (!is_measured_job()) {
@@ -121,7 +121,7 @@ static bool start(void)
     return true;
 }
 
-/* Every rank must get here together. */
+/* Collective over the world. */
 static void prepare_gather(void)
 {
     if (!gather.ticket.gather || gather_stage != GATHER_UNTRIED)
@@ -131,8 +131,8 @@ static void prepare_gather(void)
     gather_stage = gather_start(&gather, model == MODEL_WORLD) ? GATHER_READY : GATHER_OVER;
 }
 
-/* Sessions that ended before a gather could be prepared may be followed by more, or by MPI_Init.
- * So such a rank takes its leave only as it exits. */
+/* If the last session ends before the gather is prepared, more sessions or MPI_Init may follow. So
+ * such a rank tells the sampler that it has finalized only as it exits. */
 __attribute__((destructor)) static void tell_finalizing(void)
 {
     if (!attached || model != MODEL_NONE || getpid() != rank_pid)
@@ -178,7 +178,8 @@ static void enter_last(enum call call)
     struct thread *thread = thread_enter(call);
     if (thread)
         thread->slot->calls[call].count += !paused;
-    else if (thread_mode != THREADS_OFF) /* a call that was left by a jump has hidden all since */
+    else if (thread_mode !=
+             THREADS_OFF) /* a longjmp or exception left a call, hiding all later ones */
         thread_report_loss();
 }
 
@@ -262,7 +263,7 @@ static void before_finalize(void)
         mark_thread(CALL_NONE, CALL_Finalize);
 }
 
-/* The rank's leave is still owed if the library skipped the last callback. */
+/* If the library skipped after_callbacks, tells the sampler now. It is too late for a gather. */
 static void after_finalize(void)
 {
     if (model != MODEL_WORLD)
@@ -273,7 +274,7 @@ static void after_finalize(void)
     tell_finalizing();
 }
 
-/* The hook's own session asks for the same as the application's, so it changes no thread level. */
+/* The hook opens its own session, with the application's info so that no thread level changes. */
 static void after_session_init(MPI_Info info)
 {
     application_sessions++;

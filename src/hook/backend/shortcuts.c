@@ -1,6 +1,6 @@
-/* The common case of the frequent calls: the thread is in no other call, and has used these
- * handles before. A shortcut asks the library nothing; in any other case it hands the untouched
- * call to general.c, which counts the same. */
+/* The fast path for frequent calls, where the thread is in no other call and has used these handles
+ * before. A shortcut asks the library nothing; in any other case it hands the untouched call to
+ * general.c, which counts the same. */
 #include "hook/backend/shortcuts.h"
 
 #include "hook/backend/abi.h"
@@ -116,7 +116,7 @@ INLINE void add_starts(struct counters_thread *slot, enum call call, int count, 
     SHORTCUT(name, parameters, !traffic_requests_move,                                             \
              add_starts(slot, CALL_##name, (int)count, requests))
 
-/* The shapes and forms that have a shortcut. Defining one puts KEEP in the place of DROP. */
+/* The shapes and forms that have a shortcut. CHOOSE gives KEEP for these, and DROP for the rest. */
 #define HAS_PLAIN_NOW , KEEP
 #define HAS_SEND_NOW , KEEP
 #define HAS_PUT_NOW , KEEP

@@ -1,4 +1,4 @@
-/* The common case of the frequent calls, in as few instructions as it can be done. */
+/* Shortcuts: the fast path for frequent calls, in as few instructions as possible. */
 #ifndef HOOK_BACKEND_SHORTCUTS_H
 #define HOOK_BACKEND_SHORTCUTS_H
 

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* Numbers beyond those of single peers, for the runs of ranks in all-to-alls. */
+/* How many peers_numbers there are for runs of ranks, besides one for each rank and kind. */
 enum {
     SPARE_NUMBERS = 1 << 16
 };

@@ -4,8 +4,8 @@
 
 #include "hook/hook.h"
 
-/* Peers are numbered from 1 in order of first use, so that a thread's table of them takes memory
- * only for those in use. 0 is no peer. */
+/* Each distinct counters_peers gets a number, from 1 in order of first use, so that a thread's
+ * table takes memory only for those in use. 0 is no peer. */
 typedef size_t peers_number;
 
 struct thread {
@@ -14,12 +14,12 @@ struct thread {
     struct counters_pair *spare_pairs;
     unsigned spare_count;
     unsigned freeing; /* the depth of calls that free a handle; nothing is cached within one */
-    struct communicator *uncached; /* those that were looked up within one */
+    struct communicator *uncached; /* communicators that were looked up within one */
     struct leg *legs;              /* room that each plan reuses */
     size_t leg_capacity;
     struct thread *next;
     atomic_bool taken;
-    struct counters_pair *pairs[]; /* by peers' number; each NULL until its first message */
+    struct counters_pair *pairs[]; /* by peers_number; each NULL until its first message */
 };
 
 enum thread_mode {
@@ -47,7 +47,8 @@ static inline void thread_leave(struct thread *thread)
 }
 
 /* Whether the call that returned RESULT has succeeded. Some libraries return MPI_SUCCESS, which is
- * 0, once the application's error handler has run; the slot then holds a result that none has. */
+ * 0, after the application's error handler has run. So a handler sets slot->success to -1, which no
+ * result equals, and one comparison covers both cases. */
 static inline bool thread_succeeded(struct counters_thread *slot, int result)
 {
     if (LIKELY(result == slot->success))

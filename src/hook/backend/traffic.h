@@ -28,8 +28,8 @@ void traffic_started(struct thread *thread, enum call call, int count, word requ
 /* Keeps a copy of PLAN for the starts of REQUEST. Returns false if memory runs out. */
 bool traffic_keep(word request, const struct plan *plan);
 
-/* These surround a start that may move its requests, whose old handles another thread may then
- * get. The first takes their plans out, and the second puts them back and frees PLANS, or NULL. */
+/* These surround a start that may change its requests' handles, since another thread may then get
+ * the old ones. The first takes their plans out. The second stores them anew and frees PLANS. */
 word *traffic_lift(int count, word requests);
 void traffic_put_back(word *plans, int count, word requests);
 

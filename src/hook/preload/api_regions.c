@@ -67,7 +67,7 @@ static int find_region(const char *name)
     return *slot - 1;
 }
 
-/* A name is mostly a literal, so its address hints at its region, which saves hashing it. */
+/* Names are mostly literals, so a cache keyed by their address saves hashing them. */
 static int recall_region(const char *name)
 {
     static int hints[SLOTS]; /* 1 + a region's index, or 0 */
@@ -170,7 +170,7 @@ void regions_end(const char *name)
     step(name, leave);
 }
 
-/* Counting was on before the first call, and the sampler adds that time when it hears of it. */
+/* Counting was on before the first MPI_Pcontrol, so the sampler is asked to add that time. */
 static void resume(unsigned index)
 {
     if (!pcontrol_seen)

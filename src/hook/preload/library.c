@@ -61,7 +61,7 @@ static void *open_definer(const char *symbol)
 bool library_open(void)
 {
     library = open_definer("PMPI_Init");
-    if (!library) /* the serial stand-ins that some solvers ship have no PMPI names */
+    if (!library) /* the serial MPI stubs that some solvers ship have no PMPI names */
         library = open_definer("MPI_Init");
     return library != NULL;
 }

@@ -13,7 +13,7 @@ void *library_function(const char *name);
 /* A variable of the library, which the executable may hold its own copy of, or NULL. */
 void *library_object(const char *name);
 
-/* Returns the ABI's name as back ends bear it, or NULL for an unknown ABI. */
+/* Returns the ABI's name as it is in its back end's file name, or NULL for an unknown ABI. */
 const char *library_abi(void);
 
 #endif

@@ -82,7 +82,7 @@ static int count_neighbors(word comm, enum length length)
     return length == SOURCES ? in : out;
 }
 
-/* Returns 0 for arrays that the call ignores. */
+/* Returns the length of a block's arrays, which is 0 if the call ignores them. */
 static size_t measure(const struct row *row, const word *words, enum length length)
 {
     word comm = words[row->comm], in_place = library.is_open_mpi ? 1 : UINTPTR_MAX;
@@ -103,7 +103,8 @@ static bool fits(int64_t number)
     return number >= INT_MIN && number <= INT_MAX;
 }
 
-/* Points BLOCK's wide arrays at copies in ROOM, and takes them out of *WIDE. */
+/* Replaces BLOCK's 64-bit arrays by int copies in ROOM, and clears their bits in *WIDE. Returns
+ * whether all elements fit. */
 static bool copy_arrays(word *words, struct row_block block, size_t length, int *room,
                         unsigned *wide)
 {
@@ -130,7 +131,7 @@ static int call_with_scalars(hook_function function, const word *words, unsigned
     return forward_words(function, words);
 }
 
-/* The library may read the arrays until the request ends, as it has once its handle comes back. */
+/* The library may read the arrays until the request ends, so free them when its handle recurs. */
 static void keep_for_request(const void *request, int *arrays)
 {
     static struct map kept = MAP_EMPTY;

@@ -31,7 +31,8 @@ static hook_general *backend;
 static hook_table table;
 static atomic_bool bound;
 
-/* Each name has an entry point, and a general function that its table slot starts at. */
+/* Each name has an entry point, which jumps through the table, and a function that passes its
+ * arguments to dispatch. The table points at those at first. */
 #define ENTRY(symbol, call, name, parameters)                                                      \
     EXPORTED int symbol(WORDS parameters);                                                         \
     int symbol(WORDS parameters)                                                                   \
@@ -53,7 +54,7 @@ static hook_table table = {
 #include "channel/calls.def"
 };
 
-/* Arrays, since every process that inherits the hook would have to relocate pointers. */
+/* Arrays of char: pointers would need relocating in every process that inherits the hook. */
 static const char pmpi_names[CALL_COUNT][40] = {
 #define ROW(name, ...) [CALL_##name] = "PMPI_" #name,
 #include "channel/calls.def"
@@ -136,7 +137,8 @@ static int dispatch(enum call call, enum name name, word *words)
     return ERROR_UNAVAILABLE;
 }
 
-/* Open MPI's Fortran bindings make their keys by these two functions, and by no name of MPI. */
+/* Open MPI's Fortran bindings make attribute keys by two private functions and bypass
+ * MPI_Comm_create_keyval. So those are intercepted too, to wrap the delete callback. */
 static int create_fortran_key(const char *name, word *words)
 {
     const int kind_communicator = 1;
