@@ -1,6 +1,7 @@
 /* The report as a page: its order, and the answer with which it opens. */
 #include "report/html.h"
 
+#include "analysis/run_energy.h"
 #include "report/html_sections.h"
 
 #include <math.h>
@@ -68,14 +69,14 @@ static void write_share_of_nodes(const struct page *page, size_t nodes)
                     amount_counted(page->record->node_count, "node").text);
 }
 
-/* Sources that all measured nodes have share one remark on how many those are. */
-static void write_coverage(const struct page *page)
+/* Lists the sources in the measured total. If all cover the same nodes, their number is given once,
+ * at the end; otherwise after each source. */
+static void write_coverage(const struct page *page, const struct run_energy *energy)
 {
-    const size_t *covered = page->totals.covered_nodes;
-    size_t measured = page->record->node_count - page->totals.unmeasured_nodes;
+    const size_t *covered = energy->source_nodes;
     bool alike = true;
     for (enum source source = 0; source < SOURCE_COUNT; source++)
-        alike &= covered[source] == 0 || covered[source] == measured;
+        alike &= covered[source] == 0 || covered[source] == energy->nodes;
     const char *before = "";
     for (int layer = 0; layer < STACK_LAYERS; layer++) {
         enum source source = stacked_sources[layer];
@@ -87,71 +88,50 @@ static void write_coverage(const struct page *page)
         before = " + ";
     }
     if (alike)
-        write_share_of_nodes(page, measured);
+        write_share_of_nodes(page, energy->nodes);
 }
 
-/* For the estimate or the whole-node energy. */
-static const char *qualifier_of(const struct page *page, enum source source)
+static const struct {
+    const char *energy, *power, *origin;
+} basis_names[BASIS_NONE] = {
+    [BASIS_MEASURED] = {"Energy", "Mean power", "measured: "},
+    [BASIS_WHOLE_NODE] = {"Whole-node energy", "Mean whole-node power",
+                          "from the node's own meter"},
+    [BASIS_ESTIMATE] = {"Estimated energy", "Estimated mean power",
+                        "not measured, but modelled from CPU time"},
+};
+
+static const char *qualifier_of(const struct run_energy *energy)
 {
-    if (source == SOURCE_ESTIMATE)
-        return "about";
-    return page->totals.node_lower_bound ? "at least" : "";
+    return energy->basis == BASIS_ESTIMATE ? "about" : energy->lower_bound ? "at least" : "";
 }
 
-/* A figure that is shown beside the total, or in its place if there is none. */
-static void write_other_energy(const struct page *page, enum source source, double joules)
+static void write_energy(const struct page *page, enum energy_basis basis)
 {
-    if (isnan(joules))
+    struct run_energy energy = run_energy_on(basis, page->record, &page->totals);
+    if (isnan(energy.joules))
         return;
-    bool estimate = source == SOURCE_ESTIMATE;
-    begin_tile(page->out, estimate ? "Estimated energy" : "Whole-node energy",
-               qualifier_of(page, source), amount_of(joules, "J").text);
-    html_printf(page->out, "%s; %s", amount_of(joules / 3600, "Wh").text,
-                estimate ? "not measured, but modelled from CPU time"
-                         : "from the node's own meter");
-    write_share_of_nodes(page, page->totals.source_nodes[source]);
+    begin_tile(page->out, basis_names[basis].energy, qualifier_of(&energy),
+               amount_of(energy.joules, "J").text);
+    html_printf(page->out, "%s; %s", amount_of(energy.joules / 3600, "Wh").text,
+                basis_names[basis].origin);
+    if (basis == BASIS_MEASURED)
+        write_coverage(page, &energy);
+    else
+        write_share_of_nodes(page, energy.nodes);
     fputs("</div>\n", page->out);
 }
 
-static void write_energy(const struct page *page)
+static void write_power(const struct page *page, const struct run_energy *energy)
 {
-    const struct totals *totals = &page->totals;
-    if (!isnan(totals->joules)) {
-        begin_tile(page->out, "Energy", totals->lower_bound ? "at least" : "",
-                   amount_of(totals->joules, "J").text);
-        html_printf(page->out, "%s; measured: ", amount_of(totals->joules / 3600, "Wh").text);
-        write_coverage(page);
-        fputs("</div>\n", page->out);
-    } else if (isnan(totals->node_joules) && isnan(totals->estimated_joules)) {
-        begin_tile(page->out, "Energy", "", "–");
-        fputs("not measured</div>\n", page->out);
-    }
-    write_other_energy(page, SOURCE_NODE, totals->node_joules);
-    write_other_energy(page, SOURCE_ESTIMATE, totals->estimated_joules);
-}
-
-/* Of the first energy that is shown. */
-static void write_power(const struct page *page)
-{
-    const struct totals *totals = &page->totals;
-    enum source source = isnan(totals->node_joules) ? SOURCE_ESTIMATE : SOURCE_NODE;
-    double joules = source == SOURCE_NODE ? totals->node_joules : totals->estimated_joules;
-    const char *name = source == SOURCE_NODE ? "Mean whole-node power" : "Estimated mean power";
-    const char *qualifier = qualifier_of(page, source);
-    size_t nodes = totals->source_nodes[source];
-    if (!isnan(totals->joules)) {
-        joules = totals->joules;
-        name = "Mean power";
-        qualifier = totals->lower_bound ? "at least" : "";
-        nodes = page->record->node_count - totals->unmeasured_nodes;
-    }
-    double watts = joules / totals->seconds;
+    double watts = energy->joules / page->totals.seconds;
     if (!isfinite(watts))
         return;
-    begin_tile(page->out, name, qualifier, amount_of(watts, "W").text);
-    if (nodes > 1)
-        html_printf(page->out, "%s a node", amount_of(watts / (double)nodes, "W").text);
-    write_share_of_nodes(page, nodes);
+    begin_tile(page->out, basis_names[energy->basis].power, qualifier_of(energy),
+               amount_of(watts, "W").text);
+    if (energy->nodes > 1)
+        html_printf(page->out, "%s a node", amount_of(watts / (double)energy->nodes, "W").text);
+    write_share_of_nodes(page, energy->nodes);
     fputs("</div>\n", page->out);
 }
 
@@ -174,14 +154,18 @@ static void write_answer(const struct page *page)
 {
     const struct totals *totals = &page->totals;
     fputs("<dl class=\"answer\">\n", page->out);
-    write_energy(page);
+    struct run_energy energy = run_energy_choose(page->record, totals);
+    if (energy.basis == BASIS_NONE)
+        fputs("<div><dt>Energy<dd>–<dd>not measured</div>\n", page->out);
+    for (enum energy_basis basis = 0; basis < BASIS_NONE; basis++)
+        write_energy(page, basis);
     begin_tile(page->out, "Time", totals->incomplete_nodes ? "at least" : "",
                amount_of(totals->seconds, "s").text);
     if (!isnan(page->job_usage.sum.cpu_seconds))
         html_printf(page->out, "%s of CPU time",
                     amount_of(page->job_usage.sum.cpu_seconds, "s").text);
     fputs("</div>\n", page->out);
-    write_power(page);
+    write_power(page, &energy);
     write_mpi_share(page);
     if (!isnan(totals->co2_grams)) {
         begin_tile(page->out, "CO₂", totals->lower_bound ? "at least" : "",
