@@ -185,8 +185,11 @@ static int write_page(const struct page *page)
     write_incompleteness(page);
     write_answer(page);
     page_findings(page);
-    if (page_timeline(page) < 0 || page_energy(page) < 0 || page_ranks(page) < 0 ||
-        page_pairs(page) < 0)
+    if (page_timeline(page) < 0)
+        return -1;
+    page_energy(page);
+    page_ranks(page);
+    if (page_pairs(page) < 0)
         return -1;
     page_calls(page);
     page_sizes(page);

@@ -3,7 +3,6 @@
 #include "report/html_sections.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum {
     MOST_OUTLIERS = 10,
@@ -89,12 +88,10 @@ static struct chart_stack stack_of_nodes(const struct record *record, size_t fir
     return stack;
 }
 
-static int write_node_chart(const struct page *page)
+static void write_node_chart(const struct page *page)
 {
     const struct record *record = page->record;
-    struct chart_stack *stacks = calloc(STACK_MOST_BARS, sizeof *stacks);
-    if (!stacks)
-        return -1;
+    struct chart_stack stacks[STACK_MOST_BARS];
     size_t width = chart_bin_width(record->node_count, STACK_MOST_BARS), count = 0;
     for (size_t first = 0; first < record->node_count; first += width)
         stacks[count++] =
@@ -116,8 +113,6 @@ static int write_node_chart(const struct page *page)
     };
     name_source_layers(&chart);
     chart_rows_or_bars(page->out, &chart);
-    free(stacks);
-    return 0;
 }
 
 static void write_outliers(const struct page *page)
@@ -212,16 +207,16 @@ static void write_devices(const struct page *page, size_t device_count)
     fputs("</details>\n", page->out);
 }
 
-int page_energy(const struct page *page)
+void page_energy(const struct page *page)
 {
     size_t device_count = 0;
     for (size_t i = 0; i < page->record->node_count; i++)
         device_count += page->record->nodes[i].reading_count;
     if (device_count == 0)
-        return 0;
+        return;
     html_section_begin(page->out, "energy", "Energy by node and source");
-    if (page->record->node_count > 1 && write_node_chart(page) < 0)
-        return -1;
+    if (page->record->node_count > 1)
+        write_node_chart(page);
     write_outliers(page);
     write_sources(page);
     if (!isnan(page->totals.joules))
@@ -230,5 +225,4 @@ int page_energy(const struct page *page)
               page->out);
     write_devices(page, device_count);
     html_section_end(page->out);
-    return 0;
 }

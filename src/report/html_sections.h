@@ -23,7 +23,7 @@ void page_findings(const struct page *page);
 int page_timeline(const struct page *page);
 
 /* html_energy.c */
-int page_energy(const struct page *page);
+void page_energy(const struct page *page);
 
 /* The node's energy from one source that counts in a total; NAN if there is none. */
 double counted_joules(const struct record_node *node, enum source source);
@@ -36,7 +36,7 @@ extern const enum source stacked_sources[STACK_LAYERS];
 void name_source_layers(struct chart_stacks *chart);
 
 /* html_time.c */
-int page_ranks(const struct page *page);
+void page_ranks(const struct page *page);
 void page_calls(const struct page *page);
 void page_regions(const struct page *page);
 

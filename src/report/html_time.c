@@ -90,12 +90,10 @@ static struct chart_stack stack_of_members(const struct record *record, size_t f
     return stack;
 }
 
-static int write_rank_chart(const struct page *page, bool sampled)
+static void write_rank_chart(const struct page *page, bool sampled)
 {
     const struct record *record = page->record;
-    struct chart_stack *stacks = calloc(STACK_MOST_BARS, sizeof *stacks);
-    if (!stacks)
-        return -1;
+    struct chart_stack stacks[STACK_MOST_BARS];
     size_t members = member_count(record), count = 0;
     size_t width = chart_bin_width(members, STACK_MOST_BARS);
     for (size_t first = 0; first < members; first += width)
@@ -122,11 +120,9 @@ static int write_rank_chart(const struct page *page, bool sampled)
         .flagged = width > 1 ? "holds a rank that others wait for" : "others wait for this rank",
     };
     chart_rows_or_bars(page->out, &chart);
-    free(stacks);
-    return 0;
 }
 
-int page_ranks(const struct page *page)
+void page_ranks(const struct page *page)
 {
     const struct record_usage *usage = &page->job_usage.sum;
     bool sampled = !isnan(page->job_usage.mpi_share);
@@ -135,8 +131,7 @@ int page_ranks(const struct page *page)
         html_printf(page->out, "<p class=\"faint\">%s</p>\n",
                     usage->samples ? "There are too few samples to tell the time inside MPI."
                                    : "The time inside MPI was not observed.");
-    if (write_rank_chart(page, sampled) < 0)
-        return -1;
+    write_rank_chart(page, sampled);
     if (sampled)
         html_printf(
             page->out,
@@ -147,7 +142,6 @@ int page_ranks(const struct page *page)
                 ? ""
                 : " This record has no single ranks, so each node shows the mean of its own.");
     html_section_end(page->out);
-    return 0;
 }
 
 static void write_share_cell(FILE *out, double share, enum chart_colour colour)

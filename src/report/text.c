@@ -11,6 +11,21 @@ enum {
     MOST_HOSTS = 3, /* named beside a note */
 };
 
+void text_cells(struct text_report *report, const char *cells)
+{
+    while (*cells) {
+        int length = (int)strcspn(cells, "|");
+        columns_cell(&report->columns, "%.*s", length, cells);
+        cells += length + (cells[length] != '\0');
+    }
+}
+
+void text_row(struct text_report *report, const char *cells)
+{
+    text_cells(report, cells);
+    columns_end_row(&report->columns);
+}
+
 static void text_job(const struct text_report *report)
 {
     const struct record *record = report->record;

@@ -23,8 +23,9 @@ static double convert(enum report_unit unit, double joules, double seconds)
     return unit == UNIT_WATT_HOUR ? joules / 3600 : joules;
 }
 
-static void end_headings(struct text_report *report)
+static void write_headings(struct text_report *report, const char *leading)
 {
+    text_cells(report, leading);
     for (enum report_unit unit = 0; unit < UNIT_COUNT; unit++)
         if (report->options->units[unit])
             columns_cell(&report->columns, "%s", units[unit].heading);
@@ -52,9 +53,7 @@ void text_node_table(struct text_report *report)
         fprintf(report->out, "#%zu nodes; --details=nodes lists them\n", record->node_count);
         return;
     }
-    columns_cell(&report->columns, "#Node:rank");
-    columns_cell(&report->columns, "Source");
-    end_headings(report);
+    write_headings(report, "#Node:rank|Source");
     for (size_t i = 0; i < record->node_count; i++) {
         for (enum source source = 0; source < SOURCE_COUNT; source++) {
             double joules = totals_node_source(&record->nodes[i], source);
@@ -289,11 +288,7 @@ static void write_device(struct text_report *report, const struct record_node *n
 void text_devices(struct text_report *report)
 {
     fputs("\nSockets and devices:\n", report->out);
-    columns_cell(&report->columns, "#Node:rank");
-    columns_cell(&report->columns, "Source");
-    columns_cell(&report->columns, "Device");
-    columns_cell(&report->columns, "Plugin");
-    end_headings(report);
+    write_headings(report, "#Node:rank|Source|Device|Plugin");
     for (size_t i = 0; i < report->record->node_count; i++) {
         const struct record_node *node = &report->record->nodes[i];
         for (enum source source = 0; source < SOURCE_COUNT; source++)

@@ -17,6 +17,10 @@ struct text_report {
     FILE *out;
 };
 
+/* text.c. CELLS are separated by "|". text_row also ends the row. */
+void text_cells(struct text_report *report, const char *cells);
+void text_row(struct text_report *report, const char *cells);
+
 /* text_energy.c */
 void text_node_table(struct text_report *report);
 void text_total_table(struct text_report *report);

@@ -85,14 +85,11 @@ void text_sharing(const struct text_report *report)
 
 void text_regions(struct text_report *report)
 {
-    static const char *const headings[] = {"#Region", "seconds", "joules", "B", "ranks", "entries"};
     const struct job_usage *job_usage = &report->job_usage;
     if (job_usage->region_count == 0)
         return;
     fputs("\nRegions:\n", report->out);
-    for (size_t i = 0; i < sizeof headings / sizeof *headings; i++)
-        columns_cell(&report->columns, "%s", headings[i]);
-    columns_end_row(&report->columns);
+    text_row(report, "#Region|seconds|joules|B|ranks|entries");
     for (size_t i = 0; i < job_usage->region_count; i++) {
         const struct job_region *region = &job_usage->regions[i];
         if (i == MOST_REGIONS && !report->options->details) {

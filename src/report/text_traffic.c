@@ -4,13 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-static void write_cells(struct text_report *report, const char *const *cells)
-{
-    for (; *cells; cells++)
-        columns_cell(&report->columns, "%s", *cells);
-}
-
-static const char *const traffic_headings[] = {"messages", "B", "MB", "B/s", "MB/s", NULL};
+#define TRAFFIC_HEADINGS "messages|B|MB|B/s|MB/s"
 
 static void write_traffic(struct text_report *report, struct record_traffic sent)
 {
@@ -20,14 +14,6 @@ static void write_traffic(struct text_report *report, struct record_traffic sent
     columns_figure(&report->columns, bytes / 1e6);
     columns_cell(&report->columns, isfinite(rate) ? "%.0f" : "-", rate);
     columns_figure(&report->columns, rate / 1e6);
-}
-
-static void write_pair_headings(struct text_report *report)
-{
-    columns_cell(&report->columns, "#Pair");
-    write_cells(report, traffic_headings);
-    columns_cell(&report->columns, "kind");
-    columns_end_row(&report->columns);
 }
 
 static void write_pairs(struct text_report *report, const struct record_pair *pairs, size_t count)
@@ -57,7 +43,7 @@ void text_communication(struct text_report *report)
         fprintf(report->out, ", sent by %" PRId64 " of %d ranks", totals->observed_ranks,
                 report->record->job_ranks);
     fputs(" (total and heaviest):\n", report->out);
-    write_pair_headings(report);
+    text_row(report, "#Pair|" TRAFFIC_HEADINGS "|kind");
     columns_cell(&report->columns, "total");
     write_traffic(report, totals->sent);
     columns_end_row(&report->columns);
@@ -86,8 +72,7 @@ void text_ranks(struct text_report *report)
     const struct record *record = report->record;
     bool shown[SAMPLED_COUNT] = {false};
     fputs("\nRanks, with what each sent:\n", report->out);
-    write_cells(report, (const char *[]){"#Node:rank", "CPU(s)", NULL});
-    write_cells(report, traffic_headings);
+    text_cells(report, "#Node:rank|CPU(s)|" TRAFFIC_HEADINGS);
     for (int column = 0; column < SAMPLED_COUNT; column++) {
         for (size_t i = 0; i < record->rank_count; i++)
             shown[column] |= !isnan(sampled_figure(&record->ranks[i], column));
@@ -102,7 +87,7 @@ void text_ranks(struct text_report *report)
         if (rank->observed)
             write_traffic(report, rank->sent);
         else
-            write_cells(report, (const char *[]){"not observed", "-", "-", "-", "-", NULL});
+            text_cells(report, "not observed|-|-|-|-");
         for (int column = 0; column < SAMPLED_COUNT; column++)
             if (shown[column])
                 columns_figure(&report->columns, sampled_figure(rank, column));
@@ -113,7 +98,7 @@ void text_ranks(struct text_report *report)
 void text_pairs(struct text_report *report)
 {
     fputs("\nPairs:\n", report->out);
-    write_pair_headings(report);
+    text_row(report, "#Pair|" TRAFFIC_HEADINGS "|kind");
     write_pairs(report, report->record->pairs, report->record->pair_count);
 }
 
@@ -122,13 +107,12 @@ void text_pairs(struct text_report *report)
 static void write_calls(struct text_report *report, bool has_seconds, bool has_joules)
 {
     fputs("\nCalls, with the bytes that each rank supplied:\n", report->out);
-    write_cells(report, (const char *[]){"#Rank", "calls", "B", NULL});
+    text_cells(report, "#Rank|calls|B");
     if (has_seconds)
         columns_cell(&report->columns, "sampled(s)");
     if (has_joules)
         columns_cell(&report->columns, "attributed(j)");
-    columns_cell(&report->columns, "function");
-    columns_end_row(&report->columns);
+    text_row(report, "function");
     for (size_t i = 0; i < report->record->rank_count; i++) {
         const struct record_rank *rank = &report->record->ranks[i];
         for (size_t j = 0; rank->observed && j < rank->usage.call_count; j++) {
@@ -166,9 +150,7 @@ static void write_sizes(struct text_report *report)
                 continue;
             if (!has_headings) {
                 fputs("\nMessages by size:\n", report->out);
-                write_cells(report,
-                            (const char *[]){"#Rank", "from(B)", "to(B)", "messages", NULL});
-                columns_end_row(&report->columns);
+                text_row(report, "#Rank|from(B)|to(B)|messages");
                 has_headings = true;
             }
             write_bin(report, rank->rank, bin, rank->usage.sizes[bin]);
