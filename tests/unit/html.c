@@ -330,6 +330,32 @@ static void rename_to(char **name, const char *text)
     *name = strdup(text);
 }
 
+START_TEST(findings_mark_up_commands_and_the_notes_but_not_a_name_that_looks_like_them)
+{
+    struct record *record = calm(1);
+    record->nodes->lower_bound = true;
+    rename_to(&record->nodes->regions->name, "notes --exclusive");
+    render(record);
+    ASSERT_HAS("missing in the <a href=\"#notes\">notes</a> before you");
+    ASSERT_HAS("see with <code>mpi_wattmeter_scale</code> whether");
+    ASSERT_HAS("goes to MPI.</b> The longest region is “notes --exclusive”, with 5.00 s.<p>");
+}
+END_TEST
+
+START_TEST(a_page_shows_at_most_six_findings)
+{
+    struct record *record = ring(4, 2, 6, 0.5);
+    record->nodes[0].usage.sizes[4] = 10000000;
+    record->nodes[0].busy_seconds = 100;
+    record->nodes[1].lower_bound = true;
+    record->nodes[2].readings[0].joules = 3000;
+    record_add_note(record, "node1", "binding-unbound", "rank 0 is free");
+    render(record);
+    ck_assert_int_eq(times_in_page("<li class=\"problem\">"), 6);
+    ASSERT_LACKS("Most messages are small");
+}
+END_TEST
+
 static void rename_all(struct record *record, const char *text)
 {
     rename_to(&record->id, text);
@@ -446,6 +472,9 @@ UNIT_GROUP(html)
     tcase_add_test(tests, scatter_is_no_outlier);
     tcase_add_test(tests, findings_name_the_awaited_rank_and_the_costliest_call);
     tcase_add_test(tests, findings_tell_of_binding_other_work_idling_and_small_messages);
+    tcase_add_test(tests,
+                   findings_mark_up_commands_and_the_notes_but_not_a_name_that_looks_like_them);
+    tcase_add_test(tests, a_page_shows_at_most_six_findings);
     tcase_add_loop_test(tests, no_name_becomes_markup, 0, 2);
     tcase_add_loop_test(tests, a_page_for_100000_ranks_with_the_worst_names_is_under_2_mb, 0, 2);
     tcase_add_test(tests, no_missing_or_extreme_figure_shows_as_nan_or_inf);
