@@ -77,14 +77,15 @@ struct chart_stacks {
     size_t stack_count;
     const char *spread, *flagged; /* what they mean, for the key */
     double least_top;             /* the value axis reaches at least this */
-    bool low;                     /* it accompanies another chart */
+    bool low;                     /* drawn at less than half the usual height */
 };
 
 /* A stack with no values. */
 struct chart_stack chart_stack_none(void);
 
-/* Upright bars; adjoining steps along X from 0; and upright bars unless they are so few that each
- * can have a row, with its name and figure. Each writes nothing if there is no value. */
+/* chart_bars draws upright bars, and chart_steps adjoining steps along X from 0. chart_rows_or_bars
+ * gives each stack a labelled row if there are at most STACK_MOST_ROWS, and otherwise draws bars.
+ * Each writes nothing if there is no value. */
 void chart_bars(FILE *out, const struct chart_stacks *chart);
 void chart_steps(FILE *out, const struct chart_stacks *chart);
 void chart_rows_or_bars(FILE *out, const struct chart_stacks *chart);
@@ -100,7 +101,7 @@ enum heat_merge {
     HEAT_MOST
 };
 
-/* SIZE rows by SIZE columns, of which neighbours share a cell past HEAT_MOST_BINS. */
+/* A heat map of SIZE rows and columns. Past HEAT_MOST_BINS, neighbours share a cell. */
 struct chart_heat {
     size_t size;
     const char *const *names; /* the hosts of the rows and columns; NULL to number them from 0 */
@@ -126,14 +127,14 @@ static inline size_t chart_bin_width(size_t count, size_t most_bins)
     return width;
 }
 
-/* What follows the last of the bin that begins with FIRST. */
+/* The index after the last element of the bin that begins at FIRST. */
 static inline size_t chart_bin_end(size_t first, size_t width, size_t count)
 {
     return first + width < count ? first + width : count;
 }
 
-/* The part of a host's name that fits beside an axis: no domain, and of a long name the end, which
- * is where those of a cluster differ. */
+/* Shortens a host's name to fit beside an axis. The domain is dropped, and a long name keeps its
+ * end, which is where a cluster's names differ. */
 void chart_host_tick(char tick[CHART_TICK_SIZE], const char *host);
 
 /* A small bar for a table's cell, filled to SHARE, from 0 to 1. */

@@ -7,7 +7,6 @@
 #include <string.h>
 
 enum {
-
     MOST_LOG_STEPS = 10,
     LONGEST_HOST_TICK = 9,
 };
@@ -78,7 +77,8 @@ void frame_y_tick(FILE *out, double y, const char *label)
     html_printf(out, "<text class=\"y-tick\" y=\"%.2f%%\">%.12s</text>\n", y, label);
 }
 
-/* A linear axis has one multiple of its unit, in its title; on a logarithmic one each tick has. */
+/* The unit for an axis's title, such as kJ. On a logarithmic axis, each tick has its own
+ * instead. */
 static struct amount unit_of(const struct scale *scale, double *multiple)
 {
     return amount_unit(fmax(scale->high, -scale->low), scale->axis.log2 ? "" : scale->axis.unit,

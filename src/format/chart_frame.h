@@ -15,11 +15,11 @@ enum {
 
 struct scale {
     struct chart_axis axis;
-    double low, high, step; /* as logarithms, on such an axis; without a step it has no ticks */
+    double low, high, step; /* logarithms if the axis is log2; a step of 0 means no ticks */
 };
 
-/* A scale from LEAST to MOST. A linear one has at most MOST_STEPS between its ticks, and with
- * ROUND_OUT goes on to the next ones. */
+/* A scale from LEAST to MOST. A linear one has at most MOST_STEPS steps between ticks, and
+ * ROUND_OUT extends both its ends to a tick. */
 struct scale scale_fit(struct chart_axis axis, double least, double most, int most_steps,
                        bool round_out);
 
@@ -27,7 +27,7 @@ bool scale_shows(struct chart_axis axis, double value);
 double scale_x(const struct scale *scale, double value);
 double scale_y(const struct scale *scale, double value);
 
-/* A figure is frame_begin, the marks, frame_key, the key's entries and frame_end. */
+/* To draw a chart: frame_begin, the marks, frame_key, the key's entries, and frame_end. */
 void frame_begin(FILE *out, const char *class, const struct scale *x, const struct scale *y);
 void frame_stretch(FILE *out);
 void frame_key(FILE *out, const struct scale *x);
@@ -40,7 +40,7 @@ void frame_ticks(FILE *out, const struct scale *scale, bool upright);
 /* The line that shows a value's spread. */
 void frame_spread(FILE *out, double x1, double y1, double x2, double y2);
 
-/* A tick's label. Those of odd INDEX give way on a narrow page if CROWDED. */
+/* A tick's label. If CROWDED, those of odd INDEX are hidden on a narrow screen. */
 void frame_x_tick(FILE *out, double x, const char *label, size_t index, bool crowded);
 void frame_y_tick(FILE *out, double y, const char *label);
 

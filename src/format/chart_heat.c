@@ -54,7 +54,7 @@ static int shade_of(const struct map *map, double value)
     return (int)fmax(fmin(place * SHADES, SHADES - 1), 0);
 }
 
-/* The row or column alone, such as "8" or "node3", or the first and last of its bin. */
+/* Names a bin: its one row or column, such as "8" or "node3", or its first and last. */
 static void write_bin_name(const struct map *map, size_t bin)
 {
     const struct chart_heat *chart = map->chart;
@@ -99,7 +99,7 @@ static void write_cell(const struct map *map, size_t row, size_t column)
                 cell->flagged ? map->chart->flagged : "");
 }
 
-/* A light cross on a dark one shows on every shade. */
+/* Marks the flagged cells. It is called twice: a light cross on a dark one shows on every shade. */
 static void write_crosses(const struct map *map, const char *class)
 {
     html_printf(map->out, "<path class=\"%s\" d=\"", class);
@@ -142,7 +142,7 @@ void chart_heat_write(FILE *out, struct chart_heat *chart)
         any_missing |= !cell->filled;
         any_flagged |= cell->flagged;
     }
-    /* Colours that began at the least of nearly equal values would make them look far apart. */
+    /* Linear shades start at 0, or nearly equal values would look far apart. */
     map.logarithmic = chart->value.log2 && map.most > SHADES * map.least;
     if (!map.logarithmic)
         map.least = fmin(map.least, 0);

@@ -21,7 +21,7 @@ static bool has_spread(const struct chart_lines *chart, const struct chart_point
            scale_shows(chart->y, point->high);
 }
 
-/* Returns whether there is any point. */
+/* Fits both scales to the points. Returns whether any point can be drawn. */
 static bool fit(struct plot *plot)
 {
     const struct chart_lines *chart = plot->chart;

@@ -50,7 +50,7 @@ static bool layer_is_used(const struct chart_stacks *chart, int layer)
     return false;
 }
 
-/* Returns whether there is any value. */
+/* Fits SCALE to the tallest stack. Returns whether there is any value. */
 static bool fit(const struct chart_stacks *chart, bool upright, struct scale *scale)
 {
     double top = chart->least_top;

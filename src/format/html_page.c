@@ -1,4 +1,4 @@
-/* What every page is made with. */
+/* The frame of an HTML page, its sections and tables, and escaping. */
 #include "format/html_page.h"
 
 #include <stdarg.h>
@@ -78,7 +78,7 @@ void html_text(FILE *out, const char *text, size_t most_bytes)
         fputs("…", out);
 }
 
-/* SPECIFIER follows a "%". Returns what follows the conversion. */
+/* Writes one conversion of html_printf. SPECIFIER points after its "%"; returns its end. */
 static const char *convert(FILE *out, const char *specifier, va_list *arguments)
 {
     char *letter = (char *)specifier;

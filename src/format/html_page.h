@@ -1,5 +1,5 @@
-/* What every page is made with: its frame, its tables, and users' text made safe.
- * The frame is html_page.html and the styles are html_page.css; both are compiled in. */
+/* The frame of an HTML page, its sections and tables, and escaping. The frame is html_page.html and
+ * the styles are html_page.css; both are compiled in. */
 #ifndef FORMAT_HTML_PAGE_H
 #define FORMAT_HTML_PAGE_H
 
@@ -12,9 +12,9 @@
 void html_begin(FILE *out, const char *title);
 int html_end(FILE *out);
 
-/* Writes TEXT so that it stays text, in an element or in a quoted attribute. Control characters,
- * those that reorder their neighbours and invalid UTF-8 are spelled out. Text of more than
- * MOST_BYTES is cut, and ends in an ellipsis. */
+/* Writes TEXT escaped for an element or a quoted attribute. Control characters, bidirectional
+ * controls and invalid UTF-8 become \x or \u codes. Text of more than MOST_BYTES is cut, and ends
+ * in an ellipsis. */
 void html_text(FILE *out, const char *text, size_t most_bytes);
 
 /* FORMAT is markup, and each %s is text, as for html_text, of at most 200 bytes or the precision.
@@ -32,8 +32,8 @@ void html_printf(FILE *out, const char *format, ...) __attribute__((format(print
 void html_section_begin(FILE *out, const char *id, const char *heading);
 void html_section_end(FILE *out);
 
-/* HEADINGS are separated by "|". Rows follow as "<tr><td>...<td>...". The first column is set
- * left and the others right, but for cells of the class "text". */
+/* HEADINGS are separated by "|". Rows follow as "<tr><td>...<td>...". The first column and cells of
+ * the class "text" are aligned left, and the others right. */
 void html_table_begin(FILE *out, const char *headings);
 void html_table_end(FILE *out);
 

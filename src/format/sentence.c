@@ -1,4 +1,4 @@
-/* Findings that are worded once, and set as text or as a list on a page. */
+/* Writing a sentence as a line of text or as HTML. */
 #include "format/sentence.h"
 
 #include "base/escape.h"

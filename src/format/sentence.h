@@ -1,4 +1,4 @@
-/* Findings that are worded once, and set as text or as a list on a page. */
+/* Writing a sentence as a line of text or as HTML, so that its wording is needed only once. */
 #ifndef FORMAT_SENTENCE_H
 #define FORMAT_SENTENCE_H
 
@@ -17,7 +17,7 @@ struct sentence_writer {
     enum sentence_style style;
 };
 
-/* All of the sentence stays text. */
+/* The whole sentence is escaped, so FORMAT cannot hold markup. */
 void sentence_write(struct sentence_writer writer, bool is_problem, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

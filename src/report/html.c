@@ -1,4 +1,4 @@
-/* The report as a page: its order, and the answer with which it opens. */
+/* The report as a page: the order of its sections, and the headline figures at its top. */
 #include "report/html.h"
 
 #include "analysis/run_energy.h"
@@ -53,7 +53,7 @@ static void write_incompleteness(const struct page *page)
     fputs("</p>\n", page->out);
 }
 
-/* The tile is left open for its remark. */
+/* Begins the box of a headline figure. The caller adds a remark and "</div>". */
 static void begin_tile(FILE *out, const char *name, const char *qualifier, const char *figure)
 {
     html_printf(out, "<div><dt>%s<dd>", name);

@@ -1,4 +1,4 @@
-/* The page's section on where the threads ran: the text report's map, of a part of a large job. */
+/* The page's section on where threads ran: the text report's map, cut short for a large job. */
 #include "analysis/notes.h"
 #include "analysis/rank_lookup.h"
 #include "report/html_sections.h"

@@ -44,7 +44,7 @@ void name_stack_of_nodes(struct chart_stack *stack, const struct record *record,
                  record->nodes[end - 1].host, end - first);
 }
 
-/* A measurement and an estimate are never added. */
+/* Sets the label beside a bar. Measured and estimated energy are shown apart, never added. */
 static void summarise(struct chart_stack *stack, double measured, bool lower_bound)
 {
     double estimate = stack->values[ESTIMATE_LAYER];
@@ -59,7 +59,8 @@ static void summarise(struct chart_stack *stack, double measured, bool lower_bou
                             : "not measured");
 }
 
-/* The mean over the nodes that measured anything, or else that of the estimates. */
+/* The bar for the nodes from FIRST up to END: the mean energy of those that measured any, or the
+ * mean estimate if none did. */
 static struct chart_stack stack_of_nodes(const struct record *record, size_t first, size_t end)
 {
     struct chart_stack stack = chart_stack_none();
@@ -133,7 +134,8 @@ static void write_outliers(const struct page *page)
                     amount_counted(page->outliers.count, "outlier").text);
 }
 
-/* A source that is in the total has a COLOUR; the others have COLOUR_COUNT. */
+/* Writes a source's row, if any node has a figure for it. COLOUR is COLOUR_COUNT for a source that
+ * is not added to the total. */
 static void write_source(const struct page *page, enum source source, enum chart_colour colour)
 {
     bool in_total = colour != COLOUR_COUNT;
@@ -141,10 +143,10 @@ static void write_source(const struct page *page, enum source source, enum chart
     double joules = NAN;
     size_t nodes = 0;
     for (size_t i = 0; i < record->node_count; i++) {
-        double part = in_total ? counted_joules(&record->nodes[i], source)
-                               : totals_node_source(&record->nodes[i], source);
-        joules = figure_add(joules, part);
-        nodes += !isnan(part);
+        double own = in_total ? counted_joules(&record->nodes[i], source)
+                              : totals_node_source(&record->nodes[i], source);
+        joules = figure_add(joules, own);
+        nodes += !isnan(own);
     }
     if (nodes == 0)
         return;

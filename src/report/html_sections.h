@@ -28,7 +28,7 @@ void page_energy(const struct page *page);
 /* The node's energy from one source that counts in a total; NAN if there is none. */
 double counted_joules(const struct record_node *node, enum source source);
 
-/* The sources that are stacked in a chart: the parts, and last the estimate. */
+/* The sources that a chart stacks: those that add up to the total, and last the estimate. */
 enum {
     ESTIMATE_LAYER = STACK_LAYERS - 1
 };

@@ -16,7 +16,7 @@ enum {
     LAYER_CPU
 };
 
-/* The chart is of ranks, or of nodes if the record has none. */
+/* The chart's members are the ranks, or the nodes if the record has no figures for single ranks. */
 static size_t member_count(const struct record *record)
 {
     return record->rank_count ? record->rank_count : record->node_count;
@@ -27,7 +27,7 @@ static const struct record_usage *member_usage(const struct record *record, size
     return record->rank_count ? &record->ranks[index].usage : &record->nodes[index].usage;
 }
 
-/* How many ranks a member's sampled time, or its CPU time, is the sum of. */
+/* The number of ranks that a member's sampled time, or else its CPU time, is summed over. */
 static int member_ranks(const struct record *record, size_t index, bool sampled)
 {
     if (record->rank_count)
@@ -155,10 +155,9 @@ static void write_call(const struct page *page, const struct record_call *call)
 {
     const struct job_usage *job_usage = &page->job_usage;
     html_printf(page->out, "<tr><td>%s", call->name);
-    /* A call in which no sample fell took little time, but not none. */
+    /* If no sample fell in the call, its time is small but unknown: show a dash, not 0. */
     bool caught = call->seconds > 0;
     if (!isnan(job_usage->mpi_share)) {
-
         write_share_cell(page->out, caught ? call->seconds / job_usage->sum.watched_seconds : NAN,
                          COLOUR_ORANGE);
         if (!isnan(job_usage->sum.mpi_joules))
@@ -217,7 +216,6 @@ void page_regions(const struct page *page)
     html_table_begin(page->out, "Region|Of the run|Time|Energy|Data sent|Entries|Ranks");
     for (size_t i = 0; i < job_usage->region_count && i < MOST_REGIONS; i++) {
         const struct job_region *region = &job_usage->regions[i];
-
         html_printf(page->out, "<tr><td class=\"text\">%s", region->name);
         write_share_cell(page->out, region->seconds / page->totals.seconds, COLOUR_BLUE);
         html_printf(page->out, "<td>%s<td>%s<td>%s<td>%s<td>%s\n",

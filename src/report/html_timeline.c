@@ -1,5 +1,5 @@
-/* The page's section on the run over time. The nodes' timelines, each with steps of its own, are
- * laid on common steps so that the area under the power is still their energy. */
+/* The page's section on the run over time. Each node's timeline has its own step length, so all are
+ * resampled to common steps, keeping the area under the power equal to the energy. */
 #include "base/figure.h"
 #include "report/html_sections.h"
 
@@ -12,7 +12,7 @@ enum {
 
 static const double LATEST_LAUNCH_SECONDS = 5;
 
-/* One series of the whole job. */
+/* One series, such as the sockets' power, summed over the nodes. */
 struct track {
     double amount[MOST_STEPS];  /* value times seconds, over the nodes */
     double seconds[MOST_STEPS]; /* that those amounts cover */
@@ -28,7 +28,8 @@ struct history {
     struct chart_stack stacks[MOST_STEPS];
 };
 
-/* Whole steps of the coarsest node, since finer ones would show detail that it does not have. */
+/* A common step is a whole multiple of the longest of the nodes' steps. A shorter one would suggest
+ * detail that such a node does not have. */
 static void choose_steps(struct history *history)
 {
     const struct record *record = history->page->record;
@@ -48,8 +49,9 @@ static double step_end(const struct history *history, size_t step)
                                           : history->page->totals.seconds;
 }
 
-/* The nodes of an MPI job end together, so one that ran a little less was launched that much later.
- * Of any other node, nothing says when it began. */
+/* When a node began, after the job's start. The nodes of a complete MPI job end together, so one
+ * that ran a little shorter began that much later. Otherwise the start is unknown, and taken as
+ * 0. */
 static double start_of(const struct page *page, const struct record_node *node)
 {
     double late = page->totals.seconds - node->seconds;
@@ -94,7 +96,7 @@ static void add_node(struct history *history, const struct record_node *node)
     }
 }
 
-/* The share is a mean over the ranks; all else is a sum over the nodes. */
+/* The share of time inside MPI is a mean over the ranks; other series are sums over the nodes. */
 static double value_at(const struct history *history, int series, size_t step)
 {
     const struct track *track = &history->tracks[series];
@@ -114,7 +116,7 @@ static void name_step(const struct history *history, size_t step, struct chart_s
              (double)step * history->step_seconds / multiple, stack->end / multiple, unit.text);
 }
 
-/* The first LAYERS of CHART show the series at the same places in SERIES. */
+/* Draws CHART with LAYERS layers, of which layer I shows SERIES[I]. */
 static void write_chart(struct history *history, struct chart_stacks chart, const int *series,
                         int layers)
 {

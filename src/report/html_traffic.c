@@ -111,7 +111,7 @@ int page_pairs(const struct page *page)
     return 0;
 }
 
-/* The least size in a bin. */
+/* The smallest message size that falls in BIN. */
 static struct amount size_of_bin(int bin)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB"};

@@ -119,13 +119,14 @@ static void write_share_of_nodes(const struct text_report *report, size_t nodes)
         fprintf(report->out, " on %zu of %zu nodes", nodes, report->record->node_count);
 }
 
-/* What the readings of all nodes have to say besides their joules. */
+/* Facts about all nodes' readings that the summary states beside the joules. */
 struct remarks {
     bool integrated[SOURCE_COUNT], contained[SOURCE_COUNT];
     size_t gpus, foreign_gpus, unmeasured_gpus;
 };
 
-/* A GPU inside a module has a reading of its own too, which is not another GPU. */
+/* Whether READING counts as one GPU. A GPU in a module has two readings, the module's and its own,
+ * which must not count as two GPUs. */
 static bool is_gpu(const struct record_node *node, const struct record_reading *reading)
 {
     if (reading->source != SOURCE_ACCEL || reading->use == READING_CONTAINED)

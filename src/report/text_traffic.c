@@ -102,8 +102,8 @@ void text_pairs(struct text_report *report)
     write_pairs(report, report->record->pairs, report->record->pair_count);
 }
 
-/* The name comes last, since many are wider than a column. */
-/* A call in which no sample fell took some time, but not a known one. */
+/* The function's name comes last, since many are wider than a column. If no sample fell in a call,
+ * its time is small but unknown, and shows as a dash. */
 static void write_calls(struct text_report *report, bool has_seconds, bool has_joules)
 {
     fputs("\nCalls, with the bytes that each rank supplied:\n", report->out);

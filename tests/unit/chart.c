@@ -18,7 +18,7 @@ static const struct {
     {"%s @BODY@", "%s @BODY@"},
 };
 
-START_TEST(text_stays_text)
+START_TEST(markup_and_control_characters_in_text_are_escaped)
 {
     FILE *out = open_page();
     html_printf(out, "%s", texts[_i].text);
@@ -69,7 +69,7 @@ START_TEST(a_tick_keeps_what_tells_hosts_apart)
 }
 END_TEST
 
-START_TEST(a_line_has_its_points_where_the_axes_say)
+START_TEST(a_line_plot_places_its_points_on_its_axes)
 {
     const struct chart_point points[] = {
         {1, 4000, 3000, 4000}, {2, NAN, 0, 0}, {4, 2000, 0, 0}, {16, 1000, 0, 0}};
@@ -128,11 +128,11 @@ END_TEST
 
 UNIT_GROUP(chart)
 {
-    tcase_add_loop_test(tests, text_stays_text, 0, COUNT(texts));
+    tcase_add_loop_test(tests, markup_and_control_characters_in_text_are_escaped, 0, COUNT(texts));
     tcase_add_test(tests, any_bytes_become_valid_utf8_without_markup);
     tcase_add_test(tests, formats_keep_their_markup_and_cut_between_characters);
     tcase_add_loop_test(tests, a_tick_keeps_what_tells_hosts_apart, 0, COUNT(hosts));
-    tcase_add_test(tests, a_line_has_its_points_where_the_axes_say);
+    tcase_add_test(tests, a_line_plot_places_its_points_on_its_axes);
     tcase_add_test(tests, a_heat_map_shows_values_flags_and_gaps);
     tcase_add_test(tests, a_large_heat_map_is_binned);
 }

@@ -86,7 +86,7 @@ static void render(struct record *record)
     ASSERT_HAS("</html>");
 }
 
-START_TEST(the_answer_comes_first_and_each_section_follows)
+START_TEST(the_headline_figures_come_first_and_each_section_follows)
 {
     struct record *record = calm(2);
     record->co2_g_per_kwh = 360;
@@ -457,7 +457,7 @@ END_TEST
 
 UNIT_GROUP(html)
 {
-    tcase_add_test(tests, the_answer_comes_first_and_each_section_follows);
+    tcase_add_test(tests, the_headline_figures_come_first_and_each_section_follows);
     tcase_add_test(tests, an_estimate_is_never_called_a_measurement);
     tcase_add_test(tests, an_estimate_is_not_added_to_a_measurement);
     tcase_add_test(tests, a_whole_node_meter_stands_beside_the_total_and_a_foreign_gpu_in_no_sum);

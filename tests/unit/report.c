@@ -43,7 +43,7 @@ static void render(struct record *record, const struct report_options *options)
 
 #define ASSERT_HAS(piece) ck_assert_msg(strstr(text, piece), "not in the report: %s", piece)
 
-START_TEST(the_default_report_is_exactly_this)
+START_TEST(the_default_report_of_two_nodes_has_its_exact_layout)
 {
     render(job_on(2, "node"), &defaults);
     ck_assert_str_eq(
@@ -166,7 +166,7 @@ END_TEST
 
 UNIT_GROUP(report)
 {
-    tcase_add_test(tests, the_default_report_is_exactly_this);
+    tcase_add_test(tests, the_default_report_of_two_nodes_has_its_exact_layout);
     tcase_add_test(tests, the_summary_says_where_the_time_and_the_energy_went);
     tcase_add_test(tests, a_binding_problem_of_many_nodes_is_one_line);
     tcase_add_test(tests, columns_can_be_chosen_and_long_names_keep_a_space);

@@ -11,7 +11,7 @@ static void add(struct record_node *node, enum source source, const char *device
 }
 
 /* Every other node has modules. */
-START_TEST(a_thousand_nodes_take_seven_lines)
+START_TEST(the_energy_summary_of_a_thousand_nodes_takes_seven_lines)
 {
     struct record *record = record_create("1", 0);
     record->co2_g_per_kwh = 360;
@@ -50,5 +50,5 @@ END_TEST
 
 UNIT_GROUP(text_energy)
 {
-    tcase_add_test(tests, a_thousand_nodes_take_seven_lines);
+    tcase_add_test(tests, the_energy_summary_of_a_thousand_nodes_takes_seven_lines);
 }
