@@ -5,8 +5,6 @@
 #include "analysis/run_energy.h"
 #include "analysis/statistics.h"
 
-#include <stdio.h>
-
 enum compare_figure {
     FIGURE_ENERGY,
     FIGURE_TIME,
@@ -89,11 +87,5 @@ bool compare_is_limited(const struct comparison *comparison, size_t side,
                         enum compare_figure figure);
 enum compare_outcome compare_outcome(const struct comparison *comparison, size_t side,
                                      enum compare_figure figure);
-
-/* These write a finished comparison, and return -1 if memory or the stream fails. */
-int compare_text(const struct comparison *comparison, FILE *out);
-int compare_json(const struct comparison *comparison, FILE *out);
-int compare_csv(const struct comparison *comparison, FILE *out);
-int compare_html(const struct comparison *comparison, FILE *out);
 
 #endif

@@ -35,7 +35,7 @@ int companion_check(const struct companion *companion)
     for (size_t i = 0; i < companion->output_count; i++) {
         char path[PATH_MAX + 1];
         const char *problem =
-            file_check(render_path(path, companion->outputs[i], companion->job_id));
+            file_check(output_path(path, companion->outputs[i], companion->job_id));
         if (problem) {
             log_error("cannot write '%s' for --output: %s", path, problem);
             return -1;
@@ -52,20 +52,19 @@ int companion_inform(const struct companion *companion, const char *help)
     return STATUS_REFUSED;
 }
 
-int companion_write(const struct companion *companion, render_writer *const writers[],
-                    const void *context)
+int companion_write(const struct companion *companion, output_writer *write, const void *subject)
 {
     int result = 0;
     signal(SIGPIPE, SIG_IGN);
     for (size_t i = 0; i < companion->output_count; i++) {
         char path[PATH_MAX + 1];
-        render_path(path, companion->outputs[i], companion->job_id);
-        if (render_to(path, writers[render_format(path)], context) < 0) {
+        output_path(path, companion->outputs[i], companion->job_id);
+        if (output_write(path, write, subject) < 0) {
             log_error("cannot write %s: %s", path, strerror(errno));
             result = -1;
         }
     }
-    if ((!companion->quiet || result < 0) && render_to(NULL, writers[RENDER_TEXT], context) < 0 &&
+    if ((!companion->quiet || result < 0) && output_write(NULL, write, subject) < 0 &&
         errno != EPIPE) {
         log_error("cannot write the report: %s", strerror(errno));
         result = -1;

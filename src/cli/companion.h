@@ -3,7 +3,7 @@
 #define CLI_COMPANION_H
 
 #include "cli/parse.h"
-#include "report/render.h"
+#include "format/output.h"
 
 #define COMPANION_SHORT_OPTIONS "o:qhV"
 
@@ -34,9 +34,7 @@ int companion_check(const struct companion *companion);
 /* Prints HELP or the version, as was asked, and returns the exit status. */
 int companion_inform(const struct companion *companion, const char *help);
 
-/* Writes the files and the report with WRITERS, one for each enum render_format. Returns -1,
- * having said why, if any is lost. */
-int companion_write(const struct companion *companion, render_writer *const writers[],
-                    const void *context);
+/* Writes the files and the report of SUBJECT. Returns -1, having said why, if any is lost. */
+int companion_write(const struct companion *companion, output_writer *write, const void *subject);
 
 #endif

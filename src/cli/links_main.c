@@ -12,10 +12,6 @@
 /* Rank 0's status is the job's, so that the launcher complains of one rank at most. */
 static int test(const struct links_options *options)
 {
-    static render_writer *const writers[] = {[RENDER_TEXT] = links_write_text,
-                                             [RENDER_JSON] = links_write_json,
-                                             [RENDER_CSV] = links_write_csv,
-                                             [RENDER_HTML] = links_write_html};
     int rank;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     int refused = rank == 0 && companion_check(&options->common) < 0;
@@ -26,8 +22,7 @@ static int test(const struct links_options *options)
     int status = rank == 0 ? STATUS_REFUSED : 0;
     if (links) {
         status = (int)links_status(links);
-        struct links_view view = {links, options->details};
-        if (companion_write(&options->common, writers, &view) < 0 && status == LINKS_CLEAN)
+        if (companion_write(&options->common, links_write, links) < 0 && status == LINKS_CLEAN)
             status = STATUS_REFUSED;
     }
     links_destroy(links);

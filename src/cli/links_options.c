@@ -84,7 +84,7 @@ static int apply(void *context, struct parser *parser)
         options->no_op = true;
         return 0;
     case 'd':
-        options->details = true;
+        options->config.details = true;
         return 0;
     case OPTION_ROUNDS:
         if (parse_whole(parser, 1, INT_MAX, &rounds, "a number of rounds, from 1") < 0)

@@ -9,7 +9,7 @@ struct links_options {
     struct companion common;
     struct links_config config;
     const char *mpi; /* "mpich", "openmpi", "standard", or NULL to go by the launcher */
-    bool details, no_op;
+    bool no_op;
 };
 
 /* Returns -1 with one line in common.error. Either way, the caller frees common.outputs. */

@@ -23,14 +23,14 @@ static int run(const struct options *options, const struct launcher *launcher)
                       .interval_ns = options->interval_ns,
                       .checkpoint_ns = options->checkpoint_ns,
                       .per_node = options->per_node,
-                      .detail_bytes = output_needs_detail(options) ? options->detail_bytes : 0,
-                      .sink = output_sink(options)};
+                      .detail_bytes = sink_needs_detail(options) ? options->detail_bytes : 0,
+                      .sink = sink_create(options)};
     if (options->job_id) {
         snprintf(job.launcher.job_id, sizeof job.launcher.job_id, "%s", options->job_id);
         memcpy(job.launcher.shared_id, job.launcher.job_id, sizeof job.launcher.shared_id);
     }
     log_configure(options->verbosity, launcher->rank);
-    int status = output_check(options, &job.launcher);
+    int status = sink_check(options, &job.launcher);
     if (status == 0)
         status = list_sensors_require(&job.energy, launcher);
     return status ? status : wrapper_run(&job);

@@ -5,6 +5,7 @@
 #include "cli/report_command.h"
 #include "launch/refusal.h"
 #include "record/load.h"
+#include "report/compare_output.h"
 #include "report/compare_words.h"
 #include "report/keep.h"
 #include "report/render.h"
@@ -32,34 +33,33 @@ static int cannot_write(const char *path, const char *cause)
     return STATUS_REFUSED;
 }
 
-/* Writes SUBJECT to the file at PATH, or to stdout if that is NULL. */
-typedef int subject_writer(const struct report_command *command, const void *subject,
-                           const char *path);
+/* One of RECORD and COMPARISON is NULL. A PATH of NULL is stdout. */
+static int write_one(const struct report_command *command, const struct record *record,
+                     const struct comparison *comparison, const char *path)
+{
+    return record ? render_record(record, &command->report, path)
+                  : output_write(path, compare_write, comparison);
+}
 
-/* No file is written unless all can be. RECORD is NULL for a comparison. */
+/* No file is written unless all can be. */
 static int write_outputs(const struct report_command *command, const struct record *record,
-                         subject_writer *write, const void *subject)
+                         const struct comparison *comparison)
 {
     const char *id = record ? record->id : "comparison";
     char path[PATH_MAX + 1];
     for (size_t i = 0; i < command->output_count; i++) {
-        render_path(path, command->outputs[i], id);
+        output_path(path, command->outputs[i], id);
         const char *problem = keep_check(path, command->inputs, command->input_count, record);
         if (problem)
             return cannot_write(path, problem);
     }
     int status = 0;
     for (size_t i = 0; i < command->output_count; i++)
-        if (write(command, subject, render_path(path, command->outputs[i], id)) < 0)
+        if (write_one(command, record, comparison, output_path(path, command->outputs[i], id)) < 0)
             status = cannot_write(path, strerror(errno));
-    if (!command->quiet && write(command, subject, NULL) < 0)
+    if (!command->quiet && write_one(command, record, comparison, NULL) < 0)
         status = cannot_write(NULL, strerror(errno));
     return status;
-}
-
-static int write_record(const struct report_command *command, const void *record, const char *path)
-{
-    return render_record(record, &command->report, path);
 }
 
 static int report(const struct report_command *command)
@@ -73,7 +73,7 @@ static int report(const struct report_command *command)
         return refuse(error.text);
     if (render_needs_detail(NULL, &command->report) && !record->detailed)
         log_error("the record is a summary, so --details can show no single ranks or pairs");
-    int status = write_outputs(command, record, write_record, record);
+    int status = write_outputs(command, record, NULL);
     record_destroy(record);
     if (!error.left_out)
         return status;
@@ -81,13 +81,6 @@ static int report(const struct report_command *command)
     log_error("left out of the report: %zu file%s that cannot be read", error.left_out,
               error.left_out == 1 ? "" : "s");
     return STATUS_REFUSED;
-}
-
-static int write_comparison(const struct report_command *command, const void *comparison,
-                            const char *path)
-{
-    (void)command;
-    return render_comparison(comparison, path);
 }
 
 static int take_run(void *side, const struct record *record)
@@ -135,7 +128,7 @@ static int compare(const struct report_command *command)
     int status = load_sides(command, &comparison);
     if (status == 0) {
         compare_finish(&comparison);
-        status = write_outputs(command, NULL, write_comparison, &comparison);
+        status = write_outputs(command, NULL, &comparison);
     }
     if (status == 0)
         status = judge(&comparison);

@@ -48,10 +48,6 @@ static int check(struct scale_options *options, const struct launcher *launcher)
 
 static int run(struct scale_options *options)
 {
-    static render_writer *const writers[] = {[RENDER_TEXT] = scale_write_text,
-                                             [RENDER_JSON] = scale_write_json,
-                                             [RENDER_CSV] = scale_write_csv,
-                                             [RENDER_HTML] = scale_write_html};
     struct sweep_config *config = &options->config;
     if (spawn_catch_signals() < 0) {
         log_error("cannot catch signals: %s", strerror(errno));
@@ -73,7 +69,7 @@ static int run(struct scale_options *options)
         status = status == SWEEP_GOOD ? SWEEP_FLAWED : status;
     }
     if (results.series_count && !config->only_show &&
-        companion_write(&options->common, writers, &results) < 0)
+        companion_write(&options->common, scale_write, &results) < 0)
         status = SWEEP_FLAWED;
     results_clear(&results);
     starters_clear(&starters);

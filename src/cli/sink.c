@@ -10,11 +10,11 @@
 #include <stdio.h>
 #include <string.h>
 
-int output_check(const struct options *options, const struct launcher *launcher)
+int sink_check(const struct options *options, const struct launcher *launcher)
 {
     for (size_t i = 0; i < options->output_count; i++) {
         char path[PATH_MAX + 1];
-        render_path(path, options->outputs[i], launcher->job_id);
+        output_path(path, options->outputs[i], launcher->job_id);
         /* Other nodes need not have the directory. */
         const char *problem = launcher->rank == 0 ? file_check(path) : NULL;
         if (problem)
@@ -24,7 +24,7 @@ int output_check(const struct options *options, const struct launcher *launcher)
     return 0;
 }
 
-bool output_needs_detail(const struct options *options)
+bool sink_needs_detail(const struct options *options)
 {
     for (size_t i = 0; i < options->output_count; i++)
         if (render_needs_detail(options->outputs[i], &options->report))
@@ -45,7 +45,7 @@ static bool save(const void *context, const struct record *record, bool again,
     size_t length = 0;
     for (size_t i = 0; i < options->output_count; i++) {
         char path[PATH_MAX + 1];
-        render_path(path, options->outputs[i], record->id);
+        output_path(path, options->outputs[i], record->id);
         if ((again && file_is_stream(path)) || write_record(options, record, path) == 0)
             continue;
         snprintf(problem->text + length, sizeof problem->text - length, "%scannot write %.512s: %s",
@@ -59,7 +59,7 @@ static char *parts_directory(const void *context, const char *id)
 {
     const struct options *options = context;
     char first[PATH_MAX + 1], *directory;
-    render_path(first, options->output_count ? options->outputs[0] : "", id);
+    output_path(first, options->output_count ? options->outputs[0] : "", id);
     const char *slash = file_is_alias(first) ? NULL : strrchr(first, '/');
     if (asprintf(&directory, "%.*smpi_wattmeter.%s.parts", slash ? (int)(slash + 1 - first) : 0,
                  first, id) < 0)
@@ -67,7 +67,7 @@ static char *parts_directory(const void *context, const char *id)
     return directory;
 }
 
-struct job_sink output_sink(const struct options *options)
+struct job_sink sink_create(const struct options *options)
 {
     return (struct job_sink){.context = options,
                              .has_files = options->output_count > 0,

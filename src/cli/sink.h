@@ -6,12 +6,12 @@
 #include "launch/job.h"
 
 /* Returns 0 if the -o files can be written, or else refuses the job and returns the status. */
-int output_check(const struct options *options, const struct launcher *launcher);
+int sink_check(const struct options *options, const struct launcher *launcher);
 
 /* Whether anything that will be written shows single ranks or pairs. */
-bool output_needs_detail(const struct options *options);
+bool sink_needs_detail(const struct options *options);
 
 /* OPTIONS must outlive the sink. */
-struct job_sink output_sink(const struct options *options);
+struct job_sink sink_create(const struct options *options);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdarg.h>
+#include <string.h>
 
 enum {
     COLUMN_WIDTH = 16
@@ -28,6 +29,18 @@ void columns_figure(struct columns *columns, double value)
         columns_cell(columns, "%.6f", value);
     else
         columns_cell(columns, "-");
+}
+
+void columns_aligned(struct columns *columns, int width, const char *text)
+{
+    int length = text ? (int)strlen(text) : 0;
+    columns->padding += length < width ? width - length : 0;
+    if (length == 0) {
+        columns->padding += width ? 1 : COLUMN_WIDTH;
+        return;
+    }
+    columns_cell(columns, "%s", text);
+    columns->padding = width ? 1 : columns->padding;
 }
 
 void columns_end_row(struct columns *columns)

@@ -60,6 +60,16 @@ void csv_count(struct csv *csv, uint64_t value)
     fwrite_unlocked(text, 1, figure_format_count(text, value), csv->out);
 }
 
+void csv_scalar(struct csv *csv, struct scalar value)
+{
+    if (value.type == SCALAR_FIGURE)
+        csv_figure(csv, value.figure);
+    else if (value.type == SCALAR_COUNT || value.type == SCALAR_FLAG)
+        csv_count(csv, value.count);
+    else
+        csv_text(csv, value.text);
+}
+
 void csv_end_row(struct csv *csv)
 {
     putc('\n', csv->out);

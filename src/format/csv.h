@@ -2,8 +2,8 @@
 #ifndef FORMAT_CSV_H
 #define FORMAT_CSV_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/scalar.h"
+
 #include <stdio.h>
 
 /* Starts as {.out = stream}. The stream keeps any error. */
@@ -20,6 +20,10 @@ void csv_text(struct csv *csv, const char *text);
 void csv_figure(struct csv *csv, double value);
 
 void csv_count(struct csv *csv, uint64_t value);
+
+/* One of the above, by the type of VALUE. A flag is 1 or 0. */
+void csv_scalar(struct csv *csv, struct scalar value);
+
 void csv_end_row(struct csv *csv);
 
 #endif

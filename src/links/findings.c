@@ -65,22 +65,3 @@ void findings_list(const struct links *links, struct sentence_writer writer)
     if (!all.corrupt && !slow && !suspect)
         sentence_write(writer, false, "No link is slow, and every byte arrived intact.");
 }
-
-bool findings_is_faulty(const struct link *link)
-{
-    return link->figures.mismatches || link->verdict == LINK_SLOW || link->verdict == LINK_SUSPECT;
-}
-
-const char *findings_mark(const struct link *link)
-{
-    static const char *const marks[LINK_VERDICTS] = {"ok", "ok alone", "suspect", "SLOW"};
-    if (link->figures.mismatches)
-        return link->verdict == LINK_SLOW ? "SLOW CORRUPT" : "CORRUPT";
-    return marks[link->verdict];
-}
-
-const char *findings_kind_name(enum link_kind kind)
-{
-    static const char *const names[] = {"within a node", "between nodes", "all"};
-    return names[kind];
-}

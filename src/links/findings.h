@@ -11,13 +11,4 @@ void findings_method(const struct links *links, struct sentence_writer writer);
 /* The worst first. There is always one. */
 void findings_list(const struct links *links, struct sentence_writer writer);
 
-/* Whether LINK is slow, suspect or corrupt. */
-bool findings_is_faulty(const struct link *link);
-
-/* Such as "SLOW". */
-const char *findings_mark(const struct link *link);
-
-/* Such as "between nodes"; "all" for KIND_COUNT. */
-const char *findings_kind_name(enum link_kind kind);
-
 #endif

@@ -74,6 +74,17 @@ enum link_kind links_kind(const struct links *links, const struct link *link)
                                                                             : KIND_BETWEEN;
 }
 
+const char *links_rank_name(const struct links *links, int rank, char name[LINKS_NAME_SIZE])
+{
+    snprintf(name, LINKS_NAME_SIZE, "%s:%d", links_host(links, rank), rank);
+    return name;
+}
+
+bool links_is_faulty(const struct link *link)
+{
+    return link->figures.mismatches || link->verdict == LINK_SLOW || link->verdict == LINK_SUSPECT;
+}
+
 static void widen(struct links_range *range, double value, size_t count)
 {
     range->mean = count == 1 ? value : range->mean + (value - range->mean) / (double)count;
@@ -91,6 +102,7 @@ struct links_summary links_summarise(const struct links *links, enum link_kind k
         summary.count++;
         summary.verdicts[link->verdict]++;
         summary.corrupt += link->figures.mismatches > 0;
+        summary.faulty += links_is_faulty(link);
         summary.mismatches += link->figures.mismatches;
         widen(&summary.mb_per_s, link->figures.mb_per_s, summary.count);
         widen(&summary.latency_us, link->figures.latency_us, summary.count);

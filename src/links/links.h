@@ -11,6 +11,7 @@
 
 enum {
     LINKS_HOST_SIZE = HOST_NAME_MAX + 1,
+    LINKS_NAME_SIZE = LINKS_HOST_SIZE + 12,
     LINKS_DEFAULT_LOOPS = 100,
     LINKS_MOST = 1 << 24, /* rank 0 holds them all, in under 1 GB */
 };
@@ -27,6 +28,7 @@ struct links_config {
     int rounds; /* 0 for all */
     double floor_mb_per_s;
     bool serial, per_node;
+    bool details; /* the text lists every link, however many there are */
 };
 
 struct link_figures {
@@ -86,7 +88,7 @@ struct links_range {
 };
 
 struct links_summary {
-    size_t count, corrupt, verdicts[LINK_VERDICTS];
+    size_t count, corrupt, faulty, verdicts[LINK_VERDICTS];
     uint64_t mismatches;
     struct links_range mb_per_s, latency_us;
 };
@@ -98,6 +100,12 @@ void links_destroy(struct links *links);
 
 const char *links_host(const struct links *links, int rank);
 enum link_kind links_kind(const struct links *links, const struct link *link);
+
+/* Writes "host:rank" to NAME, and returns that. */
+const char *links_rank_name(const struct links *links, int rank, char name[LINKS_NAME_SIZE]);
+
+/* Whether LINK is slow, suspect or corrupt. */
+bool links_is_faulty(const struct link *link);
 
 /* Of the links of one kind, or of all if that is KIND_COUNT. */
 struct links_summary links_summarise(const struct links *links, enum link_kind kind);

@@ -1,20 +1,11 @@
-/* Judged links as text, JSON, CSV and a page. Each writer returns -1 if memory or OUT fails. */
+/* The results of a link test as text, JSON, CSV or a page. */
 #ifndef LINKS_OUTPUT_H
 #define LINKS_OUTPUT_H
 
+#include "format/output.h"
 #include "links/links.h"
 
-#include <stdio.h>
-
-/* VIEW is a struct links_view. */
-int links_write_text(const void *view, FILE *out);
-int links_write_json(const void *view, FILE *out);
-int links_write_csv(const void *view, FILE *out);
-int links_write_html(const void *view, FILE *out);
-
-struct links_view {
-    const struct links *links;
-    bool details; /* the text lists every link, however many there are */
-};
+/* Its subject is a struct links, with verdicts. */
+output_writer links_write;
 
 #endif

@@ -1,10 +1,10 @@
 /* Reading stored records. */
 #include "record/load.h"
 
+#include "format/output.h"
 #include "record/json.h"
 #include "record/merge.h"
 #include "record/totals.h"
-#include "report/render.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -34,7 +34,7 @@ static bool is_directory(const char *path)
 /* Hidden files are left by writers that were killed, and by copies from a Mac. */
 static int is_record(const struct dirent *entry)
 {
-    return entry->d_name[0] != '.' && render_format(entry->d_name) == RENDER_JSON;
+    return entry->d_name[0] != '.' && output_format(entry->d_name) == OUTPUT_JSON;
 }
 
 static int is_run(const struct dirent *entry)

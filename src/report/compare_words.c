@@ -1,6 +1,7 @@
 /* A comparison's findings in words. */
 #include "report/compare_words.h"
 
+#include "base/amount.h"
 #include "format/sentence.h"
 
 #include <math.h>
@@ -16,23 +17,11 @@ __attribute__((format(printf, 2, 3))) static void say(struct words *words, const
     va_end(arguments);
 }
 
-const char *words_basis(enum energy_basis basis)
-{
-    static const char *const names[] = {"measured", "whole node", "estimate", NULL};
-    return names[basis];
-}
-
 const char *words_verdict(enum compare_verdict verdict)
 {
     static const char *const names[] = {"baseline", "not comparable", "noise unknown",
                                         "within noise", "beyond noise"};
     return names[verdict];
-}
-
-const char *words_outcome(enum compare_outcome outcome)
-{
-    static const char *const names[] = {"within", "exceeded", "undecided"};
-    return names[outcome];
 }
 
 struct words words_size(const struct compare_side *side)
@@ -70,6 +59,31 @@ struct words words_coverage(const struct compare_side *side)
     }
     if (side->results[FIGURE_ENERGY].lower_bound)
         say(&words, "; it is a lower bound");
+    return words;
+}
+
+struct words words_value(const char *mark, double value, enum compare_figure figure)
+{
+    int decimals = figure == FIGURE_MESSAGES || figure == FIGURE_BYTES ? 0
+                   : figure == FIGURE_MPI_SHARE                        ? 1
+                   : value < 1                                         ? 6
+                                                                       : 3;
+    struct words words = {"-"};
+    if (!isnan(value))
+        snprintf(words.text, sizeof words.text, "%s%.*f", mark, decimals, value);
+    return words;
+}
+
+struct words words_mean(const struct compare_side *side, enum compare_figure figure)
+{
+    const struct compare_result *result = &side->results[figure];
+    const char *unit = figure == FIGURE_EDP ? "J\u00b7s" : compare_labels[figure].unit;
+    struct words words = {""};
+    say(&words, "%s%s", result->lower_bound ? "\u2265 " : "", amount_of(result->mean, unit).text);
+    if (!isnan(result->error))
+        say(&words, " \u00b1 %s", amount_of(result->error, unit).text);
+    if (compare_is_estimate(side, figure))
+        say(&words, " (estimate)");
     return words;
 }
 

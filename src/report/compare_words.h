@@ -9,15 +9,19 @@ struct words {
     char text[400];
 };
 
-const char *words_basis(enum energy_basis basis);
 const char *words_verdict(enum compare_verdict verdict);
-const char *words_outcome(enum compare_outcome outcome);
 
 /* Such as "5 runs, 8 ranks on 2 nodes". */
 struct words words_size(const struct compare_side *side);
 
 /* Such as "energy covers energy-pkg + energy-ram". */
 struct words words_coverage(const struct compare_side *side);
+
+/* For text: VALUE after MARK, with the decimals that suit FIGURE, or "-" for NAN. */
+struct words words_value(const char *mark, double value, enum compare_figure figure);
+
+/* For a page, such as "1.20 kJ ± 30.0 J (estimate)". */
+struct words words_mean(const struct compare_side *side, enum compare_figure figure);
 
 /* Such as "+4.2% (+-1.1)", or "-" if there is no change to give. */
 struct words words_change(const struct compare_result *result, enum compare_figure figure,

@@ -2,9 +2,9 @@
 #include "report/keep.h"
 
 #include "base/file.h"
+#include "format/output.h"
 #include "record/json.h"
 #include "record/merge.h"
-#include "report/render.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -26,7 +26,7 @@ static bool is_input(const char *input, const struct stat *file)
     if (!directory)
         return found;
     for (struct dirent *entry; !found && (entry = readdir(directory));)
-        found = render_format(entry->d_name) == RENDER_JSON &&
+        found = output_format(entry->d_name) == OUTPUT_JSON &&
                 is_file(dirfd(directory), entry->d_name, file);
     closedir(directory);
     return found;
@@ -51,7 +51,7 @@ static bool would_lose_record(const char *path, const struct record *record, boo
     /* Its detail is of interest only if RECORD has none. */
     struct record *old = record_read_file(file, record && !record->detailed, &error);
     fclose(file);
-    bool lost = old && (!record || render_format(path) != RENDER_JSON || old->detailed ||
+    bool lost = old && (!record || output_format(path) != OUTPUT_JSON || old->detailed ||
                         !record_holds(record, old));
     if (lost && record && !of_any_job)
         lost = strcmp(old->id, record->id) == 0;

@@ -1,16 +1,15 @@
-/* A sweep's results as text, JSON, CSV and a page. Each returns -1 if memory or OUT fails. */
+/* A sweep's results as text, JSON, CSV or a page. */
 #ifndef SCALE_OUTPUT_H
 #define SCALE_OUTPUT_H
 
+#include "format/output.h"
 #include "scale/results.h"
 
-/* RESULTS is a struct results. These have a row for each size. */
-int scale_write_text(const void *results, FILE *out);
-int scale_write_json(const void *results, FILE *out);
-int scale_write_csv(const void *results, FILE *out);
-int scale_write_html(const void *results, FILE *out);
+/* Its subject is a struct results. There is a row for each size. */
+output_writer scale_write;
 
-/* The table of single runs. Each line is flushed; a row is that of POINT's last run. */
+/* The CSV table of single runs: its headings, and the row of POINT's last run. These flush OUT, and
+ * return -1 if it fails. */
 int scale_write_run_heading(FILE *out);
 int scale_write_run(const struct series *series, const struct point *point, FILE *out);
 

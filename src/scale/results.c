@@ -4,6 +4,9 @@
 #include "analysis/run_energy.h"
 #include "base/median.h"
 
+const struct figures results_no_energy = {
+    .joules = {NAN, NAN, NAN}, .watts = NAN, .energy_delay = NAN};
+
 /* A source that only some nodes have makes a figure that is like no other size's. */
 static void describe_coverage(struct run *run, const struct run_energy *energy, size_t nodes)
 {
@@ -85,11 +88,9 @@ static struct spread spread_of(const struct point *point, double (*value_of)(con
 
 static struct figures figures_of(const struct point *point, double *values)
 {
-    struct figures figures = {.nodes = point->size.nodes,
-                              .seconds = spread_of(point, seconds_of, values),
-                              .joules = {NAN, NAN, NAN},
-                              .watts = NAN,
-                              .energy_delay = NAN};
+    struct figures figures = results_no_energy;
+    figures.nodes = point->size.nodes;
+    figures.seconds = spread_of(point, seconds_of, values);
     const struct run *first = NULL;
     bool agree = true;
     for (const struct run *run = point->runs; run < point->runs + point->run_count; run++) {

@@ -67,8 +67,11 @@ struct figures {
     struct spread seconds, joules;
     double watts, energy_delay, speedup, efficiency;
     enum energy_quality basis; /* never ENERGY_PARTIAL */
-    const char *covers;      /* or NULL */
+    const char *covers;        /* or NULL */
 };
+
+/* Its joules, watts and energy_delay are NAN. */
+extern const struct figures results_no_energy;
 
 /* Takes the energy of RUN, which succeeded with RANKS ranks, from its record. RUN fails if the
  * record shows that those were not one job. */

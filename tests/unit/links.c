@@ -174,12 +174,12 @@ static struct links *judged(struct simulation *simulation)
     return links;
 }
 
-static char *written(render_writer *write, const struct links *links)
+static char *written(enum output_format format, const struct links *links)
 {
     char *text;
     size_t length;
     FILE *out = open_memstream(&text, &length);
-    ck_assert_int_eq(write(&(struct links_view){.links = links}, out), 0);
+    ck_assert_int_eq(links_write(links, format, out), 0);
     fclose(out);
     return text;
 }
@@ -189,7 +189,7 @@ START_TEST(verdicts)
     const struct network *network = &networks[_i];
     struct links *links = judged(&(struct simulation){.network = network});
     struct links_summary summary = links_summarise(links, KIND_COUNT);
-    char *text = written(links_write_text, links);
+    char *text = written(OUTPUT_TEXT, links);
     int named = 0;
     for (const char *rest = text; (rest = strstr(rest, "Slow node")); rest++)
         named++;
@@ -236,8 +236,8 @@ START_TEST(a_host_name_stays_text)
     ck_assert_int_eq(links->schedule.members, 2);
     links->links = calloc(1, sizeof *links->links);
     links->links[links->link_count++] = (struct link){0, 1, {1, 1, 0}, LINK_SLOW};
-    char *page = written(links_write_html, links), *csv = written(links_write_csv, links),
-         *json = written(links_write_json, links);
+    char *page = written(OUTPUT_HTML, links), *csv = written(OUTPUT_CSV, links),
+         *json = written(OUTPUT_JSON, links);
     ck_assert(strstr(page, "=&#60;i&#62;") && !strstr(page, "=<i>"));
     ck_assert_ptr_nonnull(strstr(csv, ",\"'=<i>\"\"??\",b,"));
     ck_assert_ptr_nonnull(strstr(json, "\"=<i>\\\"??\""));

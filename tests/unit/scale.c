@@ -172,11 +172,12 @@ static struct run timed(struct run run, double seconds, double joules)
     return run;
 }
 
-static void write_points(int (*write)(const void *, FILE *), struct point *points, size_t count)
+static void write_points(enum output_format format, struct point *points, size_t count)
 {
     struct series series = {"l", "<t>", points, count};
     FILE *out = open_text();
-    write(&(struct results){(char *[]){"<t>", "caf\xe9", NULL}, &series, 1, false}, out);
+    struct results results = {(char *[]){"<t>", "caf\xe9", NULL}, &series, 1, false};
+    ck_assert_int_eq(scale_write(&results, format, out), 0);
     fclose(out);
 }
 
@@ -186,18 +187,18 @@ START_TEST(figures_leave_failed_runs_out)
     struct run small[] = {timed(one, 9, 90), timed(one, 8, 80), timed(one, 30, 300)};
     struct run large[] = {timed(one, 4, 100), failed, timed(one, 2, 140)};
     struct point points[] = {{{1, 1, 0}, &failed, 1}, {{1, 2, 0}, small, 3}, {{1, 8, 0}, large, 3}};
-    write_points(scale_write_csv, points, 3);
+    write_points(OUTPUT_CSV, points, 3);
     assert_has("\nl,<t>,1,1,1,1,,,,,,,");
     assert_has("\nl,<t>,1,2,3,0,9,8,30,1,1,90,80,300,10,810,,,,,,energy-pkg\n");
     assert_has("\nl,<t>,1,8,3,1,3,2,4,3,0.75,120,100,140,47.5,340,,,,,,energy-pkg\n");
-    write_points(scale_write_text, points, 3);
+    write_points(OUTPUT_TEXT, points, 3);
     assert_has("Fastest: 8 ranks on 1 node, 3.000 s.\n");
     assert_has("Most frugal: 2 ranks on 1 node, 90.000 J. Its runs overlap those of 8 ranks");
-    write_points(scale_write_json, points, 3);
+    write_points(OUTPUT_JSON, points, 3);
     assert_has("\"caf\\\\xe9\"");
     assert_has("\"seconds\": null,");
     assert_has("\"efficiency\": 0.75,\n          \"joules\": 120,");
-    write_points(scale_write_html, points, 3);
+    write_points(OUTPUT_HTML, points, 3);
     assert_has("&#60;t&#62;");
     ck_assert_ptr_null(strstr(text, "<t>"));
 }
@@ -220,8 +221,7 @@ START_TEST(unlike_joules_are_not_compared)
 {
     struct run small = run_on(coverages[_i].small, 1);
     struct run large[] = {run_on(coverages[_i].large[0], 2), run_on(coverages[_i].large[1], 2)};
-    write_points(scale_write_text, (struct point[]){{{1, 1, 1}, &small, 1}, {{2, 2, 1}, large, 2}},
-                 2);
+    write_points(OUTPUT_TEXT, (struct point[]){{{1, 1, 1}, &small, 1}, {{2, 2, 1}, large, 2}}, 2);
     assert_has(coverages[_i].said);
 }
 END_TEST

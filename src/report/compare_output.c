@@ -1,0 +1,245 @@
+/* A comparison as text, JSON, CSV or a page. */
+#include "report/compare_output.h"
+
+#include "base/escape.h"
+#include "base/figure.h"
+#include "format/chart.h"
+#include "format/html_page.h"
+#include "format/table.h"
+#include "report/compare_words.h"
+
+/* One figure of one side. */
+struct row {
+    const char *input, *figure, *unit, *basis, *verdict, *limit;
+    struct compare_result result;
+    uint64_t runs;
+    bool complete;
+    double limit_percent;
+    /* For people: */
+    const char *label, *run, *mean, *interval, *change, *finding;
+    double bar; /* the share of the largest mean, or NAN for no bar */
+};
+
+static void add_bar(const void *cells, FILE *out)
+{
+    const struct row *row = cells;
+    if (!isnan(row->bar))
+        chart_bar(out, row->bar,
+                  row->result.verdict == VERDICT_BASELINE ? COLOUR_GREY : COLOUR_BLUE);
+}
+
+#define CELL(member) TABLE_CELL(row, member)
+
+static const struct table_column columns[] = {
+    {"input", NULL, "Run", CELL(input), .wraps = true},
+    {"figure", CELL(figure)},
+    {"unit", CELL(unit)},
+    {"basis", CELL(basis)},
+    {"runs", CELL(runs)},
+    {"mean", CELL(result.mean)},
+    {"error", CELL(result.error)},
+    {"lower_bound", CELL(result.lower_bound)},
+    {"complete", CELL(complete)},
+    {"change", CELL(result.change)},
+    {"change_error", CELL(result.change_error)},
+    {"percent", CELL(result.percent)},
+    {"percent_error", CELL(result.percent_error)},
+    {"verdict", CELL(verdict)},
+    {"reason", CELL(result.reason)},
+    {"limit_percent", CELL(limit_percent)},
+    {"limit", CELL(limit)},
+    {NULL, "#Figure", CELL(label)},
+    {NULL, "run", CELL(run)},
+    {NULL, "mean", "Mean", CELL(mean), .add_html = add_bar},
+    {NULL, "interval", CELL(interval)},
+    {NULL, "change", "Change", CELL(change)},
+    {NULL, "verdict", "", CELL(finding), .wraps = true},
+    {0},
+};
+
+static void write_data_row(const struct table *table, const struct comparison *comparison,
+                           size_t index, enum compare_figure figure)
+{
+    static const char *const bases[] = {"measured", "whole node", "estimate", NULL};
+    static const char *const outcomes[] = {"within", "exceeded", "undecided"};
+    const struct compare_side *side = &comparison->sides[index];
+    const struct compare_label *label = &compare_labels[figure];
+    bool limited = compare_is_limited(comparison, index, figure);
+    struct row row = {
+        .input = side->name,
+        .figure = label->name,
+        .unit = label->unit,
+        .basis = label->of_energy && !side->mixed_coverage ? bases[side->coverage.basis] : NULL,
+        .verdict = words_verdict(side->results[figure].verdict),
+        .limit = limited ? outcomes[compare_outcome(comparison, index, figure)] : NULL,
+        .result = side->results[figure],
+        .runs = side->results[figure].values.count,
+        .complete = side->complete,
+        .limit_percent = limited ? comparison->limits[figure] : NAN};
+    /* A mean often lies halfway between two millionths, and CSV must round it as JSON does. */
+    for (const struct table_column *column = columns; column->type; column++) {
+        double *cell = (double *)((char *)&row + column->offset);
+        if (column->type == TABLE_FIGURE)
+            *cell = figure_round(*cell);
+    }
+    table_row(table, &row);
+}
+
+static int write_data(const struct comparison *comparison, enum output_format format, FILE *out)
+{
+    struct json_out json = {.out = out};
+    struct table table = {columns, format, out, &json, .key = "comparison"};
+    if (format == OUTPUT_JSON)
+        json_out_open_lines(&json, NULL, '{');
+    table_begin(&table);
+    for (size_t i = 0; i < comparison->side_count; i++)
+        for (enum compare_figure figure = 0; figure < FIGURE_COUNT; figure++)
+            write_data_row(&table, comparison, i, figure);
+    table_end(&table);
+    if (format == OUTPUT_CSV)
+        return ferror(out) ? -1 : 0;
+    json_out_close(&json, '}');
+    return json_out_finish(&json);
+}
+
+static void write_text_row(const struct table *table, const struct comparison *comparison,
+                           size_t index, enum compare_figure figure)
+{
+    const struct compare_side *side = &comparison->sides[index];
+    const struct compare_result *result = &side->results[figure];
+    const struct compare_label *label = &compare_labels[figure];
+    char name[48], run[48];
+    snprintf(name, sizeof name, *label->unit && figure != FIGURE_BYTES ? "%s(%s)" : "%s%.0s",
+             label->name, label->unit);
+    snprintf(run, sizeof run, "%zu%s", index + 1,
+             compare_is_estimate(side, figure) ? " (estimate)" : "");
+    struct words mean = words_value(result->lower_bound ? ">=" : "", result->mean, figure),
+                 interval = words_value("+-", result->error, figure),
+                 change = words_change(result, figure, "+-"), finding = words_finding(result);
+    table_row(table, &(struct row){.label = name,
+                                   .run = run,
+                                   .mean = mean.text,
+                                   .interval = interval.text,
+                                   .change = index ? change.text : NULL,
+                                   .finding = index ? finding.text : NULL});
+}
+
+/* A line of text, or a paragraph on a page, for each figure that has a limit. */
+static void write_limits(const struct comparison *comparison, enum output_format format, FILE *out)
+{
+    const char *heading = "\nLimits:\n";
+    for (size_t i = 0; i < comparison->side_count; i++) {
+        for (enum compare_figure figure = 0; figure < FIGURE_COUNT; figure++) {
+            if (!compare_is_limited(comparison, i, figure))
+                continue;
+            const char *name = comparison->sides[i].name;
+            struct words limit = words_limit(comparison, i, figure);
+            bool within = compare_outcome(comparison, i, figure) == OUTCOME_WITHIN;
+            if (format == OUTPUT_HTML) {
+                html_printf(out, "<p class=\"%s\"><b>%s</b>: %s.</p>\n", within ? "" : "warning",
+                            name, limit.text);
+                continue;
+            }
+            fprintf(out, "%s- ", heading);
+            escape_controls(out, name);
+            fprintf(out, ": %s\n", limit.text);
+            heading = "";
+        }
+    }
+}
+
+static int write_text(const struct comparison *comparison, FILE *out)
+{
+    fputs("============================\n"
+          "MPI-Wattmeter comparison\n"
+          "============================\n",
+          out);
+    for (size_t i = 0; i < comparison->side_count; i++) {
+        const struct compare_side *side = &comparison->sides[i];
+        int indent = fprintf(out, "%zu: ", i + 1);
+        escape_controls(out, side->name);
+        fprintf(out, " (%s)\n%*s%s\n", words_size(side).text, indent, "",
+                words_coverage(side).text);
+    }
+    putc('\n', out);
+    struct table table = {columns, OUTPUT_TEXT, .out = out};
+    table_begin(&table);
+    for (enum compare_figure figure = 0; figure < FIGURE_COUNT; figure++)
+        for (size_t i = 0; i < comparison->side_count; i++)
+            write_text_row(&table, comparison, i, figure);
+    const char *advice = words_advice(comparison);
+    fprintf(out, "\nChanges are from run 1; edp is energy times time.\n%s\n",
+            advice ? advice : "Each +- is a 95% confidence interval.");
+    write_limits(comparison, OUTPUT_TEXT, out);
+    return ferror(out) ? -1 : 0;
+}
+
+static void write_page_sides(const struct comparison *comparison, FILE *out)
+{
+    struct side_row {
+        const char *name, *size, *coverage;
+    };
+    static const struct table_column side_columns[] = {
+        {.title = "Run", TABLE_CELL(side_row, name), .wraps = true, .bold = true},
+        {.title = "", TABLE_CELL(side_row, size), .wraps = true},
+        {.title = "", TABLE_CELL(side_row, coverage), .wraps = true},
+        {0},
+    };
+    struct table table = {side_columns, OUTPUT_HTML, .out = out};
+    table_begin(&table);
+    for (size_t i = 0; i < comparison->side_count; i++) {
+        const struct compare_side *side = &comparison->sides[i];
+        table_row(&table,
+                  &(struct side_row){side->name, words_size(side).text, words_coverage(side).text});
+    }
+    table_end(&table);
+}
+
+static void write_page_figure(const struct comparison *comparison, enum compare_figure figure,
+                              FILE *out)
+{
+    const struct compare_side *sides = comparison->sides, *end = sides + comparison->side_count;
+    double most = 0;
+    for (const struct compare_side *side = sides; side < end; side++)
+        if (side->results[figure].verdict != VERDICT_INCOMPARABLE)
+            most = fmax(most, side->results[figure].mean);
+    struct table table = {columns, OUTPUT_HTML, .out = out};
+    html_section_begin(out, compare_labels[figure].name, compare_labels[figure].title);
+    table_begin(&table);
+    for (const struct compare_side *side = sides; side < end; side++) {
+        const struct compare_result *result = &side->results[figure];
+        struct words mean = words_mean(side, figure), finding = words_finding(result),
+                     change = words_change(result, figure, "\u00b1");
+        /* Bars invite a comparison, so a figure that allows none gets none. */
+        bool has_bar = result->verdict != VERDICT_INCOMPARABLE && most > 0;
+        table_row(&table, &(struct row){.input = side->name,
+                                        .result = *result,
+                                        .mean = mean.text,
+                                        .change = isnan(result->change) ? NULL : change.text,
+                                        .finding = finding.text,
+                                        .bar = has_bar ? result->mean / most : NAN});
+    }
+    table_end(&table);
+    html_section_end(out);
+}
+
+static int write_page(const struct comparison *comparison, FILE *out)
+{
+    html_begin(out, "Comparison of runs");
+    fputs("<h1>Comparison of runs</h1>\n", out);
+    write_limits(comparison, OUTPUT_HTML, out);
+    write_page_sides(comparison, out);
+    const char *advice = words_advice(comparison);
+    html_printf(out, "<p class=faint>Changes are from the first. %s</p>\n",
+                advice ? advice : "Each \u00b1 is a 95% confidence interval.");
+    for (enum compare_figure figure = 0; figure < FIGURE_COUNT; figure++)
+        write_page_figure(comparison, figure, out);
+    return html_end(out);
+}
+
+int compare_write(const void *comparison, enum output_format format, FILE *out)
+{
+    return format == OUTPUT_TEXT   ? write_text(comparison, out)
+           : format == OUTPUT_HTML ? write_page(comparison, out)
+                                   : write_data(comparison, format, out);
+}
