@@ -18,7 +18,7 @@ static int test(const struct links_options *options)
     MPI_Bcast(&refused, 1, MPI_INT, 0, MPI_COMM_WORLD);
     if (!options->common.quiet)
         progress_enable();
-    struct links *links = refused ? NULL : tour_run(&options->config);
+    struct links *links = refused ? NULL : rounds_run(&options->config);
     int status = rank == 0 ? STATUS_REFUSED : 0;
     if (links) {
         status = (int)links_status(links);
@@ -26,12 +26,12 @@ static int test(const struct links_options *options)
             status = STATUS_REFUSED;
     }
     links_destroy(links);
-    tour_barrier();
+    rounds_barrier();
     return status;
 }
 
 /* Under another MPI's launcher, each rank takes itself for a whole job. */
-static int refuse_stray(const struct launcher *launcher, int ranks)
+static int refuse_wrong_mpi(const struct launcher *launcher, int ranks)
 {
     if (launcher->rank != 0)
         return 0;
@@ -54,7 +54,7 @@ int main(int argc, char **argv)
     MPI_Init(NULL, NULL);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     if (ranks == 1 && launcher.size > 1)
-        status = refuse_stray(&launcher, ranks);
+        status = refuse_wrong_mpi(&launcher, ranks);
     else if (!options.no_op)
         status = test(&options);
     MPI_Finalize();

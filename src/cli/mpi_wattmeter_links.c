@@ -27,8 +27,8 @@ static const char *const *likely_builds(const struct launcher *launcher)
 }
 
 /* Returns only if it fails. */
-static int become_test(const struct links_options *options, const struct launcher *launcher,
-                       char **argv)
+static int exec_test(const struct links_options *options, const struct launcher *launcher,
+                     char **argv)
 {
     const char *const chosen[] = {options->mpi, NULL};
     const char *const *builds = options->mpi ? chosen : likely_builds(launcher);
@@ -64,7 +64,7 @@ int main(int argc, char **argv)
     /* All ranks find the same fault, so none waits in MPI_Init and none need be killed, which
      * would make srun's status that of the kill. */
     if (status == 0 && !common->help && !common->version) {
-        status = become_test(&options, &launcher, argv);
+        status = exec_test(&options, &launcher, argv);
     } else if (launcher.rank != 0) {
         status = 0;
     } else if (status == 0) {

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-void findings_method(const struct links *links, struct sentence_writer writer)
+void links_describe_method(const struct links *links, struct sentence_writer writer)
 {
     const struct schedule *schedule = &links->schedule;
     const struct links_config *config = &links->config;
@@ -42,7 +42,7 @@ static bool name_nodes(const struct links *links, const char *are, struct senten
     return any;
 }
 
-void findings_list(const struct links *links, struct sentence_writer writer)
+void links_list_findings(const struct links *links, struct sentence_writer writer)
 {
     struct links_summary all = links_summarise(links, KIND_COUNT);
     size_t slow = all.verdicts[LINK_SLOW], suspect = all.verdicts[LINK_SUSPECT];

@@ -6,9 +6,9 @@
 #include "links/links.h"
 
 /* What was tested, and how. */
-void findings_method(const struct links *links, struct sentence_writer writer);
+void links_describe_method(const struct links *links, struct sentence_writer writer);
 
 /* The worst first. There is always one. */
-void findings_list(const struct links *links, struct sentence_writer writer);
+void links_list_findings(const struct links *links, struct sentence_writer writer);
 
 #endif

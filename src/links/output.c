@@ -106,7 +106,7 @@ static void write_text(const struct links *links, FILE *out)
 {
     bool all = links->config.details || links->link_count <= MOST_TEXT_ROWS;
     struct table table = {summary_columns, OUTPUT_TEXT, .out = out};
-    findings_method(links, (struct sentence_writer){out, SENTENCE_LINES});
+    links_describe_method(links, (struct sentence_writer){out, SENTENCE_LINES});
     fputs(all ? "\n" : "\nOnly faulty links are listed; --details lists all.\n", out);
     write_links(links, all, table);
     putc('\n', out);
@@ -120,16 +120,16 @@ static void write_text(const struct links *links, FILE *out)
         table_row(&table, &(struct summary_row){name, "latency(us)", .range = sum.latency_us});
     }
     putc('\n', out);
-    findings_list(links, (struct sentence_writer){out, SENTENCE_LINES});
+    links_list_findings(links, (struct sentence_writer){out, SENTENCE_LINES});
 }
 
 static int write_page(const struct links *links, FILE *out)
 {
     html_begin(out, "Link test");
     fputs("<h1>Link test</h1>\n<p class=\"faint\">", out);
-    findings_method(links, (struct sentence_writer){out, SENTENCE_PARAGRAPH});
+    links_describe_method(links, (struct sentence_writer){out, SENTENCE_PARAGRAPH});
     fputs("\n<ul class=\"findings\">\n", out);
-    findings_list(links, (struct sentence_writer){out, SENTENCE_LIST});
+    links_list_findings(links, (struct sentence_writer){out, SENTENCE_LIST});
     fputs("</ul>\n", out);
     struct table table = {summary_columns, OUTPUT_HTML, .out = out};
     size_t faulty = 0;

@@ -8,10 +8,10 @@ static const uint64_t STEP = 0x9e3779b97f4a7c15;
 
 uint64_t pattern_seed(int src, int dst, int round, int message)
 {
-    const int parts[] = {src, dst, round, message};
+    const int keys[] = {src, dst, round, message};
     uint64_t seed = STEP;
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
-        seed = (seed + (uint64_t)parts[i]) * STEP;
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
+        seed = (seed + (uint64_t)keys[i]) * STEP;
         seed ^= seed >> 29;
     }
     return seed;

@@ -10,7 +10,7 @@ enum {
     PROBE_TAGS = 8 /* tags below this are the probe's */
 };
 
-enum probe_part {
+enum probe_stage {
     PROBE_LATENCY = 1,
     PROBE_BANDWIDTH = 2,
     PROBE_BOTH = 3,
@@ -29,9 +29,9 @@ void probe_clear(struct probe *probe);
 
 /* Two ranks call this alike, each with its link to the other, which it times on its own clock.
  * The bandwidth needs the latency, from this call or an earlier one. */
-void probe_link(const struct probe *probe, struct link *link, int round, enum probe_part parts);
+void probe_link(const struct probe *probe, struct link *link, int round, enum probe_stage stages);
 
 /* Completes REQUEST, asleep most of the time. */
-void probe_doze(MPI_Request *request);
+void probe_wait_asleep(MPI_Request *request);
 
 #endif

@@ -6,9 +6,9 @@
 
 /* Every rank calls this, inside MPI. Rank 0 gets the judged links, which it must destroy, and the
  * others get NULL. If the test cannot be run, rank 0 says why and gets NULL too. */
-struct links *tour_run(const struct links_config *config);
+struct links *rounds_run(const struct links_config *config);
 
 /* Waits for all ranks, asleep most of the time. */
-void tour_barrier(void);
+void rounds_barrier(void);
 
 #endif

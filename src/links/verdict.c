@@ -13,7 +13,7 @@ static const double TIMES_SLOWER[KIND_COUNT] = {[KIND_WITHIN] = 6, [KIND_BETWEEN
 static const double TIMES_LATER = 10, HARMLESS_LATENCY_US = 100;
 
 /* The links of one kind. */
-struct peers {
+struct group {
     const struct links *links;
     enum link_kind kind;
     struct link *first;
@@ -40,39 +40,39 @@ static int by_ranks(const void *a, const void *b)
     return x->src != y->src ? ORDER(x->src, y->src) : ORDER(x->dst, y->dst);
 }
 
-static bool is_late(double latency_us, double like_us)
+static bool is_late(double latency_us, double reference_us)
 {
-    return latency_us > fmax(TIMES_LATER * like_us, HARMLESS_LATENCY_US);
+    return latency_us > fmax(TIMES_LATER * reference_us, HARMLESS_LATENCY_US);
 }
 
-static bool looks_slow(const struct peers *peers, struct link_figures link,
-                       struct link_figures like)
+static bool looks_slow(const struct group *group, struct link_figures link,
+                       struct link_figures reference)
 {
-    return link.mb_per_s < peers->links->config.floor_mb_per_s ||
-           link.mb_per_s * TIMES_SLOWER[peers->kind] < like.mb_per_s ||
-           is_late(link.latency_us, like.latency_us);
+    return link.mb_per_s < group->links->config.floor_mb_per_s ||
+           link.mb_per_s * TIMES_SLOWER[group->kind] < reference.mb_per_s ||
+           is_late(link.latency_us, reference.latency_us);
 }
 
 /* The links from the upper quartile on. With one bad node in three, the median would be bad. */
-static size_t first_good(const struct peers *peers)
+static size_t first_good(const struct group *group)
 {
-    return peers->count * 3 / 4;
+    return group->count * 3 / 4;
 }
 
 /* Takes the links by latency, and leaves them slowest first; but late ones before all, since they
  * may have a good bandwidth and must not set the standard. Returns how many look slow. */
-static size_t suspect(const struct peers *peers)
+static size_t mark_suspects(const struct group *group)
 {
-    struct link_figures like = peers->first[(peers->count - 1) / 4].figures;
-    for (size_t i = 0; i < peers->count; i++)
-        if (is_late(peers->first[i].figures.latency_us, like.latency_us))
-            peers->first[i].verdict = LINK_SUSPECT;
-    ARRAY_SORT(peers->first, peers->count, by_suspicion_and_speed);
-    like.mb_per_s = peers->first[first_good(peers)].figures.mb_per_s;
+    struct link_figures reference = group->first[(group->count - 1) / 4].figures;
+    for (size_t i = 0; i < group->count; i++)
+        if (is_late(group->first[i].figures.latency_us, reference.latency_us))
+            group->first[i].verdict = LINK_SUSPECT;
+    ARRAY_SORT(group->first, group->count, by_suspicion_and_speed);
+    reference.mb_per_s = group->first[first_good(group)].figures.mb_per_s;
     size_t count = 0;
-    for (size_t i = 0; i < peers->count; i++) {
-        bool slow = looks_slow(peers, peers->first[i].figures, like);
-        peers->first[i].verdict = slow ? LINK_SUSPECT : LINK_FINE;
+    for (size_t i = 0; i < group->count; i++) {
+        bool slow = looks_slow(group, group->first[i].figures, reference);
+        group->first[i].verdict = slow ? LINK_SUSPECT : LINK_FINE;
         count += slow;
     }
     return count;
@@ -88,12 +88,13 @@ static struct link_figures measure(struct link *link, const struct retester *ret
 
 /* A link that has the network to itself beats links that shared it even if it is bad, so a retest
  * is compared with good links that are also alone. */
-static struct link_figures measure_like(const struct peers *peers, const struct retester *retester)
+static struct link_figures measure_reference(const struct group *group,
+                                             const struct retester *retester)
 {
     double mb_per_s[CONTROLS], latency_us[CONTROLS];
     size_t count = 0;
-    for (size_t i = first_good(peers); i < peers->count && count < CONTROLS; i++) {
-        struct link_figures control = measure(&peers->first[i], retester);
+    for (size_t i = first_good(group); i < group->count && count < CONTROLS; i++) {
+        struct link_figures control = measure(&group->first[i], retester);
         mb_per_s[count] = control.mb_per_s;
         latency_us[count++] = control.latency_us;
     }
@@ -101,36 +102,36 @@ static struct link_figures measure_like(const struct peers *peers, const struct 
 }
 
 /* Retests the SUSPECTS, slowest first, and returns how many of them are still slow. */
-static size_t retest(const struct peers *peers, size_t suspects, const struct retester *retester)
+static size_t retest(const struct group *group, size_t suspects, const struct retester *retester)
 {
-    struct link_figures like = measure_like(peers, retester);
+    struct link_figures reference = measure_reference(group, retester);
     size_t slow = 0;
-    for (struct link *link = peers->first; suspects > 0; link++) {
+    for (struct link *link = group->first; suspects > 0; link++) {
         if (link->verdict != LINK_SUSPECT && link->verdict != LINK_SLOW)
             continue;
         if (!retester->go_on(retester->context, suspects--))
             return 0;
         link->figures = measure(link, retester);
-        link->verdict = looks_slow(peers, link->figures, like) ? LINK_SLOW : LINK_CLEARED;
+        link->verdict = looks_slow(group, link->figures, reference) ? LINK_SLOW : LINK_CLEARED;
         slow += link->verdict == LINK_SLOW;
     }
     return slow;
 }
 
-struct tally {
+struct link_counts {
     size_t fine, slow, suspect;
-    int peers, last_peer; /* nodes at the other end of the slow links: 0, 1, or more */
+    int far_nodes, last_far_node; /* nodes at the other end of the slow links: 0, 1, or more */
 };
 
-static void count_link(struct tally *tally, const struct link *link, int peer)
+static void count_link(struct link_counts *counts, const struct link *link, int far_node)
 {
-    tally->fine += link->verdict == LINK_FINE || link->verdict == LINK_CLEARED;
-    tally->suspect += link->verdict == LINK_SUSPECT;
+    counts->fine += link->verdict == LINK_FINE || link->verdict == LINK_CLEARED;
+    counts->suspect += link->verdict == LINK_SUSPECT;
     if (link->verdict != LINK_SLOW)
         return;
-    tally->slow++;
-    tally->peers += !tally->peers || tally->last_peer != peer;
-    tally->last_peer = peer;
+    counts->slow++;
+    counts->far_nodes += !counts->far_nodes || counts->last_far_node != far_node;
+    counts->last_far_node = far_node;
 }
 
 /* A node is to blame only if others have good links among themselves, and if its own do not all
@@ -138,20 +139,20 @@ static void count_link(struct tally *tally, const struct link *link, int peer)
  * node that has some must also have a third of all the slow links. */
 static int blame_nodes(struct links *links)
 {
-    struct tally(*tallies)[SIDE_COUNT] = calloc((size_t)links->node_count, sizeof *tallies);
-    struct tally all[KIND_COUNT] = {{0}};
-    if (!tallies)
+    struct link_counts(*by_node)[SIDE_COUNT] = calloc((size_t)links->node_count, sizeof *by_node);
+    struct link_counts all[KIND_COUNT] = {{0}};
+    if (!by_node)
         return -1;
     for (size_t i = 0; i < links->link_count; i++) {
         const struct link *link = &links->links[i];
         int src = links->node_of_rank[link->src], dst = links->node_of_rank[link->dst];
         count_link(&all[links_kind(links, link)], link, 0);
-        count_link(&tallies[src][src == dst ? SIDE_WITHIN : SIDE_OUT], link, dst);
+        count_link(&by_node[src][src == dst ? SIDE_WITHIN : SIDE_OUT], link, dst);
         if (src != dst)
-            count_link(&tallies[dst][SIDE_IN], link, src);
+            count_link(&by_node[dst][SIDE_IN], link, src);
     }
     for (int node = 0; node < links->node_count; node++) {
-        const struct tally *own = tallies[node];
+        const struct link_counts *own = by_node[node];
         bool others_fine = all[KIND_BETWEEN].fine > own[SIDE_OUT].fine + own[SIDE_IN].fine;
         bool has_many = 3 * (own[SIDE_OUT].slow + own[SIDE_IN].slow) >= all[KIND_BETWEEN].slow;
         for (enum link_side side = 0; side < SIDE_COUNT; side++)
@@ -159,27 +160,27 @@ static int blame_nodes(struct links *links)
                 own[side].slow && !own[side].fine &&
                 (side == SIDE_WITHIN
                      ? all[KIND_WITHIN].fine > 0
-                     : others_fine && own[side].peers > 1 && (!own[side].suspect || has_many));
+                     : others_fine && own[side].far_nodes > 1 && (!own[side].suspect || has_many));
     }
-    free(tallies);
+    free(by_node);
     return 0;
 }
 
 int verdict_judge(struct links *links, const struct retester *retester)
 {
     qsort_r(links->links, links->link_count, sizeof *links->links, by_kind_and_latency, links);
-    struct peers peers[KIND_COUNT];
+    struct group group[KIND_COUNT];
     size_t suspects[KIND_COUNT];
     struct link *first = links->links;
     for (enum link_kind kind = 0; kind < KIND_COUNT; kind++) {
-        peers[kind] = (struct peers){links, kind, first, links_summarise(links, kind).count};
-        suspects[kind] = peers[kind].count ? suspect(&peers[kind]) : 0;
-        first += peers[kind].count;
+        group[kind] = (struct group){links, kind, first, links_summarise(links, kind).count};
+        suspects[kind] = group[kind].count ? mark_suspects(&group[kind]) : 0;
+        first += group[kind].count;
     }
     for (int pass = 0; pass < PASSES; pass++)
         for (enum link_kind kind = 0; kind < KIND_COUNT; kind++)
             if (suspects[kind])
-                suspects[kind] = retest(&peers[kind], suspects[kind], retester);
+                suspects[kind] = retest(&group[kind], suspects[kind], retester);
     ARRAY_SORT(links->links, links->link_count, by_ranks);
     return blame_nodes(links);
 }
