@@ -56,13 +56,13 @@ static int run(struct scale_options *options)
     if (!options->common.quiet && !config->only_show && !config->raw_output)
         progress_enable();
     config->load = load;
-    struct starters starters = {0};
+    struct launchers launchers = {0};
     struct results results = {0};
     enum sweep_status status = SWEEP_REFUSED;
-    if (starters_find(&starters, config->launchers.words) == 0) {
-        if (config->program && !config->launchers.count)
-            starters_keep_fitting(&starters, config->program[0]);
-        status = sweep_run(config, &starters, &results);
+    if (launchers_find(&launchers, config->launcher_names.words) == 0) {
+        if (config->program && !config->launcher_names.count)
+            launchers_keep_fitting(&launchers, config->program[0]);
+        status = sweep_run(config, &launchers, &results);
     }
     if ((fflush(stdout) != 0 || ferror(stdout)) && !spawn_interrupted()) {
         log_error("cannot write to stdout");
@@ -72,7 +72,7 @@ static int run(struct scale_options *options)
         companion_write(&options->common, scale_write, &results) < 0)
         status = SWEEP_FLAWED;
     results_clear(&results);
-    starters_clear(&starters);
+    launchers_clear(&launchers);
     return status == SWEEP_REFUSED ? STATUS_REFUSED : (int)status;
 }
 

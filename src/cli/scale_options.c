@@ -3,8 +3,8 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "launch/launcher.h"
 #include "base/number.h"
+#include "launch/launcher.h"
 
 #include <errno.h>
 
@@ -82,30 +82,30 @@ const char scale_options_help[] =
 /* Keeps the counts in order, each once. */
 static bool add_count(void *context, const char *item)
 {
-    struct size_wishes *wishes = context;
+    struct size_request *request = context;
     uint64_t count;
     if (!number_parse(item, SIZES_MOST_RANKS, &count) || count == 0)
         return false;
-    size_t place = wishes->count;
-    while (place > 0 && wishes->counts[place - 1] >= (int)count)
+    size_t place = request->count;
+    while (place > 0 && request->counts[place - 1] >= (int)count)
         place--;
-    if (place < wishes->count && wishes->counts[place] == (int)count)
+    if (place < request->count && request->counts[place] == (int)count)
         return true;
-    if (!ARRAY_APPEND(wishes->counts, wishes->count))
+    if (!ARRAY_APPEND(request->counts, request->count))
         return false;
-    memmove(wishes->counts + place + 1, wishes->counts + place,
-            (wishes->count - 1 - place) * sizeof *wishes->counts);
-    wishes->counts[place] = (int)count;
+    memmove(request->counts + place + 1, request->counts + place,
+            (request->count - 1 - place) * sizeof *request->counts);
+    request->counts[place] = (int)count;
     return true;
 }
 
-static int take_counts(struct size_wishes *wishes, struct parser *parser)
+static int take_counts(struct size_request *request, struct parser *parser)
 {
     bool of_ranks = parser->letter == OPTION_RANKS;
-    if (wishes->count && wishes->of_ranks != of_ranks)
+    if (request->count && request->of_ranks != of_ranks)
         return parse_fail(parser, "--nodes and --ranks do not go together; try --nodes with --ppn");
-    wishes->of_ranks = of_ranks;
-    return parse_list(parser, add_count, wishes, "a list of numbers from 1, such as 1,2,8");
+    request->of_ranks = of_ranks;
+    return parse_list(parser, add_count, request, "a list of numbers from 1, such as 1,2,8");
 }
 
 static bool add_host(void *hosts, const char *entry)
@@ -149,17 +149,17 @@ static int apply(void *context, struct parser *parser)
     switch (parser->letter) {
     case OPTION_LAUNCHER:
         return strchr(parser->value, '/')
-                   ? take_word(&config->launchers, parser)
-                   : parse_list(parser, add_word, &config->launchers, "a launcher's name");
+                   ? take_word(&config->launcher_names, parser)
+                   : parse_list(parser, add_word, &config->launcher_names, "a launcher's name");
     case OPTION_LAUNCHER_ARG:
         return take_word(&config->launcher_arguments, parser);
     case OPTION_WRAPPER_ARG:
         return take_word(&config->wrapper_arguments, parser);
     case OPTION_NODES:
     case OPTION_RANKS:
-        return take_counts(&config->wishes, parser);
+        return take_counts(&config->request, parser);
     case OPTION_PPN:
-        return take_int(&config->wishes.ranks_per_node, SIZES_MOST_RANKS, parser);
+        return take_int(&config->request.ranks_per_node, SIZES_MOST_RANKS, parser);
     case OPTION_HOSTS:
         return parse_list(parser, add_host, &config->hosts, "a list of HOST or HOST:SLOTS");
     case OPTION_HOSTFILE:
@@ -183,9 +183,9 @@ static int apply(void *context, struct parser *parser)
 static int check(const struct scale_options *options, struct parser *parser)
 {
     const struct sweep_config *config = &options->config;
-    const struct size_wishes *wishes = &config->wishes;
-    if (wishes->count && !wishes->of_ranks &&
-        (long)wishes->counts[wishes->count - 1] * wishes->ranks_per_node > SIZES_MOST_RANKS)
+    const struct size_request *request = &config->request;
+    if (request->count && !request->of_ranks &&
+        (long)request->counts[request->count - 1] * request->ranks_per_node > SIZES_MOST_RANKS)
         return parse_fail(parser, "--nodes and --ppn make more than %d ranks", SIZES_MOST_RANKS);
     for (size_t i = 0; config->runs_path && i < options->common.output_count; i++)
         if (strcmp(options->common.outputs[i], config->runs_path) == 0)
@@ -219,9 +219,9 @@ int scale_options_parse(struct scale_options *options, int argc, char **argv)
 void scale_options_clear(struct scale_options *options)
 {
     free(options->common.outputs);
-    free(options->config.wishes.counts);
+    free(options->config.request.counts);
     hosts_clear(&options->config.hosts);
-    command_clear(&options->config.launchers);
+    command_clear(&options->config.launcher_names);
     command_clear(&options->config.launcher_arguments);
     command_clear(&options->config.wrapper_arguments);
 }

@@ -16,11 +16,11 @@ static void show(const struct command *command, const char *ending)
 int dvm_start(struct dvm *dvm, struct size size, const struct hosts *hosts)
 {
     struct command command = {0};
-    starter_add_tool(dvm->prun, "prte", &command);
-    starter_add_hosts(dvm->prun, size, hosts, &command);
+    launchers_add_tool(dvm->prun, "prte", &command);
+    launchers_add_hosts(dvm->prun, size, hosts, &command);
     command_add(&command, "--report-uri");
     command_add(&command, "%s/dvm.uri", dvm->directory);
-    enum spawn_end end = SPAWN_SAID;
+    enum spawn_end end = SPAWN_PRINTED;
     if (dvm->only_show) {
         show(&command, " &");
     } else {
@@ -32,9 +32,9 @@ int dvm_start(struct dvm *dvm, struct size size, const struct hosts *hosts)
         log_error("prte did not start the DVM for prun");
         spawn_quote(&dvm->spawn);
     }
-    if (end != SPAWN_SAID)
+    if (end != SPAWN_PRINTED)
         spawn_finish(&dvm->spawn);
-    return end == SPAWN_SAID ? 0 : -1;
+    return end == SPAWN_PRINTED ? 0 : -1;
 }
 
 void dvm_add_address(struct dvm *dvm, struct command *command)
@@ -48,7 +48,7 @@ void dvm_add_address(struct dvm *dvm, struct command *command)
 void dvm_stop(struct dvm *dvm)
 {
     struct command command = {0};
-    starter_add_tool(dvm->prun, "pterm", &command);
+    launchers_add_tool(dvm->prun, "pterm", &command);
     dvm_add_address(dvm, &command);
     struct spawn pterm = {0};
     if (dvm->only_show)

@@ -6,7 +6,7 @@
 #include "scale/spawn.h"
 
 struct dvm {
-    const struct starter *prun;
+    const struct launcher_program *prun;
     const char *directory; /* where its address is kept */
     bool only_show;        /* the commands are printed, and not run */
     struct spawn spawn;    /* private */

@@ -29,35 +29,35 @@ static const char *const usual_names[] = {"mpirun",
                                           "flux",
                                           "prun"};
 
-struct clue {
+struct signature {
     const char *text;
-    enum starter_kind kind;
+    enum launcher_kind kind;
 };
 
 /* clang-format off */
-static const struct clue
-    file_names[] = {{"mpiexec.hydra", STARTER_HYDRA}, {"orterun", STARTER_OPEN_MPI},
-                    {"prterun", STARTER_OPEN_MPI}, {"prun", STARTER_PRUN}, {"srun", STARTER_SRUN},
-                    {"aprun", STARTER_APRUN}, {"flux", STARTER_FLUX}, {NULL, STARTER_OTHER}},
-    versions[] = {{"HYDRA", STARTER_HYDRA}, {"Intel(R) MPI", STARTER_HYDRA},
-                  {"Open MPI", STARTER_OPEN_MPI}, {"OpenRTE", STARTER_OPEN_MPI},
-                  {NULL, STARTER_OTHER}},
-    libraries[] = {{"libmpich.so.12", STARTER_HYDRA}, {"libmpi.so.12", STARTER_HYDRA},
-                   {"libmpichfort.so.12", STARTER_HYDRA}, {"libmpifort.so.12", STARTER_HYDRA},
-                   {"libmpi.so.40", STARTER_OPEN_MPI}, {"libmpi_mpifh.so.40", STARTER_OPEN_MPI},
-                   {NULL, STARTER_OTHER}},
-    families[] = {{"hydra", STARTER_HYDRA}, {"mpich", STARTER_HYDRA}, {"openmpi", STARTER_OPEN_MPI},
-                  {NULL, STARTER_OTHER}};
+static const struct signature
+    file_names[] = {{"mpiexec.hydra", LAUNCHER_HYDRA}, {"orterun", LAUNCHER_OPEN_MPI},
+                    {"prterun", LAUNCHER_OPEN_MPI}, {"prun", LAUNCHER_PRUN}, {"srun", LAUNCHER_SRUN},
+                    {"aprun", LAUNCHER_APRUN}, {"flux", LAUNCHER_FLUX}, {NULL, LAUNCHER_OTHER}},
+    versions[] = {{"HYDRA", LAUNCHER_HYDRA}, {"Intel(R) MPI", LAUNCHER_HYDRA},
+                  {"Open MPI", LAUNCHER_OPEN_MPI}, {"OpenRTE", LAUNCHER_OPEN_MPI},
+                  {NULL, LAUNCHER_OTHER}},
+    libraries[] = {{"libmpich.so.12", LAUNCHER_HYDRA}, {"libmpi.so.12", LAUNCHER_HYDRA},
+                   {"libmpichfort.so.12", LAUNCHER_HYDRA}, {"libmpifort.so.12", LAUNCHER_HYDRA},
+                   {"libmpi.so.40", LAUNCHER_OPEN_MPI}, {"libmpi_mpifh.so.40", LAUNCHER_OPEN_MPI},
+                   {NULL, LAUNCHER_OTHER}},
+    families[] = {{"hydra", LAUNCHER_HYDRA}, {"mpich", LAUNCHER_HYDRA}, {"openmpi", LAUNCHER_OPEN_MPI},
+                  {NULL, LAUNCHER_OTHER}};
 /* clang-format on */
 
-static enum starter_kind kind_named(const struct clue *clue, const char *name)
+static enum launcher_kind kind_named(const struct signature *signature, const char *name)
 {
-    while (clue->text && strcasecmp(clue->text, name) != 0)
-        clue++;
-    return clue->kind;
+    while (signature->text && strcasecmp(signature->text, name) != 0)
+        signature++;
+    return signature->kind;
 }
 
-static enum starter_kind kind_by_version(const char *path)
+static enum launcher_kind kind_by_version(const char *path)
 {
     struct command command = {0};
     struct spawn spawn = {0};
@@ -65,27 +65,27 @@ static enum starter_kind kind_by_version(const char *path)
     command_add(&command, "--version");
     spawn_run(&spawn, &command, VERSION_NS);
     command_clear(&command);
-    const struct clue *clue = versions;
-    while (clue->text && !strstr(spawn.tail, clue->text))
-        clue++;
-    return clue->kind;
+    const struct signature *signature = versions;
+    while (signature->text && !strstr(spawn.tail, signature->text))
+        signature++;
+    return signature->kind;
 }
 
-static enum starter_kind kind_of(const char *path)
+static enum launcher_kind kind_of(const char *path)
 {
-    enum starter_kind kind = kind_named(file_names, basename(path));
+    enum launcher_kind kind = kind_named(file_names, basename(path));
     char *target = realpath(path, NULL);
-    if (kind == STARTER_OTHER && target)
+    if (kind == LAUNCHER_OTHER && target)
         kind = kind_named(file_names, basename(target));
     free(target);
-    return kind == STARTER_OTHER ? kind_by_version(path) : kind;
+    return kind == LAUNCHER_OTHER ? kind_by_version(path) : kind;
 }
 
-static bool is_listed(const struct starters *starters, const char *path)
+static bool is_listed(const struct launchers *launchers, const char *path)
 {
     struct stat file, other;
-    for (size_t i = 0; i < starters->count; i++)
-        if (stat(path, &file) == 0 && stat(starters->starters[i].path, &other) == 0 &&
+    for (size_t i = 0; i < launchers->count; i++)
+        if (stat(path, &file) == 0 && stat(launchers->items[i].path, &other) == 0 &&
             file.st_dev == other.st_dev && file.st_ino == other.st_ino)
             return true;
     return false;
@@ -93,48 +93,48 @@ static bool is_listed(const struct starters *starters, const char *path)
 
 /* Outside an allocation, srun and flux would queue a job for every run. Other packages have
  * commands called prun, but no DVM. */
-static bool is_at_home(const struct starter *starter)
+static bool is_usable_here(const struct launcher_program *launcher)
 {
-    if (starter->kind == STARTER_SRUN || starter->kind == STARTER_FLUX)
-        return getenv(starter->kind == STARTER_SRUN ? "SLURM_JOB_ID" : "FLUX_URI");
-    if (starter->kind != STARTER_PRUN)
+    if (launcher->kind == LAUNCHER_SRUN || launcher->kind == LAUNCHER_FLUX)
+        return getenv(launcher->kind == LAUNCHER_SRUN ? "SLURM_JOB_ID" : "FLUX_URI");
+    if (launcher->kind != LAUNCHER_PRUN)
         return true;
     struct command dvm = {0};
-    starter_add_tool(starter, "prte", &dvm);
+    launchers_add_tool(launcher, "prte", &dvm);
     bool has_dvm = !dvm.broken && access(dvm.words[0], X_OK) == 0;
     command_clear(&dvm);
     return has_dvm;
 }
 
-enum wish {
-    WISH_ANY = -2,
-    WISH_AT_HOME = -1, /* the others are of enum starter_kind */
+enum filter {
+    FILTER_NONE = -2,
+    FILTER_USABLE = -1, /* the others are of enum launcher_kind */
 };
 
 /* Returns 1 if NAME is now listed, 0 if it is missing or not as wished, and -1 with errno. */
-static int consider(struct starters *starters, const char *name, int wish)
+static int consider(struct launchers *launchers, const char *name, int filter)
 {
-    struct starter starter = {.path = command_find(name)}, *added = NULL;
-    if (!starter.path)
+    struct launcher_program launcher = {.path = command_find(name)}, *added = NULL;
+    if (!launcher.path)
         return 0;
-    bool listed = is_listed(starters, starter.path);
-    if (!listed || wish >= 0)
-        starter.kind = kind_of(starter.path);
-    bool wished = wish == WISH_ANY ||
-                  (wish == WISH_AT_HOME ? is_at_home(&starter) : (int)starter.kind == wish);
-    if (wished && !listed && (added = ARRAY_APPEND(starters->starters, starters->count)))
-        *added = starter;
+    bool listed = is_listed(launchers, launcher.path);
+    if (!listed || filter >= 0)
+        launcher.kind = kind_of(launcher.path);
+    bool passes = filter == FILTER_NONE || (filter == FILTER_USABLE ? is_usable_here(&launcher)
+                                                                    : (int)launcher.kind == filter);
+    if (passes && !listed && (added = ARRAY_APPEND(launchers->items, launchers->count)))
+        *added = launcher;
     else
-        free(starter.path);
-    return wished && !listed && !added ? -1 : wished;
+        free(launcher.path);
+    return passes && !listed && !added ? -1 : passes;
 }
 
-static int find_named(struct starters *starters, const char *name)
+static int find_named(struct launchers *launchers, const char *name)
 {
-    enum starter_kind family = kind_named(families, name);
-    int found = family == STARTER_OTHER ? consider(starters, name, WISH_ANY) : 0;
-    for (size_t i = 0; family != STARTER_OTHER && !found && i < COUNT_OF(usual_names); i++)
-        found = consider(starters, usual_names[i], (int)family);
+    enum launcher_kind family = kind_named(families, name);
+    int found = family == LAUNCHER_OTHER ? consider(launchers, name, FILTER_NONE) : 0;
+    for (size_t i = 0; family != LAUNCHER_OTHER && !found && i < COUNT_OF(usual_names); i++)
+        found = consider(launchers, usual_names[i], (int)family);
     if (found <= 0)
         log_error("cannot use the launcher '%s': %s", name,
                   found               ? strerror(errno)
@@ -143,109 +143,111 @@ static int find_named(struct starters *starters, const char *name)
     return found > 0 ? 0 : -1;
 }
 
-int starters_find(struct starters *starters, char *const *names)
+int launchers_find(struct launchers *launchers, char *const *names)
 {
     for (char *const *name = names; name && *name; name++)
-        if (find_named(starters, *name) < 0)
+        if (find_named(launchers, *name) < 0)
             return -1;
     for (size_t i = 0; !names && i < COUNT_OF(usual_names); i++) {
-        if (consider(starters, usual_names[i], WISH_AT_HOME) < 0) {
+        if (consider(launchers, usual_names[i], FILTER_USABLE) < 0) {
             log_error("%s", strerror(errno));
             return -1;
         }
     }
-    if (!starters->count)
+    if (!launchers->count)
         log_error("no launcher is on PATH: load an MPI's module, or name one with --launcher; "
                   "srun and flux are taken by themselves only inside an allocation");
-    return starters->count ? 0 : -1;
+    return launchers->count ? 0 : -1;
 }
 
 /* Returns the kind of launcher that belongs to the one MPI library that the file names. */
-static enum starter_kind kind_by_library(const char *program)
+static enum launcher_kind kind_by_library(const char *program)
 {
     char *path = command_find(program);
     int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     free(path);
     if (fd < 0)
-        return STARTER_OTHER;
+        return LAUNCHER_OTHER;
     size_t length = (size_t)lseek(fd, 0, SEEK_END);
     length = length < LIBRARY_NAMES_BYTES ? length : LIBRARY_NAMES_BYTES;
     void *file = mmap(NULL, length, PROT_READ, MAP_PRIVATE, fd, 0);
     close(fd);
     if (file == MAP_FAILED)
-        return STARTER_OTHER;
-    bool named[STARTER_OTHER] = {false};
-    for (const struct clue *clue = libraries; clue->text; clue++)
-        named[clue->kind] |= memmem(file, length, clue->text, strlen(clue->text) + 1) != NULL;
+        return LAUNCHER_OTHER;
+    bool named[LAUNCHER_OTHER] = {false};
+    for (const struct signature *signature = libraries; signature->text; signature++)
+        named[signature->kind] |=
+            memmem(file, length, signature->text, strlen(signature->text) + 1) != NULL;
     munmap(file, length);
-    if (named[STARTER_HYDRA] == named[STARTER_OPEN_MPI])
-        return STARTER_OTHER;
-    return named[STARTER_HYDRA] ? STARTER_HYDRA : STARTER_OPEN_MPI;
+    if (named[LAUNCHER_HYDRA] == named[LAUNCHER_OPEN_MPI])
+        return LAUNCHER_OTHER;
+    return named[LAUNCHER_HYDRA] ? LAUNCHER_HYDRA : LAUNCHER_OPEN_MPI;
 }
 
-static bool fits(const struct starter *starter, enum starter_kind own)
+static bool fits(const struct launcher_program *launcher, enum launcher_kind own)
 {
-    enum starter_kind kind = starter->kind == STARTER_PRUN ? STARTER_OPEN_MPI : starter->kind;
-    return own == STARTER_OTHER || kind == own ||
-           (kind != STARTER_HYDRA && kind != STARTER_OPEN_MPI);
+    enum launcher_kind kind = launcher->kind == LAUNCHER_PRUN ? LAUNCHER_OPEN_MPI : launcher->kind;
+    return own == LAUNCHER_OTHER || kind == own ||
+           (kind != LAUNCHER_HYDRA && kind != LAUNCHER_OPEN_MPI);
 }
 
-void starters_keep_fitting(struct starters *starters, const char *program)
+void launchers_keep_fitting(struct launchers *launchers, const char *program)
 {
-    enum starter_kind own = kind_by_library(program);
+    enum launcher_kind own = kind_by_library(program);
     size_t count = 0;
-    for (size_t i = 0; i < starters->count; i++)
-        count += fits(&starters->starters[i], own);
+    for (size_t i = 0; i < launchers->count; i++)
+        count += fits(&launchers->items[i], own);
     if (count == 0)
         return;
-    for (size_t i = 0, kept = 0; i < starters->count; i++) {
-        if (fits(&starters->starters[i], own))
-            starters->starters[kept++] = starters->starters[i];
+    for (size_t i = 0, kept = 0; i < launchers->count; i++) {
+        if (fits(&launchers->items[i], own))
+            launchers->items[kept++] = launchers->items[i];
         else
-            free(starters->starters[i].path);
+            free(launchers->items[i].path);
     }
-    starters->count = count;
+    launchers->count = count;
 }
 
-void starters_clear(struct starters *starters)
+void launchers_clear(struct launchers *launchers)
 {
-    for (size_t i = 0; i < starters->count; i++)
-        free(starters->starters[i].path);
-    free(starters->starters);
+    for (size_t i = 0; i < launchers->count; i++)
+        free(launchers->items[i].path);
+    free(launchers->items);
 }
 
-const char *starter_name(const struct starter *starter)
+const char *launchers_name(const struct launcher_program *launcher)
 {
-    return basename(starter->path);
+    return basename(launcher->path);
 }
 
-bool starter_is_scheduled(const struct starter *starter)
+bool launchers_is_scheduled(const struct launcher_program *launcher)
 {
-    return starter->kind == STARTER_SRUN || starter->kind == STARTER_APRUN ||
-           starter->kind == STARTER_FLUX;
+    return launcher->kind == LAUNCHER_SRUN || launcher->kind == LAUNCHER_APRUN ||
+           launcher->kind == LAUNCHER_FLUX;
 }
 
-bool starter_takes_hosts(const struct starter *starter)
+bool launchers_takes_hosts(const struct launcher_program *launcher)
 {
-    return starter->kind == STARTER_HYDRA || starter->kind == STARTER_OPEN_MPI ||
-           starter->kind == STARTER_PRUN || starter->kind == STARTER_SRUN;
+    return launcher->kind == LAUNCHER_HYDRA || launcher->kind == LAUNCHER_OPEN_MPI ||
+           launcher->kind == LAUNCHER_PRUN || launcher->kind == LAUNCHER_SRUN;
 }
 
-void starter_add_tool(const struct starter *starter, const char *tool, struct command *command)
+void launchers_add_tool(const struct launcher_program *launcher, const char *tool,
+                        struct command *command)
 {
-    command_add(command, "%.*s%s", (int)(starter_name(starter) - starter->path), starter->path,
+    command_add(command, "%.*s%s", (int)(launchers_name(launcher) - launcher->path), launcher->path,
                 tool);
 }
 
-void starter_add_hosts(const struct starter *starter, struct size size, const struct hosts *hosts,
-                       struct command *command)
+void launchers_add_hosts(const struct launcher_program *launcher, struct size size,
+                         const struct hosts *hosts, struct command *command)
 {
     if (!hosts->count)
         return;
     char *list = NULL;
     size_t length;
     FILE *stream = open_memstream(&list, &length);
-    bool is_srun = starter->kind == STARTER_SRUN;
+    bool is_srun = launcher->kind == LAUNCHER_SRUN;
     int room = 0;
     for (size_t i = 0; stream && i < hosts->count && room < size.ranks; i++) {
         int slots = size.ranks_per_node ? size.ranks_per_node : hosts->hosts[i].slots;
@@ -255,9 +257,9 @@ void starter_add_hosts(const struct starter *starter, struct size size, const st
         room += slots;
     }
     command->broken |= !stream || fclose(stream) != 0;
-    command_add(command, is_srun                          ? "--nodelist"
-                         : starter->kind == STARTER_HYDRA ? "-hosts"
-                                                          : "--host");
+    command_add(command, is_srun                            ? "--nodelist"
+                         : launcher->kind == LAUNCHER_HYDRA ? "-hosts"
+                                                            : "--host");
     command_add(command, "%s", list ? list : "");
     free(list);
 }
@@ -270,37 +272,37 @@ static void add_count(struct command *command, const char *option, int count)
     command_add(command, "%d", count);
 }
 
-void starter_add_job(const struct starter *starter, struct size size, const struct hosts *hosts,
-                     struct command *command)
+void launchers_add_job(const struct launcher_program *launcher, struct size size,
+                       const struct hosts *hosts, struct command *command)
 {
-    command_add(command, "%s", starter->path);
-    if (starter->kind == STARTER_FLUX)
+    command_add(command, "%s", launcher->path);
+    if (launcher->kind == LAUNCHER_FLUX)
         command_add(command, "run");
-    starter_add_hosts(starter, size, hosts, command);
-    switch (starter->kind) {
-    case STARTER_HYDRA:
+    launchers_add_hosts(launcher, size, hosts, command);
+    switch (launcher->kind) {
+    case LAUNCHER_HYDRA:
         add_count(command, "-ppn", size.ranks_per_node);
         break;
-    case STARTER_OPEN_MPI:
-    case STARTER_PRUN:
+    case LAUNCHER_OPEN_MPI:
+    case LAUNCHER_PRUN:
         if (size.ranks_per_node) {
             command_add(command, "--map-by");
             command_add(command, "ppr:%d:node", size.ranks_per_node);
         }
         break;
-    case STARTER_SRUN:
+    case LAUNCHER_SRUN:
         /* Without this, the other ranks of a failed run would wait for ever. */
         command_add(command, "--kill-on-bad-exit=1");
         add_count(command, "--ntasks-per-node", size.ranks_per_node);
         add_count(command, "-N", size.nodes);
         break;
-    case STARTER_FLUX:
+    case LAUNCHER_FLUX:
         add_count(command, "-N", size.nodes);
         break;
-    case STARTER_APRUN:
+    case LAUNCHER_APRUN:
         add_count(command, "-N", size.ranks_per_node);
         break;
-    case STARTER_OTHER:
+    case LAUNCHER_OTHER:
         break;
     }
     add_count(command, "-n", size.ranks);

@@ -27,9 +27,9 @@ void results_take_record(struct run *run, int ranks, const struct record *record
     struct totals totals;
     totals_compute(record, &totals);
     for (size_t i = 0; i < record->note_count; i++)
-        run->stray |= strcmp(record->notes[i].code, "other-job") == 0;
-    if (run->stray || (totals.complete && record->job_ranks != ranks)) {
-        run->stray = true;
+        run->wrong_mpi |= strcmp(record->notes[i].code, "other-job") == 0;
+    if (run->wrong_mpi || (totals.complete && record->job_ranks != ranks)) {
+        run->wrong_mpi = true;
         run->status = RUN_FAILED;
         return;
     }

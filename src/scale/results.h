@@ -32,7 +32,7 @@ struct run {
     enum energy_quality basis;
     char covers[RESULTS_COVERS_SIZE]; /* two runs' joules are comparable if this is the same */
     int nodes;                        /* that it was seen on, or 0 */
-    bool stray; /* it failed in that the program's MPI did not know the launcher */
+    bool wrong_mpi; /* it failed in that the program's MPI did not know the launcher */
 };
 
 struct point {

@@ -16,13 +16,13 @@ static const struct {
     const char *name;
     unsigned kinds;
 } host_files[] = {
-    {"HYDRA_HOST_FILE", KIND(STARTER_HYDRA)},
-    {"I_MPI_HYDRA_HOST_FILE", KIND(STARTER_HYDRA)},
-    {"OMPI_MCA_orte_default_hostfile", KIND(STARTER_OPEN_MPI)},
-    {"PRTE_MCA_prte_default_hostfile", KIND(STARTER_OPEN_MPI) | KIND(STARTER_PRUN)},
-    {"PBS_NODEFILE", ~KIND(STARTER_SRUN)},
-    {"LSB_DJOB_HOSTFILE", ~KIND(STARTER_SRUN)},
-    {"PE_HOSTFILE", ~KIND(STARTER_SRUN)},
+    {"HYDRA_HOST_FILE", KIND(LAUNCHER_HYDRA)},
+    {"I_MPI_HYDRA_HOST_FILE", KIND(LAUNCHER_HYDRA)},
+    {"OMPI_MCA_orte_default_hostfile", KIND(LAUNCHER_OPEN_MPI)},
+    {"PRTE_MCA_prte_default_hostfile", KIND(LAUNCHER_OPEN_MPI) | KIND(LAUNCHER_PRUN)},
+    {"PBS_NODEFILE", ~KIND(LAUNCHER_SRUN)},
+    {"LSB_DJOB_HOSTFILE", ~KIND(LAUNCHER_SRUN)},
+    {"PE_HOSTFILE", ~KIND(LAUNCHER_SRUN)},
 };
 
 /* The number that TEXT starts with, or 0. */
@@ -44,7 +44,7 @@ static int local_cores(void)
     return cores > 0 ? cores : 0;
 }
 
-static int flux_nodes(const struct starter *flux)
+static int flux_nodes(const struct launcher_program *flux)
 {
     struct command command = {0};
     struct spawn spawn = {0};
@@ -60,19 +60,19 @@ static struct allocation of_hosts(const struct hosts *hosts)
                                .slots = hosts->count ? hosts->hosts->slots : 0};
 }
 
-int sizes_find_allocation(const struct starter *starter, const struct hosts *hosts,
+int sizes_find_allocation(const struct launcher_program *launcher, const struct hosts *hosts,
                           struct allocation *allocation)
 {
     *allocation = of_hosts(hosts);
     if (allocation->nodes)
         return 0;
-    if (starter->kind == STARTER_FLUX) {
-        allocation->nodes = getenv("FLUX_URI") ? flux_nodes(starter) : 0;
+    if (launcher->kind == LAUNCHER_FLUX) {
+        allocation->nodes = getenv("FLUX_URI") ? flux_nodes(launcher) : 0;
         return 0;
     }
     for (size_t i = 0; i < sizeof host_files / sizeof *host_files; i++) {
         const char *path = getenv(host_files[i].name);
-        if (path && *path && host_files[i].kinds & KIND(starter->kind)) {
+        if (path && *path && host_files[i].kinds & KIND(launcher->kind)) {
             struct hosts listed = {0};
             int result = hosts_read(&listed, path);
             *allocation = of_hosts(&listed);
@@ -83,7 +83,7 @@ int sizes_find_allocation(const struct starter *starter, const struct hosts *hos
     const char *nodes = getenv("SLURM_JOB_NUM_NODES");
     allocation->nodes = leading_count(nodes ? nodes : getenv("SLURM_NNODES"));
     allocation->slots = leading_count(getenv("SLURM_TASKS_PER_NODE"));
-    if (!allocation->nodes && !starter_is_scheduled(starter))
+    if (!allocation->nodes && !launchers_is_scheduled(launcher))
         *allocation = (struct allocation){.nodes = 1, .slots = local_cores()};
     return 0;
 }
@@ -100,14 +100,14 @@ static struct size size_of(int count, bool of_ranks, int ranks_per_node)
                          ranks_per_node < count ? ranks_per_node : count};
 }
 
-int sizes_choose(const struct size_wishes *wishes, struct allocation allocation,
+int sizes_choose(const struct size_request *request, struct allocation allocation,
                  struct size **sizes)
 {
     int doubling[32] = {0};
-    struct size_wishes chosen = *wishes;
+    struct size_request chosen = *request;
     if (!chosen.count) {
         /* On one node, it is the ranks that can be varied. */
-        int slots = wishes->ranks_per_node ? wishes->ranks_per_node : allocation.slots;
+        int slots = request->ranks_per_node ? request->ranks_per_node : allocation.slots;
         chosen.of_ranks = allocation.nodes == 1 && slots > 1;
         chosen.counts = doubling;
         int most = chosen.of_ranks ? slots : allocation.nodes;

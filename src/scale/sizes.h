@@ -14,7 +14,7 @@ struct allocation {
 };
 
 /* What the user asked for; all may be 0. */
-struct size_wishes {
+struct size_request {
     int *counts; /* in rising order, each once */
     size_t count;
     bool of_ranks; /* and not of nodes */
@@ -23,12 +23,12 @@ struct size_wishes {
 
 /* From HOSTS if there are any, or else from what the batch system and the launcher are told.
  * No job is started. Returns -1, having said why. */
-int sizes_find_allocation(const struct starter *starter, const struct hosts *hosts,
+int sizes_find_allocation(const struct launcher_program *launcher, const struct hosts *hosts,
                           struct allocation *allocation);
 
 /* Sets *SIZES, which the caller frees, in rising order. Returns their number, which is 0 if nothing
  * tells the sizes, or -1 if memory runs out. */
-int sizes_choose(const struct size_wishes *wishes, struct allocation allocation,
+int sizes_choose(const struct size_request *request, struct allocation allocation,
                  struct size **sizes);
 
 #endif

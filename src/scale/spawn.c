@@ -72,7 +72,7 @@ void spawn_release_signal(void)
 
 /* A terminal's Ctrl-C must not reach the launcher too: at a second signal, Open MPI's exits and
  * leaves its ranks running. */
-static void become(char **words, int output_fd)
+static void exec_child(char **words, int output_fd)
 {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
@@ -93,7 +93,7 @@ void spawn_start(struct spawn *spawn, const struct command *command)
     errno = ENOMEM;
     spawn->pid = command->broken || pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
     if (spawn->pid == 0)
-        become(command->words, ends[1]);
+        exec_child(command->words, ends[1]);
     if (spawn->pid > 0) {
         setpgid(spawn->pid, spawn->pid);
     } else {
@@ -161,7 +161,7 @@ enum spawn_end spawn_wait(struct spawn *spawn, int64_t limit_ns, const char *tex
             return SPAWN_EXITED;
         take_output(spawn);
         if (text && strstr(spawn->tail, text))
-            return SPAWN_SAID;
+            return SPAWN_PRINTED;
         int64_t left_ns = limit_ns - (clock_now_ns() - start_ns);
         if (left_ns <= 0)
             return SPAWN_TIMED_OUT;

@@ -9,7 +9,7 @@
 
 enum spawn_end {
     SPAWN_EXITED,
-    SPAWN_SAID, /* what was waited for */
+    SPAWN_PRINTED, /* what was waited for */
     SPAWN_TIMED_OUT,
     SPAWN_INTERRUPTED,
 };

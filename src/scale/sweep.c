@@ -11,7 +11,7 @@
 #include <libgen.h>
 
 /* One launcher's sizes. */
-struct plan {
+struct size_list {
     struct size *sizes;
     int count;
 };
@@ -31,30 +31,30 @@ static int out_of_memory(void)
 }
 
 /* Hydra, asked for more nodes than it has, silently uses some twice. */
-static int make_plan(const struct sweep_config *config, const struct starter *starter,
-                     struct plan *plan)
+static int choose_sizes(const struct sweep_config *config, const struct launcher_program *launcher,
+                        struct size_list *list)
 {
-    const char *name = starter_name(starter);
+    const char *name = launchers_name(launcher);
     struct allocation allocation;
-    if (config->hosts.count && !starter_takes_hosts(starter)) {
+    if (config->hosts.count && !launchers_takes_hosts(launcher)) {
         log_error("%s cannot be given hosts; try --launcher-arg, or another --launcher", name);
         return -1;
     }
-    if (sizes_find_allocation(starter, &config->hosts, &allocation) < 0)
+    if (sizes_find_allocation(launcher, &config->hosts, &allocation) < 0)
         return -1;
-    if ((long)allocation.nodes * config->wishes.ranks_per_node > SIZES_MOST_RANKS) {
+    if ((long)allocation.nodes * config->request.ranks_per_node > SIZES_MOST_RANKS) {
         log_error("%d nodes at that --ppn are more than %d ranks", allocation.nodes,
                   SIZES_MOST_RANKS);
         return -1;
     }
-    plan->count = sizes_choose(&config->wishes, allocation, &plan->sizes);
-    if (plan->count < 0)
+    list->count = sizes_choose(&config->request, allocation, &list->sizes);
+    if (list->count < 0)
         return out_of_memory();
-    if (plan->count == 0) {
+    if (list->count == 0) {
         log_error("%s has no allocation here; get one, or give --nodes or --ranks", name);
         return -1;
     }
-    int nodes = plan->sizes[plan->count - 1].nodes;
+    int nodes = list->sizes[list->count - 1].nodes;
     if (allocation.nodes && nodes > allocation.nodes &&
         (!config->only_show || config->hosts.count)) {
         log_error("%d nodes are asked for, but %s has %d; get a larger allocation, or name hosts "
@@ -62,8 +62,9 @@ static int make_plan(const struct sweep_config *config, const struct starter *st
                   nodes, name, allocation.nodes);
         return -1;
     }
-    for (int i = 0; i < plan->count && starter->kind == STARTER_OTHER && allocation.nodes > 1; i++)
-        plan->sizes[i].nodes = 0; /* it cannot be told */
+    for (int i = 0; i < list->count && launcher->kind == LAUNCHER_OTHER && allocation.nodes > 1;
+         i++)
+        list->sizes[i].nodes = 0; /* it cannot be told */
     return 0;
 }
 
@@ -76,13 +77,13 @@ static void explain(const struct sweep *sweep, const struct point *point)
     if (run->status == RUN_TIMED_OUT)
         snprintf(cause, sizeof cause, "timed out after %g s",
                  (double)trial->config->timeout_ns / 1e9);
-    else if (run->stray)
+    else if (run->wrong_mpi)
         snprintf(cause, sizeof cause,
                  "failed: its ranks were not one job; is it built for this MPI?");
     else
         snprintf(cause, sizeof cause, "failed with status %d", run->exit_status);
     progress_clear();
-    log_error("%s: run %zu of %s with %s %s", starter_name(trial->starter), point->run_count,
+    log_error("%s: run %zu of %s with %s %s", launchers_name(trial->launcher), point->run_count,
               trial_test_name(trial), advice_size_name(point->size.ranks, point->size.nodes).text,
               cause);
     bool is_first = !trial->config->raw_output;
@@ -99,7 +100,8 @@ static void announce(const struct trial *trial, struct size size, int rep)
     if (rep)
         snprintf(stage, sizeof stage, "run %d of %d", rep, trial->config->reps);
     progress_show("%s, %s: %s %s", stage, advice_size_name(size.ranks, size.nodes).text,
-                  starter_name(trial->starter), strrchr(test, '/') ? strrchr(test, '/') + 1 : test);
+                  launchers_name(trial->launcher),
+                  strrchr(test, '/') ? strrchr(test, '/') + 1 : test);
 }
 
 static int measure(struct sweep *sweep, const struct series *series, struct point *point, int rep)
@@ -132,53 +134,54 @@ static bool warm_up(struct sweep *sweep, struct size size)
     struct trial *trial = &sweep->trial;
     struct run run;
     announce(trial, size, 0);
-    if (!trial_run(trial, size, &run) || !run.stray || !sweep->may_drop)
+    if (!trial_run(trial, size, &run) || !run.wrong_mpi || !sweep->may_drop)
         return true;
     progress_clear();
-    log_error("%s is left out: %s is built for another MPI", starter_name(trial->starter),
+    log_error("%s is left out: %s is built for another MPI", launchers_name(trial->launcher),
               trial_test_name(trial));
     return false;
 }
 
 /* Each repetition visits every size, so that a drift in the machine favours none. */
-static int run_series(struct sweep *sweep, const struct plan *plan, enum test test)
+static int run_series(struct sweep *sweep, const struct size_list *list, enum test test)
 {
     struct trial *trial = &sweep->trial;
     trial->test = test;
-    if (spawn_interrupted() || !warm_up(sweep, plan->sizes[plan->count - 1]))
+    if (spawn_interrupted() || !warm_up(sweep, list->sizes[list->count - 1]))
         return 0;
-    struct point *points = calloc((size_t)plan->count, sizeof *points);
+    struct point *points = calloc((size_t)list->count, sizeof *points);
     struct series *series =
         points ? ARRAY_APPEND(sweep->results->series, sweep->results->series_count) : NULL;
     if (!series) {
         free(points);
         return out_of_memory();
     }
-    *series = (struct series){starter_name(trial->starter), trial_test_name(trial), points,
-                              (size_t)plan->count};
-    for (int i = 0; i < plan->count; i++)
-        points[i].size = plan->sizes[i];
+    *series = (struct series){launchers_name(trial->launcher), trial_test_name(trial), points,
+                              (size_t)list->count};
+    for (int i = 0; i < list->count; i++)
+        points[i].size = list->sizes[i];
     for (int rep = 1; rep <= trial->config->reps; rep++)
-        for (int i = 0; i < plan->count && !spawn_interrupted(); i++)
+        for (int i = 0; i < list->count && !spawn_interrupted(); i++)
             if (measure(sweep, series, &points[i], rep) < 0)
                 return -1;
     return 0;
 }
 
-static void run_launcher(struct sweep *sweep, const struct starter *starter,
-                         const struct plan *plan)
+static void run_launcher(struct sweep *sweep, const struct launcher_program *launcher,
+                         const struct size_list *list)
 {
     struct trial *trial = &sweep->trial;
     const struct sweep_config *config = trial->config;
-    struct dvm dvm = {.prun = starter, .directory = trial->scratch, .only_show = config->only_show};
-    trial->starter = starter;
-    trial->dvm = starter->kind == STARTER_PRUN ? &dvm : NULL;
+    struct dvm dvm = {
+        .prun = launcher, .directory = trial->scratch, .only_show = config->only_show};
+    trial->launcher = launcher;
+    trial->dvm = launcher->kind == LAUNCHER_PRUN ? &dvm : NULL;
     progress_clear();
-    int failed = trial->dvm ? dvm_start(&dvm, plan->sizes[plan->count - 1], &config->hosts) : 0;
+    int failed = trial->dvm ? dvm_start(&dvm, list->sizes[list->count - 1], &config->hosts) : 0;
     if (!failed && config->program)
-        failed = run_series(sweep, plan, TEST_PROGRAM);
+        failed = run_series(sweep, list, TEST_PROGRAM);
     else if (!failed)
-        failed = run_series(sweep, plan, TEST_TRUE) || run_series(sweep, plan, TEST_NO_OP);
+        failed = run_series(sweep, list, TEST_TRUE) || run_series(sweep, list, TEST_NO_OP);
     if (trial->dvm)
         dvm_stop(&dvm);
     trial->dvm = NULL;
@@ -197,9 +200,9 @@ static int open_runs(struct sweep *sweep)
     return -1;
 }
 
-static enum sweep_status follow_plans(const struct sweep_config *config,
-                                      const struct starters *starters, const struct plan *plans,
-                                      struct results *results)
+static enum sweep_status run_launchers(const struct sweep_config *config,
+                                       const struct launchers *launchers,
+                                       const struct size_list *lists, struct results *results)
 {
     char *self = realpath("/proc/self/exe", NULL);
     char *scratch = self ? trial_make_scratch(config->only_show) : NULL;
@@ -211,10 +214,10 @@ static enum sweep_status follow_plans(const struct sweep_config *config,
     }
     struct sweep sweep = {.trial = {.config = config, .tools = dirname(self), .scratch = scratch},
                           .results = results,
-                          .may_drop = !config->launchers.count && starters->count > 1};
+                          .may_drop = !config->launcher_names.count && launchers->count > 1};
     bool refused = open_runs(&sweep) < 0;
-    for (size_t i = 0; i < starters->count && !refused && !spawn_interrupted(); i++)
-        run_launcher(&sweep, &starters->starters[i], &plans[i]);
+    for (size_t i = 0; i < launchers->count && !refused && !spawn_interrupted(); i++)
+        run_launcher(&sweep, &launchers->items[i], &lists[i]);
     progress_clear();
     results->interrupted = spawn_interrupted();
     if (sweep.runs && fclose(sweep.runs) != 0 && !refused) {
@@ -230,18 +233,18 @@ static enum sweep_status follow_plans(const struct sweep_config *config,
     return sweep.flawed || !results->series_count ? SWEEP_FLAWED : SWEEP_GOOD;
 }
 
-enum sweep_status sweep_run(const struct sweep_config *config, const struct starters *starters,
+enum sweep_status sweep_run(const struct sweep_config *config, const struct launchers *launchers,
                             struct results *results)
 {
-    struct plan *plans = calloc(starters->count, sizeof *plans);
-    int failed = plans ? 0 : out_of_memory();
-    for (size_t i = 0; i < starters->count && !failed; i++)
-        failed = make_plan(config, &starters->starters[i], &plans[i]);
+    struct size_list *lists = calloc(launchers->count, sizeof *lists);
+    int failed = lists ? 0 : out_of_memory();
+    for (size_t i = 0; i < launchers->count && !failed; i++)
+        failed = choose_sizes(config, &launchers->items[i], &lists[i]);
     results->program = config->program;
     enum sweep_status status =
-        failed ? SWEEP_REFUSED : follow_plans(config, starters, plans, results);
-    for (size_t i = 0; plans && i < starters->count; i++)
-        free(plans[i].sizes);
-    free(plans);
+        failed ? SWEEP_REFUSED : run_launchers(config, launchers, lists, results);
+    for (size_t i = 0; lists && i < launchers->count; i++)
+        free(lists[i].sizes);
+    free(lists);
     return status;
 }

@@ -10,9 +10,9 @@ enum sweep_status {
     SWEEP_FLAWED, /* a run failed, or its row could not be written */
 };
 
-/* Adds to RESULTS, whose names point into STARTERS and CONFIG. What goes wrong is said on stderr.
+/* Adds to RESULTS, whose names point into LAUNCHERS and CONFIG. What goes wrong is said on stderr.
  * A signal ends it early. */
-enum sweep_status sweep_run(const struct sweep_config *config, const struct starters *starters,
+enum sweep_status sweep_run(const struct sweep_config *config, const struct launchers *launchers,
                             struct results *results);
 
 #endif

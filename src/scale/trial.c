@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 /* A node's part may be written a moment after the launcher's exit. */
-static const int64_t RECORD_PATIENCE_NS = 2 * SECOND_NS, RECORD_PAUSE_NS = 50 * MILLISECOND_NS;
+static const int64_t RECORD_WAIT_NS = 2 * SECOND_NS, RECORD_PAUSE_NS = 50 * MILLISECOND_NS;
 
 const char *trial_test_name(const struct trial *trial)
 {
@@ -82,7 +82,7 @@ static void add_size(struct size size, struct command *command)
 
 static void build(const struct trial *trial, struct size size, struct command *command)
 {
-    starter_add_job(trial->starter, size, &trial->config->hosts, command);
+    launchers_add_job(trial->launcher, size, &trial->config->hosts, command);
     if (trial->dvm)
         dvm_add_address(trial->dvm, command);
     if (trial->dvm && trial->test == TEST_PROGRAM)
@@ -113,7 +113,7 @@ static void take_record(const struct trial *trial, int ranks, struct run *run)
     snprintf(whole, sizeof whole, "%s/run%d.json", trial->scratch, trial->number);
     snprintf(parts, sizeof parts, "%s/mpi_wattmeter.run%d.parts", trial->scratch, trial->number);
     struct record *record = NULL;
-    int64_t end_ns = clock_now_ns() + RECORD_PATIENCE_NS;
+    int64_t end_ns = clock_now_ns() + RECORD_WAIT_NS;
     while (run->status == RUN_OK) {
         record_destroy(record);
         record = trial->config->load(whole);

@@ -9,9 +9,9 @@
 /* What the user asked for. */
 struct sweep_config {
     char **program; /* or NULL */
-    struct command launchers, launcher_arguments, wrapper_arguments;
+    struct command launcher_names, launcher_arguments, wrapper_arguments;
     struct hosts hosts;
-    struct size_wishes wishes;
+    struct size_request request;
     int reps;
     int64_t timeout_ns; /* of each run, or NEVER_NS */
     bool only_show, raw_output;
@@ -30,7 +30,7 @@ struct trial {
     const struct sweep_config *config;
     const char *tools;   /* the directory of mpi_wattmeter and mpi_wattmeter_links */
     const char *scratch; /* a directory that the nodes share */
-    const struct starter *starter;
+    const struct launcher_program *launcher;
     struct dvm *dvm; /* or NULL */
     enum test test;
     int number;         /* of the runs so far, so that no record is taken for a later run's */

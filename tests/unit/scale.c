@@ -21,7 +21,7 @@ static FILE *open_text(void)
 
 static const struct {
     struct allocation allocation;
-    struct size_wishes wishes;
+    struct size_request request;
     const char *sizes; /* ranks/nodes */
 } choices[] = {
     {{6, 32}, {0}, "1/1 2/2 4/4 6/6 "},
@@ -38,7 +38,7 @@ static const struct {
 START_TEST(sizes)
 {
     struct size *chosen;
-    int count = sizes_choose(&choices[_i].wishes, choices[_i].allocation, &chosen);
+    int count = sizes_choose(&choices[_i].request, choices[_i].allocation, &chosen);
     FILE *out = open_text();
     for (int i = 0; i < count; i++)
         fprintf(out, "%d/%d ", chosen[i].ranks, chosen[i].nodes);
@@ -80,21 +80,21 @@ START_TEST(host_entries)
 END_TEST
 
 static const struct {
-    enum starter_kind kind;
+    enum launcher_kind kind;
     bool with_hosts;
     struct size size;
     const char *line;
 } jobs[] = {
-    {STARTER_HYDRA, false, {2, 8, 4}, "x -ppn 4 -n 8"},
-    {STARTER_HYDRA, true, {2, 8, 4}, "x -hosts a:4,b:4 -ppn 4 -n 8"},
-    {STARTER_HYDRA, true, {0, 3, 0}, "x -hosts a:2,b:1 -n 3"},
-    {STARTER_OPEN_MPI, true, {1, 1, 1}, "x --host a:1 --map-by ppr:1:node -n 1"},
-    {STARTER_PRUN, false, {0, 5, 0}, "x -n 5"},
-    {STARTER_SRUN, false, {2, 8, 4}, "x --kill-on-bad-exit=1 --ntasks-per-node 4 -N 2 -n 8"},
-    {STARTER_SRUN, true, {0, 3, 0}, "x --nodelist a,b --kill-on-bad-exit=1 -n 3"},
-    {STARTER_APRUN, false, {2, 8, 4}, "x -N 4 -n 8"},
-    {STARTER_FLUX, false, {2, 8, 4}, "x run -N 2 -n 8"},
-    {STARTER_OTHER, false, {2, 8, 4}, "x -n 8"},
+    {LAUNCHER_HYDRA, false, {2, 8, 4}, "x -ppn 4 -n 8"},
+    {LAUNCHER_HYDRA, true, {2, 8, 4}, "x -hosts a:4,b:4 -ppn 4 -n 8"},
+    {LAUNCHER_HYDRA, true, {0, 3, 0}, "x -hosts a:2,b:1 -n 3"},
+    {LAUNCHER_OPEN_MPI, true, {1, 1, 1}, "x --host a:1 --map-by ppr:1:node -n 1"},
+    {LAUNCHER_PRUN, false, {0, 5, 0}, "x -n 5"},
+    {LAUNCHER_SRUN, false, {2, 8, 4}, "x --kill-on-bad-exit=1 --ntasks-per-node 4 -N 2 -n 8"},
+    {LAUNCHER_SRUN, true, {0, 3, 0}, "x --nodelist a,b --kill-on-bad-exit=1 -n 3"},
+    {LAUNCHER_APRUN, false, {2, 8, 4}, "x -N 4 -n 8"},
+    {LAUNCHER_FLUX, false, {2, 8, 4}, "x run -N 2 -n 8"},
+    {LAUNCHER_OTHER, false, {2, 8, 4}, "x -n 8"},
 };
 
 START_TEST(job_command_lines)
@@ -103,7 +103,8 @@ START_TEST(job_command_lines)
     struct command command = {0};
     if (jobs[_i].with_hosts)
         ck_assert(hosts_add(&hosts, "a:2") && hosts_add(&hosts, "b") && hosts_add(&hosts, "c"));
-    starter_add_job(&(struct starter){jobs[_i].kind, "x"}, jobs[_i].size, &hosts, &command);
+    launchers_add_job(&(struct launcher_program){jobs[_i].kind, "x"}, jobs[_i].size, &hosts,
+                      &command);
     FILE *out = open_text();
     command_print(command.words, out);
     fclose(out);
