@@ -7,7 +7,7 @@
 #include "record/load.h"
 #include "report/compare_output.h"
 #include "report/compare_words.h"
-#include "report/keep.h"
+#include "report/overwrite.h"
 #include "report/render.h"
 
 #include <errno.h>
@@ -49,7 +49,7 @@ static int write_outputs(const struct report_command *command, const struct reco
     char path[PATH_MAX + 1];
     for (size_t i = 0; i < command->output_count; i++) {
         output_path(path, command->outputs[i], id);
-        const char *problem = keep_check(path, command->inputs, command->input_count, record);
+        const char *problem = overwrite_check(path, command->inputs, command->input_count, record);
         if (problem)
             return cannot_write(path, problem);
     }

@@ -1,12 +1,12 @@
 /* Keeping stored records from being overwritten by mistake. */
-#ifndef REPORT_KEEP_H
-#define REPORT_KEEP_H
+#ifndef REPORT_OVERWRITE_H
+#define REPORT_OVERWRITE_H
 
 #include "record/record.h"
 
 /* Returns NULL if PATH can be written without loss, else the reason. RECORD is what was read from
  * INPUTS and is to be written, or NULL for a comparison of them. */
-const char *keep_check(const char *path, char *const *inputs, size_t input_count,
-                       const struct record *record);
+const char *overwrite_check(const char *path, char *const *inputs, size_t input_count,
+                            const struct record *record);
 
 #endif

@@ -1,5 +1,5 @@
 /* Keeping stored records from being overwritten by mistake. */
-#include "report/keep.h"
+#include "report/overwrite.h"
 
 #include "base/file.h"
 #include "format/output.h"
@@ -59,8 +59,8 @@ static bool would_lose_record(const char *path, const struct record *record, boo
     return lost;
 }
 
-const char *keep_check(const char *path, char *const *inputs, size_t input_count,
-                       const struct record *record)
+const char *overwrite_check(const char *path, char *const *inputs, size_t input_count,
+                            const struct record *record)
 {
     struct stat file;
     const char *problem = file_check(path);
