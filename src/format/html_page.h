@@ -21,13 +21,6 @@ void html_text(FILE *out, const char *text, size_t most_bytes);
  * It also knows %d, %ld, %lu, %zu, %%, and %f and %g with a precision; no flags or widths. */
 void html_printf(FILE *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* The former names of what is now in base/amount.h. */
-#define html_figure amount
-#define html_amount amount_of
-#define html_unit amount_unit
-#define html_count amount_count
-#define html_counted amount_counted
-
 /* A part of the page under a heading. */
 void html_section_begin(FILE *out, const char *id, const char *heading);
 void html_section_end(FILE *out);
