@@ -272,9 +272,11 @@ static bool find_much_computing(const struct context *run)
         return false;
     fprintf(run->text, "Little of the time, %s", amount_share(share, error).text);
     end_headline(run, ", goes to MPI.");
-    if (job_usage->region_count > 0 && job_usage->regions->seconds > 0.1 * run->totals->seconds) {
+    if (job_usage->region_count > 0 &&
+        record_region_seconds(job_usage->regions) > 0.1 * run->totals->seconds) {
         add_name(run, " The longest region is “", job_usage->regions->name);
-        fprintf(run->text, "”, with %s.", amount_of(job_usage->regions->seconds, "s").text);
+        fprintf(run->text, "”, with %s.",
+                amount_of(record_region_seconds(job_usage->regions), "s").text);
     }
     return advise(run, 1 - share,
                   "look for savings in the program's own code with a profiler, or see with "

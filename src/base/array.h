@@ -25,9 +25,19 @@ static inline void *array_append(void *address_of_items, size_t *count, size_t s
     return memset(items + size * (*count)++, 0, size);
 }
 
-/* qsort, which must not be given the null pointer of an empty array. */
-#define ARRAY_SORT(items, count, compare)                                                          \
-    ((count) > 1 ? qsort(items, count, sizeof *(items), compare) : (void)0)
+/* qsort, but an array that is in order, as a stored one is, costs neither time nor memory. */
+#define ARRAY_SORT(items, count, compare) array_sort(items, count, sizeof *(items), compare)
+
+static inline void array_sort(void *items, size_t count, size_t size,
+                              int (*compare)(const void *, const void *))
+{
+    size_t sorted = 1;
+    while (sorted < count &&
+           compare((char *)items + (sorted - 1) * size, (char *)items + sorted * size) <= 0)
+        sorted++;
+    if (sorted < count)
+        qsort(items, count, size, compare);
+}
 
 /* Sorts, then offers each element to ABSORB together with the last one that was kept. If ABSORB
  * returns true, it has added the element to that one or freed what it owns, and the element goes.

@@ -2,21 +2,12 @@
 #include "record/job_usage.h"
 
 #include "base/array.h"
-#include "base/figure.h"
+#include "record/field_tables.h"
 
 #include <math.h>
 
-/* A share with a larger sampling error tells nothing. */
-static const double WORST_ERROR = 0.15;
-
 /* A rank is awaited if it waits less than the mean by this share of its time, beyond the error. */
 static const double CLEAR_LEAD = 0.05;
-
-double usage_mpi_share(const struct record_usage *usage)
-{
-    bool tells = usage->mpi_error_seconds < WORST_ERROR * usage->watched_seconds;
-    return tells ? usage->mpi_seconds / usage->watched_seconds : NAN;
-}
 
 static int by_cost(const void *left, const void *right)
 {
@@ -27,53 +18,33 @@ static int by_cost(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
-static int by_name(const void *left, const void *right)
-{
-    const struct job_region *a = left, *b = right;
-    return strcmp(a->name, b->name);
-}
-
 static int by_length(const void *left, const void *right)
 {
-    const struct job_region *a = left, *b = right;
-    int order = ORDER(b->seconds, a->seconds);
-    return order ? order : by_name(a, b);
+    const struct record_region *a = left, *b = right;
+    int order = ORDER(record_region_seconds(b), record_region_seconds(a));
+    return order ? order : strcmp(a->name, b->name);
 }
 
-/* Folds the nodes' entries of a name into one, whose seconds become a mean. */
-static void fold_regions(struct job_usage *job_usage)
+/* Folding whenever the list has doubled keeps it about as long as the number of names. */
+static int sum_regions(const struct record *record, struct job_usage *job_usage)
 {
-    ARRAY_SORT(job_usage->regions, job_usage->region_count, by_name);
-    size_t kept = 0;
-    for (size_t i = 0; i < job_usage->region_count; i++) {
-        struct job_region region = job_usage->regions[i];
-        if (kept == 0 || by_name(&job_usage->regions[kept - 1], &region) != 0) {
-            job_usage->regions[kept++] = region;
-            continue;
+    size_t folded = 0;
+    for (size_t i = 0; i < record->node_count; i++) {
+        const struct record_node *node = &record->nodes[i];
+        for (size_t j = 0; j < node->region_count; j++) {
+            struct record_region *copy = ARRAY_APPEND(job_usage->regions, job_usage->region_count);
+            if (!copy)
+                return -1;
+            *copy = node->regions[j];
+            if (!(copy->name = strdup(copy->name)))
+                return -1;
         }
-        struct job_region *sum = &job_usage->regions[kept - 1];
-        sum->ranks += region.ranks;
-        sum->entries += region.entries;
-        sum->seconds = figure_round(sum->seconds + region.seconds);
-        sum->joules = figure_round(figure_add(sum->joules, region.joules));
-        sum->bytes += region.bytes;
+        if (job_usage->region_count > 2 * folded || i + 1 == record->node_count) {
+            item_fold_by_name(&job_region_fields, job_usage->regions, &job_usage->region_count);
+            folded = job_usage->region_count;
+        }
     }
-    job_usage->region_count = kept;
-    for (size_t i = 0; i < kept; i++)
-        job_usage->regions[i].seconds /= fmax((double)job_usage->regions[i].ranks, 1);
     ARRAY_SORT(job_usage->regions, job_usage->region_count, by_length);
-}
-
-static int add_regions(struct job_usage *job_usage, const struct record_node *node)
-{
-    for (size_t i = 0; i < node->region_count; i++) {
-        const struct record_region *part = &node->regions[i];
-        struct job_region *added = ARRAY_APPEND(job_usage->regions, job_usage->region_count);
-        if (!added)
-            return -1;
-        *added = (struct job_region){part->name,         part->ranks,  part->entries,
-                                     part->rank_seconds, part->joules, part->bytes};
-    }
     return 0;
 }
 
@@ -121,24 +92,24 @@ static void find_sharing(const struct record *record, struct job_usage *job_usag
 
 int job_usage_compute(const struct record *record, struct job_usage *job_usage)
 {
-    *job_usage = (struct job_usage){.sum = record_usage_none()};
+    item_init(&mpi_fields, job_usage);
     struct record_usage *usage = &job_usage->sum;
     for (size_t i = 0; i < record->node_count; i++)
-        if (record_usage_add(usage, &record->nodes[i].usage) < 0 ||
-            add_regions(job_usage, &record->nodes[i]) < 0)
+        if (record_usage_add(usage, &record->nodes[i].usage) < 0)
             return -1;
     ARRAY_SORT(usage->calls, usage->call_count, by_cost);
-    fold_regions(job_usage);
     job_usage->mpi_share = usage_mpi_share(usage);
     job_usage->mpi_share_error =
         isnan(job_usage->mpi_share) ? NAN : usage->mpi_error_seconds / usage->watched_seconds;
     find_waits(record, job_usage);
     find_sharing(record, job_usage);
-    return 0;
+    return sum_regions(record, job_usage);
 }
 
 void job_usage_clear(struct job_usage *job_usage)
 {
-    free(job_usage->sum.calls);
+    item_clear(&mpi_fields, job_usage);
+    for (size_t i = 0; i < job_usage->region_count; i++)
+        item_clear(&job_region_fields, &job_usage->regions[i]);
     free(job_usage->regions);
 }

@@ -2,16 +2,7 @@
 #ifndef RECORD_JOB_USAGE_H
 #define RECORD_JOB_USAGE_H
 
-#include "record/record.h"
-
-/* A region over the whole job. The name is the record's. */
-struct job_region {
-    const char *name;
-    int64_t ranks; /* that entered it */
-    uint64_t entries;
-    double seconds; /* the mean over those ranks */
-    double joules, bytes;
-};
+#include "record/totals.h"
 
 struct job_usage {
     struct record_usage sum; /* of all ranks; its calls are in order of cost, highest first */
@@ -22,15 +13,12 @@ struct job_usage {
     size_t awaited_count; /* how many of the least waits are of ranks that others clearly await */
     size_t shared_nodes;  /* on which other work was clearly busy too */
     double share_of_busy; /* the job's part of the busy CPU time on those, 0 to 1 */
-    struct job_region *regions; /* longest first */
+    struct record_region *regions; /* longest first */
     size_t region_count;
 };
 
 /* Returns -1 if memory runs out. Either way, job_usage_clear follows. */
 int job_usage_compute(const struct record *record, struct job_usage *job_usage);
 void job_usage_clear(struct job_usage *job_usage);
-
-/* The share of USAGE's time that was inside MPI, or NAN if its samples are too few to tell. */
-double usage_mpi_share(const struct record_usage *usage);
 
 #endif

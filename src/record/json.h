@@ -19,15 +19,24 @@ struct record_error {
  * Returns -1 if memory or the stream fails. */
 int record_write_json(const struct record *record, FILE *out);
 
-/* Writes a summary for the gather, in a third of the bytes, since rank 0's time goes by those.
- * It leaves out what the reader derives, and the CO2 intensity. */
+/* Writes a summary for the gather, in a third of the bytes, since rank 0 holds every node's at
+ * once. Each struct is an array of its values, so only the same version can read it. It leaves out
+ * what the reader derives, and the CO2 intensity. */
 int record_write_summary(const struct record *record, FILE *out);
 
 /* Returns the settled record that TEXT holds, or NULL with the cause in ERROR. */
 struct record *record_read_json(const char *text, size_t length, struct record_error *error);
 
-/* The same for the rest of FILE, whose text is never held whole. Without DETAIL, the detail is
- * checked and dropped as it comes. */
+/* The same for the rest of FILE, whose text is never held whole. Without DETAIL, the ranks,
+ * placements and timelines are stepped over unchecked, and only the heaviest pairs are kept. */
 struct record *record_read_file(FILE *file, bool detail, struct record_error *error);
+
+/* The key of a timeline's series. Those of the sources lie in an object of their own. */
+static inline const char *record_series_key(int series)
+{
+    if (series < SOURCE_COUNT)
+        return source_name(series);
+    return series == SERIES_MPI_SHARE ? "mpi_share" : "bytes_per_second";
+}
 
 #endif

@@ -1,267 +1,188 @@
 /* Reading a record from JSON. Derived figures in the text are ignored and worked out afresh. */
 #include "record/json.h"
 
-#include "base/array.h"
-#include "base/figure.h"
-#include "record/json_element.h"
-#include "record/json_stream.h"
+#include "record/field_tables.h"
+#include "record/json_item.h"
 #include "record/merge.h"
-#include "record/tidy.h"
 
 enum {
-    PAIRS_IN_HAND = 1024 /* before all but the heaviest are dropped */
+    PAIRS_IN_HAND = 256 /* without detail, before all but the heaviest are dropped */
 };
 
 /* Members may come in any order, as after "jq --sort-keys". */
 struct document {
-    struct reader reader;
-    struct stream stream;
-    bool detail; /* is wanted */
+    struct item_reader reader;
+    struct record *record;
     bool has_format, has_job, has_ranks;
 };
 
-static void fail_whole(struct document *document, const char *problem)
+static void read_format(struct document *document)
 {
-    struct record_error *error = document->reader.error;
-    if (!document->reader.failed)
-        snprintf(error->text, sizeof error->text, "%s", problem);
-    document->reader.failed = true;
-}
-
-static void read_format(struct document *document, const json_t *value)
-{
-    double format = json_number_value(value);
-    char problem[128];
-    snprintf(problem, sizeof problem,
-             "it has format %g, and this version reads format %d; use a newer mpi_wattmeter",
-             format, RECORD_FORMAT);
+    double format = json_in_value(&document->reader.in).figure;
     document->has_format = format == RECORD_FORMAT;
     if (format > RECORD_FORMAT)
-        fail_whole(document, problem);
+        json_in_fail(
+            &document->reader.in,
+            "it has format %g, and this version reads format %d; use a newer mpi_wattmeter", format,
+            RECORD_FORMAT);
 }
 
-static void read_job(struct document *document, const json_t *job)
+static void read_job(struct document *document)
 {
-    struct reader *reader = &document->reader;
-    struct record *record = reader->record;
     if (document->has_job)
-        fail_whole(document, "it has \"job\" twice");
+        json_in_fail(&document->reader.in, "it has \"job\" twice");
     document->has_job = true;
-    free(record->id);
-    record->id = strdup(field_text(reader, job, "id"));
-    field_need_memory(reader, record->id);
-    record->job_ranks = field_int(reader, job, "ranks");
-    const json_t *command = field_array(reader, job, "command");
-    for (size_t i = 0; i < json_array_size(command) && !reader->failed; i++) {
-        const char *word = json_string_value(json_array_get(command, i));
-        if (word)
-            field_need_memory(reader, record_add_word(record, word) == 0);
-        else
-            field_fail(reader, "command", "must hold strings");
+    document->reader.section = "job";
+    item_read(&document->reader, NULL, &job_fields, document->record);
+}
+
+/* Only "covers" tells whether a source that this version does not know is in the total. */
+static void read_covers(struct item_reader *reader)
+{
+    for (size_t i = 0; json_in_element(&reader->in, i); i++) {
+        int source = item_reader_source(reader, "covers");
+        if (source >= 0)
+            source_learn_role(source, ROLE_COMPONENT);
     }
 }
 
-static void read_energy(struct document *document, const json_t *energy)
+static void read_energy(struct document *document)
 {
-    struct reader *reader = &document->reader;
-    reader->record->co2_g_per_kwh = field_figure(reader, energy, "co2_g_per_kwh");
-}
-
-static const struct member {
-    const char *key;
-    void (*read_whole)(struct document *document, const json_t *value);
-    element_reader *read_element;
-} members[] = {
-    {"format", read_format, NULL},          {"job", read_job, NULL},
-    {"energy", read_energy, NULL},          {"nodes", NULL, element_node},
-    {"ranks", NULL, element_rank},          {"pairs", NULL, element_pair},
-    {"heaviest_pairs", NULL, element_pair}, {"affinity", NULL, element_placement},
-    {"notes", NULL, element_note},          {NULL, NULL, NULL}, /* any other is skipped */
-};
-
-/* Of the element just read. Ranks stay while their nodes may need their CPU time. */
-static void drop_detail(const struct reader *reader)
-{
-    struct record *record = reader->record;
-    if (record->node_count > 0)
-        tidy_drop_timeline(&record->nodes[record->node_count - 1]);
-    if (record->rank_count > 0 && reader->nodes_have_usage)
-        record_rank_clear(&record->ranks[--record->rank_count]);
-    if (record->placement_count > 0)
-        record_placement_clear(&record->placements[--record->placement_count]);
-    if (record->pair_count >= PAIRS_IN_HAND)
-        tidy_keep_heaviest(record);
-}
-
-static void expect(struct document *document, const char *word, const char *what)
-{
-    if (document->reader.failed || stream_take(&document->stream, word))
+    struct item_reader *reader = &document->reader;
+    if (!item_reader_open(reader, "energy", '{'))
         return;
-    stream_expected(&document->stream, what);
-    document->reader.failed = true;
+    reader->section = "energy";
+    for (size_t i = 0; json_in_member(&reader->in, i); i++) {
+        if (strcmp(reader->in.key, "co2_g_per_kwh") == 0)
+            document->record->co2_g_per_kwh = item_reader_figure(reader, "co2_g_per_kwh");
+        else if (strcmp(reader->in.key, "covers") != 0)
+            json_in_value(&reader->in);
+        else if (item_reader_open(reader, "covers", '['))
+            read_covers(reader);
+    }
 }
 
-static json_t *next_value(struct document *document)
+/* LIST is a row of list_fields, or NULL to skip the array. Its opening bracket has been taken. */
+static void read_list(struct document *document, const struct field *list)
 {
-    json_t *value = document->reader.failed ? NULL : stream_value(&document->stream);
-    document->reader.failed = !value;
-    return value;
-}
-
-static void read_elements(struct document *document, element_reader *read)
-{
-    struct reader *reader = &document->reader;
-    document->has_ranks |= read == element_rank;
-    if (stream_take(&document->stream, "]"))
-        return;
-    do {
-        reader->index++;
-        json_t *element = next_value(document);
-        if (element && read)
-            read(reader, element);
-        json_decref(element);
-        if (!document->detail)
-            drop_detail(reader);
-    } while (!reader->failed && stream_take(&document->stream, ","));
-    expect(document, "]", "',' or ']'");
+    struct item_reader *reader = &document->reader;
+    struct record *record = document->record;
+    for (reader->index = 0; json_in_element(&reader->in, (size_t)reader->index); reader->index++) {
+        json_in_begin_entry(&reader->in);
+        if (!list) {
+            json_in_value(&reader->in);
+            continue;
+        }
+        void *item =
+            item_append(list->of, FIELD_AT(void, list, record), &FIELD_LENGTH(list, record));
+        if (item)
+            item_read(reader, NULL, list->of, item);
+        else
+            json_in_fail(&reader->in, "it does not fit in memory");
+        if (!reader->detail && record->pair_count >= PAIRS_IN_HAND)
+            record_keep_heaviest(record);
+    }
     reader->index = -1;
 }
 
-static const struct member *find_member(struct document *document)
+static void read_other_member(struct document *document)
 {
-    const struct member *member = members;
-    if (stream_peek(&document->stream) != '"')
-        expect(document, "\"", "a key in quotes");
-    json_t *key = next_value(document);
-    while (member->key && !(key && strcmp(member->key, json_string_value(key)) == 0))
-        member++;
-    json_decref(key);
-    return member;
-}
-
-static void read_member(struct document *document)
-{
-    const struct member *member = find_member(document);
-    struct reader *reader = &document->reader;
-    expect(document, ":", "':'");
-    reader->section = member->key;
-    if (!reader->failed && !member->read_whole && stream_take(&document->stream, "[")) {
-        read_elements(document, member->read_element);
+    struct item_reader *reader = &document->reader;
+    bool heaviest = strcmp(reader->in.key, "heaviest_pairs") == 0;
+    EACH_FIELD (list, &list_fields) {
+        if (strcmp(list->key, heaviest ? "pairs" : reader->in.key) != 0)
+            continue;
+        const char *key = heaviest ? "heaviest_pairs" : list->key;
+        bool is_detail = list->of == &rank_fields || list->of == &placement_fields;
+        if (item_reader_open(reader, key, '[')) {
+            document->has_ranks |= list->of == &rank_fields;
+            reader->section = key;
+            read_list(document, is_detail && !reader->detail ? NULL : list);
+        }
         return;
     }
-    json_t *value = next_value(document);
-    if (value && member->read_whole)
-        member->read_whole(document, value);
-    reader->section = "record";
-    if (value && member->read_element && !json_is_null(value))
-        field_fail(reader, member->key, "must be an array");
-    json_decref(value);
+    if (json_in_take(&reader->in, '['))
+        read_list(document, NULL);
+    else
+        json_in_value(&reader->in);
 }
 
 static void read_members(struct document *document)
 {
-    struct stream *stream = &document->stream;
-    stream_take(stream, "\xef\xbb\xbf"); /* some editors put this mark in front */
-    int first = stream_peek(stream);
+    struct json_in *in = &document->reader.in;
+    for (const char *mark = "\xef\xbb\xbf"; *mark && json_in_take(in, *mark);)
+        mark++; /* some editors put this in front */
+    int first = json_in_peek(in);
     if (first == EOF)
-        fail_whole(document, stream->fault ? stream->fault : "it is empty");
+        json_in_fail(in, "it is empty");
     else if (first == 0x1f)
-        fail_whole(document, "it is compressed; unpack it first");
+        json_in_fail(in, "it is compressed; unpack it first");
     else if (first == 0xff || first == 0xfe)
-        fail_whole(document, "it is in UTF-16; save it as UTF-8");
-    else if (!stream_take(stream, "{"))
-        fail_whole(document, "it is not a JSON record, as -o FILE.json writes");
-    else if (stream_is_cut(stream, '}'))
-        fail_whole(document, "the record is cut short");
-    if (document->reader.failed || stream_take(stream, "}"))
-        return;
-    do
-        read_member(document);
-    while (!document->reader.failed && stream_take(stream, ","));
-    expect(document, "}", "',' or '}'");
-    if (!document->reader.failed && stream_peek(stream) != EOF)
-        fail_whole(document, "more text follows the record; give each record a file of its own");
-}
-
-static int by_host(const void *left, const void *right)
-{
-    const struct record_node *a = left, *b = right;
-    int order = strcmp(a->host, b->host);
-    return order ? order : ORDER(a->first_rank, b->first_rank);
-}
-
-/* The nodes are by host. Of those that share RANK's, the last that starts at or before it. */
-static struct record_node *node_of(const struct record *record, const struct record_rank *rank)
-{
-    struct record_node wanted = {.host = rank->host, .first_rank = rank->rank};
-    size_t low = 0, high = record->node_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (by_host(&record->nodes[middle], &wanted) <= 0)
-            low = middle + 1;
+        json_in_fail(in, "it is in UTF-16; save it as UTF-8");
+    else if (!json_in_take(in, '{'))
+        json_in_fail(in, "it is not a JSON record, as -o FILE.json writes");
+    else if (json_in_is_cut(in, '}'))
+        json_in_fail(in, "the record is cut short");
+    for (size_t i = 0; !in->failed && json_in_member(in, i); i++) {
+        json_in_begin_entry(in);
+        document->reader.section = "record";
+        if (strcmp(in->key, "format") == 0)
+            read_format(document);
+        else if (strcmp(in->key, "job") == 0)
+            read_job(document);
+        else if (strcmp(in->key, "energy") == 0)
+            read_energy(document);
         else
-            high = middle;
+            read_other_member(document);
     }
-    return low > 0 && strcmp(record->nodes[low - 1].host, rank->host) == 0 ? &record->nodes[low - 1]
-                                                                           : NULL;
-}
-
-/* The first records had CPU times only in their ranks. */
-static void give_nodes_cpu_time(struct record *record)
-{
-    ARRAY_SORT(record->nodes, record->node_count, by_host);
-    for (size_t i = 0; i < record->rank_count; i++) {
-        struct record_node *node = node_of(record, &record->ranks[i]);
-        if (node)
-            node->usage.cpu_seconds =
-                figure_add(node->usage.cpu_seconds, record->ranks[i].usage.cpu_seconds);
-    }
+    if (json_in_peek(in) != EOF)
+        json_in_fail(in, "more text follows the record; give each record a file of its own");
 }
 
 static void finish(struct document *document)
 {
-    struct reader *reader = &document->reader;
-    struct record *record = reader->record;
+    struct item_reader *reader = &document->reader;
+    struct record *record = document->record;
     if (!document->has_format || !document->has_job || record->node_count == 0)
-        fail_whole(document, "it is not a record, which has \"format\": 1, \"job\" and \"nodes\"");
+        json_in_fail(&reader->in,
+                     "it is not a record, which has \"format\": 1, \"job\" and \"nodes\"");
     reader->section = "job";
     if (reader->highest_rank >= record->job_ranks)
-        field_fail(reader, "ranks", "must be above the highest rank that the record names");
-    if (reader->failed)
-        return;
-    record->detailed = document->detail && document->has_ranks;
-    if (!reader->nodes_have_usage)
-        give_nodes_cpu_time(record);
-    field_need_memory(reader, record_settle(record) == 0);
+        item_reader_fail(reader, "ranks", "must be above the highest rank that the record names");
+    record->detailed = reader->detail && document->has_ranks;
+    if (!reader->in.failed && record_settle(record) < 0)
+        json_in_fail(&reader->in, "it does not fit in memory");
 }
 
-static struct record *read_stream(struct stream stream, bool detail)
+struct record *record_read_file(FILE *file, bool detail, struct record_error *error)
 {
-    struct document document = {.stream = stream, .detail = detail};
-    struct reader *reader = &document.reader;
-    *reader = (struct reader){.record = record_create("", 0),
-                              .index = -1,
-                              .highest_rank = -1,
-                              .call_names = json_object(),
-                              .error = stream.error};
-    field_need_memory(reader, reader->record && reader->call_names);
-    read_members(&document);
-    if (!reader->failed)
+    struct document document = {.reader = {.in = {.file = file},
+                                           .detail = detail,
+                                           .index = -1,
+                                           .highest_rank = -1,
+                                           .map_keys = json_object()},
+                                .record = record_create("", 0)};
+    struct json_in *in = &document.reader.in;
+    if (file && document.record && document.reader.map_keys) {
+        read_members(&document);
         finish(&document);
-    stream_clear(&document.stream);
-    json_decref(reader->call_names);
-    if (!reader->failed)
-        return reader->record;
-    record_destroy(reader->record);
+    } else {
+        json_in_fail(in, "it does not fit in memory");
+    }
+    json_in_clear(in);
+    json_decref(document.reader.map_keys);
+    if (!in->failed)
+        return document.record;
+    snprintf(error->text, sizeof error->text, "%s", in->error);
+    record_destroy(document.record);
     return NULL;
 }
 
 struct record *record_read_json(const char *text, size_t length, struct record_error *error)
 {
-    return read_stream((struct stream){.text = text, .end = length, .error = error}, true);
-}
-
-struct record *record_read_file(FILE *file, bool detail, struct record_error *error)
-{
-    return read_stream((struct stream){.file = file, .error = error}, detail);
+    FILE *file = fmemopen((char *)text, length, "r");
+    struct record *record = record_read_file(file, true, error);
+    if (file)
+        fclose(file);
+    return record;
 }

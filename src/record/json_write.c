@@ -1,163 +1,209 @@
 /* Writing a record as JSON. */
 #include "record/json.h"
 
-#include "record/json_build.h"
-#include "record/json_keys.h"
+#include "base/json_out.h"
+#include "record/field_tables.h"
+#include "record/job_usage.h"
+#include "record/ranklist.h"
 
-static int write_member(FILE *out, const char *key, json_t *value)
-{
-    fprintf(out, ",\n  \"%s\": ", key);
-    return value_write(out, value, 0);
-}
+struct writer {
+    struct json_out json; /* if it is compact, structs are written as arrays */
+    bool detail;
+};
 
-static int write_array(FILE *out, const char *key, const struct record *record, size_t count,
-                       element_builder *build)
+static void write_series(struct json_out *json, const struct record_timeline *timeline, int series)
 {
-    fprintf(out, ",\n  \"%s\": [", key);
-    for (size_t i = 0; i < count; i++) {
-        fputs(i ? ",\n    " : "\n    ", out);
-        if (value_write(out, build(record, i), 0) < 0)
-            return -1;
+    json_out_key(json, record_series_key(series));
+    if (!timeline->series[series]) {
+        json_out_null(json, NULL);
+        return;
     }
-    fputs(count ? "\n  ]" : "]", out);
-    return 0;
+    json_out_open(json, NULL, '[');
+    for (size_t i = 0; i < timeline->step_count; i++)
+        json_out_figure(json, NULL, timeline->series[series][i]);
+    json_out_close(json, ']');
 }
 
-static int write_array_if(bool known, FILE *out, const char *key, const struct record *record,
-                          size_t count, element_builder *build)
+static void write_timeline(struct writer *writer, const char *key,
+                           const struct record_timeline *timeline)
 {
-    return known ? write_array(out, key, record, count, build)
-                 : write_member(out, key, json_null());
+    struct json_out *json = &writer->json;
+    if (!writer->detail || timeline->step_count == 0) {
+        json_out_null(json, key);
+        return;
+    }
+    json_out_open(json, key, '{');
+    json_out_figure(json, "step_seconds", timeline->step_seconds);
+    json_out_open(json, "watts", '{');
+    for (int series = 0; series < SOURCE_COUNT; series++)
+        if (timeline->series[series])
+            write_series(json, timeline, series);
+    json_out_close(json, '}');
+    for (int series = SOURCE_COUNT; series < SERIES_COUNT; series++)
+        write_series(json, timeline, series);
+    json_out_close(json, '}');
 }
 
-/* A view that shares RECORD's memory, and keeps its pairs in HEAVIEST. */
-static struct record summary_of(const struct record *record,
-                                struct record_pair heaviest[RECORD_HEAVIEST_PAIRS])
+static void write_bins(struct json_out *json, const uint64_t *bins, size_t count)
 {
-    struct record view = *record;
-    view.detailed = false;
-    view.pairs = heaviest;
-    view.pair_count = totals_heaviest(record, heaviest);
-    return view;
+    while (count > 0 && bins[count - 1] == 0)
+        count--;
+    for (size_t i = 0; i < count; i++)
+        json_out_count(json, NULL, record_add_count(bins[i], 0));
 }
 
-static int write_heaviest_pairs(FILE *out, const struct record *record)
+/* NOLINTBEGIN(misc-no-recursion): as deep as the tables nest */
+
+static void write_item(struct writer *writer, const char *key, const struct field_table *table,
+                       const void *item);
+
+static void write_collection(struct writer *writer, const char *key, const struct field *field,
+                             const void *item)
+{
+    struct json_out *json = &writer->json;
+    json_out_open(json, key, field->type == TYPE_MAP ? '{' : '[');
+    if (field->type == TYPE_BINS)
+        write_bins(json, FIELD_AT(uint64_t, field, item), field->size / sizeof(uint64_t));
+    for (size_t i = 0; field->count_offset && i < FIELD_LENGTH(field, item); i++) {
+        if (field->type == TYPE_MAP)
+            json_out_key(json, field_element(field, item, i));
+        if (field->type == TYPE_WORDS)
+            json_out_text(json, NULL, (*FIELD_AT(char **, field, item))[i]);
+        else
+            write_item(writer, NULL, field->of, field_element(field, item, i));
+    }
+    json_out_close(json, field->type == TYPE_MAP ? '}' : ']');
+}
+
+static void write_fields(struct writer *writer, const struct field_table *table, const void *item)
+{
+    bool by_place = writer->json.compact;
+    EACH_FIELD (field, table) {
+        if (!field_is_stored(field) && (by_place || !field->key))
+            continue;
+        const char *key = by_place ? NULL : field->key;
+        const void *place = FIELD_AT(char, field, item);
+        struct scalar value = field_value(field, item);
+        if (value.type == SCALAR_NULL && field->presence == OMITTED && !by_place)
+            continue;
+        if (value.type != SCALAR_OTHER)
+            json_out_scalar(&writer->json, key, value);
+        else if (field->type == TYPE_OBJECT && !field->key && !by_place)
+            write_fields(writer, field->of, place);
+        else if (field->type == TYPE_OBJECT)
+            write_item(writer, key, field->of, place);
+        else if (field->type == TYPE_TIMELINE)
+            write_timeline(writer, key, place);
+        else
+            write_collection(writer, key, field, item);
+    }
+}
+
+static void write_item(struct writer *writer, const char *key, const struct field_table *table,
+                       const void *item)
+{
+    json_out_open(&writer->json, key, writer->json.compact ? '[' : '{');
+    write_fields(writer, table, item);
+    json_out_close(&writer->json, writer->json.compact ? ']' : '}');
+}
+
+/* NOLINTEND(misc-no-recursion) */
+
+/* Writes null unless the list IS_KNOWN. */
+static void write_list(struct writer *writer, const char *key, bool is_known,
+                       const struct field_table *table, const void *items, size_t count)
+{
+    if (!is_known) {
+        json_out_null(&writer->json, key);
+        return;
+    }
+    json_out_open_lines(&writer->json, key, '[');
+    for (size_t i = 0; i < count; i++)
+        write_item(writer, NULL, table, (const char *)items + i * table->item_size);
+    json_out_close(&writer->json, ']');
+}
+
+static void write_heaviest_pairs(struct writer *writer, const struct record *record)
 {
     struct record_pair heaviest[RECORD_HEAVIEST_PAIRS];
-    struct record view = summary_of(record, heaviest);
-    return write_array(out, "heaviest_pairs", &view, view.pair_count, build_pair);
+    size_t count = totals_heaviest(record, heaviest);
+    write_list(writer, "heaviest_pairs", true, &pair_fields, heaviest, count);
 }
 
-/* These follow from the nodes, and are there for users' scripts. */
-static int write_derived(FILE *out, const struct record *record, const struct totals *totals)
+static void write_job(struct writer *writer, const struct record *record,
+                      const struct totals *totals)
 {
-    struct job_usage job_usage;
-    int failed = job_usage_compute(record, &job_usage);
-    failed |= write_member(out, "traffic", build_traffic(totals->observed_ranks, totals->sent));
-    failed |= write_member(out, "mpi", build_mpi(&job_usage, totals));
-    failed |=
-        write_member(out, "regions", build_job_regions(&job_usage, totals->observed_ranks > 0));
-    job_usage_clear(&job_usage);
-    return failed;
+    struct json_out *json = &writer->json;
+    json_out_open(json, "job", '{');
+    write_fields(writer, &job_fields, record);
+    json_out_figure(json, "seconds", totals->seconds);
+    char *missing = totals->missing_ranks ? ranklist_missing(record) : NULL;
+    if (missing)
+        json_out_text(json, "missing_ranks", missing);
+    free(missing);
+    json_out_close(json, '}');
+}
+
+static void write_energy(struct writer *writer, const struct record *record,
+                         const struct totals *totals)
+{
+    struct json_out *json = &writer->json;
+    json_out_open(json, "energy", '{');
+    write_fields(writer, &energy_fields, totals);
+    json_out_figure(json, "co2_g_per_kwh", record->co2_g_per_kwh);
+    json_out_open(json, "covers", '[');
+    for (enum source source = 0; source < SOURCE_COUNT; source++)
+        if (totals->covered_nodes[source])
+            json_out_text(json, NULL, source_name(source));
+    json_out_close(json, ']');
+    json_out_close(json, '}');
 }
 
 int record_write_json(const struct record *record, FILE *out)
 {
     struct totals totals;
+    struct job_usage usage;
     totals_compute(record, &totals);
-    bool detailed = record->detailed, observed = totals.observed_ranks > 0;
-    int failed = 0;
+    int failed = job_usage_compute(record, &usage);
+    bool detail = record->detailed, observed = totals.observed_ranks > 0;
+    struct writer writer = {{.out = out}, detail};
 
-    fprintf(out, "{\n  \"format\": %d", RECORD_FORMAT);
-    failed |= write_member(out, "complete", json_boolean(totals.complete));
-    failed |= write_member(out, "job", build_job(record, &totals));
-    failed |= write_member(out, "energy", build_energy(record, &totals));
-    failed |= write_derived(out, record, &totals);
-    failed |= write_array(out, "nodes", record, record->node_count, build_node);
-    failed |= write_array_if(detailed, out, "ranks", record, record->rank_count, build_rank);
-    failed |=
-        write_array_if(detailed && observed, out, "pairs", record, record->pair_count, build_pair);
-    if (!detailed && observed)
-        failed |= write_heaviest_pairs(out, record);
-    failed |= write_array_if(detailed && record->placement_count > 0, out, "affinity", record,
-                             record->placement_count, build_placement);
-    failed |= write_array(out, "notes", record, record->note_count, build_note);
-    fputs("\n}\n", out);
-    return failed || ferror(out) ? -1 : 0;
-}
-
-/* What the reader assumes of a value that is missing. */
-static bool goes_without_saying(const char *key, const json_t *value)
-{
-    if (strcmp(key, "use") == 0)
-        return strcmp(json_string_value(value), record_use_name(READING_COUNTED)) == 0;
-    return json_is_false(value);
-}
-
-/* Returns OBJECT itself, which reads the same, if a key has no place or memory runs out. */
-static json_t *build_tuple(json_t *object)
-{
-    json_t *tuple = json_array(), *value;
-    const char *key;
-    json_object_foreach(object, key, value)
-    {
-        int place = tuple_place(key);
-        if (goes_without_saying(key, value))
-            continue;
-        while (tuple && (int)json_array_size(tuple) <= place)
-            tuple = value_append(tuple, json_null());
-        if (json_array_set(tuple, (size_t)place, value) < 0) {
-            json_decref(tuple);
-            return json_incref(object);
-        }
-    }
-    return tuple;
-}
-
-/* LIST is an array, an object or null. */
-static void make_tuples(json_t *list)
-{
-    for (size_t i = 0; i < json_array_size(list); i++)
-        json_array_set_new(list, i, build_tuple(json_array_get(list, i)));
-    for (void *item = json_object_iter(list); item; item = json_object_iter_next(list, item))
-        json_object_iter_set_new(list, item, build_tuple(json_object_iter_value(item)));
-}
-
-static json_t *build_brief_node(const struct record *record, size_t index)
-{
-    static const char *const lists[] = {"sources", "calls", "least_waits", "regions"};
-    static const char *const derived[] = {"joules", "estimated_joules", "timeline"};
-    json_t *node = build_node(record, index);
-    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
-        make_tuples(json_object_get(node, lists[i]));
-    for (size_t i = 0; i < sizeof derived / sizeof *derived; i++)
-        json_object_del(node, derived[i]);
-    return node;
-}
-
-static json_t *build_all(const struct record *record, size_t count, element_builder *build)
-{
-    json_t *array = json_array();
-    for (size_t i = 0; i < count; i++)
-        array = value_append(array, build(record, i));
-    return array;
+    json_out_open_lines(&writer.json, NULL, '{');
+    json_out_count(&writer.json, "format", RECORD_FORMAT);
+    json_out_flag(&writer.json, "complete", totals.complete);
+    write_job(&writer, record, &totals);
+    write_energy(&writer, record, &totals);
+    write_item(&writer, "traffic", &traffic_fields, &totals);
+    write_item(&writer, "mpi", &mpi_fields, &usage);
+    write_list(&writer, "regions", !failed && (observed || usage.region_count > 0),
+               &job_region_fields, usage.regions, usage.region_count);
+    job_usage_clear(&usage);
+    write_list(&writer, "nodes", true, &node_fields, record->nodes, record->node_count);
+    write_list(&writer, "ranks", detail, &rank_fields, record->ranks, record->rank_count);
+    write_list(&writer, "pairs", detail && observed, &pair_fields, record->pairs,
+               record->pair_count);
+    if (!detail && observed)
+        write_heaviest_pairs(&writer, record);
+    write_list(&writer, "affinity", detail && record->placement_count > 0, &placement_fields,
+               record->placements, record->placement_count);
+    write_list(&writer, "notes", true, &note_fields, record->notes, record->note_count);
+    json_out_close(&writer.json, '}');
+    return failed | json_out_finish(&writer.json);
 }
 
 int record_write_summary(const struct record *record, FILE *out)
 {
-    struct record_pair heaviest[RECORD_HEAVIEST_PAIRS];
-    struct record view = summary_of(record, heaviest);
-    struct totals totals;
-    totals_compute(record, &totals);
-    totals.missing_ranks = 0; /* which need not be listed */
-    json_t *root = value_put(json_object(), "format", json_integer(RECORD_FORMAT));
-    root = value_put(root, "job", build_job(&view, &totals));
-    root = value_put(root, "nodes", build_all(&view, view.node_count, build_brief_node));
-    root = value_put(root, "heaviest_pairs", build_all(&view, view.pair_count, build_pair));
-    make_tuples(json_object_get(root, "heaviest_pairs"));
-    /* Those about the whole job come first, and the reader derives them anew. */
-    for (; view.note_count > 0 && !view.notes->host; view.note_count--)
-        view.notes++;
-    root = value_put(root, "notes", build_all(&view, view.note_count, build_note));
-    return value_write(out, root, JSON_COMPACT);
+    struct writer writer = {{.out = out, .compact = true}, false};
+    json_out_open(&writer.json, NULL, '{');
+    json_out_count(&writer.json, "format", RECORD_FORMAT);
+    write_item(&writer, "job", &job_fields, record);
+    write_list(&writer, "nodes", true, &node_fields, record->nodes, record->node_count);
+    write_heaviest_pairs(&writer, record);
+    json_out_open(&writer.json, "notes", '[');
+    for (size_t i = 0; i < record->note_count; i++)
+        if (record->notes[i].host) /* the reader derives the others anew */
+            write_item(&writer, NULL, &note_fields, &record->notes[i]);
+    json_out_close(&writer.json, ']');
+    json_out_close(&writer.json, '}');
+    return json_out_finish(&writer.json);
 }

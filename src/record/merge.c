@@ -2,9 +2,10 @@
 #include "record/merge.h"
 
 #include "base/array.h"
+#include "record/field_tables.h"
 #include "record/ranklist.h"
-#include "record/tidy.h"
 #include "record/totals.h"
+#include "record/twins.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -15,21 +16,25 @@ enum {
     LONGEST_RANK_LIST = 120 /* in a note */
 };
 
-/* Moves the elements of one array to the end of another. Whatever fails to move stays. */
-static int move_items(void *address_of_items, size_t *count, const void *from, size_t *from_count,
-                      size_t size)
+/* Moves the elements of each of OTHER's lists to RECORD's. Whatever fails to move is freed. */
+static int move_lists(struct record *record, struct record *other)
 {
-    for (; *from_count > 0; --*from_count) {
-        void *item = array_append(address_of_items, count, size);
-        if (!item)
-            return -1;
-        memcpy(item, (const char *)from + (*from_count - 1) * size, size);
+    int failed = 0;
+    EACH_FIELD (list, &list_fields) {
+        size_t size = list->of->item_size;
+        for (size_t i = 0; i < FIELD_LENGTH(list, other); i++) {
+            void *item =
+                array_append(FIELD_AT(void, list, record), &FIELD_LENGTH(list, record), size);
+            if (item)
+                memcpy(item, field_element(list, other, i), size);
+            else
+                item_clear(list->of, field_element(list, other, i));
+            failed |= -!item;
+        }
+        FIELD_LENGTH(list, other) = 0;
     }
-    return 0;
+    return failed;
 }
-
-#define MOVE(items, count)                                                                         \
-    move_items(&record->items, &record->count, part->items, &part->count, sizeof *part->items)
 
 static int lowest_rank(const struct record *record)
 {
@@ -42,26 +47,23 @@ static int lowest_rank(const struct record *record)
 
 /* Programs may differ between ranks; the job's command is that of its lowest rank.
  * The node of that rank is kept first, so that a merge need not look at the others. */
-static void keep_lowest_command(struct record *record, struct record *part)
+static void keep_lowest_command(struct record *record, struct record *other)
 {
-    if (record->node_count > 0 && record->nodes[0].first_rank <= lowest_rank(part))
+    if (record->node_count > 0 && record->nodes[0].first_rank <= lowest_rank(other))
         return;
-    SWAP(record->command, part->command);
-    SWAP(record->command_count, part->command_count);
+    SWAP(record->command, other->command);
+    SWAP(record->command_count, other->command_count);
 }
 
 static void keep_lowest_node_first(struct record *record, size_t first_new)
 {
-    for (size_t i = first_new; i < record->node_count; i++) {
-        struct record_node node = record->nodes[i];
-        if (node.first_rank < record->nodes[0].first_rank) {
-            record->nodes[i] = record->nodes[0];
-            record->nodes[0] = node;
-        }
-    }
+    for (size_t i = first_new; i < record->node_count; i++)
+        if (record->nodes[i].first_rank < record->nodes[0].first_rank)
+            SWAP(record->nodes[i], record->nodes[0]);
 }
 
-/* A node's notes and placements must be those of its latest copy, so they learn their age. */
+/* Marks notes and placements with the seconds of the copy of the node that they came with, so that
+ * settling can keep those of the latest copy. */
 static void date_entries(struct record *record)
 {
     if (record->merging)
@@ -76,25 +78,22 @@ static void date_entries(struct record *record)
         record->placements[i].as_of_seconds = seconds;
 }
 
-int record_merge(struct record *record, struct record *part)
+int record_merge(struct record *record, struct record *other)
 {
     int result = -1;
     size_t first_new = record->node_count;
-    if (strcmp(record->id, part->id) != 0 || record->job_ranks != part->job_ranks) {
+    if (strcmp(record->id, other->id) != 0 || record->job_ranks != other->job_ranks) {
         errno = EINVAL;
     } else {
         date_entries(record);
-        date_entries(part);
-        keep_lowest_command(record, part);
-        record->detailed &= part->detailed;
-        record->co2_g_per_kwh = fmax(record->co2_g_per_kwh, part->co2_g_per_kwh);
-        if (MOVE(nodes, node_count) == 0 && MOVE(ranks, rank_count) == 0 &&
-            MOVE(pairs, pair_count) == 0 && MOVE(placements, placement_count) == 0 &&
-            MOVE(notes, note_count) == 0)
-            result = 0;
+        date_entries(other);
+        keep_lowest_command(record, other);
+        record->detailed &= other->detailed;
+        record->co2_g_per_kwh = fmax(record->co2_g_per_kwh, other->co2_g_per_kwh);
+        result = move_lists(record, other);
         keep_lowest_node_first(record, first_new);
     }
-    record_destroy(part);
+    record_destroy(other);
     return result;
 }
 
@@ -178,23 +177,46 @@ static int by_line(const void *left, const void *right)
     return order ? order : ORDER(a->main_cpus, b->main_cpus);
 }
 
-static bool is_repeat(const struct record_node *kept, const struct record_node *node)
+/* Returns IS_REPEAT, and frees what ITEM owns if it is one. */
+static bool drop_if(bool is_repeat, const struct field_table *table, void *item)
 {
-    return compare_machines(kept, node) == 0 &&
-           (node->first_rank == kept->first_rank ||
-            (kept->rank_list && ranklist_has(kept->rank_list, node->first_rank)));
+    if (is_repeat)
+        item_clear(table, item);
+    return is_repeat;
 }
 
-static void drop_repeated_nodes(struct record *record)
+static bool drop_earlier_node(void *latest, void *item)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < record->node_count; i++) {
-        if (kept > 0 && is_repeat(&record->nodes[kept - 1], &record->nodes[i]))
-            record_node_clear(&record->nodes[i]);
-        else
-            record->nodes[kept++] = record->nodes[i];
-    }
-    record->node_count = kept;
+    const struct record_node *kept = latest, *node = item;
+    bool shares_rank = node->first_rank == kept->first_rank ||
+                       (kept->rank_list && ranklist_has(kept->rank_list, node->first_rank));
+    return drop_if(shares_rank && compare_machines(kept, node) == 0, &node_fields, item);
+}
+
+/* If memory runs out, the node lacks some of its twin, and so is incomplete. */
+static bool absorb_twin(void *first, void *twin)
+{
+    struct record_node *node = first;
+    bool is_twin = compare_machines(node, twin) == 0;
+    if (is_twin && twins_fold(node, twin) < 0)
+        node->complete = false;
+    return drop_if(is_twin, &node_fields, twin);
+}
+
+static bool drop_earlier_rank(void *latest, void *item)
+{
+    const struct record_rank *kept = latest, *rank = item;
+    return drop_if(kept->rank == rank->rank, &rank_fields, item);
+}
+
+static bool drop_earlier_placement(void *latest, void *item)
+{
+    return drop_if(compare_lines(latest, item) == 0, &placement_fields, item);
+}
+
+static bool drop_repeated_note(void *kept, void *item)
+{
+    return drop_if(by_text(kept, item) == 0, &note_fields, item);
 }
 
 static int by_host(const void *left, const void *right)
@@ -203,91 +225,75 @@ static int by_host(const void *left, const void *right)
     return a->host && b->host ? strverscmp(a->host, b->host) : ORDER(!b->host, !a->host);
 }
 
-/* The nodes are by machine. A note is stale if every node of its host was measured for longer. */
+/* A walk along the nodes, which are by machine, beside the notes, which are by host. */
+struct node_walk {
+    const struct record_node *next, *end;
+    const char *host; /* of the last node passed */
+    double shortest;  /* of the nodes of that host */
+};
+
+/* A note is stale if every node of its host was measured for longer. */
+static bool drop_stale_note(void *item, void *context)
+{
+    const struct record_note *note = item;
+    struct node_walk *walk = context;
+    if (!note->host) /* it is about the whole job, and will be derived anew */
+        return drop_if(true, &note_fields, item);
+    for (; walk->next != walk->end && strverscmp(walk->next->host, note->host) <= 0; walk->next++) {
+        bool same = strcmp(walk->next->host, walk->host) == 0;
+        walk->shortest = fmin(same ? walk->shortest : NAN, walk->next->seconds);
+        walk->host = walk->next->host;
+    }
+    return drop_if(strcmp(walk->host, note->host) == 0 && note->as_of_seconds < walk->shortest,
+                   &note_fields, item);
+}
+
 static void drop_stale_notes(struct record *record)
 {
+    struct node_walk walk = {.host = "", .shortest = NAN};
+    if (record->merging && record->node_count > 0)
+        walk = (struct node_walk){record->nodes, record->nodes + record->node_count, "", NAN};
     ARRAY_SORT(record->notes, record->note_count, by_host);
-    const struct record_node *nodes = record->nodes;
-    size_t kept = 0, next = 0;
-    double shortest = NAN;
-    for (size_t i = 0; i < record->note_count; i++) {
-        struct record_note note = record->notes[i];
-        if (note.host && (next == 0 || strcmp(nodes[next - 1].host, note.host) != 0))
-            shortest = NAN;
-        for (;
-             note.host && next < record->node_count && strverscmp(nodes[next].host, note.host) <= 0;
-             next++)
-            if (strcmp(nodes[next].host, note.host) == 0)
-                shortest = fmin(shortest, nodes[next].seconds);
-        if (note.as_of_seconds < shortest)
-            record_note_clear(&note);
-        else
-            record->notes[kept++] = note;
-    }
-    record->note_count = kept;
-}
-
-static int fold_twins(struct record *record)
-{
-    size_t kept = 0;
-    int failed = 0;
-    for (size_t i = 0; i < record->node_count; i++) {
-        struct record_node node = record->nodes[i];
-        if (kept == 0 || compare_machines(&record->nodes[kept - 1], &node) != 0) {
-            record->nodes[kept++] = node;
-        } else {
-            failed |= tidy_fold_twin(&record->nodes[kept - 1], &node);
-            record_node_clear(&node);
-        }
-    }
-    record->node_count = kept;
-    return failed;
-}
-
-static int settle_nodes(struct record *record)
-{
-    ARRAY_SORT(record->nodes, record->node_count, by_machine);
-    drop_repeated_nodes(record);
-    if (record->merging)
-        drop_stale_notes(record);
+    ARRAY_DROP(record->notes, record->note_count, drop_stale_note, &walk);
     record->merging = false;
-    int failed = fold_twins(record);
+}
+
+static void settle_calls(struct record_usage *usage, bool observed)
+{
+    if (observed)
+        return;
+    usage->call_count = 0;
+    memset(usage->sizes, 0, sizeof usage->sizes);
+}
+
+static void settle_nodes(struct record *record)
+{
+    ARRAY_FOLD(record->nodes, record->node_count, by_machine, drop_earlier_node);
+    drop_stale_notes(record);
+    ARRAY_FOLD(record->nodes, record->node_count, by_machine, absorb_twin);
     for (size_t i = 0; i < record->node_count; i++) {
+        struct record_node *node = &record->nodes[i];
         if (!record->detailed)
-            tidy_drop_timeline(&record->nodes[i]);
-        tidy_node(&record->nodes[i]);
+            node->timeline.step_seconds = NAN; /* which makes settling drop it */
+        settle_calls(&node->usage, node->observed_ranks > 0);
+        item_fold_by_name(&region_fields, node->regions, &node->region_count);
+        item_settle(&node_fields, node);
     }
     ARRAY_SORT(record->nodes, record->node_count, by_first_rank);
-    return failed;
 }
 
-static void settle_ranks(struct record *record)
+static void settle_detail(struct record *record)
 {
-    ARRAY_SORT(record->ranks, record->rank_count, by_rank);
-    size_t kept = 0;
+    while (!record->detailed && record->rank_count > 0)
+        item_clear(&rank_fields, &record->ranks[--record->rank_count]);
+    while (!record->detailed && record->placement_count > 0)
+        item_clear(&placement_fields, &record->placements[--record->placement_count]);
+    ARRAY_FOLD(record->ranks, record->rank_count, by_rank, drop_earlier_rank);
+    ARRAY_FOLD(record->placements, record->placement_count, by_line, drop_earlier_placement);
     for (size_t i = 0; i < record->rank_count; i++) {
-        if (record->detailed && (!kept || record->ranks[kept - 1].rank != record->ranks[i].rank)) {
-            record->ranks[kept] = record->ranks[i];
-            tidy_rank(&record->ranks[kept++]);
-        } else {
-            record_rank_clear(&record->ranks[i]);
-        }
+        settle_calls(&record->ranks[i].usage, record->ranks[i].observed);
+        item_settle(&rank_fields, &record->ranks[i]);
     }
-    record->rank_count = kept;
-}
-
-static void settle_placements(struct record *record)
-{
-    struct record_placement *placements = record->placements;
-    ARRAY_SORT(placements, record->placement_count, by_line);
-    size_t kept = 0;
-    for (size_t i = 0; i < record->placement_count; i++) {
-        if (record->detailed && (!kept || compare_lines(&placements[kept - 1], &placements[i])))
-            placements[kept++] = placements[i];
-        else
-            record_placement_clear(&placements[i]);
-    }
-    record->placement_count = kept;
 }
 
 static uint64_t larger(uint64_t a, uint64_t b)
@@ -296,8 +302,11 @@ static uint64_t larger(uint64_t a, uint64_t b)
 }
 
 /* What the two ends counted adds up. Of two counts by the same end, the later stands. */
-static void fold_pair(struct record_pair *pair, const struct record_pair *other)
+static bool absorb_pair(void *kept, void *item)
 {
+    struct record_pair *pair = kept, *other = item;
+    if (record_compare_ends(pair, other) != 0)
+        return false;
     struct record_traffic pushed = {
         larger(pair->sent.messages - pair->fetched.messages,
                other->sent.messages - other->fetched.messages),
@@ -306,21 +315,22 @@ static void fold_pair(struct record_pair *pair, const struct record_pair *other)
     pair->fetched.bytes = larger(pair->fetched.bytes, other->fetched.bytes);
     pair->sent = pair->fetched;
     record_traffic_add(&pair->sent, pushed);
+    return true;
+}
+
+void record_keep_heaviest(struct record *record)
+{
+    struct record_pair heaviest[RECORD_HEAVIEST_PAIRS];
+    record->pair_count = totals_heaviest(record, heaviest);
+    for (size_t i = 0; i < record->pair_count; i++)
+        record->pairs[i] = heaviest[i];
 }
 
 static void settle_pairs(struct record *record)
 {
-    ARRAY_SORT(record->pairs, record->pair_count, by_ends);
-    size_t kept = 0;
-    for (size_t i = 0; i < record->pair_count; i++) {
-        if (kept > 0 && by_ends(&record->pairs[kept - 1], &record->pairs[i]) == 0)
-            fold_pair(&record->pairs[kept - 1], &record->pairs[i]);
-        else
-            record->pairs[kept++] = record->pairs[i];
-    }
-    record->pair_count = kept;
+    ARRAY_FOLD(record->pairs, record->pair_count, by_ends, absorb_pair);
     if (!record->detailed) {
-        tidy_keep_heaviest(record);
+        record_keep_heaviest(record);
         ARRAY_SORT(record->pairs, record->pair_count, by_ends);
     }
 }
@@ -360,30 +370,14 @@ static int add_job_notes(struct record *record)
     return failed;
 }
 
-static int settle_notes(struct record *record)
-{
-    ARRAY_SORT(record->notes, record->note_count, by_text);
-    size_t kept = 0;
-    for (size_t i = 0; i < record->note_count; i++) {
-        struct record_note note = record->notes[i];
-        if (note.host && (!kept || by_text(&record->notes[kept - 1], &note) != 0))
-            record->notes[kept++] = note;
-        else
-            record_note_clear(&note);
-    }
-    record->note_count = kept;
-    int result = add_job_notes(record);
-    ARRAY_SORT(record->notes, record->note_count, by_text);
-    return result;
-}
-
 int record_settle(struct record *record)
 {
-    int failed = settle_nodes(record);
-    settle_ranks(record);
+    settle_nodes(record);
+    settle_detail(record);
     settle_pairs(record);
-    settle_placements(record);
-    return failed | settle_notes(record);
+    int result = add_job_notes(record);
+    ARRAY_FOLD(record->notes, record->note_count, by_text, drop_repeated_note);
+    return result;
 }
 
 bool record_holds(const struct record *record, const struct record *other)

@@ -4,14 +4,17 @@
 
 #include "record/record.h"
 
-/* Moves the contents of PART into RECORD and destroys PART, even on failure.
+/* Moves the contents of OTHER into RECORD and destroys OTHER, even on failure.
  * Fails with EINVAL if they are of different jobs. The result is detailed only if both were. */
-int record_merge(struct record *record, struct record *part);
+int record_merge(struct record *record, struct record *other);
 
 /* Puts a record that was built or merged into the form that writers and renderers expect, which
  * does not depend on the order of the merges: sorted, with each node, rank, pair and note once,
  * each node as in its latest copy, and with the notes about the job as a whole. */
 int record_settle(struct record *record);
+
+/* Drops all pairs but the RECORD_HEAVIEST_PAIRS. */
+void record_keep_heaviest(struct record *record);
 
 /* Whether each node of OTHER is in RECORD, as it was then or later. Both are settled. */
 bool record_holds(const struct record *record, const struct record *other);

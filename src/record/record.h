@@ -1,12 +1,15 @@
 /* What is known about a job. A node's record is a job record with one node in it.
  *
+ * Each struct has a table in field_tables.c, which says how its members are stored and merged.
  * A figure that was not measured is NAN. A record owns its strings, which are valid UTF-8.
  * Functions that allocate return -1 or NULL with errno set, and leave the record destroyable. */
 #ifndef RECORD_RECORD_H
 #define RECORD_RECORD_H
 
+#include "base/array.h"
 #include "record/source.h"
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -46,7 +49,8 @@ struct record_reading {
     char *device, *plugin;
     double joules;
     enum reading_use use;
-    bool integrated; /* from readings of power, not from a counter */
+    bool integrated;         /* from readings of power, not from a counter */
+    bool stored_as_estimate; /* private to reading JSON */
 };
 
 /* One MPI function. The count and the bytes are exact; the seconds and joules are sampled. */
@@ -77,13 +81,13 @@ struct record_wait {
     double mpi_seconds;
 };
 
-/* One node's part in a named region. */
+/* A named region, on one node or over the whole job. */
 struct record_region {
     char *name;
     int ranks; /* that entered it */
     uint64_t entries;
     double rank_seconds; /* summed over those ranks */
-    double joules;       /* the node's, times the fraction of its ranks that were inside */
+    double joules;       /* each node's, times the fraction of its ranks that were inside */
     double bytes;        /* a whole number, or NAN if traffic was not observed */
 };
 
@@ -205,29 +209,39 @@ int record_add_note(struct record *record, const char *host, const char *code, c
 /* Returns the call of that name, which is added with no counts and no figures if it is new. */
 struct record_call *record_usage_call(struct record_usage *usage, const char *name);
 
-/* A usage in which nothing is measured. */
-struct record_usage record_usage_none(void);
-
 int record_usage_add(struct record_usage *sum, const struct record_usage *more);
 
 /* Keeps WAIT if it is among the node's extremes. */
 void record_node_rank_wait(struct record_node *node, struct record_wait wait);
 
 /* The order of pairs: by sender, receiver and kind, with RECORD_OUTSIDE last. */
-int record_compare_ends(const struct record_pair *a, const struct record_pair *b);
-
-/* Free what an element owns, for those who remove one. */
-void record_node_clear(struct record_node *node);
-void record_rank_clear(struct record_rank *rank);
-void record_placement_clear(struct record_placement *placement);
-void record_note_clear(struct record_note *note);
+static inline int record_compare_ends(const struct record_pair *a, const struct record_pair *b)
+{
+    int order = ORDER((unsigned)a->src, (unsigned)b->src);
+    if (!order)
+        order = ORDER((unsigned)a->dst, (unsigned)b->dst);
+    return order ? order : ORDER(a->kind, b->kind);
+}
 
 /* These add, stopping at the largest number that the reader accepts. */
-uint64_t record_add_count(uint64_t a, uint64_t b);
-int record_add_ranks(int a, int b);
-void record_traffic_add(struct record_traffic *sum, struct record_traffic more);
+static inline uint64_t record_add_count(uint64_t a, uint64_t b)
+{
+    return a > INT64_MAX || b > INT64_MAX - a ? INT64_MAX : a + b;
+}
 
-const char *record_kind_name(enum pair_kind kind);
-const char *record_use_name(enum reading_use use);
+static inline void record_traffic_add(struct record_traffic *sum, struct record_traffic more)
+{
+    sum->messages = record_add_count(sum->messages, more.messages);
+    sum->bytes = record_add_count(sum->bytes, more.bytes);
+}
+
+/* The mean over the ranks that entered it. */
+static inline double record_region_seconds(const struct record_region *region)
+{
+    return region->rank_seconds / fmax(region->ranks, 1);
+}
+
+/* By enum pair_kind and by enum reading_use. Each list ends with NULL. */
+extern const char *const record_kind_names[], *const record_use_names[];
 
 #endif

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static const struct {
+static struct {
     const char *name, *description;
     enum source_role role;
 } sources[SOURCE_COUNT] = {
@@ -35,8 +35,19 @@ enum source_role source_role(enum source source)
 
 int source_find(const char *name)
 {
-    for (int source = 0; source < SOURCE_COUNT; source++)
+    int source = 0;
+    for (; source < SOURCE_COUNT && sources[source].name; source++)
         if (strcmp(name, sources[source].name) == 0)
             return source;
-    return -1;
+    if (source == SOURCE_COUNT || !(sources[source].name = strdup(name)))
+        return -1;
+    sources[source].description = "what a newer version measures";
+    sources[source].role = ROLE_OVERLAP;
+    return source;
+}
+
+void source_learn_role(enum source source, enum source_role role)
+{
+    if (source >= SOURCE_KNOWN)
+        sources[source].role = role;
 }

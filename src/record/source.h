@@ -13,7 +13,9 @@ enum source {
     SOURCE_PSYS,
     SOURCE_RAM,
     SOURCE_ESTIMATE,
-    SOURCE_COUNT
+    SOURCE_KNOWN,
+    /* The rest are given to the names that a newer version stored, as the process meets them. */
+    SOURCE_COUNT = SOURCE_KNOWN + 16
 };
 
 enum source_role {
@@ -27,7 +29,11 @@ const char *source_name(enum source source);
 const char *source_description(enum source source);
 enum source_role source_role(enum source source);
 
-/* Returns the source called NAME, or -1. */
+/* Returns the source called NAME. A new name gets a number for the life of the process, and
+ * ROLE_OVERLAP. Returns -1 if the numbers or the memory have run out. */
 int source_find(const char *name);
+
+/* Sets the role of such a source, where its record shows one. A known source keeps its own. */
+void source_learn_role(enum source source, enum source_role role);
 
 #endif

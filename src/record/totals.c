@@ -5,6 +5,15 @@
 
 #include <math.h>
 
+/* A share with a larger sampling error tells nothing. */
+static const double WORST_ERROR = 0.15;
+
+double usage_mpi_share(const struct record_usage *usage)
+{
+    bool tells = usage->mpi_error_seconds < WORST_ERROR * usage->watched_seconds;
+    return tells ? usage->mpi_seconds / usage->watched_seconds : NAN;
+}
+
 double totals_node_source(const struct record_node *node, enum source source)
 {
     double joules = NAN;
@@ -25,19 +34,27 @@ double totals_node_role(const struct record_node *node, enum source_role role)
     return joules;
 }
 
-static bool covers(const struct record_node *node, enum source source)
+static void count_sources(const struct record_node *node, struct totals *totals)
 {
-    for (size_t i = 0; i < node->reading_count && source_role(source) == ROLE_COMPONENT; i++) {
+    bool measured[SOURCE_COUNT] = {0}, covered[SOURCE_COUNT] = {0};
+    for (size_t i = 0; i < node->reading_count; i++) {
         const struct record_reading *reading = &node->readings[i];
-        if (reading->source == source && reading->use == READING_COUNTED && !isnan(reading->joules))
-            return true;
+        if (isnan(reading->joules))
+            continue;
+        measured[reading->source] |= reading->use != READING_FOREIGN;
+        covered[reading->source] |=
+            reading->use == READING_COUNTED && source_role(reading->source) == ROLE_COMPONENT;
     }
-    return false;
+    for (enum source source = 0; source < SOURCE_COUNT; source++) {
+        totals->source_nodes[source] += measured[source];
+        totals->covered_nodes[source] += covered[source];
+    }
 }
 
 void totals_compute(const struct record *record, struct totals *totals)
 {
-    *totals = (struct totals){.joules = NAN, .node_joules = NAN, .estimated_joules = NAN};
+    *totals = (struct totals){
+        .joules = NAN, .node_joules = NAN, .estimated_joules = NAN, .unattributed_joules = NAN};
     int64_t missing_ranks = record->job_ranks;
     bool lower_bound = false;
     for (size_t i = 0; i < record->node_count; i++) {
@@ -48,6 +65,8 @@ void totals_compute(const struct record *record, struct totals *totals)
             figure_add(totals->node_joules, totals_node_role(node, ROLE_WHOLE_NODE));
         totals->estimated_joules =
             figure_add(totals->estimated_joules, totals_node_role(node, ROLE_ESTIMATE));
+        totals->unattributed_joules =
+            figure_add(totals->unattributed_joules, node->unattributed_joules);
         totals->seconds = fmax(totals->seconds, node->seconds);
         totals->unmeasured_nodes += isnan(joules) != 0;
         totals->incomplete_nodes += !node->complete;
@@ -56,10 +75,7 @@ void totals_compute(const struct record *record, struct totals *totals)
         missing_ranks -= (int64_t)node->ranks + node->unwrapped_ranks;
         lower_bound |= node->lower_bound;
         record_traffic_add(&totals->sent, node->sent);
-        for (enum source source = 0; source < SOURCE_COUNT; source++) {
-            totals->source_nodes[source] += !isnan(totals_node_source(node, source));
-            totals->covered_nodes[source] += covers(node, source);
-        }
+        count_sources(node, totals);
     }
     totals->co2_grams = totals->joules / 3.6e6 * record->co2_g_per_kwh;
     totals->missing_ranks = missing_ranks > 0 ? missing_ranks : 0;

@@ -7,7 +7,8 @@
 struct totals {
     double seconds;                               /* the longest of the nodes' */
     double joules, node_joules, estimated_joules; /* each NAN where there is none */
-    double co2_grams;                             /* of the joules */
+    double unattributed_joules;
+    double co2_grams; /* of the joules */
     bool complete, lower_bound;
     bool node_lower_bound; /* the same for the node_joules */
     int64_t observed_ranks, unwrapped_ranks;
@@ -23,6 +24,9 @@ void totals_compute(const struct record *record, struct totals *totals);
 /* The node's sum over its devices for one source, or for all sources of a role; NAN if none. */
 double totals_node_source(const struct record_node *node, enum source source);
 double totals_node_role(const struct record_node *node, enum source_role role);
+
+/* The share of USAGE's time that was inside MPI, or NAN if its samples are too few to tell. */
+double usage_mpi_share(const struct record_usage *usage);
 
 /* Copies the pairs with the most bytes, heaviest first, and returns how many there are. */
 size_t totals_heaviest(const struct record *record,

@@ -215,13 +215,14 @@ void page_regions(const struct page *page)
     html_section_begin(page->out, "regions", "Regions");
     html_table_begin(page->out, "Region|Of the run|Time|Energy|Data sent|Entries|Ranks");
     for (size_t i = 0; i < job_usage->region_count && i < MOST_REGIONS; i++) {
-        const struct job_region *region = &job_usage->regions[i];
+        const struct record_region *region = &job_usage->regions[i];
         html_printf(page->out, "<tr><td class=\"text\">%s", region->name);
-        write_share_cell(page->out, region->seconds / page->totals.seconds, COLOUR_BLUE);
+        write_share_cell(page->out, record_region_seconds(region) / page->totals.seconds,
+                         COLOUR_BLUE);
         html_printf(page->out, "<td>%s<td>%s<td>%s<td>%s<td>%s\n",
-                    amount_of(region->seconds, "s").text, amount_of(region->joules, "J").text,
-                    amount_of(region->bytes, "B").text, amount_count(region->entries).text,
-                    amount_count(region->ranks).text);
+                    amount_of(record_region_seconds(region), "s").text,
+                    amount_of(region->joules, "J").text, amount_of(region->bytes, "B").text,
+                    amount_count(region->entries).text, amount_count(region->ranks).text);
     }
     html_table_end(page->out);
     fputs("<p class=\"faint\">", page->out);

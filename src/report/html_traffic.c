@@ -84,7 +84,7 @@ static void write_heaviest(const struct page *page)
     for (const struct record_pair *pair = heaviest; pair < heaviest + count; pair++) {
         html_printf(page->out, "<tr><td>%s → %s", name_of_rank(pair->src).text,
                     name_of_rank(pair->dst).text);
-        html_printf(page->out, "<td>%s<td>%s<td>%s\n", record_kind_name(pair->kind),
+        html_printf(page->out, "<td>%s<td>%s<td>%s\n", record_kind_names[pair->kind],
                     amount_of((double)pair->sent.bytes, "B").text,
                     amount_count(pair->sent.messages).text);
     }

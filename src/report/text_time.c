@@ -91,17 +91,17 @@ void text_regions(struct text_report *report)
     fputs("\nRegions:\n", report->out);
     text_row(report, "#Region|seconds|joules|B|ranks|entries");
     for (size_t i = 0; i < job_usage->region_count; i++) {
-        const struct job_region *region = &job_usage->regions[i];
+        const struct record_region *region = &job_usage->regions[i];
         if (i == MOST_REGIONS && !report->options->details) {
             fprintf(report->out, "#and %zu shorter; --details shows all\n",
                     job_usage->region_count - i);
             break;
         }
         columns_cell(&report->columns, "%s", region->name);
-        columns_figure(&report->columns, region->seconds);
+        columns_figure(&report->columns, record_region_seconds(region));
         columns_figure(&report->columns, region->joules);
         columns_cell(&report->columns, isnan(region->bytes) ? "-" : "%.0f", region->bytes);
-        columns_cell(&report->columns, "%" PRId64, region->ranks);
+        columns_cell(&report->columns, "%d", region->ranks);
         columns_cell(&report->columns, "%" PRIu64, region->entries);
         columns_end_row(&report->columns);
     }

@@ -26,7 +26,7 @@ static void write_pairs(struct text_report *report, const struct record_pair *pa
         else
             columns_cell(&report->columns, "%d->%d", pairs[i].src, pairs[i].dst);
         write_traffic(report, pairs[i].sent);
-        columns_cell(&report->columns, "%s", record_kind_name(pairs[i].kind));
+        columns_cell(&report->columns, "%s", record_kind_names[pairs[i].kind]);
         columns_end_row(&report->columns);
     }
 }

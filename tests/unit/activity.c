@@ -1,6 +1,7 @@
 /* Sampling: the pace of call samples, the shares that they give, and the energy that follows. */
 #include "sample/activity.h"
 #include "base/clock.h"
+#include "record/field_tables.h"
 #include "record/job_usage.h"
 #include "sample/attribution.h"
 #include "sample/pace.h"
@@ -22,7 +23,8 @@ static struct record_usage watch(int64_t interval_ns, int64_t period_ns, int64_t
         activity_add_sample(&activity, now_ns % period_ns >= period_ns / 4,
                             pace_advance(&pace, now_ns));
     }
-    struct record_usage usage = record_usage_none();
+    struct record_usage usage;
+    item_init(&usage_fields, &usage);
     ck_assert_int_eq(activity_record(&activity, (double)length_ns * 1e-9, NAN, &usage), 0);
     activity_clear(&activity);
     free(usage.calls);
@@ -73,7 +75,8 @@ START_TEST(a_charge_goes_to_the_calls_of_its_period)
     activity_charge(&activity, 100, 1);
     activity_add_sample(&activity, 2, 1);
     activity_charge(&activity, 10, 1);
-    struct record_usage usage = record_usage_none();
+    struct record_usage usage;
+    item_init(&usage_fields, &usage);
     ck_assert_int_eq(activity_record(&activity, 2, 1, &usage), 0);
     ck_assert(usage.joules == 117 && usage.mpi_joules == 35 && usage.mpi_seconds == 1.25);
     ck_assert(usage.calls[0].joules == 25 && usage.calls[1].joules == 10);

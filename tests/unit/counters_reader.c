@@ -42,7 +42,7 @@ static const char *list_pairs(void)
     *end = '\0';
     for (size_t i = 0; i < record->pair_count; i++) {
         struct record_pair pair = record->pairs[i];
-        end += sprintf(end, "%d>%d %s %d/%d%s;", pair.src, pair.dst, record_kind_name(pair.kind),
+        end += sprintf(end, "%d>%d %s %d/%d%s;", pair.src, pair.dst, record_kind_names[pair.kind],
                        (int)pair.sent.messages, (int)pair.sent.bytes,
                        pair.fetched.messages ? " fetched" : "");
     }

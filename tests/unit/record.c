@@ -1,5 +1,6 @@
 /* Storing records as JSON. */
 #include "record/merge.h"
+#include "record/totals.h"
 #include "records.h"
 #include "unit.h"
 
@@ -133,8 +134,15 @@ static const struct {
     {"\"first_rank\": 0", "\"first_rank\": 2", "must be above the highest rank"},
     {"\"first_rank\": 0", "\"first_rank\": 0.5", "must be a whole number"},
     {"1.5", "1.5, \"rank_list\": \"1-0\"", "\"rank_list\" must be like"},
-    {"1.5", "1.5, \"sources\": [{\"name\": \"energy-new\"}]",
-     "a name that this version does not know"},
+    {"1.5", "1.5, \"sources\": [{\"name\": \"energy-pkg\"}]", "nodes[0]: \"device\" is missing"},
+    {"1.5", "null", "\"seconds\" must be a number"},
+    {"1.5", "1.5, \"cpus\": 65537", "\"cpus\" is too large"},
+    {"\"observed_ranks\": 0", "\"observed_ranks\": 1", "\"messages\" is missing"},
+    {"1.5", "1.5, \"calls\": {\"MPI_456789012345678901234567890123456789\": {}}",
+     "more than 39 bytes"},
+    {"}]}", "}], \"pairs\": [{\"dst\": 0}]}", "pairs[0]: \"src\" is missing"},
+    {"}]}", "}], \"pairs\": [{\"kind\": \"new\"}]}", "\"kind\" has a value that this version"},
+    {"}]}", "}], \"ranks\": [7]}", "ranks[0]: must be an object"},
     {"1.5", "1.5, \"timeline\": {\"mpi_share\": [0], \"bytes_per_second\": [0, 0]}", "as long as"},
     {"}]}", "}], \"pairs\": 3}", "\"pairs\" must be an array"},
 };
@@ -152,11 +160,64 @@ START_TEST(a_refusal_names_its_cause)
 }
 END_TEST
 
+/* SMALLEST with a node of these SOURCES, in a job whose total COVERS those names. */
+static char *with_sources(const char *sources, const char *covers)
+{
+    char *text;
+    ck_assert_int_gt(asprintf(&text, "%.*s, \"sources\": [%s]}], \"energy\": {\"covers\": [%s]}}",
+                              (int)strlen(smallest) - 3, smallest, sources, covers),
+                     0);
+    return text;
+}
+
+#define READING(name, figure)                                                                      \
+    "{\"name\": \"" name "\", \"device\": \"d\", \"plugin\": \"p\", " figure "}"
+
+START_TEST(an_unknown_source_is_kept_and_is_added_only_if_the_record_covers_it)
+{
+    char *text = with_sources(READING("energy-pkg", "\"joules\": 100") ", " /* */
+                              READING("energy-nic", "\"joules\": 20") ", "  /* */
+                              READING("energy-l3", "\"joules\": 3") ", "    /* */
+                              READING("estimate-fan", "\"estimated_joules\": 7"),
+                              "\"energy-pkg\", \"energy-nic\"");
+    struct record *record = from_json(text);
+    struct totals totals;
+    totals_compute(record, &totals);
+    ck_assert(totals.joules == 120 && totals.estimated_joules == 7);
+    ck_assert_double_eq(totals_node_source(record->nodes, source_find("energy-l3")), 3);
+    char *again = text_of(record, record_write_json);
+    ck_assert_ptr_nonnull(strstr(again, "\"covers\": [\"energy-pkg\", \"energy-nic\"]"));
+    assert_copy(record, from_json(again));
+    record_destroy(record);
+    free(text);
+    free(again);
+}
+END_TEST
+
+START_TEST(the_seventeenth_unknown_source_is_refused)
+{
+    for (int i = 1; i <= 17; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "\"energy-%d\"", i);
+        char *text = with_sources("", name);
+        struct record_error error = {""};
+        record_destroy(record_read_json(text, strlen(text), &error));
+        ck_assert_str_eq(
+            error.text,
+            i < 17 ? ""
+                   : "energy: \"sources\" has more than 16 names that this version does not know");
+        free(text);
+    }
+}
+END_TEST
+
 UNIT_GROUP(record)
 {
     tcase_add_test(tests, writing_and_reading_is_the_identity);
     tcase_add_test(tests, a_file_reads_the_same_wherever_its_blocks_end);
     tcase_add_test(tests, a_record_that_is_cut_anywhere_says_so);
     tcase_add_test(tests, damaged_json_is_refused_or_reads_as_a_record);
+    tcase_add_test(tests, an_unknown_source_is_kept_and_is_added_only_if_the_record_covers_it);
+    tcase_add_test(tests, the_seventeenth_unknown_source_is_refused);
     tcase_add_loop_test(tests, a_refusal_names_its_cause, 0, COUNT(faults));
 }

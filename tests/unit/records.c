@@ -96,7 +96,7 @@ static void add_hardware(struct record_node *node)
     node->busy_seconds = random_figure();
     node->unattributed_joules = random_figure();
     for (uint64_t i = 0, count = random_below(5); i < count; i++) {
-        record_add_reading(node, random_below(SOURCE_COUNT), random_name(), random_name(),
+        record_add_reading(node, random_below(SOURCE_KNOWN), random_name(), random_name(),
                            random_figure());
         node->readings[i].use = random_below(READING_FOREIGN + 1);
         node->readings[i].integrated = random_below(2);
@@ -106,6 +106,8 @@ static void add_hardware(struct record_node *node)
     timeline->step_seconds = random_figure();
     for (int series = (int)random_below(3); series < SERIES_COUNT;
          series += 1 + (int)random_below(3)) {
+        if (series >= SOURCE_KNOWN && series < SOURCE_COUNT)
+            continue;
         timeline->series[series] = calloc(4, sizeof(double));
         for (size_t i = 0; i < timeline->step_count; i++)
             timeline->series[series][i] = random_figure();

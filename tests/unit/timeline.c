@@ -1,5 +1,6 @@
 /* The timeline. */
 #include "sample/timeline.h"
+#include "record/field_tables.h"
 #include "unit.h"
 
 #include <math.h>
@@ -36,7 +37,7 @@ START_TEST(a_run_of_any_length_keeps_its_shape_and_its_energy)
     }
     ck_assert_double_eq_tol(joules / length, 200, 0.01);
     ck_assert(length < 1 || (watts[0] == 100 && watts[made->step_count - 1] == 300));
-    record_node_clear(&node);
+    item_clear(&node_fields, &node);
 }
 END_TEST
 

@@ -1,0 +1,343 @@
+/* The fields of each struct of the record.
+ *
+ * To add a figure, give the struct a double and its table a row. A record from before has null
+ * there, and a CSV column that is new goes at the end. Then describe it in mpi_wattmeter(5). */
+#include "record/field_tables.h"
+
+#include "record/job_usage.h"
+#include "record/ranklist.h"
+#include "record/totals.h"
+
+const char *const record_kind_names[] = {"p2p", "rma", "collective", NULL};
+const char *const record_use_names[] = {"counted", "contained", "foreign", NULL};
+
+/* A row of the table of the struct ITEM. Further members of struct field may follow. */
+#define FIELD(type_, member, key_, column_, unit_, merge_, ...)                                    \
+    {                                                                                              \
+        .key = (key_), .column = (column_), .type = TYPE_##type_, .unit = IN_##unit_,              \
+        .merge = MERGE_##merge_, .size = sizeof(__typeof__(((ITEM *)0)->member)),                  \
+        .offset = _Generic(((ITEM *)0)->member, HELD_AS_##type_                                    \
+                           : offsetof(ITEM, member)),                                              \
+        __VA_ARGS__                                                                                \
+    }
+#define DERIVED(function, key_, column_, unit_)                                                    \
+    {                                                                                              \
+        .key = (key_), .column = (column_), .type = TYPE_DERIVED, .unit = IN_##unit_,              \
+        .derive = (function)                                                                       \
+    }
+#define AS_KEY ""
+#define COUNTED_BY(member) .count_offset = offsetof(ITEM, member)
+#define ITEMS(table, count) .of = &(table), COUNTED_BY(count)
+
+/* A row whose type is not its member's does not compile. */
+#define HELD_AS_FIGURE double
+#define HELD_AS_COUNT uint64_t
+#define HELD_AS_INT int
+#define HELD_AS_RANK int
+#define HELD_AS_FLAG bool
+#define HELD_AS_TEXT char *
+#define HELD_AS_NAME char *
+#define HELD_AS_CHOICE unsigned
+#define HELD_AS_SOURCE enum source
+#define HELD_AS_OBJECT default
+#define HELD_AS_LIST default
+#define HELD_AS_FEW default
+#define HELD_AS_MAP default
+#define HELD_AS_WORDS char **
+#define HELD_AS_BINS uint64_t *
+#define HELD_AS_TIMELINE struct record_timeline
+
+#define TABLE(name, accept, ...)                                                                   \
+    static const struct field name##_rows[] = {__VA_ARGS__};                                       \
+    const struct field_table name##_fields = {                                                     \
+        sizeof(ITEM), name##_rows, name##_rows + sizeof name##_rows / sizeof *name##_rows, accept}
+
+/* A function of a row, as one expression of the item IT. */
+#define FUNCTION(result, name, expression)                                                         \
+    static result name(const void *item)                                                           \
+    {                                                                                              \
+        const ITEM *it = item;                                                                     \
+        return expression;                                                                         \
+    }
+#define CONDITION(name, expression) FUNCTION(bool, name, expression)
+#define FIGURE(name, expression) FUNCTION(struct scalar, name, scalar_figure(expression))
+
+/* clang-format off */
+
+/*        type    member             JSON key                 CSV column  unit     merge */
+
+#define ITEM struct record_call
+TABLE(call, NULL,
+    FIELD(NAME,   name,              NULL,                    "name",     NONE,    KEEP),
+    FIELD(COUNT,  count,             "count",                 AS_KEY,     EVENTS,  SUM),
+    FIELD(COUNT,  bytes,             "bytes",                 AS_KEY,     BYTES,   SUM),
+    FIELD(FIGURE, seconds,           "seconds",               AS_KEY,     SECONDS, SUM),
+    FIELD(FIGURE, joules,            "attributed_joules",     AS_KEY,     JOULES,  SUM,
+          .presence = OMITTED));
+#undef ITEM
+
+/* A rank has these, and so have its node and the job, as sums. */
+#define ITEM struct record_usage
+CONDITION(is_watched, it->samples > 0 || !isnan(it->watched_seconds))
+FIGURE(mpi_share, usage_mpi_share(it))
+TABLE(usage, NULL,
+    FIELD(FIGURE, cpu_seconds,       "cpu_seconds",           AS_KEY,     SECONDS, SUM),
+    FIELD(FIGURE, watched_seconds,   "watched_seconds",       NULL,       SECONDS, SUM),
+    FIELD(FIGURE, mpi_seconds,       "mpi_seconds",           AS_KEY,     SECONDS, SUM),
+    FIELD(FIGURE, mpi_error_seconds, "mpi_error_seconds",     NULL,       SECONDS, SUM),
+    DERIVED(      mpi_share,         NULL,                    "mpi_share", SHARE),
+    FIELD(COUNT,  samples,           "samples",               AS_KEY,     EVENTS,  SUM,
+          .presence = OPTIONAL, .is_observed = is_watched),
+    FIELD(FIGURE, joules,            "attributed_joules",     AS_KEY,     JOULES,  SUM),
+    FIELD(FIGURE, mpi_joules,        "attributed_mpi_joules", AS_KEY,     JOULES,  SUM),
+    FIELD(MAP,    calls,             "calls",                 NULL,       NONE,    SUM,
+          ITEMS(call_fields, call_count), .is_observed = is_watched),
+    FIELD(BINS,   sizes,             "message_sizes",         NULL,       EVENTS,  SUM,
+          .is_observed = is_watched));
+#undef ITEM
+
+#define ITEM struct record_rank
+CONDITION(is_rank_observed, it->observed)
+static const char *accept_rank_traffic(void *item)
+{
+    ((ITEM *)item)->observed = true;
+    return NULL;
+}
+TABLE(rank, NULL,
+    FIELD(RANK,   rank,              "rank",                  AS_KEY,     NONE,    KEEP),
+    FIELD(TEXT,   host,              "host",                  AS_KEY,     NONE,    KEEP),
+    FIELD(COUNT,  sent.messages,     "messages",              AS_KEY,     EVENTS,  KEEP,
+          .is_observed = is_rank_observed, .accept = accept_rank_traffic),
+    FIELD(COUNT,  sent.bytes,        "bytes",                 AS_KEY,     BYTES,   KEEP,
+          .is_observed = is_rank_observed),
+    FIELD(OBJECT, usage,             NULL,                    NULL,       NONE,    KEEP,
+          .of = &usage_fields));
+#undef ITEM
+
+#define ITEM struct record_wait
+TABLE(wait, NULL,
+    FIELD(RANK,   rank,              "rank",                  NULL,       NONE,    KEEP),
+    FIELD(FIGURE, mpi_seconds,       "mpi_seconds",           NULL,       SECONDS, KEEP));
+#undef ITEM
+
+/* An estimate is never called "joules". */
+#define ITEM struct record_reading
+CONDITION(is_estimate, source_role(it->source) == ROLE_ESTIMATE)
+CONDITION(is_measured, !is_estimate(it))
+FUNCTION(struct scalar, in_total,
+         scalar_flag(source_role(it->source) == ROLE_COMPONENT && it->use == READING_COUNTED))
+static const char *accept_estimate(void *item)
+{
+    ((ITEM *)item)->stored_as_estimate = true;
+    return NULL;
+}
+static const char *accept_reading(void *item)
+{
+    ITEM *reading = item;
+    if (reading->stored_as_estimate)
+        source_learn_role(reading->source, ROLE_ESTIMATE);
+    if (reading->stored_as_estimate != is_estimate(reading))
+        reading->joules = NAN;
+    return NULL;
+}
+TABLE(reading, accept_reading,
+    FIELD(SOURCE, source,            "name",                  AS_KEY,     NONE,    KEEP),
+    FIELD(TEXT,   device,            "device",                AS_KEY,     NONE,    KEEP),
+    FIELD(TEXT,   plugin,            "plugin",                "text",     NONE,    KEEP),
+    FIELD(FIGURE, joules,            "joules",                AS_KEY,     JOULES,  KEEP,
+          .is_observed = is_measured),
+    FIELD(FIGURE, joules,            "estimated_joules",      AS_KEY,     JOULES,  KEEP,
+          .presence = OMITTED, .is_observed = is_estimate, .accept = accept_estimate),
+    FIELD(CHOICE, use,               "use",                   NULL,       NONE,    KEEP,
+          .presence = OPTIONAL, .names = record_use_names),
+    FIELD(FLAG,   integrated,        "integrated",            NULL,       NONE,    KEEP,
+          .presence = OPTIONAL),
+    DERIVED(      in_total,          NULL,                    "in_total", NONE));
+#undef ITEM
+
+#define ITEM struct record_region
+TABLE(region, NULL,
+    FIELD(TEXT,   name,              "name",                  NULL,       NONE,    KEEP),
+    FIELD(INT,    ranks,             "ranks",                 NULL,       EVENTS,  SUM),
+    FIELD(COUNT,  entries,           "entries",               NULL,       EVENTS,  SUM),
+    FIELD(FIGURE, rank_seconds,      "rank_seconds",          NULL,       SECONDS, SUM),
+    FIELD(FIGURE, joules,            "joules",                NULL,       JOULES,  SUM),
+    FIELD(FIGURE, bytes,             "bytes",                 NULL,       BYTES,   SUM));
+
+FIGURE(mean_seconds, record_region_seconds(it))
+TABLE(job_region, NULL,
+    FIELD(TEXT,   name,              "name",                  AS_KEY,     NONE,    KEEP),
+    FIELD(INT,    ranks,             "ranks",                 AS_KEY,     EVENTS,  SUM),
+    FIELD(COUNT,  entries,           "entries",               "count",    EVENTS,  SUM),
+    FIELD(FIGURE, rank_seconds,      NULL,                    NULL,       SECONDS, FULL),
+    DERIVED(      mean_seconds,      "seconds",               AS_KEY,     SECONDS),
+    FIELD(FIGURE, joules,            "joules",                AS_KEY,     JOULES,  SUM),
+    FIELD(FIGURE, bytes,             "bytes",                 AS_KEY,     BYTES,   FULL));
+#undef ITEM
+
+/* Nodes merge when two samplers ran on one machine. The rest of that is in twins.c. */
+#define ITEM struct record_node
+CONDITION(is_node_observed, it->observed_ranks > 0)
+TABLE(node_traffic, NULL,
+    FIELD(INT,    observed_ranks,    "observed_ranks",        NULL,       EVENTS,  SUM),
+    FIELD(COUNT,  sent.messages,     "messages",              AS_KEY,     EVENTS,  SUM,
+          .is_observed = is_node_observed),
+    FIELD(COUNT,  sent.bytes,        "bytes",                 AS_KEY,     BYTES,   SUM,
+          .is_observed = is_node_observed));
+
+CONDITION(has_node_waits, it->least_wait_count > 0)
+FIGURE(measured_joules, totals_node_role(it, ROLE_COMPONENT))
+FIGURE(whole_node_joules, totals_node_role(it, ROLE_WHOLE_NODE))
+FIGURE(estimated_joules, totals_node_role(it, ROLE_ESTIMATE))
+FIGURE(node_watts, totals_node_role(it, ROLE_COMPONENT) / it->seconds)
+static const char *accept_rank_list(void *item)
+{
+    return ranklist_is_valid(((ITEM *)item)->rank_list) ? NULL : "must be like \"0-3,8\"";
+}
+static const char *accept_node(void *item)
+{
+    return isnan(((ITEM *)item)->seconds) ? "\"seconds\" must be a number" : NULL;
+}
+TABLE(node, accept_node,
+    FIELD(TEXT,   host,              "host",                  AS_KEY,     NONE,    KEEP),
+    FIELD(TEXT,   boot_id,           "boot_id",               NULL,       NONE,    KEEP),
+    FIELD(RANK,   first_rank,        "first_rank",            "rank",     NONE,    KEEP),
+    FIELD(TEXT,   rank_list,         "rank_list",             NULL,       NONE,    KEEP,
+          .presence = OPTIONAL, .accept = accept_rank_list),
+    FIELD(INT,    ranks,             "ranks",                 AS_KEY,     EVENTS,  SUM),
+    FIELD(INT,    unwrapped_ranks,   "unwrapped_ranks",       NULL,       EVENTS,  KEEP),
+    FIELD(INT,    cpus,              "cpus",                  NULL,       EVENTS,  MAX,
+          .presence = OPTIONAL, .most = RECORD_MOST_CPUS),
+    FIELD(FLAG,   complete,          "complete",              AS_KEY,     NONE,    MIN),
+    FIELD(FIGURE, seconds,           "seconds",               AS_KEY,     SECONDS, LONGER),
+    FIELD(FIGURE, busy_seconds,      "busy_seconds",          NULL,       SECONDS, LONGER),
+    DERIVED(      measured_joules,   "joules",                AS_KEY,     JOULES),
+    DERIVED(      whole_node_joules, NULL,                    "node_joules", JOULES),
+    DERIVED(      estimated_joules,  "estimated_joules",      AS_KEY,     JOULES),
+    DERIVED(      node_watts,        NULL,                    "watts",    WATTS),
+    FIELD(FIGURE, unattributed_joules, "unattributed_joules", AS_KEY,     JOULES,  LONGER),
+    FIELD(FLAG,   lower_bound,       "lower_bound",           AS_KEY,     NONE,    MAX),
+    /* An object of the node's own members. */
+    {.key = "traffic", .type = TYPE_OBJECT, .merge = MERGE_SUM, .of = &node_traffic_fields},
+    FIELD(LIST,   readings,          "sources",               NULL,       NONE,    LONGER,
+          ITEMS(reading_fields, reading_count), .most = 4096),
+    FIELD(OBJECT, usage,             NULL,                    NULL,       NONE,    SUM,
+          .of = &usage_fields),
+    FIELD(FEW,    least_waits,       "least_waits",           NULL,       NONE,    KEEP,
+          ITEMS(wait_fields, least_wait_count)),
+    FIELD(OBJECT, longest_wait,      "longest_wait",          NULL,       NONE,    KEEP,
+          .of = &wait_fields, .is_observed = has_node_waits),
+    FIELD(LIST,   regions,           "regions",               NULL,       NONE,    KEEP,
+          ITEMS(region_fields, region_count)),
+    FIELD(TIMELINE, timeline,        "timeline",              NULL,       NONE,    LONGER));
+#undef ITEM
+
+#define ITEM struct record_traffic
+TABLE(fetched, NULL,
+    FIELD(COUNT,  messages,          "messages",              NULL,       EVENTS,  KEEP),
+    FIELD(COUNT,  bytes,             "bytes",                 NULL,       BYTES,   KEEP));
+#undef ITEM
+
+#define ITEM struct record_pair
+CONDITION(has_fetched, it->fetched.messages || it->fetched.bytes)
+static const char *accept_pair(void *item)
+{
+    const ITEM *pair = item;
+    return pair->fetched.messages > pair->sent.messages || pair->fetched.bytes > pair->sent.bytes
+               ? "\"fetched\" must be a part of the pair's traffic" : NULL;
+}
+TABLE(pair, accept_pair,
+    FIELD(RANK,   src,               "src",                   "rank",     NONE,    KEEP,
+          .presence = NULLABLE, .none = RECORD_OUTSIDE),
+    FIELD(RANK,   dst,               "dst",                   "peer",     NONE,    KEEP,
+          .presence = NULLABLE, .none = RECORD_OUTSIDE),
+    FIELD(CHOICE, kind,              "kind",                  "name",     NONE,    KEEP,
+          .names = record_kind_names),
+    FIELD(COUNT,  sent.messages,     "messages",              AS_KEY,     EVENTS,  KEEP),
+    FIELD(COUNT,  sent.bytes,        "bytes",                 AS_KEY,     BYTES,   KEEP),
+    FIELD(OBJECT, fetched,           "fetched",               NULL,       NONE,    KEEP,
+          .of = &fetched_fields, .presence = OMITTED, .is_observed = has_fetched));
+#undef ITEM
+
+#define ITEM struct record_thread
+TABLE(thread, NULL,
+    FIELD(INT,    cpu,               "cpu",                   AS_KEY,     NONE,    KEEP,
+          .presence = OPTIONAL, .none = -1, .most = RECORD_MOST_CPUS - 1),
+    FIELD(TEXT,   allowed,           "allowed",               NULL,       NONE,    KEEP));
+#undef ITEM
+
+#define ITEM struct record_placement
+TABLE(placement, NULL,
+    FIELD(TEXT,   label,             "label",                 "name",     NONE,    KEEP),
+    FIELD(INT,    order,             "order",                 "count",    NONE,    KEEP),
+    FIELD(RANK,   rank,              "rank",                  AS_KEY,     NONE,    KEEP),
+    FIELD(INT,    main_cpus,         "main_cpus",             NULL,       EVENTS,  KEEP,
+          .presence = OPTIONAL),
+    FIELD(LIST,   threads,           "threads",               NULL,       NONE,    KEEP,
+          ITEMS(thread_fields, thread_count)));
+#undef ITEM
+
+#define ITEM struct record_note
+TABLE(note, NULL,
+    FIELD(TEXT,   code,              "code",                  "name",     NONE,    KEEP),
+    FIELD(TEXT,   host,              "host",                  AS_KEY,     NONE,    KEEP,
+          .presence = OPTIONAL),
+    FIELD(TEXT,   text,              "text",                  AS_KEY,     NONE,    KEEP));
+#undef ITEM
+
+#define ITEM struct record
+TABLE(job, NULL,
+    FIELD(TEXT,   id,                "id",                    NULL,       NONE,    KEEP),
+    FIELD(WORDS,  command,           "command",               NULL,       NONE,    KEEP,
+          COUNTED_BY(command_count)),
+    FIELD(INT,    job_ranks,         "ranks",                 AS_KEY,     EVENTS,  KEEP));
+
+/* These merge by being joined, and record_settle removes the repeats. */
+TABLE(list, NULL,
+    FIELD(LIST,   nodes,             "nodes",                 NULL,       NONE,    KEEP,
+          ITEMS(node_fields, node_count)),
+    FIELD(LIST,   ranks,             "ranks",                 NULL,       NONE,    KEEP,
+          ITEMS(rank_fields, rank_count)),
+    FIELD(LIST,   pairs,             "pairs",                 NULL,       NONE,    KEEP,
+          ITEMS(pair_fields, pair_count)),
+    FIELD(LIST,   placements,        "affinity",              NULL,       NONE,    KEEP,
+          ITEMS(placement_fields, placement_count)),
+    FIELD(LIST,   notes,             "notes",                 NULL,       NONE,    KEEP,
+          ITEMS(note_fields, note_count)));
+#undef ITEM
+
+#define ITEM struct totals
+FIGURE(job_watts, it->joules / it->seconds)
+TABLE(energy, NULL,
+    FIELD(FIGURE, joules,            "joules",                AS_KEY,     JOULES,  KEEP),
+    FIELD(FIGURE, node_joules,       "node_joules",           AS_KEY,     JOULES,  KEEP),
+    FIELD(FIGURE, estimated_joules,  "estimated_joules",      AS_KEY,     JOULES,  KEEP),
+    FIELD(FIGURE, unattributed_joules, NULL,        "unattributed_joules", JOULES, KEEP),
+    FIELD(FLAG,   lower_bound,       "lower_bound",           AS_KEY,     NONE,    KEEP),
+    FIELD(FIGURE, co2_grams,         "co2_grams",             AS_KEY,     GRAMS,   KEEP),
+    DERIVED(      job_watts,         NULL,                    "watts",    WATTS));
+
+CONDITION(is_job_observed, it->observed_ranks > 0)
+FUNCTION(struct scalar, observed_ranks, scalar_count((uint64_t)it->observed_ranks))
+TABLE(traffic, NULL,
+    DERIVED(      observed_ranks,    "observed_ranks",        NULL,       EVENTS),
+    FIELD(COUNT,  sent.messages,     "messages",              AS_KEY,     EVENTS,  KEEP,
+          .is_observed = is_job_observed),
+    FIELD(COUNT,  sent.bytes,        "bytes",                 AS_KEY,     BYTES,   KEEP,
+          .is_observed = is_job_observed));
+#undef ITEM
+
+#define ITEM struct job_usage
+CONDITION(has_job_waits, it->least_wait_count > 0)
+TABLE(mpi, NULL,
+    FIELD(FIGURE, mpi_share,         "share",                 NULL,       SHARE,   KEEP),
+    FIELD(FIGURE, mpi_share_error,   "share_error",           NULL,       SHARE,   KEEP),
+    FIELD(OBJECT, sum,               NULL,                    NULL,       NONE,    KEEP,
+          .of = &usage_fields),
+    FIELD(FEW,    least_waits,       "least_waits",           NULL,       NONE,    KEEP,
+          ITEMS(wait_fields, least_wait_count)),
+    FIELD(OBJECT, longest_wait,      "longest_wait",          NULL,       NONE,    KEEP,
+          .of = &wait_fields, .is_observed = has_job_waits));
+#undef ITEM
+
+/* clang-format on */

@@ -1,0 +1,18 @@
+/* The table of fields of each struct of the record. */
+#ifndef RECORD_FIELD_TABLES_H
+#define RECORD_FIELD_TABLES_H
+
+#include "record/field.h"
+
+/* Each is of the struct record_NAME. */
+extern const struct field_table call_fields, usage_fields, reading_fields, region_fields,
+    node_fields, rank_fields, thread_fields, placement_fields, pair_fields, note_fields;
+
+/* Of struct record: its "job" object, and its lists. */
+extern const struct field_table job_fields, list_fields;
+
+/* What follows from the nodes, and is only written. Of struct totals, of struct job_usage, and of
+ * each region in the latter. */
+extern const struct field_table energy_fields, traffic_fields, mpi_fields, job_region_fields;
+
+#endif

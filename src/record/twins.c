@@ -1,0 +1,89 @@
+/* Making one node of twins. This is what the rules in the node's table of fields cannot say. */
+#include "record/twins.h"
+
+#include "record/field_tables.h"
+#include "record/ranklist.h"
+#include "record/totals.h"
+
+static void drop_series(struct record_timeline *timeline, int series)
+{
+    free(timeline->series[series]);
+    timeline->series[series] = NULL;
+}
+
+/* A GPU that either twin's ranks were given is the job's. */
+static void claim_devices(struct record_node *node, const struct record_node *twin)
+{
+    for (size_t i = 0; i < node->reading_count; i++) {
+        struct record_reading *own = &node->readings[i];
+        for (size_t j = 0; j < twin->reading_count && own->use == READING_FOREIGN; j++)
+            if (twin->readings[j].source == own->source &&
+                strcmp(twin->readings[j].device, own->device) == 0)
+                own->use = twin->readings[j].use;
+    }
+}
+
+/* Both read the same sensors, so the longer measurement stands. The estimates are per rank and add
+ * up. Each twin took the other's ranks for someone else's work. */
+static void fold_hardware(struct record_node *node, struct record_node *twin)
+{
+    double estimate =
+        totals_node_source(node, SOURCE_ESTIMATE) + totals_node_source(twin, SOURCE_ESTIMATE);
+    double others_joules = twin->usage.joules;
+    if (twin->seconds > node->seconds) {
+        others_joules = node->usage.joules;
+        item_swap_longer(&node_fields, node, twin);
+    }
+    claim_devices(node, twin);
+    for (size_t i = 0; i < node->reading_count; i++)
+        if (node->readings[i].source == SOURCE_ESTIMATE && !isnan(estimate))
+            node->readings[i].joules = estimate;
+    if (others_joules > 0)
+        node->unattributed_joules = fdim(node->unattributed_joules, others_joules);
+    /* These are of one twin's ranks only. */
+    drop_series(&node->timeline, SOURCE_ESTIMATE);
+    drop_series(&node->timeline, SERIES_MPI_SHARE);
+    drop_series(&node->timeline, SERIES_BYTES_PER_SECOND);
+}
+
+/* A region's joules go by the fraction of the node's ranks, and those are now more. */
+static int fold_regions(struct record_node *node, const struct record_node *twin)
+{
+    double ranks = fmax((double)node->ranks + twin->ranks, 1);
+    for (size_t i = 0; i < node->region_count; i++)
+        node->regions[i].joules *= node->ranks / ranks;
+    for (size_t i = 0; i < twin->region_count; i++) {
+        struct record_region region = twin->regions[i];
+        struct record_region *added = record_add_region(node, region.name);
+        if (!added)
+            return -1;
+        region.name = added->name;
+        region.joules *= twin->ranks / ranks;
+        *added = region;
+    }
+    return 0;
+}
+
+static void fold_ranks(struct record_node *node, const struct record_node *twin)
+{
+    char *list = NULL;
+    if (node->rank_list && twin->rank_list)
+        list = ranklist_union(node->rank_list, twin->rank_list);
+    free(node->rank_list);
+    node->rank_list = list;
+    /* Samplers that cannot reach each other each take the other's ranks for unwrapped. */
+    node->unwrapped_ranks =
+        node->unwrapped_ranks > twin->ranks ? node->unwrapped_ranks - twin->ranks : 0;
+    for (size_t i = 0; i < twin->least_wait_count; i++)
+        record_node_rank_wait(node, twin->least_waits[i]);
+    if (twin->least_wait_count > 0)
+        record_node_rank_wait(node, twin->longest_wait);
+}
+
+int twins_fold(struct record_node *node, struct record_node *twin)
+{
+    fold_hardware(node, twin);
+    int failed = fold_regions(node, twin);
+    fold_ranks(node, twin);
+    return failed | item_add(&node_fields, node, twin);
+}
