@@ -79,13 +79,14 @@ static void write_coverage(const struct page *page, const struct run_energy *ene
         alike &= covered[source] == 0 || covered[source] == energy->nodes;
     const char *before = "";
     for (int layer = 0; layer < STACK_LAYERS; layer++) {
-        enum source source = stacked_sources[layer];
-        if (covered[source] == 0)
-            continue;
-        html_printf(page->out, "%s%s", before, source_description(source));
-        if (!alike)
-            write_share_of_nodes(page, covered[source]);
-        before = " + ";
+        for (enum source source = 0; source < SOURCE_COUNT; source++) {
+            if (covered[source] == 0 || source_layer(source) != layer)
+                continue;
+            html_printf(page->out, "%s%s", before, source_description(source));
+            if (!alike)
+                write_share_of_nodes(page, covered[source]);
+            before = " + ";
+        }
     }
     if (alike)
         write_share_of_nodes(page, energy->nodes);

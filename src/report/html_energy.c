@@ -9,17 +9,28 @@ enum {
     MOST_DEVICES = 400,
 };
 
-const enum source stacked_sources[STACK_LAYERS] = {SOURCE_PKG, SOURCE_MODULE, SOURCE_ACCEL,
-                                                   SOURCE_RAM, SOURCE_ESTIMATE};
+static const enum source stacked_sources[OTHER_LAYER] = {SOURCE_PKG, SOURCE_MODULE, SOURCE_ACCEL,
+                                                         SOURCE_RAM};
 
-static const enum chart_colour colours[STACK_LAYERS] = {COLOUR_BLUE, COLOUR_PINK, COLOUR_GREEN,
-                                                        COLOUR_SKY, COLOUR_GREY};
+static const enum chart_colour colours[STACK_LAYERS] = {COLOUR_BLUE, COLOUR_PINK,   COLOUR_GREEN,
+                                                        COLOUR_SKY,  COLOUR_ORANGE, COLOUR_GREY};
+
+int source_layer(enum source source)
+{
+    int layer = 0;
+    while (layer < OTHER_LAYER && stacked_sources[layer] != source)
+        layer++;
+    if (source_role(source) == ROLE_ESTIMATE)
+        return ESTIMATE_LAYER;
+    return source_role(source) == ROLE_COMPONENT ? layer : -1;
+}
 
 void name_source_layers(struct chart_stacks *chart)
 {
     for (int layer = 0; layer < STACK_LAYERS; layer++)
-        chart->layers[layer] =
-            (struct chart_layer){source_description(stacked_sources[layer]), colours[layer]};
+        chart->layers[layer] = (struct chart_layer){
+            layer < OTHER_LAYER ? source_description(stacked_sources[layer]) : "other sources",
+            colours[layer]};
     chart->layers[ESTIMATE_LAYER].name = "estimated from CPU time, not measured";
 }
 
@@ -80,10 +91,12 @@ static struct chart_stack stack_of_nodes(const struct record *record, size_t fir
     for (size_t i = first; i < end; i++) {
         if (measured_nodes > 0 && isnan(totals_node_role(&record->nodes[i], ROLE_COMPONENT)))
             continue;
-        for (int layer = 0; layer < STACK_LAYERS; layer++)
-            stack.values[layer] =
-                figure_add(stack.values[layer],
-                           counted_joules(&record->nodes[i], stacked_sources[layer]) / nodes);
+        for (enum source source = 0; source < SOURCE_COUNT; source++) {
+            int layer = source_layer(source);
+            if (layer >= 0)
+                stack.values[layer] = figure_add(stack.values[layer],
+                                                 counted_joules(&record->nodes[i], source) / nodes);
+        }
     }
     summarise(&stack, measured / nodes, lower_bound);
     return stack;
@@ -158,7 +171,7 @@ static void write_source(const struct page *page, enum source source, enum chart
         fputs(amount_of(100 * joules / page->totals.joules, "%").text, page->out);
         chart_bar(page->out, joules / page->totals.joules, colour);
     } else {
-        fputs(source == SOURCE_ESTIMATE ? "an estimate" : "not added", page->out);
+        fputs(source_role(source) == ROLE_ESTIMATE ? "an estimate" : "not added", page->out);
     }
     putc('\n', page->out);
 }
@@ -167,7 +180,9 @@ static void write_sources(const struct page *page)
 {
     html_table_begin(page->out, "Source|Energy|Power|Nodes|Of the total");
     for (int layer = 0; layer < ESTIMATE_LAYER; layer++)
-        write_source(page, stacked_sources[layer], colours[layer]);
+        for (enum source source = 0; source < SOURCE_COUNT; source++)
+            if (source_layer(source) == layer)
+                write_source(page, source, colours[layer]);
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         if (page->totals.covered_nodes[source] == 0)
             write_source(page, source, COLOUR_COUNT);
@@ -180,7 +195,7 @@ static const char *remark_on(const struct record_reading *reading)
         return "not given to this job; in no sum";
     if (reading->use == READING_CONTAINED)
         return "inside a module; not added";
-    if (reading->source == SOURCE_ESTIMATE)
+    if (source_role(reading->source) == ROLE_ESTIMATE)
         return "an estimate";
     return reading->integrated ? "from readings of power" : "";
 }

@@ -28,11 +28,13 @@ void page_energy(const struct page *page);
 /* The node's energy from one source that counts in a total; NAN if there is none. */
 double counted_joules(const struct record_node *node, enum source source);
 
-/* The sources that a chart stacks: those that add up to the total, and last the estimate. */
+/* A chart stacks the sources that add up to the total, and last the estimate. Those that this
+ * version does not know share a layer. source_layer returns -1 for a source that is not stacked. */
 enum {
-    ESTIMATE_LAYER = STACK_LAYERS - 1
+    OTHER_LAYER = STACK_LAYERS - 2,
+    ESTIMATE_LAYER
 };
-extern const enum source stacked_sources[STACK_LAYERS];
+int source_layer(enum source source);
 void name_source_layers(struct chart_stacks *chart);
 
 /* html_time.c */

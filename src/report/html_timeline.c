@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 enum {
+    COMPONENTS = -1, /* in place of a series */
     MOST_STEPS = 160
 };
 
@@ -116,19 +117,27 @@ static void name_step(const struct history *history, size_t step, struct chart_s
              (double)step * history->step_seconds / multiple, stack->end / multiple, unit.text);
 }
 
-/* Draws CHART with LAYERS layers, of which layer I shows SERIES[I]. */
-static void write_chart(struct history *history, struct chart_stacks chart, const int *series,
-                        int layers)
+/* Draws CHART of one series, or of all the COMPONENTS of the total, each in its layer. */
+static void write_chart(struct history *history, struct chart_stacks chart, int shown)
 {
     for (size_t step = 0; step < history->step_count; step++) {
         struct chart_stack *stack = &history->stacks[step];
         *stack = chart_stack_none();
         name_step(history, step, stack);
+        for (int series = 0; series < SERIES_COUNT; series++) {
+            int layer = series == shown ? 0 : -1;
+            if (shown == COMPONENTS && series < SOURCE_COUNT &&
+                source_role(series) == ROLE_COMPONENT)
+                layer = source_layer(series);
+            if (layer < 0)
+                continue;
+            stack->values[layer] =
+                figure_add(stack->values[layer], value_at(history, series, step));
+            stack->flagged |= chart.flagged && history->tracks[series].gap[step];
+        }
         double sum = NAN;
         int terms = 0;
-        for (int layer = 0; layer < layers; layer++) {
-            stack->values[layer] = value_at(history, series[layer], step);
-            stack->flagged |= chart.flagged && history->tracks[series[layer]].gap[step];
+        for (int layer = 0; layer < STACK_LAYERS; layer++) {
             sum = figure_add(sum, stack->values[layer]);
             terms += !isnan(stack->values[layer]);
         }
@@ -147,12 +156,9 @@ static void write_power(struct history *history)
     struct chart_stacks chart = {.y = {.title = "Measured power", .unit = "W"},
                                  .flagged = "a sensor gave no figure, so the power is too low"};
     name_source_layers(&chart);
-    int series[ESTIMATE_LAYER];
-    for (int layer = 0; layer < ESTIMATE_LAYER; layer++)
-        series[layer] = stacked_sources[layer];
     if (history->page->totals.lower_bound)
         chart.y.title = "Measured power, a lower bound";
-    write_chart(history, chart, series, ESTIMATE_LAYER);
+    write_chart(history, chart, COMPONENTS);
 }
 
 static void write_single(struct history *history, int series, const char *title, const char *unit,
@@ -169,7 +175,7 @@ static void write_single(struct history *history, int series, const char *title,
         .least_top = series == SERIES_MPI_SHARE ? 100 : 0,
         .low = series >= SOURCE_COUNT || !isnan(history->page->totals.joules),
     };
-    write_chart(history, chart, &series, 1);
+    write_chart(history, chart, series);
 }
 
 static void write_charts(struct history *history)
