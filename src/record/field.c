@@ -243,7 +243,9 @@ int item_add(const struct field_table *table, void *sum, const void *more)
 
 static int by_name(const void *left, const void *right, void *name)
 {
-    return strcmp(field_value(name, left).text, field_value(name, right).text);
+    if (((const struct field *)name)->type == TYPE_NAME)
+        return strcmp(left, right);
+    return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
 void item_fold_by_name(const struct field_table *table, void *items, size_t *count)

@@ -127,7 +127,7 @@ int item_add(const struct field_table *table, void *sum, const void *more);
 /* Exchanges the fields that have MERGE_LONGER. */
 void item_swap_longer(const struct field_table *table, void *a, void *b);
 
-/* Sorts items whose first field is their name, and merges those that share one. None of their
+/* Sorts items whose first member is their name, and merges those that share one. None of their
  * fields may be a map. */
 void item_fold_by_name(const struct field_table *table, void *items, size_t *count);
 
