@@ -23,8 +23,14 @@ void *shared_create(size_t reader_size, size_t size)
     return NULL;
 }
 
-void shared_destroy(struct shared *shared)
+int shared_fd(const void *reader)
 {
+    return ((const struct shared *)reader)->fd;
+}
+
+void shared_destroy(void *reader)
+{
+    struct shared *shared = reader;
     if (shared && shared->memory != MAP_FAILED)
         munmap((void *)shared->memory, shared->size);
     if (shared && shared->fd >= 0)

@@ -58,14 +58,6 @@ void layout_clear(struct layout *layout)
     *layout = (struct layout){0};
 }
 
-const char *problem_code(enum problem problem)
-{
-    static const char *const codes[PROBLEM_COUNT] = {"binding-oversubscribed", "binding-shared-cpu",
-                                                     "binding-shared-core", "binding-unbound",
-                                                     "binding-numa"};
-    return codes[problem];
-}
-
 struct phrase {
     char text[LONGEST_LIST + 16];
 };

@@ -49,7 +49,4 @@ bool judge_is_needed(const struct layout *layout);
 void judge_layout(const struct topology *topology, const struct layout *layout,
                   char *texts[PROBLEM_COUNT]);
 
-/* The code of its note. */
-const char *problem_code(enum problem problem);
-
 #endif

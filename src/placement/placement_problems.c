@@ -48,12 +48,15 @@ void placement_problems_add(struct placement_problems *problems, struct layout l
 
 int placement_problems_record(struct placement_problems *problems, struct record *record)
 {
+    static const char *const codes[PROBLEM_COUNT] = {"binding-oversubscribed", "binding-shared-cpu",
+                                                     "binding-shared-core", "binding-unbound",
+                                                     "binding-numa"};
     if (problems->busy_ns >= LEAST_PROBLEM_NS)
         judge_pending(problems);
     for (int problem = 0; problem < PROBLEM_COUNT; problem++) {
         int64_t lasted_ns = problems->problem_ns[problem];
         if (lasted_ns >= LEAST_PROBLEM_NS && lasted_ns >= problems->busy_ns / BUSY_PER_PROBLEM &&
-            record_add_note(record, record->nodes->host, problem_code(problem), "%s",
+            record_add_note(record, record->nodes->host, codes[problem], "%s",
                             problems->texts[problem]) < 0)
             return -1;
     }

@@ -4,7 +4,6 @@
 
 #include "base/array.h"
 #include "channel/counters.h"
-#include "channel/shared.h"
 
 /* More peers than this, over all entries, would take the sampler many seconds to go through. */
 static const int64_t MOST_PEERS = INT32_MAX;
@@ -21,16 +20,6 @@ struct counters_reader *counters_reader_create(int world_size)
     if (reader)
         *reader = (struct counters_reader){reader->shared, reader->shared.memory, world_size};
     return reader;
-}
-
-void counters_reader_destroy(struct counters_reader *reader)
-{
-    shared_destroy((struct shared *)reader);
-}
-
-int counters_reader_fd(const struct counters_reader *reader)
-{
-    return reader->shared.fd;
 }
 
 #define PEEK(counter) __atomic_load_n(&(counter), __ATOMIC_RELAXED)

@@ -2,6 +2,7 @@
 #ifndef SAMPLE_COUNTERS_READER_H
 #define SAMPLE_COUNTERS_READER_H
 
+#include "channel/shared.h"
 #include "record/record.h"
 
 /* Beyond this many pairs on a node, all-to-alls add only each rank's heaviest. */
@@ -15,11 +16,8 @@ enum counters_quality {
     COUNTERS_DAMAGED, /* the counters hold impossible values, and nothing was taken from them */
 };
 
+/* Returns NULL on failure. shared_fd and shared_destroy take the reader. */
 struct counters_reader *counters_reader_create(int world_size);
-void counters_reader_destroy(struct counters_reader *reader);
-
-/* The descriptor for the hook to map. It stays the reader's. */
-int counters_reader_fd(const struct counters_reader *reader);
 
 /* The two that the sampling loop calls, which must stay cheap: the MPI function that some thread
  * is in, as a number from 1, or 0 if none is; and the bytes in the rank's pairs so far. */

@@ -45,8 +45,8 @@ void node_destroy(struct node *node)
     if (!node)
         return;
     for (size_t i = 0; i < node->rank_count; i++) {
-        counters_reader_destroy(node->ranks[i].counters);
-        regions_reader_destroy(node->ranks[i].regions);
+        shared_destroy(node->ranks[i].counters);
+        shared_destroy(node->ranks[i].regions);
         activity_clear(&node->ranks[i].activity);
     }
     free(node->ranks);
@@ -284,7 +284,7 @@ static int share_regions(struct node_rank *rank, pid_t process)
     if (!rank->regions)
         rank->regions = regions_reader_create(clock_now_ns());
     rank->regions_process = process;
-    return rank->regions ? regions_reader_fd(rank->regions) : -1;
+    return rank->regions ? shared_fd(rank->regions) : -1;
 }
 
 static void credit_pcontrol(struct node *node, const struct node_rank *rank)

@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "base/figure.h"
 #include "channel/regions.h"
-#include "channel/shared.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -31,16 +30,6 @@ struct regions_reader *regions_reader_create(int64_t now_ns)
     if (reader)
         reader->start_ns = now_ns;
     return reader;
-}
-
-void regions_reader_destroy(struct regions_reader *reader)
-{
-    shared_destroy((struct shared *)reader);
-}
-
-int regions_reader_fd(const struct regions_reader *reader)
-{
-    return reader->shared.fd;
 }
 
 void regions_reader_update(struct regions_reader *reader, int64_t now_ns, double watts)

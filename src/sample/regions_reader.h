@@ -2,13 +2,11 @@
 #ifndef SAMPLE_REGIONS_READER_H
 #define SAMPLE_REGIONS_READER_H
 
+#include "channel/shared.h"
 #include "record/record.h"
 
+/* Returns NULL on failure. shared_fd and shared_destroy take the reader. */
 struct regions_reader *regions_reader_create(int64_t now_ns);
-void regions_reader_destroy(struct regions_reader *reader);
-
-/* The descriptor for the hook to map. It stays the reader's. */
-int regions_reader_fd(const struct regions_reader *reader);
 
 /* Charges WATTS for the time that the rank has spent in each region since the last update. */
 void regions_reader_update(struct regions_reader *reader, int64_t now_ns, double watts);

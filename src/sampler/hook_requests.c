@@ -33,7 +33,7 @@ static void attach(struct hook_requests *hooks, struct node_rank *rank, pid_t pr
     rank->rank = world.rank;
     rank->mpi_process = process;
     node_rank_attached(outcome->node, rank);
-    reply->fd = rank->counters ? counters_reader_fd(rank->counters) : -1;
+    reply->fd = rank->counters ? shared_fd(rank->counters) : -1;
     reply->payload = &outcome->agreed;
     reply->length = sizeof outcome->agreed;
     reply->value = !hooks->has_leader;

@@ -3,11 +3,12 @@
 
 #include "base/figure.h"
 #include "base/log.h"
-#include "record/json.h"
+#include "record/load.h"
 #include "record/merge.h"
 #include "sampler/store.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
 
@@ -17,17 +18,6 @@ bool fallback_claim(const struct channel_ticket *ticket)
     char name[CHANNEL_NAME_SIZE];
     snprintf(name, sizeof name, "%.58s.lost", ticket->name);
     return channel_listen(name) >= 0 || errno != EADDRINUSE;
-}
-
-static struct record *read_part(const char *path)
-{
-    struct record_error error;
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return NULL;
-    struct record *record = record_read_file(file, true, &error);
-    fclose(file);
-    return record;
 }
 
 static struct record *make_empty_record(const struct job *job, const char *host, double seconds)
@@ -52,11 +42,12 @@ static struct record *make_empty_record(const struct job *job, const char *host,
     return record;
 }
 
-void fallback_report(const struct job *job, const char *part, double seconds)
+void fallback_report(const struct job *job, char *part, double seconds)
 {
     struct utsname names;
     uname(&names);
-    struct record *record = part ? read_part(part) : NULL;
+    struct load_error error;
+    struct record *record = part ? load_job(&part, 1, true, &error) : NULL;
     bool has_part = record != NULL;
     if (!has_part)
         record = make_empty_record(job, names.nodename, seconds);

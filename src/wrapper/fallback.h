@@ -10,6 +10,6 @@ bool fallback_claim(const struct channel_ticket *ticket);
 
 /* Prints the checkpoint at PART with a note. Where PART is NULL or cannot be read, the report has
  * only the note and the run's SECONDS. */
-void fallback_report(const struct job *job, const char *part, double seconds);
+void fallback_report(const struct job *job, char *part, double seconds);
 
 #endif

@@ -76,19 +76,13 @@ static void tell_sampler(const struct wrapper *wrapper, struct channel_message m
         channel_send(wrapper->connection, &message);
 }
 
-static void hang_up(struct wrapper *wrapper)
-{
-    if (wrapper->connection >= 0)
-        close(wrapper->connection);
-    wrapper->connection = -1;
-}
-
 /* Takes one message. Returns true if it was a reply, or if the sampler has been lost. */
 static bool hear_sampler(struct wrapper *wrapper)
 {
     struct channel_message message;
     if (channel_receive(wrapper->connection, &message) < 0) {
-        hang_up(wrapper);
+        close(wrapper->connection);
+        wrapper->connection = -1;
         wrapper->owes_fallback = fallback_claim(&wrapper->ticket);
         return true;
     }

@@ -22,8 +22,8 @@ static void set_up(void)
 {
     reader = counters_reader_create(WORLD);
     ck_assert_ptr_nonnull(reader);
-    counters = mmap(NULL, counters_size(WORLD), PROT_READ | PROT_WRITE, MAP_SHARED,
-                    counters_reader_fd(reader), 0);
+    counters =
+        mmap(NULL, counters_size(WORLD), PROT_READ | PROT_WRITE, MAP_SHARED, shared_fd(reader), 0);
     record = record_create("job", WORLD);
     rank = record_add_rank(record, RANK, "host");
 }
@@ -32,7 +32,7 @@ static void tear_down(void)
 {
     munmap(counters, counters_size(WORLD));
     record_destroy(record);
-    counters_reader_destroy(reader);
+    shared_destroy(reader);
 }
 
 static const char *list_pairs(void)
@@ -94,8 +94,8 @@ START_TEST(a_vast_all_to_all_keeps_its_total_and_its_heaviest_pairs)
 {
     int world = COUNTERS_MOST_PAIRS + 10;
     struct counters_reader *vast = counters_reader_create(world);
-    struct counters *shared = mmap(NULL, counters_size(world), PROT_READ | PROT_WRITE, MAP_SHARED,
-                                   counters_reader_fd(vast), 0);
+    struct counters *shared =
+        mmap(NULL, counters_size(world), PROT_READ | PROT_WRITE, MAP_SHARED, shared_fd(vast), 0);
     shared->pairs_claimed = COUNTERS_BATCH;
     shared->pairs[0] = (struct counters_pair){1, 8, {3, 1, world - 3, COUNTERS_COLLECTIVE}};
     shared->pairs[1] = (struct counters_pair){1, 100, {77, 0, 1, COUNTERS_COLLECTIVE}};
@@ -106,11 +106,11 @@ START_TEST(a_vast_all_to_all_keeps_its_total_and_its_heaviest_pairs)
     ck_assert_uint_eq(rank->sent.bytes, 8 * (uint64_t)(world - 3) + 101);
     ck_assert_str_eq(record->notes->code, "pairs-abridged");
     munmap(shared, counters_size(world));
-    counters_reader_destroy(vast);
+    shared_destroy(vast);
 }
 END_TEST
 
-START_TEST(threads_add_up)
+START_TEST(the_counts_of_all_threads_add_up)
 {
     counters->threads_claimed = 3;
     counters->lossy = 1;
@@ -144,7 +144,7 @@ END_TEST
 
 START_TEST(random_contents_are_safe_to_read)
 {
-    ck_assert_int_eq(ftruncate(counters_reader_fd(reader), 0), -1);
+    ck_assert_int_eq(ftruncate(shared_fd(reader), 0), -1);
     for (int round = 0; round < 2000; round++) {
         counters->threads_claimed = random_below(20) ? 1 : (unsigned)random_below(UINT32_MAX);
         counters->pairs_claimed = random_below(20) ? 8 : (unsigned)random_below(UINT32_MAX);
@@ -170,7 +170,7 @@ UNIT_GROUP(counters_reader)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_loop_test(tests, entries_become_pairs_and_nonsense_is_refused, 0, COUNT(entries));
     tcase_add_test(tests, a_vast_all_to_all_keeps_its_total_and_its_heaviest_pairs);
-    tcase_add_test(tests, threads_add_up);
+    tcase_add_test(tests, the_counts_of_all_threads_add_up);
     tcase_add_test(tests, any_thread_puts_the_rank_inside_a_call);
     tcase_add_test(tests, random_contents_are_safe_to_read);
 }

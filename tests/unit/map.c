@@ -45,7 +45,7 @@ START_TEST(handles_that_never_come_back_take_no_room)
 }
 END_TEST
 
-START_TEST(nor_do_they_beside_handles_that_stay)
+START_TEST(freed_handles_take_no_room_beside_handles_that_stay)
 {
     static struct map map = MAP_EMPTY;
     for (int step = 0; step < 300000; step++) {
@@ -111,7 +111,7 @@ UNIT_GROUP(map)
 {
     tcase_add_test(tests, random_use_agrees_with_an_array);
     tcase_add_test(tests, handles_that_never_come_back_take_no_room);
-    tcase_add_test(tests, nor_do_they_beside_handles_that_stay);
+    tcase_add_test(tests, freed_handles_take_no_room_beside_handles_that_stay);
     tcase_add_test(tests, evenly_spaced_handles_are_found_at_once);
     tcase_add_test(tests, a_reader_never_misses_while_the_table_changes);
 }

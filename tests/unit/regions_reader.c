@@ -17,8 +17,7 @@ static void set_up(void)
 {
     start_ns = clock_now_ns() - 10 * SECOND_NS;
     reader = regions_reader_create(start_ns);
-    regions = mmap(NULL, sizeof *regions, PROT_READ | PROT_WRITE, MAP_SHARED,
-                   regions_reader_fd(reader), 0);
+    regions = mmap(NULL, sizeof *regions, PROT_READ | PROT_WRITE, MAP_SHARED, shared_fd(reader), 0);
     record = record_create("id", 1);
     record_add_node(record, "host", "");
     snprintf(regions->names[0], sizeof regions->names[0], "solve");
@@ -28,7 +27,7 @@ static void set_up(void)
 
 static void tear_down(void)
 {
-    regions_reader_destroy(reader);
+    shared_destroy(reader);
     record_destroy(record);
 }
 

@@ -3,7 +3,6 @@
 
 #include "api/hooked.h"
 #include "channel/channel.h"
-#include "hook/preload/api_regions.h"
 
 #include <errno.h>
 #include <stdatomic.h>

@@ -1,5 +1,5 @@
 /* A process's regions. */
-#include "hook/preload/api_regions.h"
+#include "hook/preload/api.h"
 
 #include "base/clock.h"
 #include "channel/channel.h"
