@@ -163,7 +163,9 @@ static void write_coverage(const struct text_report *report)
     for (enum source source = 0; source < SOURCE_COUNT; source++) {
         if (report->totals.covered_nodes[source] == 0)
             continue;
-        fprintf(report->out, "%s%s (%s)", before, source_description(source), source_name(source));
+        fprintf(report->out, "%s%s (", before, source_description(source));
+        escape_controls(report->out, source_name(source));
+        putc(')', report->out);
         write_share_of_nodes(report, report->totals.covered_nodes[source]);
         before = " + ";
     }
@@ -176,8 +178,8 @@ static void write_sources(const struct text_report *report, const char *remark,
     bool any = false;
     for (enum source source = 0; source < SOURCE_COUNT; source++) {
         if (chosen[source]) {
-            fprintf(report->out, "%s%s%s", any ? ", " : "          ", any ? "" : remark,
-                    source_name(source));
+            fprintf(report->out, "%s%s", any ? ", " : "          ", any ? "" : remark);
+            escape_controls(report->out, source_name(source));
             any = true;
         }
     }
