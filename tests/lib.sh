@@ -52,7 +52,8 @@ for_each_mpi() {
         if use_mpi "$name"; then
             "$1"
         else
-            check "$name: $1" skip "$name is not installed, or cannot start two ranks"
+            check "$name: the tests that need this MPI can run" \
+                skip "$name is not installed, or cannot start two ranks"
         fi
     done
 }
