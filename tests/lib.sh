@@ -26,7 +26,7 @@ check() {
         cd "$scratch/$count" || exit
         set -eE -o pipefail
         trap 'echo "failed at ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND" >&2' ERR
-        command -v jq >/dev/null || skip "jq is not installed"
+        command -v jq >/dev/null || missing jq "jq is not installed"
         "$@"
     ) >"$scratch/log" 2>&1
     status=$?
@@ -45,6 +45,14 @@ skip() {
     exit 77
 }
 
+# missing WHAT REASON: skips the test, or fails it if WHAT is a word in TESTS_REQUIRE.
+# WHAT is cluster, jq, or an MPI's name.
+missing() {
+    [[ " ${TESTS_REQUIRE-} " == *" $1 "* ]] || skip "$2"
+    echo "TESTS_REQUIRE has $1, but $2" >&2
+    exit 1
+}
+
 # for_each_mpi FUNCTION: calls FUNCTION, which holds checks, once for each working MPI.
 for_each_mpi() {
     local name
@@ -53,7 +61,7 @@ for_each_mpi() {
             "$1"
         else
             check "$name: the tests that need this MPI can run" \
-                skip "$name is not installed, or cannot start two ranks"
+                missing "$name" "$name is not installed, or cannot start two ranks"
         fi
     done
 }
@@ -141,11 +149,11 @@ export COUNTERFS=$BUILD_DIR/tests/counterfs
 # on_cluster STATUS NODES RANKS_PER_NODE ARGUMENT...: the arguments go to the launcher.
 # Nodes have two sockets. At 100 W and more, a package's counter wraps within 2 s.
 on_cluster() {
-    ((EUID == 0)) || skip "the simulated cluster needs root"
-    [[ -x $COUNTERFS ]] || skip "the simulated cluster needs FUSE 3's development files"
+    ((EUID == 0)) || missing cluster "the simulated cluster needs root"
+    [[ -x $COUNTERFS ]] || missing cluster "the simulated cluster needs FUSE 3's development files"
     # In a chroot, entering a node leaves it.
     "$tests/cluster/simcluster" -n 1 sh -c '"$SIM_SH" node1 test -d "$SIM_DIR/node1"' ||
-        skip "namespaces, FUSE or ip(8) do not work here"
+        missing cluster "namespaces, FUSE or ip(8) do not work here"
     local status=$1 nodes=$2 slots=$3
     shift 3
     run "$status" timeout -k 5 90 "$tests/cluster/simcluster" -n "$nodes" -s 2 -r 200000000 \
