@@ -66,6 +66,25 @@ for_each_mpi() {
     done
 }
 
+# with_one_mpi NAME COMMAND...: for a test that needs only one MPI. Uses NAME's, or else any other.
+with_one_mpi() {
+    local name
+    for name in "$1" "${abis[@]}"; do
+        use_mpi "$name" || continue
+        "${@:2}"
+        return
+    done
+    missing "$1" "no MPI can start two ranks"
+}
+
+# needs_compiler FILE COMPILER [FLAG...]: skips unless the compiler can build the trivial program on
+# stdin, which is stored as FILE. After that, a test program that does not compile is a failure.
+needs_compiler() {
+    cat >"$1"
+    "${@:2}" "$1" -o probe || skip "a trivial program does not build with: ${*:2}"
+    rm "$1" probe
+}
+
 # run STATUS COMMAND...: stores the output in "out" and "err". STATUS may be a pattern.
 run() {
     local wanted=$1 status=0
@@ -99,12 +118,14 @@ lines() {
 }
 
 # holds FILE CONDITION...: each jq condition is true of the record.
+# A plain "jq -e" would pass an empty file, and look only at the last of a condition's values.
 holds() {
     local file=$1 condition
     shift
     for condition; do
-        jq -e "def near(\$x; \$error): (. - \$x | fabs) <= \$error;
-               def noted(\$code): any(.notes[]; .code == \$code); $condition" "$file" >/dev/null ||
+        jq -en "def near(\$x; \$error): (. - \$x | fabs) <= \$error;
+                def noted(\$code): any(.notes[]; .code == \$code);
+                [input | $condition] | length > 0 and all" "$file" >/dev/null ||
             fail "false: $condition"$'\n'"$(head -n 40 "$file")"
     done
 }
