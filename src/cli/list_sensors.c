@@ -227,7 +227,7 @@ static bool has_readable_file(const struct sensor_set *set)
     return false;
 }
 
-/* NVML is tried only if all depends on it, and by one rank of each node. */
+/* Libraries are tried only if no file is readable, and by one rank of each node. */
 int list_sensors_require(const struct energy_config *config, const struct launcher *launcher)
 {
     if (config->estimate)

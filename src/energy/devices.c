@@ -6,9 +6,6 @@
 #include <limits.h>
 #include <math.h>
 
-#define EACH_DEVICE(each, set)                                                                     \
-    for (struct device * (each) = (set)->items; (each) != (set)->items + (set)->count; (each)++)
-
 static const struct sensor *sensor_of(const struct device *device, size_t index)
 {
     return device->failover.members[index].meter.sensor;
@@ -182,8 +179,8 @@ static void prefer_identified_gpus(struct devices *devices)
 
 static bool contains(const struct device *module, const struct device *device)
 {
-    if (module->source != SOURCE_MODULE || !device_is_counted(module) ||
-        module->quality == QUALITY_NONE || device->source == SOURCE_MODULE)
+    if (module->source != SOURCE_MODULE || !device_has_figure(module) ||
+        device->source == SOURCE_MODULE)
         return false;
     return module->pooled || device->pooled ||
            (device->socket >= 0 && device->socket == module->socket);
@@ -226,11 +223,15 @@ bool device_is_counted(const struct device *device)
            source_role(device->source) == ROLE_COMPONENT;
 }
 
+bool device_has_figure(const struct device *device)
+{
+    return device_is_counted(device) && device->quality != QUALITY_NONE;
+}
+
 bool devices_have_figure(const struct devices *devices, enum source source)
 {
     EACH_DEVICE (device, devices)
-        if (device->source == source && device_is_counted(device) &&
-            device->quality != QUALITY_NONE)
+        if (device->source == source && device_has_figure(device))
             return true;
     return false;
 }

@@ -38,6 +38,9 @@ struct devices {
     struct gpu_access_summary summary;
 };
 
+#define EACH_DEVICE(each, set)                                                                     \
+    for (struct device * (each) = (set)->items; (each) != (set)->items + (set)->count; (each)++)
+
 static inline bool is_gpu_source(enum source source)
 {
     return source == SOURCE_ACCEL || source == SOURCE_MODULE;
@@ -56,6 +59,9 @@ void devices_choose(struct devices *devices);
 /* Whether the device's joules are in the job's total; in that of its source. */
 bool device_is_counted(const struct device *device);
 bool device_is_shown(const struct device *device);
+
+/* Whether it is counted and some sensor has measured it. */
+bool device_has_figure(const struct device *device);
 
 /* Whether any device that is counted is of SOURCE and has a figure. */
 bool devices_have_figure(const struct devices *devices, enum source source);

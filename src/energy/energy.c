@@ -15,9 +15,10 @@
 /* How often a relay's messages must be taken, and how long its last one is awaited. */
 static const int64_t RELAY_PERIOD_NS = SECOND_NS, LAST_READING_NS = 250 * MILLISECOND_NS;
 
-static bool wants(const struct energy_config *config, const struct sensor_plugin *plugin)
+/* The library of the plugin at INDEX, if it has one and its bit is in PLUGINS. */
+static const struct sensor_library *library_at(int index, unsigned plugins)
 {
-    return config->plugins & (1U << sensor_plugin_find(plugin->name));
+    return plugins & (1U << index) ? sensor_plugins[index]->library : NULL;
 }
 
 struct energy *energy_create(const struct energy_config *config)
@@ -29,8 +30,13 @@ struct energy *energy_create(const struct energy_config *config)
     for (int i = 0; i < LIVE_COUNT; i++)
         energy->live_joules[i] = NAN;
     int failed = sensor_set_discover(&energy->set, config->root, config->plugins);
-    energy->has_gpus = energy->uses_nvml =
-        wants(config, &nvml_plugin) && nvml_is_present(config->root);
+    for (int i = 0; sensor_plugins[i] && !failed; i++) {
+        const struct sensor_library *library = library_at(i, config->plugins);
+        if (library && library->is_wanted(config->root, &energy->set)) {
+            energy->libraries |= 1U << i;
+            energy->has_gpus |= library->vendor != GPU_NONE;
+        }
+    }
     for (size_t i = 0; i < energy->set.count && !failed; i++) {
         struct sensor *sensor = &energy->set.sensors[i];
         energy->has_gpus |= is_gpu_source(sensor->source);
@@ -52,7 +58,8 @@ void energy_destroy(struct energy *energy)
     for (size_t i = 0; i < energy->relay_count; i++)
         relay_close(&energy->relays[i]);
     free(energy->relays);
-    free(energy->relayed_files);
+    for (int i = 0; i < GPU_VENDORS; i++)
+        free(energy->relayed_files[i]);
     gpu_access_clear(&energy->access);
     devices_clear(&energy->devices);
     sensor_set_clear(&energy->set);
@@ -79,15 +86,16 @@ static bool make_sockets(int fds[2])
     return socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fds) == 0;
 }
 
-/* Whether a process with VIEW may open some of NVIDIA's GPUs, but not all. */
-static bool is_confined(const struct energy_config *config, const char *files)
+/* Whether LIBRARY would show a process with these FILES some of the node's GPUs, but not all. */
+static bool is_confined(const struct sensor_library *library, const char *root, const char *files)
 {
-    size_t visible = gpu_files_count_nvidia(files, NULL);
-    return visible > 0 && visible < nvml_count_gpus(config->root);
+    size_t visible =
+        library && library->count_gpus ? gpu_files_count(files, library->vendor, "") : 0;
+    return visible > 0 && visible < library->count_gpus(root);
 }
 
-/* A relay is worth its process only for a rank that is kept from some GPUs: the sampler may be kept
- * from others. It loads nothing unless the sampler takes it up. */
+/* The socket carries the rank's file list. A rank that is confined to some GPUs also starts a relay
+ * on it, since the sampler may be confined to others. */
 int energy_offer_gpus(const struct energy_config *config)
 {
     int fds[2];
@@ -97,19 +105,22 @@ int energy_offer_gpus(const struct energy_config *config)
         return -1;
     }
     send(fds[1], files, strlen(files) + 1, MSG_NOSIGNAL | MSG_DONTWAIT);
-    if (wants(config, &nvml_plugin) && is_confined(config, files))
-        relay_spawn_nvml(fds[1], config->root, true);
+    bool confined = false;
+    for (int i = 0; sensor_plugins[i]; i++)
+        confined |= is_confined(library_at(i, config->plugins), config->root, files);
+    if (confined)
+        relay_spawn(fds[1], config->root, NULL, true);
     close(fds[1]);
     free(files);
     return fds[0];
 }
 
 /* Takes over FD. One of -1 makes a relay that has ended, so that the report says what is lost. */
-static void add_relay(struct energy *energy, int fd, const struct sensor_set *set)
+static void add_relay(struct energy *energy, int fd, const struct sensor_plugin *plugin)
 {
     struct relay *relay = ARRAY_APPEND(energy->relays, energy->relay_count);
     if (relay)
-        relay_open(relay, fd, set);
+        relay_open(relay, fd, plugin, &energy->set);
     else if (fd >= 0)
         close(fd);
 }
@@ -123,36 +134,56 @@ static char *receive_files(int fd)
     return files;
 }
 
+/* Puts the relay that a rank offers to use, if PLUGIN's library would show it a GPU that no relay
+ * reads yet. Returns whether it did. */
+static bool accept_offer(struct energy *energy, const struct sensor_plugin *plugin, int offer,
+                         const char *files)
+{
+    const struct sensor_library *library = plugin->library;
+    char **joined = &energy->relayed_files[library->vendor], *longer;
+    const char *relayed = *joined ? *joined : energy->access.files;
+    if (!library->count_gpus || gpu_files_count(files, library->vendor, relayed) == 0)
+        return false;
+    /* A sampler that saw no file may have looked before they were made, and sees all GPUs. */
+    if (!gpu_files_exist(relayed, library->vendor) &&
+        !is_confined(library, energy->config.root, files))
+        return false;
+    add_relay(energy, fcntl(offer, F_DUPFD_CLOEXEC, 0), plugin);
+    if (asprintf(&longer, "%s%s", relayed, files) >= 0) {
+        free(*joined);
+        *joined = longer;
+    }
+    return true;
+}
+
 void energy_add_process(struct energy *energy, pid_t process, int offer)
 {
     if (!energy->has_gpus)
         return;
-    char *files = offer >= 0 ? receive_files(offer) : NULL, *joined;
-    const char *relayed = energy->relayed_files ? energy->relayed_files : energy->access.files;
-    /* A sampler that saw no file may have looked before they were made, and sees all GPUs. */
-    if (files && energy->uses_nvml && gpu_files_count_nvidia(files, relayed) > 0 &&
-        (strstr(relayed, "nvidia") || is_confined(&energy->config, files))) {
-        add_relay(energy, fcntl(offer, F_DUPFD_CLOEXEC, 0), NULL);
-        if (asprintf(&joined, "%s%s", relayed, files) >= 0) {
-            free(energy->relayed_files);
-            energy->relayed_files = joined;
-        }
-    }
+    char *files = offer >= 0 ? receive_files(offer) : NULL;
+    for (int i = 0; sensor_plugins[i] && files; i++)
+        if (library_at(i, energy->libraries) &&
+            accept_offer(energy, sensor_plugins[i], offer, files))
+            break;
     gpu_access_add_process(&energy->access, process, files, clock_now_ns());
 }
 
-/* SET is NULL for NVML. */
-static void start_relay(struct energy *energy, struct sensor_set *set)
+/* PLUGIN is as for relay_open. */
+static void start_relay(struct energy *energy, const struct sensor_plugin *plugin)
 {
     int fds[2] = {-1, -1};
     if (make_sockets(fds)) {
-        if (set)
-            relay_spawn(fds[1], set);
-        else
-            relay_spawn_nvml(fds[1], energy->config.root, energy->inspecting);
+        relay_spawn(fds[1], energy->config.root, &energy->set, energy->inspecting);
         close(fds[1]);
     }
-    add_relay(energy, fds[0], set);
+    add_relay(energy, fds[0], plugin);
+}
+
+/* Whether LIBRARY would hide every GPU from a process with these FILES. */
+static bool shows_none(const struct sensor_library *library, const char *files)
+{
+    return library->count_gpus && gpu_files_exist(files, library->vendor) &&
+           gpu_files_count(files, library->vendor, "") == 0;
 }
 
 static bool has_slow_sensor(const struct energy *energy)
@@ -172,10 +203,12 @@ static void start(struct energy *energy, int64_t now_ns)
         failover_sample(&energy->devices.items[i].failover, now_ns, true);
     }
     if (has_slow_sensor(energy))
-        start_relay(energy, &energy->set);
-    const char *files = energy->access.files;
-    if (energy->uses_nvml && (!strstr(files, "nvidia") || gpu_files_count_nvidia(files, NULL) > 0))
         start_relay(energy, NULL);
+    for (int i = 0; sensor_plugins[i]; i++) {
+        const struct sensor_library *library = library_at(i, energy->libraries);
+        if (library && !shows_none(library, energy->access.files))
+            start_relay(energy, sensor_plugins[i]);
+    }
 }
 
 static void on_found(void *context, struct sensor *sensor)
@@ -332,7 +365,7 @@ const struct devices *energy_inspect(struct energy *energy, int64_t patience_ns)
     if (patience_ns > 0)
         energy_sample(energy, now_ns);
     for (size_t i = 0; i < energy->relay_count; i++)
-        while (!energy->relays[i].heard &&
+        while (!energy->relays[i].has_readings &&
                receive(energy, &energy->relays[i], now_ns + patience_ns))
             continue;
     update(energy, true, 0);
@@ -344,15 +377,19 @@ bool energy_has_sensor(const struct energy *energy)
     for (size_t i = 0; i < energy->devices.count; i++)
         if (energy->devices.items[i].quality != QUALITY_NONE)
             return true;
-    for (size_t i = 0; i < energy->relay_count; i++)
-        if (energy->relays[i].for_nvml)
-            return energy->relays[i].fd >= 0 && !energy->relays[i].census;
-    return energy->uses_nvml; /* it was not tried, or other ranks may have the GPUs */
+    unsigned pending =
+        energy->libraries; /* with no relay: not tried, or other ranks have the GPUs */
+    for (size_t i = 0; i < energy->relay_count; i++) {
+        const struct relay *relay = &energy->relays[i];
+        if (relay->plugin && (relay->fd < 0 || relay->loaded))
+            pending &= ~(1U << sensor_plugin_find(relay->plugin->name));
+    }
+    return pending != 0;
 }
 
 int64_t energy_period_ns(const struct energy *energy)
 {
-    int64_t period_ns = energy->uses_nvml ? RELAY_PERIOD_NS : NEVER_NS;
+    int64_t period_ns = energy->libraries ? RELAY_PERIOD_NS : NEVER_NS;
     for (size_t i = 0; i < energy->set.count; i++) {
         const struct sensor *sensor = &energy->set.sensors[i];
         if (!sensor->error)

@@ -17,7 +17,7 @@ struct energy_config {
 struct energy *energy_create(const struct energy_config *config);
 void energy_destroy(struct energy *energy);
 
-/* Those that were found at once, which NVML's are not. */
+/* The sensors that were found without a library. */
 const struct sensor_set *energy_sensors(const struct energy *energy);
 
 /* Learns, once, how many sockets should have a sensor. See topology_socket_count for its cost. */

@@ -65,9 +65,9 @@ static bool has_found(const struct energy *energy, const struct sensor_plugin *p
     for (size_t i = 0; i < energy->set.count; i++)
         if (energy->set.sensors[i].plugin == plugin)
             return true;
-    for (size_t i = 0; i < energy->relay_count && plugin == &nvml_plugin; i++) {
+    for (size_t i = 0; i < energy->relay_count; i++) {
         const struct relay *relay = &energy->relays[i];
-        if (relay->for_nvml && (!relay->census || relay->census->count || *relay->census->failure))
+        if (relay->plugin == plugin && (!relay->loaded || relay->set.count || *relay->failure.text))
             return true;
     }
     return false;
@@ -94,29 +94,50 @@ static int explain_absent(const struct energy *energy, bool every_plugin, struct
                                           "none of --plugins has a sensor for the CPU sockets");
 }
 
-/* Why GPUs of the job that are behind RELAY may be missing, or NULL. */
-static const char *find_gpu_trouble(const struct energy *energy, const struct relay *relay,
-                                    bool needed_or_not)
+/* Why sensors of RELAY's library may be missing, or NULL. */
+static const char *find_failure(const struct relay *relay)
 {
-    const struct nvml_census *census = relay->census;
-    if (!relay->for_nvml || (census && !*census->failure))
+    if (!relay->plugin)
         return NULL;
-    const struct gpu_access_summary *summary = &energy->devices.summary;
-    bool needed = summary->some_nvidia &&
-                  (summary->nvidia_files || (census ? !census->no_driver : !is_brief(energy)));
-    for (size_t i = 0; i < energy->devices.count; i++) { /* other sensors may cover them all */
-        const struct device *device = &energy->devices.items[i];
-        if (is_gpu_source(device->source) && !device->identified && device_is_counted(device) &&
-            device->quality != QUALITY_NONE)
-            needed = false;
+    if (relay->loaded)
+        return *relay->failure.text ? relay->failure.text : NULL;
+    if (relay->fd >= 0)
+        return relay->plugin->library->when_slow;
+    return relay->plugin->library->vendor == GPU_NONE
+               ? "the process that loads its library has ended, or could not be started"
+               : "the process that reads the GPUs has ended, or could not be started";
+}
+
+/* Whether that failure may leave a GPU of the job unmeasured. */
+static bool loses_gpus(const struct energy *energy, const struct relay *relay)
+{
+    if (!find_failure(relay))
+        return false;
+    enum gpu_vendor vendor = relay->plugin->library->vendor;
+    EACH_DEVICE (device, &energy->devices) { /* other plugins may cover them */
+        const struct sensor *sensor = failover_meter(&device->failover)->sensor;
+        bool other = !device->identified ||
+                     (sensor->gpu.vendor == vendor && sensor->plugin != relay->plugin);
+        if (is_gpu_source(device->source) && other && device_has_figure(device))
+            return false;
     }
-    if (!needed && !needed_or_not)
-        return NULL;
-    if (census)
-        return census->failure;
-    return relay->fd < 0 ? "the process that reads the GPUs has ended, or could not be started"
-                         : "the library had not answered yet. It starts faster if an "
-                           "administrator runs: nvidia-smi --persistence-mode=1";
+    const struct gpu_access_summary *summary = &energy->devices.summary;
+    return vendor != GPU_NONE && summary->allowed[vendor] &&
+           (summary->opens_file[vendor] ||
+            (relay->loaded ? !relay->failure.no_hardware : !is_brief(energy)));
+}
+
+static int explain_library(const struct energy *energy, const struct relay *relay,
+                           bool every_plugin, struct record *record, const char *host)
+{
+    const char *failure = find_failure(relay);
+    if (failure && relay->plugin->library->vendor == GPU_NONE)
+        return record_add_note(record, host, "sensor-absent", "%s: %s", relay->plugin->name,
+                               failure);
+    if (failure && (every_plugin || loses_gpus(energy, relay)))
+        return record_add_note(record, host, "gpu-unmeasured", "%s: GPUs are not measured: %s",
+                               relay->plugin->name, failure);
+    return 0;
 }
 
 static int socket_count(const struct devices *devices)
@@ -141,12 +162,8 @@ int energy_explain(const struct energy *energy, bool every_plugin, struct record
     int failed = explain_absent(energy, every_plugin, record, host);
     for (int i = 0; sensor_plugins[i]; i++)
         failed |= explain_unreadable(devices, sensor_plugins[i], record, host);
-    for (size_t i = 0; i < energy->relay_count; i++) {
-        const char *trouble = find_gpu_trouble(energy, &energy->relays[i], every_plugin);
-        if (trouble)
-            failed |= record_add_note(record, host, "gpu-unmeasured",
-                                      "nvml: GPUs are not measured: %s", trouble);
-    }
+    for (size_t i = 0; i < energy->relay_count; i++)
+        failed |= explain_library(energy, &energy->relays[i], every_plugin, record, host);
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         if (lacks_sockets(devices, source))
             failed |= record_add_note(
@@ -238,7 +255,7 @@ int energy_record(struct energy *energy, struct record *record)
     node->lower_bound |=
         !has_cpu || lacks_sockets(devices, SOURCE_PKG) || lacks_sockets(devices, SOURCE_RAM);
     for (size_t i = 0; i < energy->relay_count; i++)
-        node->lower_bound |= find_gpu_trouble(energy, &energy->relays[i], false) != NULL;
+        node->lower_bound |= loses_gpus(energy, &energy->relays[i]);
     node->lower_bound &= !isnan(totals_node_role(node, ROLE_COMPONENT));
     return !has_cpu && energy->config.estimate ? record_estimate(record) : 0;
 }

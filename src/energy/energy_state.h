@@ -16,12 +16,12 @@ struct energy {
     struct energy_config config;
     struct sensor_set set;
     struct devices devices;
-    bool uses_nvml, has_gpus, sockets_checked;
-    bool inspecting;
+    unsigned libraries; /* a bit, 1 << index, for each plugin whose library is wanted */
+    bool has_gpus, sockets_checked, inspecting;
     pid_t owner; /* of the relays; 0 until the first sample */
     int64_t start_ns, sampled_ns;
     struct gpu_access access;
-    char *relayed_files; /* the views of all NVML's relays, joined */
+    char *relayed_files[GPU_VENDORS]; /* the file lists of the relays for each, joined; or NULL */
     struct relay *relays;
     size_t relay_count;
     double live_joules[LIVE_COUNT], live_bias_joules[LIVE_COUNT];

@@ -78,11 +78,22 @@ static bool may_open(const char *files, const char *file, size_t length)
     return false;
 }
 
-size_t gpu_files_count_nvidia(const char *files, const char *other)
+/* How the names of VENDOR's files begin, with the space before them. */
+static const char *file_prefix(enum gpu_vendor vendor)
+{
+    return vendor == GPU_NVIDIA ? " nvidia" : " dri";
+}
+
+bool gpu_files_exist(const char *files, enum gpu_vendor vendor)
+{
+    return strstr(files, file_prefix(vendor) + 1);
+}
+
+size_t gpu_files_count(const char *files, enum gpu_vendor vendor, const char *other)
 {
     size_t count = 0;
-    for (const char *word = files; (word = strstr(word, " nvidia")); word++)
-        count += !other || !may_open(other, word + 1, strcspn(word + 1, " "));
+    for (const char *word = files; (word = strstr(word, file_prefix(vendor))); word++)
+        count += !may_open(other, word + 1, strcspn(word + 1, " "));
     return count;
 }
 
@@ -273,7 +284,7 @@ static const char *files_of(const struct gpu_access *access, const struct gpu_pr
 static bool is_visible(const char *files, const struct gpu *gpu)
 {
     return !*gpu->file || may_open(files, gpu->file, strlen(gpu->file)) ||
-           (gpu->vendor == GPU_NVIDIA && !strstr(files, "nvidia"));
+           (gpu->vendor == GPU_NVIDIA && !gpu_files_exist(files, GPU_NVIDIA));
 }
 
 static void apply_variables(struct selection *selection, const struct gpu_process *process,
@@ -319,21 +330,26 @@ bool gpu_access_match(const struct gpu_access *access, const struct gpu *gpus, s
 static void add_to_summary(struct gpu_access_summary *summary, const char *files,
                            char *const *values)
 {
-    bool nvidia_files = strstr(files, " nvidia"), denied = strchr(files, '!');
-    bool nvidia = !names_none(values[CUDA]) && (nvidia_files || !strstr(files, "nvidia"));
-    bool other = !names_none(values[ROCR]) && !names_none(values[values[HIP] ? HIP : CUDA]) &&
-                 (!denied || strstr(files, " dri"));
-    summary->some |= other || (nvidia && nvidia_files);
-    summary->some_nvidia |= nvidia;
-    summary->nvidia_files |= nvidia && nvidia_files;
+    bool denied = strchr(files, '!');
+    for (enum gpu_vendor vendor = GPU_NVIDIA; vendor < GPU_VENDORS; vendor++) {
+        bool opens = gpu_files_count(files, vendor, "") > 0, allowed;
+        if (vendor == GPU_NVIDIA)
+            allowed = !names_none(values[CUDA]) && (opens || !gpu_files_exist(files, vendor));
+        else
+            allowed = !names_none(values[ROCR]) && !names_none(values[values[HIP] ? HIP : CUDA]) &&
+                      (opens || !denied);
+        summary->some |= allowed && (opens || vendor != GPU_NVIDIA);
+        summary->allowed[vendor] |= allowed;
+        summary->opens_file[vendor] |= allowed && opens;
+    }
     summary->narrowed &= denied || values[CUDA] || values[ROCR] || values[HIP];
 }
 
 struct gpu_access_summary gpu_access_summary(const struct gpu_access *access)
 {
     bool unknown = access->process_count == 0;
-    struct gpu_access_summary summary = {
-        .some = unknown, .some_nvidia = unknown, .narrowed = !unknown};
+    struct gpu_access_summary summary = {.some = unknown, .narrowed = !unknown};
+    memset(summary.allowed, unknown, sizeof summary.allowed);
     for (size_t i = 0; i < access->process_count; i++)
         if (!access->processes[i].superseded)
             add_to_summary(&summary, files_of(access, &access->processes[i]),

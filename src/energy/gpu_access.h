@@ -7,15 +7,19 @@
 
 #include <sys/types.h>
 
-/* A files lists the GPUs' files under /dev, each between spaces, and after a "!" if it may not be
- * opened: " nvidia0 !nvidia1 dri/renderD128 ". Returns the calling process's, which is "" if there
- * is no such file, or NULL if memory runs out. The caller frees it. */
+/* A file list names the GPUs' files under /dev, each between spaces, and after a "!" if it may not
+ * be opened: " nvidia0 !nvidia1 dri/renderD128 ". Returns the calling process's list, which is ""
+ * if there is no such file, or NULL if memory runs out. The caller frees it. */
 char *gpu_files_list(const char *root);
 
-/* How many of NVIDIA's GPUs VIEW may open and OTHER, which may be NULL, may not. */
-size_t gpu_files_count_nvidia(const char *files, const char *other);
+/* Whether FILES has any file of the kind that VENDOR's GPUs have, whether or not it may be opened.
+ */
+bool gpu_files_exist(const char *files, enum gpu_vendor vendor);
 
-/* Starts zeroed but for VIEW, which it takes over. */
+/* How many files of that kind may be opened according to FILES, but not according to OTHER. */
+size_t gpu_files_count(const char *files, enum gpu_vendor vendor, const char *other);
+
+/* Starts zeroed but for FILES, which it takes over. */
 struct gpu_access {
     char *files; /* of the processes that bring none */
     struct gpu_process *processes;
@@ -40,10 +44,10 @@ bool gpu_access_match(const struct gpu_access *access, const struct gpu *gpus, s
 
 /* What can be said without knowing the GPUs. */
 struct gpu_access_summary {
-    bool some;         /* the job may have a GPU */
-    bool some_nvidia;  /* one of NVIDIA's */
-    bool nvidia_files; /* and it may open such a file */
-    bool narrowed;     /* it may have less than all */
+    bool some;                    /* the job may have a GPU */
+    bool narrowed;                /* it may have fewer than all */
+    bool allowed[GPU_VENDORS];    /* neither files nor variables rule out this vendor's */
+    bool opens_file[GPU_VENDORS]; /* and it may open a file of their kind */
 };
 struct gpu_access_summary gpu_access_summary(const struct gpu_access *access);
 

@@ -15,6 +15,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -43,6 +44,12 @@ struct round {
     bool prompt;
     int64_t due_ns;
     struct reading readings[]; /* one for each sensor of the set */
+};
+
+/* A library's relay sends this once, before its rounds. */
+struct loaded {
+    struct sensor_failure failure;
+    struct sensor sensors[]; /* whose pointers mean nothing to the receiver */
 };
 
 static size_t round_size(const struct sensor_set *set)
@@ -150,11 +157,12 @@ static bool keep_only(int fd)
     return listed && open("/dev/null", O_RDWR) == 0 && dup2(0, 1) == 1 && dup2(0, 2) == 2;
 }
 
-static void set_up_process(int fd)
+/* Waits for relay_open, and returns the index of the plugin that it names, or -1. */
+static int set_up_process(int fd)
 {
-    uint32_t first_request;
+    int plugin;
     pthread_t thread;
-    if (!keep_only(fd) || recv(SOCKET, &first_request, sizeof first_request, 0) <= 0 ||
+    if (!keep_only(fd) || recv(SOCKET, &plugin, sizeof plugin, 0) <= 0 ||
         pthread_create(&thread, NULL, end_at_hangup, NULL) != 0)
         _exit(0);
     prctl(PR_SET_NAME, "sensor-relay");
@@ -163,10 +171,25 @@ static void set_up_process(int fd)
     cpu_set_t everywhere[8];
     memset(everywhere, 0xff, sizeof everywhere);
     sched_setaffinity(0, sizeof everywhere, everywhere);
+    return plugin;
 }
 
-/* Returns true in the new process, once it has been told to begin. */
-static bool become_relay(int fd, bool orphan)
+static _Noreturn void serve_library(const struct sensor_library *library, const char *root)
+{
+    struct sensor_set set = {0};
+    struct loaded head = {0};
+    if (library->load(root, &set, &head.failure) < 0)
+        _exit(0);
+    struct iovec pieces[] = {{&head, sizeof head}, {set.sensors, set.count * sizeof *set.sensors}};
+    if (writev(SOCKET, pieces, 2) < 0 || set.count == 0)
+        _exit(0);
+    size_t gpus = 1;
+    for (size_t i = 1; i < set.count; i++)
+        gpus += strcmp(set.sensors[i].device, set.sensors[i - 1].device) != 0;
+    serve(&set, library->count_gpus ? later(1, (int64_t)(library->count_gpus(root) / gpus)) : 1);
+}
+
+void relay_spawn(int fd, const char *root, struct sensor_set *set, bool orphan)
 {
     sigset_t all, inherited;
     sigfillset(&all);
@@ -175,39 +198,24 @@ static bool become_relay(int fd, bool orphan)
     if (pid == 0) {
         if (orphan && fork() != 0)
             _exit(0);
-        set_up_process(fd);
-        return true;
+        int plugin = set_up_process(fd);
+        if (plugin >= 0)
+            serve_library(sensor_plugins[plugin]->library, root);
+        serve(set, 1);
     }
     if (orphan && pid > 0)
         waitpid(pid, NULL, 0);
     sigprocmask(SIG_SETMASK, &inherited, NULL);
-    return false;
 }
 
-void relay_spawn(int fd, struct sensor_set *set)
+void relay_open(struct relay *relay, int fd, const struct sensor_plugin *plugin,
+                const struct sensor_set *set)
 {
-    if (become_relay(fd, false))
-        serve(set, 1);
-}
-
-void relay_spawn_nvml(int fd, const char *root, bool orphan)
-{
-    if (!become_relay(fd, orphan))
-        return;
-    struct sensor_set set = {0};
-    struct nvml_census *census = nvml_take_census(root);
-    if (!census || nvml_add_sensors(census, &set) < 0 ||
-        send(SOCKET, census, nvml_census_size(census->count), MSG_NOSIGNAL) < 0 || !census->count)
-        _exit(0);
-    serve(&set, later(1, (int64_t)(nvml_count_gpus(root) / census->count)));
-}
-
-void relay_open(struct relay *relay, int fd, const struct sensor_set *set)
-{
-    *relay = (struct relay){.fd = fd, .for_nvml = !set};
-    if (set)
+    *relay = (struct relay){.fd = fd, .plugin = plugin};
+    if (!plugin)
         relay->set = *set;
-    send(fd, &relay->asked, sizeof relay->asked, MSG_NOSIGNAL | MSG_DONTWAIT);
+    int index = plugin ? sensor_plugin_find(plugin->name) : -1;
+    send(fd, &index, sizeof index, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 static void hang_up(struct relay *relay)
@@ -220,9 +228,8 @@ static void hang_up(struct relay *relay)
 void relay_close(struct relay *relay)
 {
     hang_up(relay);
-    if (relay->for_nvml)
+    if (relay->plugin)
         sensor_set_clear(&relay->set);
-    free(relay->census);
 }
 
 void relay_ask(struct relay *relay)
@@ -232,23 +239,30 @@ void relay_ask(struct relay *relay)
     send(relay->fd, &relay->asked, sizeof relay->asked, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-/* Takes over CENSUS if it returns true. */
-static bool take_census(struct relay *relay, struct nvml_census *census, size_t size,
-                        const struct relay_listener *listener)
+static bool take_sensors(struct relay *relay, struct loaded *loaded, size_t size,
+                         const struct relay_listener *listener)
 {
-    if (size < sizeof *census || size != nvml_census_size(census->count) ||
-        nvml_add_sensors(census, &relay->set) < 0)
+    if (size < sizeof *loaded || (size - sizeof *loaded) % sizeof *loaded->sensors != 0)
         return false;
-    relay->census = census;
-    for (size_t i = 0; i < relay->set.count; i++)
+    for (size_t i = 0; i < (size - sizeof *loaded) / sizeof *loaded->sensors; i++) {
+        loaded->sensors[i].plugin = relay->plugin;
+        loaded->sensors[i].path = relay->plugin->library->name;
+        if (!sensor_set_add(&relay->set, &loaded->sensors[i]))
+            return false;
+    }
+    relay->loaded = true;
+    relay->failure = loaded->failure;
+    for (size_t i = 0; i < relay->set.count; i++) /* now that none will move */
         listener->found(listener->context, &relay->set.sensors[i]);
     return true;
 }
 
-static void take_round(struct relay *relay, const struct round *round,
+static bool take_round(struct relay *relay, const struct round *round, size_t size,
                        const struct relay_listener *listener)
 {
-    relay->heard = true;
+    if (size != round_size(&relay->set))
+        return false;
+    relay->has_readings = true;
     relay->prompt = round->prompt;
     relay->due_ns = round->due_ns;
     relay->answered = round->answered;
@@ -260,6 +274,7 @@ static void take_round(struct relay *relay, const struct round *round,
         listener->read(listener->context, &relay->set.sensors[i], reading->error, reading->count,
                        reading->read_ns);
     }
+    return true;
 }
 
 bool relay_receive(struct relay *relay, const struct relay_listener *listener, int64_t deadline_ns)
@@ -275,15 +290,11 @@ bool relay_receive(struct relay *relay, const struct relay_listener *listener, i
         return true;
     void *message = size > 0 ? malloc((size_t)size) : NULL;
     bool understood = message && recv(relay->fd, message, (size_t)size, MSG_DONTWAIT) == size;
-    if (understood && relay->for_nvml && !relay->census) {
-        if (take_census(relay, message, (size_t)size, listener))
-            return true;
-        understood = false;
-    }
-    understood = understood && (size_t)size == round_size(&relay->set);
     if (understood)
-        take_round(relay, message, listener);
-    else
+        understood = relay->plugin && !relay->loaded
+                         ? take_sensors(relay, message, (size_t)size, listener)
+                         : take_round(relay, message, (size_t)size, listener);
+    if (!understood)
         hang_up(relay);
     free(message);
     return understood;

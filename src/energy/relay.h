@@ -5,32 +5,35 @@
 #ifndef ENERGY_RELAY_H
 #define ENERGY_RELAY_H
 
-#include "sensors/nvml.h"
+#include "sensors/sensor.h"
 
 struct relay {
-    int fd; /* -1 once it has ended */
-    bool for_nvml;
-    struct nvml_census *census; /* NULL until it has come */
-    struct sensor_set set;      /* made from the census; else the caller's */
-    bool heard;                 /* a round of readings has come */
-    bool prompt;                /* the latest was quick, and had a counter in it */
-    int64_t due_ns;             /* unasked, the next comes no sooner */
-    uint32_t asked, answered;
+    int fd;                             /* -1 once it has ended */
+    const struct sensor_plugin *plugin; /* whose library it loads, or NULL */
+    bool loaded;                        /* the library's sensors and failure have arrived */
+    struct sensor_failure failure;
+    struct sensor_set set; /* the library's sensors; with no library, the caller's */
+    bool has_readings;
+    bool prompt;              /* the latest round of readings was quick, and included a counter */
+    int64_t due_ns;           /* of the next round, unless one is asked for */
+    uint32_t asked, answered; /* counts of requests */
 };
 
-/* Each starts a process that will serve the other end of the socket FD, which the caller closes.
- * The first is for the slow sensors in SET. The second first takes NVML's census; an ORPHAN is
- * nobody's child. If no process can be made, the other end just finds the socket closed. */
-void relay_spawn(int fd, struct sensor_set *set);
-void relay_spawn_nvml(int fd, const char *root, bool orphan);
+/* Starts a process on the socket FD, which the caller closes. The process does nothing until
+ * relay_open is called on the other end. An ORPHAN is not the caller's child. If no process can be
+ * started, the other end finds the socket closed. */
+void relay_spawn(int fd, const char *root, struct sensor_set *set, bool orphan);
 
-/* Takes over FD, that other end, and lets the process begin. SET is as above, or NULL for NVML. */
-void relay_open(struct relay *relay, int fd, const struct sensor_set *set);
+/* Takes over FD, that other end. The process then loads PLUGIN's library and reads its sensors. If
+ * PLUGIN is NULL it reads the slow sensors of SET, which must be the set that it was started with.
+ */
+void relay_open(struct relay *relay, int fd, const struct sensor_plugin *plugin,
+                const struct sensor_set *set);
 void relay_close(struct relay *relay);
 
 struct relay_listener {
     void *context;
-    void (*found)(void *context, struct sensor *sensor); /* by the census */
+    void (*found)(void *context, struct sensor *sensor); /* by the library */
     void (*read)(void *context, const struct sensor *sensor, int error, uint64_t count,
                  int64_t read_ns);
 };

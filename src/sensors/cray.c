@@ -12,6 +12,8 @@
 
 #define COUNTERS "/sys/cray/pm_counters"
 
+extern const struct sensor_plugin cray_plugin;
+
 enum {
     ATTEMPTS = 3,         /* a file gives EAGAIN while it is being refreshed */
     PERIOD_NS = 50000000, /* half the time between refreshes */
@@ -36,18 +38,18 @@ static int cray_read(struct sensor *sensor, uint64_t *count)
 static int add_counter(const char *root, const char *file, enum source source, const char *name,
                        struct sensor_set *set)
 {
-    char path[PATH_MAX], device[SENSOR_NAME_SIZE];
+    char path[PATH_MAX];
     if (access(sysfs_path(path, "%s" COUNTERS "/%s", root, file), F_OK) < 0)
         return 0;
-    snprintf(device, sizeof device, "%.*s", (int)strcspn(name, "_"), name);
-    return sensor_set_add_file(set, &(struct sensor){.plugin = &cray_plugin,
-                                                     .source = source,
-                                                     .device = device,
-                                                     .path = path,
-                                                     .socket = -1,
-                                                     .pooled = source != SOURCE_NODE,
-                                                     .joules_per_count = 1,
-                                                     .period_ns = PERIOD_NS});
+    struct sensor sensor = {.plugin = &cray_plugin,
+                            .source = source,
+                            .path = path,
+                            .socket = -1,
+                            .pooled = source != SOURCE_NODE,
+                            .joules_per_count = 1,
+                            .period_ns = PERIOD_NS};
+    snprintf(sensor.device, sizeof sensor.device, "%.*s", (int)strcspn(name, "_"), name);
+    return sensor_set_add_file(set, &sensor);
 }
 
 static double joules_since_startup(struct sensor_set *set, enum source source)

@@ -12,6 +12,8 @@
 
 #define CLASS "/sys/class/hwmon"
 
+extern const struct sensor_plugin hwmon_plugin;
+
 enum {
     PERIOD_NS = 100000000,
     ACPI_PERIOD_NS = 1000000000, /* each reading is a request to the board's controller */
@@ -24,7 +26,7 @@ enum {
 struct chip {
     struct sensor_set *set;
     char home[PATH_MAX], directory[PATH_MAX]; /* hwmonN; and where its attributes are */
-    char path[PATH_MAX], device[SENSOR_NAME_SIZE];
+    char path[PATH_MAX];
     struct sensor sensor;
     int ordinal; /* among its driver's chips */
 };
@@ -62,12 +64,6 @@ static int add_power(struct chip *chip, enum source source)
     return add(chip, source, "power1_average", "power1_input");
 }
 
-static void put_on_socket(struct chip *chip, int socket)
-{
-    chip->sensor.socket = socket;
-    sensor_name_package(chip->device, socket, -1);
-}
-
 /* The sockets' channels follow those of the cores, which are inside them and can be hundreds. */
 static int add_amd_energy(struct chip *chip)
 {
@@ -82,7 +78,7 @@ static int add_amd_energy(struct chip *chip)
     chip->sensor.period_ns = 0;
     for (size_t i = first; i < labels.count && !failed; i++) {
         const char *name = labels.entries[i]->d_name, *label = text_of(attribute(chip, name), text);
-        put_on_socket(chip, number_take(&label, "Esocket"));
+        sensor_put_on_socket(&chip->sensor, number_take(&label, "Esocket"), -1);
         snprintf(file, sizeof file, "energy%d_input", number_take(&name, "energy"));
         failed = chip->sensor.socket < 0 ? 0 : add(chip, SOURCE_PKG, file, NULL);
     }
@@ -93,7 +89,7 @@ static int add_amd_energy(struct chip *chip)
 /* There is a chip for each socket, in order, with no label. */
 static int add_hsmp(struct chip *chip)
 {
-    put_on_socket(chip, chip->ordinal);
+    sensor_put_on_socket(&chip->sensor, chip->ordinal, -1);
     return add_power(chip, SOURCE_PKG);
 }
 
@@ -105,7 +101,7 @@ static int add_node_meter(struct chip *chip)
             return 0;
     if (sysfs_read_index(attribute(chip, "power1_is_battery"), 0))
         return 0;
-    strcpy(chip->device, "node");
+    strcpy(chip->sensor.device, "node");
     chip->sensor.period_ns = ACPI_PERIOD_NS;
     return add_power(chip, SOURCE_NODE);
 }
@@ -126,9 +122,9 @@ static int add_acpi_meter(struct chip *chip)
     for (size_t i = 0; i < sizeof rails / sizeof *rails; i++) {
         int socket = number_take(&label, rails[i].label);
         if (socket >= 0) {
-            put_on_socket(chip, socket);
+            sensor_put_on_socket(&chip->sensor, socket, -1);
             if (rails[i].source == SOURCE_MODULE)
-                snprintf(chip->device, sizeof chip->device, "module-%d", socket);
+                snprintf(chip->sensor.device, SENSOR_NAME_SIZE, "module-%d", socket);
             return add_power(chip, rails[i].source);
         }
     }
@@ -142,7 +138,7 @@ static int identify_gpu(struct chip *chip, enum gpu_vendor vendor)
     struct gpu *gpu = &chip->sensor.gpu;
     char text[SENSOR_NAME_SIZE], target[PATH_MAX];
     const char *address = realpath(device_attribute(chip, "."), target) ? basename(target) : "";
-    snprintf(chip->device, sizeof chip->device, "%.90s",
+    snprintf(chip->sensor.device, SENSOR_NAME_SIZE, "%.90s",
              strchr(address, ':') ? address : basename(chip->home));
     *gpu = (struct gpu){.vendor = vendor, .order = chip->ordinal};
     gpu->model = (unsigned)strtoul(text_of(device_attribute(chip, "device"), text), NULL, 16);
@@ -171,7 +167,7 @@ static void pair_dies(struct chip *chip)
         }
     }
     if (dies % 2)
-        snprintf(chip->device, sizeof chip->device, "%s", previous->device);
+        snprintf(chip->sensor.device, SENSOR_NAME_SIZE, "%s", previous->device);
 }
 
 static int add_amdgpu(struct chip *chip)
@@ -186,7 +182,7 @@ static int add_amdgpu(struct chip *chip)
                  strcmp(text, "SPX") != 0;
     /* Only a CPU with graphics has a north bridge, and its power is the whole socket's. */
     if (strcmp(text_of(attribute(chip, "in1_label"), text), "vddnb") == 0) {
-        put_on_socket(chip, 0);
+        sensor_put_on_socket(&chip->sensor, 0, -1);
         return add_power(chip, SOURCE_PKG);
     }
     if (gpu->model == MI300A) {
@@ -239,7 +235,7 @@ static int add_chip(const char *root, const char *entry, int ordinals[DRIVER_COU
         name = text_of(attribute(&chip, "name"), text);
     }
     chip.sensor = (struct sensor){.plugin = &hwmon_plugin,
-                                  .device = chip.device,
+
                                   .path = chip.path,
                                   .socket = -1,
                                   .slow = true,

@@ -1,14 +1,14 @@
 /* NVIDIA's GPUs, through the management library of their driver. */
-#include "sensors/nvml.h"
-
 #include "base/sysfs.h"
 #include "sensors/nvml_api.h"
+#include "sensors/sensor.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+
+extern const struct sensor_plugin nvml_plugin;
 
 enum {
     PERIOD_NS = 100000000 /* polling faster than 20 Hz can give zeros and false errors */
@@ -23,7 +23,7 @@ static struct {
 
 #define CALL(name, ...) (api.name ? api.name(__VA_ARGS__) : NVML_UNSUPPORTED)
 
-size_t nvml_count_gpus(const char *root)
+static size_t nvml_count_gpus(const char *root)
 {
     char path[PATH_MAX];
     struct sysfs_list gpus;
@@ -33,36 +33,33 @@ size_t nvml_count_gpus(const char *root)
     return count;
 }
 
-bool nvml_is_present(const char *root)
+static bool nvml_is_wanted(const char *root, const struct sensor_set *found)
 {
+    (void)found;
     if (nvml_count_gpus(root) > 0)
         return true;
-    if (*root && nvml_count_gpus("") > 0) /* these GPUs are not that tree's */
+    if (*root && nvml_count_gpus("") > 0) /* the library would read this machine, not ROOT */
         return false;
-    /* Some virtual machines have the library alone. Finding it without loading it is no error. */
+    /* Some virtual machines have the library but no such directory. With RTLD_NOLOAD, a library
+     * that exists and is not loaded gives NULL and no error. */
     dlerror();
     return dlopen(NVML_LIBRARY, RTLD_LAZY | RTLD_NOLOAD) || !dlerror();
 }
 
-size_t nvml_census_size(size_t count)
-{
-    return sizeof(struct nvml_census) + count * sizeof(struct nvml_gpu);
-}
-
-static bool succeeds(struct nvml_census *census, const char *what, int code)
+static bool succeeds(struct sensor_failure *failure, const char *what, int code)
 {
     if (code == NVML_OK)
         return true;
     const char *text = api.nvmlErrorString ? api.nvmlErrorString(code) : "";
-    snprintf(census->failure, sizeof census->failure,
+    snprintf(failure->text, sizeof failure->text,
              "%s (code %d: %.60s). If nvidia-smi fails too, ask an administrator to repair the "
              "driver",
              what, code, text && *text && !strchr(text, '\n') ? text : "see nvml.h");
-    census->no_driver = code == NVML_NO_DRIVER;
+    failure->no_hardware = code == NVML_NO_DRIVER;
     return false;
 }
 
-static bool load(struct nvml_census *census)
+static bool start_library(struct sensor_failure *failure)
 {
     void *library = dlopen(NVML_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
     bool whole = library != NULL;
@@ -74,9 +71,9 @@ static bool load(struct nvml_census *census)
         NVML_REQUIRED_CALLS(REQUIRE, , )
     }
     if (whole)
-        return succeeds(census, "the library does not start", api.nvmlInit_v2());
-    census->no_driver = true;
-    snprintf(census->failure, sizeof census->failure,
+        return succeeds(failure, "the library does not start", api.nvmlInit_v2());
+    failure->no_hardware = true;
+    snprintf(failure->text, sizeof failure->text,
              "%s cannot be loaded. It comes with the driver; add its directory to LD_LIBRARY_PATH",
              NVML_LIBRARY);
     return false;
@@ -89,85 +86,68 @@ static void add_name(struct gpu *gpu, const char *name)
 }
 
 /* A job names a MIG instance by a UUID of its own. Only the whole GPU has a sensor. */
-static void name_instances(struct nvml_gpu *found)
+static void name_instances(struct sensor *sensor)
 {
     unsigned count;
-    if (CALL(nvmlDeviceGetMaxMigDeviceCount, found->handle, &count) != NVML_OK)
+    if (CALL(nvmlDeviceGetMaxMigDeviceCount, sensor->handle, &count) != NVML_OK)
         return;
     for (unsigned i = 0; i < count; i++) {
         void *instance;
         char uuid[NVML_TEXT_SIZE];
-        if (CALL(nvmlDeviceGetMigDeviceHandleByIndex, found->handle, i, &instance) == NVML_OK &&
+        if (CALL(nvmlDeviceGetMigDeviceHandleByIndex, sensor->handle, i, &instance) == NVML_OK &&
             api.nvmlDeviceGetUUID(instance, uuid, sizeof uuid) == NVML_OK)
-            add_name(&found->gpu, uuid);
+            add_name(&sensor->gpu, uuid);
     }
 }
 
-static void describe(const char *root, unsigned index, struct nvml_gpu *found)
+/* Fills in the GPU of SENSOR, and on a GH200 the socket of the CPU that shares its module. */
+static void describe(const char *root, unsigned index, struct sensor *sensor)
 {
-    struct gpu *gpu = &found->gpu;
+    struct gpu *gpu = &sensor->gpu;
     *gpu = (struct gpu){.vendor = GPU_NVIDIA, .order = index};
-    add_name(gpu, found->uuid);
-    name_instances(found);
+    add_name(gpu, sensor->device);
+    name_instances(sensor);
     unsigned minor;
-    if (CALL(nvmlDeviceGetMinorNumber, found->handle, &minor) == NVML_OK)
+    if (CALL(nvmlDeviceGetMinorNumber, sensor->handle, &minor) == NVML_OK)
         snprintf(gpu->file, sizeof gpu->file, "nvidia%u", minor);
     char path[PATH_MAX] = "", name[NVML_TEXT_SIZE];
     struct nvml_pci pci;
-    if (CALL(nvmlDeviceGetPciInfo_v3, found->handle, &pci) == NVML_OK) {
+    if (CALL(nvmlDeviceGetPciInfo_v3, sensor->handle, &pci) == NVML_OK) {
         gpu->order = (int64_t)pci.domain << 16 | pci.bus << 8 | pci.device;
         gpu->model = pci.ids >> 16;
         sysfs_path(path, "%s/sys/bus/pci/devices/%04x:%02x:%02x.0/numa_node", root, pci.domain,
                    pci.bus, pci.device);
     }
-    bool module = CALL(nvmlDeviceGetName, found->handle, name, sizeof name) == NVML_OK &&
+    bool module = CALL(nvmlDeviceGetName, sensor->handle, name, sizeof name) == NVML_OK &&
                   strstr(name, "GH200");
-    found->socket = module ? sysfs_read_index(path, (int)index) : -1;
+    sensor->socket = module ? sysfs_read_index(path, (int)index) : -1;
 }
 
-struct nvml_census *nvml_take_census(const char *root)
+/* Each GPU gets a counter and a reading of power. On a GH200 the counter covers the module, CPU
+ * included, and the power only the GPU. */
+static int nvml_load(const char *root, struct sensor_set *set, struct sensor_failure *failure)
 {
-    struct nvml_census head = {0};
-    unsigned count = 0;
-    if (!load(&head) || !succeeds(&head, "no GPU is listed", api.nvmlDeviceGetCount_v2(&count)))
-        count = 0;
-    struct nvml_census *census = calloc(1, nvml_census_size(count));
-    if (!census)
-        return NULL;
-    *census = head;
+    unsigned count;
+    if (!start_library(failure) ||
+        !succeeds(failure, "no GPU is listed", api.nvmlDeviceGetCount_v2(&count)))
+        return 0;
     for (unsigned i = 0; i < count; i++) {
-        struct nvml_gpu *found = &census->gpus[census->count];
-        int code = api.nvmlDeviceGetHandleByIndex_v2(i, &found->handle);
+        struct sensor sensor = {.plugin = &nvml_plugin,
+                                .path = NVML_LIBRARY,
+                                .slow = true,
+                                .joules_per_count = 1e-3,
+                                .period_ns = PERIOD_NS};
+        int code = api.nvmlDeviceGetHandleByIndex_v2(i, &sensor.handle);
         if (code == NVML_OK)
-            code = api.nvmlDeviceGetUUID(found->handle, found->uuid, sizeof found->uuid);
-        if (code == NVML_DENIED || !succeeds(census, "a GPU does not answer", code))
+            code = api.nvmlDeviceGetUUID(sensor.handle, sensor.device, sizeof sensor.device);
+        if (code == NVML_DENIED || !succeeds(failure, "a GPU does not answer", code))
             continue;
-        describe(root, i, found);
-        census->count++;
-    }
-    return census;
-}
-
-/* On a GH200 the counter covers the module, CPU included, and the power only the GPU. */
-int nvml_add_sensors(const struct nvml_census *census, struct sensor_set *set)
-{
-    for (size_t i = 0; i < 2 * census->count; i++) {
-        struct nvml_gpu found = census->gpus[i / 2];
-        bool power = i % 2;
-        char path[] = NVML_LIBRARY;
-        struct sensor sensor = {
-            .plugin = &nvml_plugin,
-            .source = found.socket >= 0 && !power ? SOURCE_MODULE : SOURCE_ACCEL,
-            .device = found.uuid,
-            .path = path,
-            .socket = found.socket,
-            .gpu = found.gpu,
-            .power = power,
-            .slow = true,
-            .joules_per_count = 1e-3,
-            .period_ns = PERIOD_NS,
-            .handle = found.handle,
-        };
+        describe(root, i, &sensor);
+        sensor.source = sensor.socket >= 0 ? SOURCE_MODULE : SOURCE_ACCEL;
+        if (!sensor_set_add(set, &sensor))
+            return -1;
+        sensor.source = SOURCE_ACCEL;
+        sensor.power = true;
         if (!sensor_set_add(set, &sensor))
             return -1;
     }
@@ -188,9 +168,20 @@ static int nvml_read(struct sensor *sensor, uint64_t *count)
     return -1;
 }
 
+static const struct sensor_library nvml_library = {
+    .name = NVML_LIBRARY,
+    .when_slow = "the library had not answered yet. It starts faster if an administrator runs: "
+                 "nvidia-smi --persistence-mode=1",
+    .vendor = GPU_NVIDIA,
+    .is_wanted = nvml_is_wanted,
+    .load = nvml_load,
+    .count_gpus = nvml_count_gpus,
+};
+
 const struct sensor_plugin nvml_plugin = {
     .name = "nvml",
     .when_absent = "no NVIDIA GPU is visible here; under a batch system, ask it for one",
     .when_denied = "Ask an administrator why nvidia-smi -q -d POWER is refused",
+    .library = &nvml_library,
     .read = nvml_read,
 };

@@ -15,6 +15,8 @@
 
 #define PMU "/sys/bus/event_source/devices/power"
 
+extern const struct sensor_plugin perf_event_plugin;
+
 /* The count has 64 bits, but the kernel can miss a wrap of the hardware's if nobody reads it while
  * this much is used: half the range of AMD's. */
 static const double UNREAD_JOULES = 32768;
@@ -103,9 +105,12 @@ static int add_event(const struct pmu *pmu, enum source source, struct sensor_se
 {
     const char *event = source_name(source);
     struct perf_event_attr attributes = {.type = (uint32_t)pmu->type, .size = PERF_ATTR_SIZE_VER0};
-    char path[PATH_MAX], device[SENSOR_NAME_SIZE] = "platform";
-    struct sensor sensor = {
-        .plugin = &perf_event_plugin, .source = source, .device = device, .path = path};
+    char path[PATH_MAX];
+    struct sensor sensor = {.plugin = &perf_event_plugin,
+                            .source = source,
+                            .device = "platform",
+                            .path = path,
+                            .socket = -1};
     uint64_t config;
     if (!read_event(pmu, event, &config, &sensor.joules_per_count))
         return 0;
@@ -116,9 +121,8 @@ static int add_event(const struct pmu *pmu, enum source source, struct sensor_se
     bool platform = source == SOURCE_PSYS, dies = has_dies(pmu);
     for (size_t i = 0; i < pmu->place_count && (i == 0 || !platform); i++) {
         const struct place *place = &pmu->places[i];
-        sensor.socket = platform ? -1 : place->socket;
         if (!platform)
-            sensor_name_package(device, place->socket, dies ? place->die : -1);
+            sensor_put_on_socket(&sensor, place->socket, dies ? place->die : -1);
         struct sensor *added = sensor_set_add(set, &sensor);
         if (!added)
             return -1;

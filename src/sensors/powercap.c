@@ -13,6 +13,8 @@
 
 #define CLASS "/sys/class/powercap"
 
+extern const struct sensor_plugin powercap_plugin;
+
 struct zone {
     const char *directory;
     enum source source;
@@ -102,31 +104,31 @@ static bool has_better_twin(const struct zone *zone, const struct zone *zones, s
 
 /* Sapphire Rapids counts memory in units of 61 uJ. Kernels that assume the 15.3 uJ of earlier Xeons
  * give themselves away by the range. */
-static const char *find_caveat(const char *root, const struct sensor *sensor)
+static void check_memory_unit(const char *root, struct sensor *sensor)
 {
-    if (sensor->source != SOURCE_RAM || sensor->range != 65712999613 ||
-        !sysfs_cpu_is(root, "ven0000fam0006mod008F"))
-        return NULL;
-    return "has a range of 65712999613 uJ, so this kernel lacks commit 80275ca9e525 and uses a "
-           "unit 4 times too small for Sapphire Rapids";
+    if (sensor->source == SOURCE_RAM && sensor->range == 65712999613 &&
+        sysfs_cpu_is(root, "ven0000fam0006mod008F"))
+        strcpy(sensor->caveat,
+               "has a range of 65712999613 uJ, so this kernel lacks commit "
+               "80275ca9e525 and uses a unit 4 times too small for Sapphire Rapids");
 }
 
 static int add_sensor(const char *root, const struct zone *zone, struct sensor_set *set)
 {
-    char device[SENSOR_NAME_SIZE] = "platform", path[PATH_MAX];
-    if (zone->socket >= 0)
-        sensor_name_package(device, zone->socket, zone->die);
+    char path[PATH_MAX];
     struct sensor sensor = {.plugin = &powercap_plugin,
                             .source = zone->source,
-                            .device = device,
+                            .device = "platform",
                             .path = path,
-                            .socket = zone->socket,
+                            .socket = -1,
                             .joules_per_count = 1e-6,
                             .error = zone->error};
+    if (zone->socket >= 0)
+        sensor_put_on_socket(&sensor, zone->socket, zone->die);
     zone_file(path, root, zone->directory, "max_energy_range_uj");
     if (sysfs_read_number(path, &sensor.range) < 0)
         sensor.range = 0;
-    sensor.caveat = find_caveat(root, &sensor);
+    check_memory_unit(root, &sensor);
     zone_file(path, root, zone->directory, "energy_uj");
     return sensor_set_add(set, &sensor) ? 0 : -1;
 }

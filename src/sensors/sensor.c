@@ -1,16 +1,20 @@
 /* The list of plugins, and sets of sensors. */
 #include "sensors/sensor.h"
 
+#include "base/array.h"
 #include "base/sysfs.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-const struct sensor_plugin *const sensor_plugins[] = {
-    &powercap_plugin, &perf_event_plugin, &hwmon_plugin, &cray_plugin, &nvml_plugin, NULL};
+/* The only list of plugins, best first. NAME.c defines NAME_plugin. */
+#define PLUGINS(X) X(powercap) X(perf_event) X(hwmon) X(cray) X(nvml)
+
+#define DECLARE(name) extern const struct sensor_plugin name##_plugin;
+#define ADDRESS(name) &name##_plugin,
+PLUGINS(DECLARE)
+const struct sensor_plugin *const sensor_plugins[] = {PLUGINS(ADDRESS) NULL};
 
 int sensor_plugin_find(const char *name)
 {
@@ -36,8 +40,7 @@ int sensor_set_discover(struct sensor_set *set, const char *root, unsigned plugi
 void sensor_set_clear(struct sensor_set *set)
 {
     for (size_t i = 0; i < set->count; i++) {
-        free(set->sensors[i].device);
-        free(set->sensors[i].path);
+        free((char *)set->sensors[i].path);
         if (set->sensors[i].fd >= 0)
             close(set->sensors[i].fd);
     }
@@ -47,16 +50,13 @@ void sensor_set_clear(struct sensor_set *set)
 
 struct sensor *sensor_set_add(struct sensor_set *set, const struct sensor *sensor)
 {
-    struct sensor *sensors = reallocarray(set->sensors, set->count + 1, sizeof *sensors);
-    if (!sensors)
+    struct sensor *added = ARRAY_APPEND(set->sensors, set->count);
+    if (!added)
         return NULL;
-    set->sensors = sensors;
-    struct sensor *added = &sensors[set->count++];
     *added = *sensor;
     added->fd = -1;
-    added->device = strdup(sensor->device);
     added->path = strdup(sensor->path);
-    return added->device && added->path ? added : NULL;
+    return added->path ? added : NULL;
 }
 
 int sensor_set_add_file(struct sensor_set *set, const struct sensor *sensor)
@@ -78,11 +78,11 @@ int sensor_read_file(struct sensor *sensor, uint64_t *count)
     return sysfs_parse_number(text, count);
 }
 
-char *sensor_name_package(char name[SENSOR_NAME_SIZE], int socket, int die)
+void sensor_put_on_socket(struct sensor *sensor, int socket, int die)
 {
+    sensor->socket = socket;
     if (die >= 0)
-        snprintf(name, SENSOR_NAME_SIZE, "package-%d-die-%d", socket, die);
+        snprintf(sensor->device, sizeof sensor->device, "package-%d-die-%d", socket, die);
     else
-        snprintf(name, SENSOR_NAME_SIZE, "package-%d", socket);
-    return name;
+        snprintf(sensor->device, sizeof sensor->device, "package-%d", socket);
 }

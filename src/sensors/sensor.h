@@ -30,25 +30,26 @@ struct gpu {
     char names[400]; /* its UUID and those of its instances, each after a space */
 };
 
-/* One cumulative counter of energy, or one reading of power. Sensors of the same source and device
- * measure the same thing, and so do those of the module on one socket. */
+/* One cumulative counter of energy, or one reading of power. Sensors with the same source and
+ * device measure the same thing, and so do all SOURCE_MODULE sensors on one socket. */
 struct sensor {
     const struct sensor_plugin *plugin;
     enum source source;
-    char *device; /* such as "package-0" */
-    char *path;   /* where it is read */
-    int socket;   /* its physical package, or -1 */
+    char device[SENSOR_NAME_SIZE]; /* such as "package-0" */
+    const char *path;              /* the file or library that it is read from */
+    int socket;                    /* its physical package, or -1 */
     struct gpu gpu;
-    bool pooled; /* it and its like cover all the node's devices of the source, but name none */
-    bool power;  /* a count is so many joules a second */
-    bool slow;   /* reading it may block, so only a relay does */
+    bool
+        pooled; /* one of a group that covers all sockets or GPUs, with no telling which is which */
+    bool power; /* it reads power: a count is joules_per_count watts */
+    bool slow;  /* reading it may block, so only a relay does */
     double joules_per_count;
-    uint64_t range;     /* the count after which it wraps, or 0 if unknown */
-    int64_t period_ns;  /* reading it more often than this is of no use */
-    const char *caveat; /* why it probably reads too low, as a phrase after its name; or NULL */
-    int error;          /* 0 if it was readable when found, else the errno */
-    int fd;             /* kept open between readings, or -1 */
-    void *handle;       /* the plugin's */
+    uint64_t range;    /* the count after which it wraps, or 0 if unknown */
+    int64_t period_ns; /* reading it more often than this is of no use */
+    char caveat[160];  /* why it probably reads too low, as a phrase after its name; or "" */
+    int error;         /* 0 if it was readable when found, else the errno */
+    int fd;            /* kept open between readings, or -1 */
+    void *handle;      /* for the plugin's own use */
 };
 
 struct sensor_set {
@@ -56,6 +57,32 @@ struct sensor_set {
     size_t count;
 };
 
+struct sensor_failure {
+    char text[200];   /* why sensors may be missing, with the remedy; or "" */
+    bool no_hardware; /* a machine without such devices fails in the same way */
+};
+
+/* How a plugin finds sensors through a library, which may block, crash or exit. Only a relay loads
+ * the library, and it sends copies of the sensors to the sampler. */
+struct sensor_library {
+    const char *name;       /* shown as the path of its sensors */
+    const char *when_slow;  /* cause and remedy, if it has not started by the end of the run */
+    enum gpu_vendor vendor; /* whose GPUs it measures, or GPU_NONE */
+
+    /* Whether to start a relay for it, given the sensors that were FOUND without any library.
+     * It must neither load nor block. */
+    bool (*is_wanted)(const char *root, const struct sensor_set *found);
+
+    /* Loads the library and adds its sensors, each marked as slow. FAILURE starts empty.
+     * Returns -1 only if memory runs out. */
+    int (*load)(const char *root, struct sensor_set *set, struct sensor_failure *failure);
+
+    /* How many GPUs the kernel's driver has. Only for a library that hides the GPUs that its
+     * process may not open: a rank that may open others then gets a relay of its own. */
+    size_t (*count_gpus)(const char *root);
+};
+
+/* A plugin has either DISCOVER or LIBRARY. */
 struct sensor_plugin {
     const char *name;
     const char *alias;       /* another name that users may type, or NULL */
@@ -66,13 +93,11 @@ struct sensor_plugin {
     /* Adds the sensors under ROOT/sys, readable or not, without blocking.
      * Returns -1 only if memory runs out. */
     int (*discover)(const char *root, struct sensor_set *set);
+    const struct sensor_library *library;
 
     /* Returns 0 with the sensor's present value, or -1 with errno set. */
     int (*read)(struct sensor *sensor, uint64_t *count);
 };
-
-extern const struct sensor_plugin powercap_plugin, perf_event_plugin, hwmon_plugin, cray_plugin,
-    nvml_plugin;
 
 /* All plugins, best first, then NULL. */
 extern const struct sensor_plugin *const sensor_plugins[];
@@ -81,13 +106,13 @@ extern const struct sensor_plugin *const sensor_plugins[];
 int sensor_plugin_find(const char *name);
 
 /* Fills SET from the plugins whose bit, 1 << index, is in PLUGINS. ROOT is "" for this machine.
- * The caller clears SET, also after a failure. */
+ * No library is loaded. The caller clears SET, also after a failure. */
 int sensor_set_discover(struct sensor_set *set, const char *root, unsigned plugins);
 void sensor_set_clear(struct sensor_set *set);
 
 /* The rest is for plugins. */
 
-/* Adds a copy of SENSOR and its strings, with no descriptor, and returns it or NULL. */
+/* Adds a copy of SENSOR and of its path, with no descriptor, and returns it or NULL. */
 struct sensor *sensor_set_add(struct sensor_set *set, const struct sensor *sensor);
 
 /* The same, and finds out whether the file is readable. Returns -1 if memory runs out. */
@@ -96,7 +121,7 @@ int sensor_set_add_file(struct sensor_set *set, const struct sensor *sensor);
 /* The read function for a file that holds one number. */
 int sensor_read_file(struct sensor *sensor, uint64_t *count);
 
-/* The device name of a socket, or of a die of it unless DIE is -1. */
-char *sensor_name_package(char name[SENSOR_NAME_SIZE], int socket, int die);
+/* Puts SENSOR on SOCKET, and names its device after that, and after DIE unless it is -1. */
+void sensor_put_on_socket(struct sensor *sensor, int socket, int die);
 
 #endif
