@@ -1,14 +1,18 @@
 # shellcheck shell=bash
-# Bash completion for all four commands. Their options are taken from --help.
+# Bash completion for all four commands. Their options and the plugins are taken from --help.
 
 # _mpi_wattmeter_offer WORD COMPGEN_ARGUMENT...: completes the last item of a list.
 _mpi_wattmeter_offer() {
     mapfile -t COMPREPLY < <(compgen -P "${1%"${1##*,}"}" "${@:2}" -- "${1##*,}" | sort -u)
 }
 
+# _mpi_wattmeter_value OPTION WORD HELP
 _mpi_wattmeter_value() {
     case $1 in
-    -p | --plugins) _mpi_wattmeter_offer "$2" -W 'powercap perf_event hwmon cray nvml estimate' ;;
+    -p | --plugins)
+        [[ $3 =~ only\ these\ of([a-z0-9_,[:space:]]+) ]] &&
+            _mpi_wattmeter_offer "$2" -W "${BASH_REMATCH[1]//,/}"
+        ;;
     --details) _mpi_wattmeter_offer "$2" -W 'nodes ranks pairs calls affinity all' ;;
     --joule | --watthour | --watt) _mpi_wattmeter_offer "$2" -W 'yes no' ;;
     *) mapfile -t COMPREPLY < <(compgen -f -- "$2") ;;
@@ -33,7 +37,7 @@ _mpi_wattmeter() {
         fi
     done
     if [[ $option || ${COMP_WORDS[COMP_CWORD]} == = ]]; then
-        _mpi_wattmeter_value "${option:-$3}" "${word#=}"
+        _mpi_wattmeter_value "${option:-$3}" "${word#=}" "$help"
     elif [[ $word == -* ]]; then
         _mpi_wattmeter_offer "$word" -W "$(grep -oE -- '--[a-z][a-z0-9-]*=?' <<<"$help")"
         [[ ${COMPREPLY[*]} != *= ]] || compopt -o nospace

@@ -2,9 +2,9 @@
 #include "cli/options.h"
 
 #include "base/clock.h"
+#include "base/number.h"
 #include "cli/report_options.h"
 #include "launch/launcher.h"
-#include "base/number.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -35,8 +35,21 @@ static const struct option long_options[] = {
     {NULL, 0, NULL, 0},
 };
 
+/* Returns INTRODUCTION and then the names that --plugins takes. The next call overwrites it. */
+static char *name_plugins(const char *introduction)
+{
+    static char text[256];
+    char *end = stpcpy(text, introduction);
+    for (int i = 0; sensor_plugins[i]; i++)
+        end += sprintf(end, "%s, ", sensor_plugins[i]->name);
+    strcpy(end, "estimate");
+    return text;
+}
+
 void options_print_help(FILE *out)
 {
+    /* The names fill two lines of 53 columns, from which completion.bash takes them. */
+    const char *plugins = name_plugins("use only these of "), *gap = memrchr(plugins, ' ', 54);
     fprintf(out,
             "Usage: mpirun -np N mpi_wattmeter [options] [--] PROGRAM [ARG...]\n"
             "Run an MPI program, then report its energy, its time in MPI and its traffic.\n"
@@ -47,8 +60,8 @@ void options_print_help(FILE *out)
             "\n"
             "Measurement:\n"
             "  -l, --list               list this machine's sensors and exit\n"
-            "  -p, --plugins=LIST       use only these of powercap, perf_event, hwmon, cray,\n"
-            "                           nvml, estimate\n"
+            "  -p, --plugins=LIST       %.*s\n"
+            "                           %s\n"
             "  -i, --interval=TIME      sampling interval, such as 10ms, 0.5 or 2s\n"
             "                           (default: 200 Hz at first, falling to 10 Hz)\n"
             "      --checkpoint=TIME    how often a running job saves its parts, or off\n"
@@ -61,7 +74,7 @@ void options_print_help(FILE *out)
             "  -V, --version            show the version and exit\n"
             "\n"
             "For more, see mpi_wattmeter(1).\n",
-            report_options_help);
+            report_options_help, (int)(gap - plugins), plugins, gap + 1);
 }
 
 static int parse_verbosity(struct parser *parser, struct options *options)
@@ -115,8 +128,7 @@ static int apply(struct parser *parser, struct options *options)
     case 'o':
         return parse_file_name(parser, &options->outputs, &options->output_count);
     case 'p':
-        return parse_list(parser, add_plugin, options,
-                          "a list of powercap, perf_event, hwmon, cray, nvml, estimate");
+        return parse_list(parser, add_plugin, options, name_plugins("a list of "));
     case 'i':
         return parse_time(parser, MILLISECOND_NS, SECOND_NS * 3600, &options->interval_ns,
                           "a time from 1ms to 60min, such as 10ms, 0.5 or 2s");
