@@ -1,4 +1,4 @@
-/* A look at this machine's sensors without measuring. */
+/* --list, and the check before a launch that --plugins leaves a sensor that works. */
 #include "cli/list_sensors.h"
 
 #include "base/clock.h"
@@ -66,8 +66,8 @@ static const char *name_use(const struct device *device, const struct meter *met
 
 static void write_device(struct columns *columns, const char *host, const struct device *device)
 {
-    for (size_t i = 0; i < device->failover.count; i++) {
-        const struct meter *meter = &device->failover.members[i].meter;
+    EACH_MEMBER (member, &device->failover) {
+        const struct meter *meter = &member->meter;
         const struct sensor *sensor = meter->sensor;
         char covers[128];
         snprintf(covers, sizeof covers, "%s%s", source_description(device->source),
@@ -101,20 +101,16 @@ static void write_remedy(FILE *out, const char *before, const char *remedy)
     fprintf(out, "%s\n", remedy);
 }
 
-/* A sensor of PLUGIN that would measure a device that nothing measures now, if it were allowed. */
-static const struct meter *find_denied(const struct devices *devices,
-                                       const struct sensor_plugin *plugin)
+/* Whether PLUGIN, given permission, would measure a device that nothing measures now. */
+static bool is_denied(const struct devices *devices, const struct sensor_plugin *plugin)
 {
-    for (size_t i = 0; i < devices->count; i++) {
-        const struct device *device = &devices->items[i];
-        for (size_t j = 0; j < device->failover.count && device_is_counted(device); j++) {
-            const struct meter *meter = &device->failover.members[j].meter;
-            if (device->quality == QUALITY_NONE && meter->sensor->plugin == plugin &&
-                (meter->error == EACCES || meter->error == EPERM))
-                return meter;
-        }
-    }
-    return NULL;
+    EACH_DEVICE (device, devices)
+        EACH_MEMBER (member, &device->failover)
+            if (device_is_counted(device) && device->quality == QUALITY_NONE &&
+                member->meter.sensor->plugin == plugin &&
+                (member->meter.error == EACCES || member->meter.error == EPERM))
+                return true;
+    return false;
 }
 
 static void write_remedies(const struct listing *listing, FILE *out)
@@ -124,12 +120,12 @@ static void write_remedies(const struct listing *listing, FILE *out)
     for (int i = 0; sensor_plugins[i]; i++) {
         const struct sensor_plugin *plugin = sensor_plugins[i];
         const char *command = strstr(plugin->when_denied, "run: ");
-        if (!command || !find_denied(listing->devices, plugin))
+        if (!command || !is_denied(listing->devices, plugin))
             continue;
         fprintf(out, "%s  # %s, until the next boot\n", heading, plugin->name);
         write_remedy(out, "  ", command + strlen("run: "));
-        if (plugin->for_good)
-            write_remedy(out, "  # and from then on\n  ", plugin->for_good);
+        if (plugin->persistent)
+            write_remedy(out, "  # and from then on\n  ", plugin->persistent);
         heading = "";
     }
     if (!*heading)
@@ -146,10 +142,9 @@ static void write_listing(const struct listing *listing, const struct energy_con
     const struct devices *devices = listing->devices;
     write_row(&columns,
               (const char *[]){"#Node", "Plugin", "Source", "Device", "State", "Use", "Covers"});
-    for (size_t i = 0; i < devices->count; i++)
-        write_device(&columns, host, &devices->items[i]);
-    if (config->estimate && !devices_have_figure(devices, SOURCE_PKG) &&
-        !devices_have_figure(devices, SOURCE_MODULE))
+    EACH_DEVICE (device, devices)
+        write_device(&columns, host, device);
+    if (config->estimate && !devices_measure_cpus(devices))
         write_row(&columns,
                   (const char *[]){host, "estimate", source_name(SOURCE_ESTIMATE), "cpu",
                                    "fallback", "shown", source_description(SOURCE_ESTIMATE)});
@@ -164,16 +159,15 @@ static void write_listing(const struct listing *listing, const struct energy_con
 /* The first counter that would be counted and has not moved, or NULL. */
 static const struct sensor *find_still_counter(const struct devices *devices)
 {
-    for (size_t i = 0; i < devices->count; i++) {
-        const struct meter *meter = failover_readable_meter(&devices->items[i].failover);
-        if (device_is_counted(&devices->items[i]) && meter && !meter->sensor->power &&
-            !meter->joules)
+    EACH_DEVICE (device, devices) {
+        const struct meter *meter = failover_readable_meter(&device->failover);
+        if (device_is_counted(device) && meter && !meter->sensor->power && !meter->joules)
             return meter->sensor;
     }
     return NULL;
 }
 
-/* That a counter can be read does not show that it counts. */
+/* A counter that can be read may still not count, so watch each until it moves. */
 static int check_counters(const struct listing *listing)
 {
     for (int64_t waited_ns = 0; find_still_counter(listing->devices); waited_ns += STEP_NS) {

@@ -1,4 +1,4 @@
-/* A look at this machine's sensors without measuring, for --list and --plugins. */
+/* --list, and the check before a launch that --plugins leaves a sensor that works. */
 #ifndef CLI_LIST_SENSORS_H
 #define CLI_LIST_SENSORS_H
 

@@ -36,7 +36,7 @@ static int run(const struct options *options, const struct launcher *launcher)
     return status ? status : wrapper_run(&job);
 }
 
-/* Under a launcher, one rank speaks for the job, or for each node. */
+/* Under a launcher only one rank prints: one of each node for --list, else one of the job. */
 static int inform(const struct options *options, const struct launcher *launcher)
 {
     int result = 0;
@@ -52,7 +52,8 @@ static int inform(const struct options *options, const struct launcher *launcher
     return STATUS_REFUSED;
 }
 
-/* A socket of ours must not take the place of a closed stdout. The program finds it closed. */
+/* Keeps our sockets off descriptors 0 to 2 if those are closed. The program still finds them
+ * closed, since these close on exec. */
 static void reserve_standard_descriptors(void)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)

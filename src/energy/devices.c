@@ -6,9 +6,9 @@
 #include <limits.h>
 #include <math.h>
 
-static const struct sensor *sensor_of(const struct device *device, size_t index)
+static const char *name_of(const struct device *device)
 {
-    return device->failover.members[index].meter.sensor;
+    return device->failover.members[0].meter.sensor->device;
 }
 
 static bool measures(const struct sensor *sensor, const struct device *device)
@@ -17,7 +17,7 @@ static bool measures(const struct sensor *sensor, const struct device *device)
         return false;
     if (device->source == SOURCE_MODULE && !device->pooled)
         return sensor->socket == device->socket;
-    return strcmp(sensor->device, sensor_of(device, 0)->device) == 0;
+    return strcmp(sensor->device, name_of(device)) == 0;
 }
 
 int devices_add(struct devices *devices, struct sensor *sensor, int64_t start_ns)
@@ -58,25 +58,21 @@ static int by_order(const void *left, const void *right)
     return a->vendor != b->vendor ? ORDER(a->vendor, b->vendor) : ORDER(a->order, b->order);
 }
 
-/* Returns each GPU that any sensor knows of once, in order. */
+static bool is_same_gpu(void *kept, void *gpu)
+{
+    return by_order(kept, gpu) == 0;
+}
+
+/* Returns the GPUs that the sensors know of, each once and in order. The caller frees them. */
 static struct gpu *list_gpus(const struct devices *devices, size_t *count)
 {
     struct gpu *gpus = NULL;
     *count = 0;
-    EACH_DEVICE (device, devices) {
-        for (size_t i = 0; i < device->failover.count; i++) {
-            const struct gpu *gpu = &sensor_of(device, i)->gpu;
-            struct gpu *added = gpu->vendor == GPU_NONE ? NULL : ARRAY_APPEND(gpus, *count);
-            if (added)
-                *added = *gpu;
-        }
-    }
-    ARRAY_SORT(gpus, *count, by_order);
-    size_t kept = 0;
-    for (size_t i = 0; i < *count; i++)
-        if (!kept || by_order(&gpus[kept - 1], &gpus[i]) != 0)
-            gpus[kept++] = gpus[i];
-    *count = kept;
+    EACH_DEVICE (device, devices)
+        EACH_MEMBER (member, &device->failover)
+            if (member->meter.sensor->gpu.vendor != GPU_NONE && ARRAY_APPEND(gpus, *count))
+                gpus[*count - 1] = member->meter.sensor->gpu;
+    ARRAY_FOLD(gpus, *count, by_order, is_same_gpu);
     return gpus;
 }
 
@@ -91,9 +87,9 @@ void devices_apply_access(struct devices *devices, const struct gpu_access *acce
         if (!is_gpu_source(device->source) || !given)
             continue;
         device->given = !device->identified && devices->summary.some;
-        for (size_t i = 0; i < device->failover.count; i++)
+        EACH_MEMBER (member, &device->failover)
             for (size_t j = 0; j < count; j++)
-                device->given |= given[j] && by_order(&sensor_of(device, i)->gpu, &gpus[j]) == 0;
+                device->given |= given[j] && by_order(&member->meter.sensor->gpu, &gpus[j]) == 0;
     }
     free(given);
     free(gpus);
@@ -101,7 +97,7 @@ void devices_apply_access(struct devices *devices, const struct gpu_access *acce
 
 static bool is_die(const struct device *device)
 {
-    return strstr(sensor_of(device, 0)->device, "-die-");
+    return strstr(name_of(device), "-die-");
 }
 
 /* Where one plugin tells a socket's dies apart and another does not, the dies are preferred. */
@@ -117,29 +113,29 @@ static void choose_dies(struct devices *devices, struct device *socket)
             die->redundant |= !measured;
 }
 
-/* The pooled devices of one source, or the others. */
+/* The devices of one source that are pooled, or those that are not. */
 struct group {
     size_t count;
     enum quality quality;
-    bool integrated, given; /* any; all */
+    bool any_integrated, all_given;
 };
 
 static struct group find_group(const struct devices *devices, enum source source, bool pooled)
 {
-    struct group group = {.given = true};
+    struct group group = {.all_given = true};
     EACH_DEVICE (device, devices) {
         if (device->source != source || device->pooled != pooled || device->redundant)
             continue;
         bool alike = group.count++ == 0 || device->quality == group.quality;
         group.quality = alike ? device->quality : QUALITY_FAULTY;
-        group.integrated |= device->integrated;
-        group.given &= device->given;
+        group.any_integrated |= device->integrated;
+        group.all_given &= device->given;
     }
     return group;
 }
 
-/* Pooled devices take the place of all the single ones if they are better. They cannot leave out a
- * GPU, so for that the job must have every one. */
+/* Pooled devices replace all the single ones if they measure better. A pool cannot leave out a
+ * GPU, so the job must have been given them all. */
 static void choose_pool(struct devices *devices, enum source source)
 {
     struct group pool = find_group(devices, source, true),
@@ -150,10 +146,10 @@ static void choose_pool(struct devices *devices, enum source source)
         (int)singles.count < devices->sockets)
         singles.quality = QUALITY_FAULTY;
     bool better = pool.quality > singles.quality || singles.quality == QUALITY_NONE ||
-                  (pool.quality == QUALITY_GOOD && singles.integrated);
-    if (is_gpu_source(source) && (!singles.given || singles.count != pool.count))
+                  (pool.quality == QUALITY_GOOD && singles.any_integrated);
+    if (is_gpu_source(source) && (!singles.all_given || singles.count != pool.count))
         better = false;
-    /* Nor can they leave out the sockets that lie in modules. */
+    /* Nor can a pool leave out the sockets that lie in modules. */
     if (!is_gpu_source(source) && singles.quality != QUALITY_NONE &&
         find_group(devices, SOURCE_MODULE, false).count > 0)
         better = false;
@@ -161,8 +157,9 @@ static void choose_pool(struct devices *devices, enum source source)
         device->redundant |= device->source == source && device->pooled != better;
 }
 
-/* What is known of single GPUs outranks sensors that may span other jobs' GPUs too. */
-static void prefer_identified_gpus(struct devices *devices)
+/* Identified GPUs outrank sensors that may span other jobs' GPUs too. Returns whether there are
+ * any. */
+static bool prefer_identified_gpus(struct devices *devices)
 {
     bool identified = false, identified_module = false;
     EACH_DEVICE (device, devices) {
@@ -175,6 +172,7 @@ static void prefer_identified_gpus(struct devices *devices)
         else if (device->source == SOURCE_ACCEL)
             device->redundant |= identified_module && !device->identified;
     }
+    return identified;
 }
 
 static bool contains(const struct device *module, const struct device *device)
@@ -195,21 +193,18 @@ void devices_choose(struct devices *devices)
     EACH_DEVICE (device, devices)
         if (device->socket >= 0 && !is_die(device))
             choose_dies(devices, device);
-    prefer_identified_gpus(devices);
+    bool any_identified = prefer_identified_gpus(devices);
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         choose_pool(devices, source);
     devices->gpus_unsure = false;
-    bool any_identified = false;
     EACH_DEVICE (device, devices) {
-        any_identified |= device->identified;
         EACH_DEVICE (module, devices)
             if (device_is_counted(device) && contains(module, device))
                 device->use = READING_CONTAINED;
-    }
-    EACH_DEVICE (device, devices)
         if (is_gpu_source(device->source) && device_is_counted(device))
             devices->gpus_unsure |=
                 any_identified ? !devices->gpus_matched : devices->summary.narrowed;
+    }
 }
 
 bool device_is_shown(const struct device *device)
@@ -228,15 +223,16 @@ bool device_has_figure(const struct device *device)
     return device_is_counted(device) && device->quality != QUALITY_NONE;
 }
 
-bool devices_have_figure(const struct devices *devices, enum source source)
+bool devices_measure_cpus(const struct devices *devices)
 {
     EACH_DEVICE (device, devices)
-        if (device->source == source && device_has_figure(device))
+        if ((device->source == SOURCE_PKG || device->source == SOURCE_MODULE) &&
+            device_has_figure(device))
             return true;
     return false;
 }
 
-static bool stands_for(const struct device *device, enum source source)
+static bool covers(const struct device *device, enum source source)
 {
     return device_is_shown(device) && (device->source == source || device->source == SOURCE_MODULE);
 }
@@ -245,12 +241,12 @@ int devices_sockets_with(const struct devices *devices, enum source source)
 {
     int count = 0;
     EACH_DEVICE (device, devices) {
-        if (!stands_for(device, source))
+        if (!covers(device, source))
             continue;
         if (device->pooled && device->use == READING_COUNTED)
             return INT_MAX;
         const struct device *first = devices->items;
-        while (first != device && (first->socket != device->socket || !stands_for(first, source)))
+        while (first != device && (first->socket != device->socket || !covers(first, source)))
             first++;
         count += first == device && !device->pooled;
     }

@@ -1,6 +1,6 @@
 /* A node's sockets and devices, and the rules by which none of their energy is counted twice.
  *
- * Which sources may be added at all is in record/source.c. Everything else is here. */
+ * record/source.c says which sources may be added at all; every other such rule is here. */
 #ifndef ENERGY_DEVICES_H
 #define ENERGY_DEVICES_H
 
@@ -20,12 +20,13 @@ struct device {
     int socket;
     bool pooled; /* as for its sensors */
     struct failover failover;
-    enum quality quality; /* for the caller to set, with the next */
-    bool integrated;
-    bool identified, given; /* it is a GPU that can be told from others; the job has it */
-    bool redundant;         /* other devices measure the same better, so it is not even shown */
+    enum quality quality; /* the caller sets it, and INTEGRATED */
+    bool integrated;      /* its figure comes from readings of power */
+    bool identified;      /* it is a GPU that can be told from the others */
+    bool given;           /* to the job */
+    bool redundant;       /* other devices measure the same better, so it is not even shown */
     enum reading_use use;
-    double live_joules, unseen_joules; /* the caller's */
+    double live_joules, unseen_joules; /* for energy.c: its live figure, and what that omits */
 };
 
 /* Starts zeroed. */
@@ -53,18 +54,19 @@ void devices_clear(struct devices *devices);
 /* Works out which devices the job was given. */
 void devices_apply_access(struct devices *devices, const struct gpu_access *access);
 
-/* Works out each device's use, from the qualities and the access. */
+/* Works out each device's use, from its quality and whether the job was given it. */
 void devices_choose(struct devices *devices);
 
-/* Whether the device's joules are in the job's total; in that of its source. */
+/* The joules of a counted device are in the job's total, and those of a shown one in the total of
+ * its source. */
 bool device_is_counted(const struct device *device);
 bool device_is_shown(const struct device *device);
 
 /* Whether it is counted and some sensor has measured it. */
 bool device_has_figure(const struct device *device);
 
-/* Whether any device that is counted is of SOURCE and has a figure. */
-bool devices_have_figure(const struct devices *devices, enum source source);
+/* Whether any socket or module is counted and measured. */
+bool devices_measure_cpus(const struct devices *devices);
 
 /* How many sockets have a sensor for SOURCE or lie in a module that is counted. A pooled device
  * makes it INT_MAX. */

@@ -12,7 +12,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* How often a relay's messages must be taken, and how long its last one is awaited. */
+/* How often a relay's messages must be received, and how long its last reading is awaited. */
 static const int64_t RELAY_PERIOD_NS = SECOND_NS, LAST_READING_NS = 250 * MILLISECOND_NS;
 
 /* The library of the plugin at INDEX, if it has one and its bit is in PLUGINS. */
@@ -115,7 +115,7 @@ int energy_offer_gpus(const struct energy_config *config)
     return fds[0];
 }
 
-/* Takes over FD. One of -1 makes a relay that has ended, so that the report says what is lost. */
+/* Takes over FD. If it is -1 the relay counts as ended, so that the report says what is missing. */
 static void add_relay(struct energy *energy, int fd, const struct sensor_plugin *plugin)
 {
     struct relay *relay = ARRAY_APPEND(energy->relays, energy->relay_count);
@@ -123,15 +123,6 @@ static void add_relay(struct energy *energy, int fd, const struct sensor_plugin 
         relay_open(relay, fd, plugin, &energy->set);
     else if (fd >= 0)
         close(fd);
-}
-
-static char *receive_files(int fd)
-{
-    ssize_t size = recv(fd, NULL, 0, MSG_PEEK | MSG_TRUNC | MSG_DONTWAIT);
-    char *files = size > 0 ? calloc(1, (size_t)size + 1) : NULL;
-    if (files)
-        recv(fd, files, (size_t)size, MSG_DONTWAIT);
-    return files;
 }
 
 /* Puts the relay that a rank offers to use, if PLUGIN's library would show it a GPU that no relay
@@ -160,7 +151,7 @@ void energy_add_process(struct energy *energy, pid_t process, int offer)
 {
     if (!energy->has_gpus)
         return;
-    char *files = offer >= 0 ? receive_files(offer) : NULL;
+    char *files = offer >= 0 ? relay_read_message(offer, &(ssize_t){0}) : NULL;
     for (int i = 0; sensor_plugins[i] && files; i++)
         if (library_at(i, energy->libraries) &&
             accept_offer(energy, sensor_plugins[i], offer, files))
@@ -198,9 +189,9 @@ static void start(struct energy *energy, int64_t now_ns)
 {
     energy->owner = getpid();
     energy->start_ns = now_ns;
-    for (size_t i = 0; i < energy->devices.count; i++) {
-        failover_start(&energy->devices.items[i].failover, now_ns);
-        failover_sample(&energy->devices.items[i].failover, now_ns, true);
+    EACH_DEVICE (device, &energy->devices) {
+        failover_start(&device->failover, now_ns);
+        failover_sample(&device->failover, now_ns, true);
     }
     if (has_slow_sensor(energy))
         start_relay(energy, NULL);
@@ -211,25 +202,14 @@ static void start(struct energy *energy, int64_t now_ns)
     }
 }
 
-static void on_found(void *context, struct sensor *sensor)
-{
-    struct energy *energy = context;
-    devices_add(&energy->devices, sensor, energy->start_ns);
-    energy->access.changed = true;
-}
-
-static void on_read(void *context, const struct sensor *sensor, int error, uint64_t count,
-                    int64_t read_ns)
-{
-    struct devices *devices = &((struct energy *)context)->devices;
-    for (size_t i = 0; i < devices->count; i++)
-        if (failover_take(&devices->items[i].failover, sensor, error, count, read_ns))
-            return;
-}
-
 static bool receive(struct energy *energy, struct relay *relay, int64_t deadline_ns)
 {
-    return relay_receive(relay, &(struct relay_listener){energy, on_found, on_read}, deadline_ns);
+    bool loaded = relay->loaded, received = relay_receive(relay, &energy->devices, deadline_ns);
+    for (size_t i = 0; i < relay->set.count && relay->loaded && !loaded; i++) {
+        devices_add(&energy->devices, &relay->set.sensors[i], energy->start_ns);
+        energy->access.changed = true;
+    }
+    return received;
 }
 
 static void rate_quality(const struct energy *energy, struct device *device, int64_t end_ns)
@@ -254,7 +234,7 @@ static bool update_device(const struct energy *energy, struct device *device, bo
     const struct failover *failover = &device->failover;
     bool fresh = failover_sample(&device->failover, energy->sampled_ns, all);
     double joules = failover_forecast(failover, energy->sampled_ns);
-    /* What a GPU used before its library answered would be a spike. */
+    /* Leave out what a GPU used before its library answered: it would show as a spike. */
     if (isnan(device->live_joules) && device->identified && failover_meter(failover)->sensor->power)
         device->unseen_joules = joules;
     device->live_joules =
@@ -270,8 +250,7 @@ static void add_up(const struct devices *devices, double sums[LIVE_COUNT])
 {
     for (int i = 0; i < LIVE_COUNT; i++)
         sums[i] = NAN;
-    for (size_t i = 0; i < devices->count; i++) {
-        const struct device *device = &devices->items[i];
+    EACH_DEVICE (device, devices) {
         if (device_is_shown(device))
             sums[device->source] = figure_add(sums[device->source], device->live_joules);
         if (device_is_counted(device))
@@ -279,7 +258,8 @@ static void add_up(const struct devices *devices, double sums[LIVE_COUNT])
     }
 }
 
-/* A change of sensors for the same thing is made good, but a change of GPUs is not energy. */
+/* Chooses the devices again. If the job's GPUs have changed, the step in the live figures is not
+ * energy and is cancelled; one from a better sensor for the same thing is kept. */
 static void choose_again(struct energy *energy)
 {
     static const int with_gpus[] = {SOURCE_ACCEL, SOURCE_MODULE, LIVE_TOTAL};
@@ -302,8 +282,8 @@ static void choose_again(struct energy *energy)
 static void update(struct energy *energy, bool all, int64_t end_ns)
 {
     bool changed = energy->access.changed;
-    for (size_t i = 0; i < energy->devices.count; i++)
-        changed |= update_device(energy, &energy->devices.items[i], all, end_ns);
+    EACH_DEVICE (device, &energy->devices)
+        changed |= update_device(energy, device, all, end_ns);
     if (changed)
         choose_again(energy);
     double sums[LIVE_COUNT];
@@ -374,8 +354,8 @@ const struct devices *energy_inspect(struct energy *energy, int64_t patience_ns)
 
 bool energy_has_sensor(const struct energy *energy)
 {
-    for (size_t i = 0; i < energy->devices.count; i++)
-        if (energy->devices.items[i].quality != QUALITY_NONE)
+    EACH_DEVICE (device, &energy->devices)
+        if (device->quality != QUALITY_NONE)
             return true;
     unsigned pending =
         energy->libraries; /* with no relay: not tried, or other ranks have the GPUs */

@@ -23,18 +23,19 @@ const struct sensor_set *energy_sensors(const struct energy *energy);
 /* Learns, once, how many sockets should have a sensor. See topology_socket_count for its cost. */
 void energy_check_sockets(struct energy *energy);
 
-/* For each wrapper, once its child runs: offers what only this rank is allowed to see.
- * Returns a descriptor for the sampler's energy_add_process, which the caller closes, or -1. */
+/* For each wrapper, once its child runs: tells the sampler which GPUs this rank may open. Returns
+ * a descriptor to send to the sampler's energy_add_process and then close, or -1. */
 int energy_offer_gpus(const struct energy_config *config);
 
-/* Tells of a process of the job, whose GPUs then count. LENT is -1, or stays the caller's. */
+/* Adds a process of the job, whose GPUs then count. OFFER is that descriptor, which stays the
+ * caller's, or -1. */
 void energy_add_process(struct energy *energy, pid_t process, int offer);
 
 /* Never waits for a slow sensor. */
 void energy_sample(struct energy *energy, int64_t now_ns);
 
-/* Call this before forking a copy that will make a record. It takes the last reading of GPUs that
- * the copy cannot wait for, and follows a sample. */
+/* Call this after a sample and before forking a copy that will make a record. It takes a last
+ * reading from the relays, which the copy cannot do. */
 void energy_prepare_copy(struct energy *energy);
 
 /* The longest time between samples that loses nothing. */
@@ -52,15 +53,15 @@ double energy_source_joules(const struct energy *energy, enum source source);
  * and never in a forked copy. */
 int energy_record(struct energy *energy, struct record *record);
 
-/* For a listing in place of a measurement: takes the GPUs to be this process's, and readable
- * sensors to be sound. With PATIENCE_NS above 0, tries the slow ones for that long at most. */
+/* Inspects the sensors in place of measuring: takes the job's GPUs to be this process's, and every
+ * readable sensor to work. With PATIENCE_NS above 0, tries the slow ones for that long at most. */
 const struct devices *energy_inspect(struct energy *energy, int64_t patience_ns);
 
-/* After a listing: whether any sensor works, or may yet. */
+/* After energy_inspect: whether any sensor works, or may yet. */
 bool energy_has_sensor(const struct energy *energy);
 
 /* Adds to RECORD the notes on what is needed but absent or unreadable, each with its remedy.
- * EVERY_PLUGIN says why each plugin that was chosen found nothing, needed or not. */
+ * With EVERY_PLUGIN, also says why each chosen plugin found nothing, needed or not. */
 int energy_explain(const struct energy *energy, bool every_plugin, struct record *record,
                    const char *host);
 

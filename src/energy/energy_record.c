@@ -1,4 +1,4 @@
-/* Telling of a node's energy: the readings, the notes on them, and the estimate. */
+/* Puts a node's energy in its record: the readings, the notes on them, and the estimate. */
 #include "energy/energy_state.h"
 
 #include "base/clock.h"
@@ -12,7 +12,7 @@
 /* Cloud Carbon Footprint's averages for one virtual CPU, busy and idle. */
 static const double BUSY_WATTS = 3.5, IDLE_WATTS = 0.74;
 
-/* In a shorter run, a slow sensor that has not answered is no news. */
+/* In a run shorter than this, a slow sensor that has not answered gets no note. */
 static const int64_t BRIEF_NS = SECOND_NS;
 
 static bool is_brief(const struct energy *energy)
@@ -20,7 +20,7 @@ static bool is_brief(const struct energy *energy)
     return !energy->inspecting && energy->sampled_ns - energy->start_ns < BRIEF_NS;
 }
 
-/* A module that is counted makes the devices in it unnecessary. */
+/* Whether the totals depend on the device. They do not if it lies in a counted module. */
 static bool is_needed(const struct device *device)
 {
     return device_is_counted(device) || (device->source == SOURCE_NODE && device_is_shown(device));
@@ -28,20 +28,19 @@ static bool is_needed(const struct device *device)
 
 static bool is_unreadable(const struct device *device)
 {
-    for (size_t i = 0; i < device->failover.count; i++)
-        if (device->failover.members[i].meter.started || !device->failover.members[i].meter.error)
+    EACH_MEMBER (member, &device->failover)
+        if (member->meter.started || !member->meter.error)
             return false;
     return true;
 }
 
-/* Each device is put down to its best sensor's plugin, so that one remedy is offered for it. */
+/* A device counts under its best sensor's plugin only, so that one remedy is offered for it. */
 static int explain_unreadable(const struct devices *devices, const struct sensor_plugin *plugin,
                               struct record *record, const char *host)
 {
     size_t found = 0, unreadable = 0;
     const struct meter *first = NULL;
-    for (size_t i = 0; i < devices->count; i++) {
-        const struct device *device = &devices->items[i];
+    EACH_DEVICE (device, devices) {
         const struct meter *best = &device->failover.members[0].meter;
         if (best->sensor->plugin != plugin || !device_is_shown(device))
             continue;
@@ -73,7 +72,7 @@ static bool has_found(const struct energy *energy, const struct sensor_plugin *p
     return false;
 }
 
-/* With no sensor for the CPUs, the first plugin that could have had one speaks for all. */
+/* With no sensor for the CPUs, only the first plugin that found nothing says why. */
 static int explain_absent(const struct energy *energy, bool every_plugin, struct record *record,
                           const char *host)
 {
@@ -146,12 +145,13 @@ static int socket_count(const struct devices *devices)
     return seen != INT_MAX && seen > devices->sockets ? seen : devices->sockets;
 }
 
-/* A source that no socket has is not missing: the report says what it covers. */
+/* Whether some sockets have a sensor for SOURCE and others lack one. If none has, the report's
+ * list of what it covers says enough. */
 static bool lacks_sockets(const struct devices *devices, enum source source)
 {
     bool any = source == SOURCE_PKG && devices_sockets_with(devices, source) > 0;
-    for (size_t i = 0; i < devices->count && source == SOURCE_RAM; i++)
-        any |= devices->items[i].source == source && device_is_counted(&devices->items[i]);
+    EACH_DEVICE (device, devices)
+        any |= source == SOURCE_RAM && device->source == source && device_is_counted(device);
     return any && devices_sockets_with(devices, source) < socket_count(devices);
 }
 
@@ -177,7 +177,7 @@ int energy_explain(const struct energy *energy, bool every_plugin, struct record
     return failed;
 }
 
-/* A GPU is not identified, so that the same trouble on many nodes makes one note. */
+/* A note does not name the GPU, so that the same fault on many nodes makes one note. */
 static int explain_device(const struct energy *energy, const struct device *device,
                           struct fault fault, struct record *record)
 {
@@ -211,9 +211,9 @@ static int record_device(const struct energy *energy, const struct device *devic
     const struct sensor *sensor = failover_meter(&device->failover)->sensor;
     struct fault fault = failover_fault(&device->failover, end_ns);
     const char *name = sensor->device;
-    for (size_t i = 0; i < device->failover.count; i++) /* a module goes by its GPU's name */
-        if (device->identified && device->failover.members[i].meter.sensor->gpu.vendor != GPU_NONE)
-            name = device->failover.members[i].meter.sensor->device;
+    EACH_MEMBER (member, &device->failover) /* a module goes by its GPU's name */
+        if (device->identified && member->meter.sensor->gpu.vendor != GPU_NONE)
+            name = member->meter.sensor->device;
     node->lower_bound |= fault.code && device_is_counted(device);
     if (record_add_reading(node, device->source, name, sensor->plugin->name,
                            failover_joules(&device->failover, end_ns)) < 0)
@@ -245,13 +245,12 @@ int energy_record(struct energy *energy, struct record *record)
     const struct devices *devices = &energy->devices;
     int64_t end_ns = energy_catch_up(energy);
     int failed = energy_explain(energy, false, record, node->host);
-    for (size_t i = 0; i < devices->count && !failed; i++)
-        if (!devices->items[i].redundant)
-            failed = record_device(energy, &devices->items[i], end_ns, record);
+    EACH_DEVICE (device, devices)
+        if (!failed && !device->redundant)
+            failed = record_device(energy, device, end_ns, record);
     if (failed)
         return -1;
-    bool has_cpu =
-        devices_have_figure(devices, SOURCE_PKG) || devices_have_figure(devices, SOURCE_MODULE);
+    bool has_cpu = devices_measure_cpus(devices);
     node->lower_bound |=
         !has_cpu || lacks_sockets(devices, SOURCE_PKG) || lacks_sockets(devices, SOURCE_RAM);
     for (size_t i = 0; i < energy->relay_count; i++)

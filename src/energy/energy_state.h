@@ -1,4 +1,4 @@
-/* What energy.c, which measures, shares with energy_record.c, which tells. */
+/* What energy.c, which measures, shares with energy_record.c, which writes the results. */
 #ifndef ENERGY_ENERGY_STATE_H
 #define ENERGY_ENERGY_STATE_H
 
@@ -24,7 +24,8 @@ struct energy {
     char *relayed_files[GPU_VENDORS]; /* the file lists of the relays for each, joined; or NULL */
     struct relay *relays;
     size_t relay_count;
-    double live_joules[LIVE_COUNT], live_bias_joules[LIVE_COUNT];
+    double live_joules[LIVE_COUNT];
+    double live_bias_joules[LIVE_COUNT]; /* cancels the jumps when the job's GPUs change */
 };
 
 /* Brings every sensor up to the last sample, and returns the time for failover_joules. */

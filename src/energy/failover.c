@@ -5,15 +5,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Readings this close count as simultaneous, and a stretch this short as no loss: many sensors
- * are no finer. Nor is this share of a run, which is less than any sensor's own error. */
+/* Many sensors are no finer than INSTANT_NS, so readings that close count as simultaneous. A gap
+ * is no fault if it is that short, or a share of the run that is below any sensor's own error. */
 static const int64_t INSTANT_NS = 100000000;
 static const double NEGLIGIBLE_SHARE = 0.005;
 
 /* The longest time between two sensors' readings that is bridged at the latest power. */
 static const int64_t BRIDGE_NS = 2000000000;
 
-/* A counter that is_too_slow at less than this share of the device's power is broken. */
+/* A counter that advances at less than this share of the device's power is broken. */
 static const double TOO_SLOW_SHARE = 0.1;
 
 /* A backup that supplies no more than this share of a figure is not worth a mention. */
@@ -46,8 +46,8 @@ void failover_clear(struct failover *failover)
 void failover_start(struct failover *failover, int64_t start_ns)
 {
     failover->start_ns = start_ns;
-    for (size_t i = 0; i < failover->count; i++)
-        meter_init(&failover->members[i].meter, failover->members[i].meter.sensor, start_ns);
+    EACH_MEMBER (member, failover)
+        meter_init(&member->meter, member->meter.sensor, start_ns);
 }
 
 static double seconds_between(int64_t from_ns, int64_t to_ns)
@@ -55,7 +55,7 @@ static double seconds_between(int64_t from_ns, int64_t to_ns)
     return (double)(to_ns - from_ns) * 1e-9;
 }
 
-/* The member's idea of the failover's joules, and the time up to which it has one. */
+/* The device's joules according to MEMBER, and the time up to which they count. */
 static double total_joules(const struct failover_member *member)
 {
     return meter_joules(&member->meter) + member->offset_joules;
@@ -73,11 +73,10 @@ static double mean_watts(const struct meter *meter)
 
 static bool is_too_slow(const struct failover *failover, const struct meter *counter)
 {
-    for (size_t i = 0; i < failover->count && !counter->sensor->power; i++) {
-        const struct meter *power = &failover->members[i].meter;
-        if (power->sensor->power && mean_watts(counter) < TOO_SLOW_SHARE * mean_watts(power))
+    EACH_MEMBER (other, failover)
+        if (!counter->sensor->power && other->meter.sensor->power &&
+            mean_watts(counter) < TOO_SLOW_SHARE * mean_watts(&other->meter))
             return true;
-    }
     return false;
 }
 
@@ -91,13 +90,12 @@ static struct fault member_fault(const struct failover *failover,
     return fault;
 }
 
-/* The first sound member. Failing that, all figures are too low, so the highest is best. */
+/* The first member with no fault. Failing that, all figures are too low, so the highest is best. */
 static struct failover_member *find_best(const struct failover *failover,
                                          const struct failover_member *except)
 {
     struct failover_member *best = NULL;
-    for (struct failover_member *member = failover->members;
-         member < failover->members + failover->count; member++) {
+    EACH_MEMBER (member, failover) {
         if (member == except || isnan(total_joules(member)))
             continue;
         if (!member_fault(failover, member).code)
@@ -108,7 +106,7 @@ static struct failover_member *find_best(const struct failover *failover,
     return best;
 }
 
-/* A member that begins late takes what came before from the others. */
+/* A member that begins late takes the energy until then from the best of the others. */
 static void start_member(const struct failover *failover, struct failover_member *member)
 {
     const struct failover_member *other = find_best(failover, member);
@@ -139,14 +137,13 @@ static void keep_in_step(struct failover_member *backup, const struct failover_m
 
 static void reconcile(struct failover *failover)
 {
-    struct failover_member *const end = failover->members + failover->count;
-    for (struct failover_member *member = failover->members; member < end; member++)
+    EACH_MEMBER (member, failover)
         if (member->meter.started && !member->has_offset)
             start_member(failover, member);
     const struct failover_member *active = find_best(failover, NULL);
     bool right =
         active && !meter_fault(&active->meter).code && !is_too_slow(failover, &active->meter);
-    for (struct failover_member *member = failover->members; member < end; member++) {
+    EACH_MEMBER (member, failover) {
         if (right && member > active && member->fresh && !meter_fault(&member->meter).code)
             keep_in_step(member, active);
         member->fresh = false;
@@ -160,17 +157,17 @@ static void reconcile(struct failover *failover)
 bool failover_take(struct failover *failover, const struct sensor *sensor, int error,
                    uint64_t count, int64_t read_ns)
 {
-    for (size_t i = 0; i < failover->count; i++) {
-        if (failover->members[i].meter.sensor == sensor) {
-            meter_update(&failover->members[i].meter, error, count, read_ns);
-            failover->members[i].fresh = true;
+    EACH_MEMBER (member, failover) {
+        if (member->meter.sensor == sensor) {
+            meter_update(&member->meter, error, count, read_ns);
+            member->fresh = true;
             return true;
         }
     }
     return false;
 }
 
-/* A backup is read only so that it loses no wrap: each reading of RAPL interrupts a core. */
+/* A backup is read just often enough to miss no wrap: each reading of RAPL interrupts a core. */
 bool failover_sample(struct failover *failover, int64_t now_ns, bool all)
 {
     bool any = false;
@@ -201,16 +198,18 @@ const struct meter *failover_meter(const struct failover *failover)
 
 const struct meter *failover_readable_meter(const struct failover *failover)
 {
-    for (size_t i = 0; i < failover->count; i++)
-        if (!failover->members[i].meter.error)
-            return &failover->members[i].meter;
+    EACH_MEMBER (member, failover)
+        if (!member->meter.error)
+            return &member->meter;
     return NULL;
 }
 
-/* The time from a slow sensor's last reading to END_NS, if its rate may be taken to hold that long.
- * It is negative for a reading that was asked for then and came a little later. */
-static int64_t held_ns(const struct meter *meter, int64_t end_ns, int64_t longest_ns)
+/* The time from a slow sensor's last reading to END_NS if its rate may be taken to hold that long,
+ * else 0. It is negative if the reading was asked for at END_NS and came a little later. */
+static int64_t held_ns(const struct meter *meter, int64_t end_ns, bool live)
 {
+    int64_t longest_ns =
+        live || meter->sensor->power ? meter->sensor->period_ns + BRIDGE_NS : INSTANT_NS;
     int64_t span_ns = end_ns - meter->read_ns;
     bool holds = meter->sensor->slow && meter->started && !meter->error &&
                  end_ns > meter->begun_ns &&
@@ -218,28 +217,21 @@ static int64_t held_ns(const struct meter *meter, int64_t end_ns, int64_t longes
     return holds && span_ns >= -BRIDGE_NS && span_ns <= longest_ns ? span_ns : 0;
 }
 
-static int64_t overdue_ns(const struct meter *meter)
+static double extrapolate(const struct failover *failover, int64_t end_ns, bool live)
 {
-    return meter->sensor->period_ns + BRIDGE_NS;
-}
-
-static int64_t recorded_ns(const struct meter *meter, int64_t end_ns)
-{
-    return held_ns(meter, end_ns, meter->sensor->power ? overdue_ns(meter) : INSTANT_NS);
+    const struct meter *meter = failover_meter(failover);
+    return total_joules(&failover->members[failover->active]) +
+           meter->watts * seconds_between(0, held_ns(meter, end_ns, live));
 }
 
 double failover_forecast(const struct failover *failover, int64_t now_ns)
 {
-    const struct meter *meter = failover_meter(failover);
-    return total_joules(&failover->members[failover->active]) +
-           meter->watts * seconds_between(0, held_ns(meter, now_ns, overdue_ns(meter)));
+    return extrapolate(failover, now_ns, true);
 }
 
 double failover_joules(const struct failover *failover, int64_t end_ns)
 {
-    const struct meter *meter = failover_meter(failover);
-    return total_joules(&failover->members[failover->active]) +
-           meter->watts * seconds_between(0, recorded_ns(meter, end_ns));
+    return extrapolate(failover, end_ns, false);
 }
 
 bool failover_is_integrated(const struct failover *failover)
@@ -249,8 +241,8 @@ bool failover_is_integrated(const struct failover *failover)
     if (active->meter.sensor->power && active->meter.joules - active->in_step_joules > minor_joules)
         return true;
     bool has_power = false;
-    for (size_t i = 0; i < failover->count; i++) {
-        const struct meter *meter = &failover->members[i].meter;
+    EACH_MEMBER (member, failover) {
+        const struct meter *meter = &member->meter;
         if (!meter->sensor->power && meter_joules(meter) >= total_joules(active) - minor_joules)
             return false;
         has_power |= meter->sensor->power && meter->joules > 0;
@@ -269,7 +261,7 @@ struct fault failover_fault(const struct failover *failover, int64_t end_ns)
     if (end_ns < active->meter.read_ns)
         end_ns = active->meter.read_ns;
     int64_t missed_ns =
-        active->missed_ns + end_ns - active->meter.read_ns - recorded_ns(&active->meter, end_ns);
+        active->missed_ns + end_ns - active->meter.read_ns - held_ns(&active->meter, end_ns, false);
     if (missed_ns > INSTANT_NS &&
         (double)missed_ns > NEGLIGIBLE_SHARE * (double)(end_ns - failover->start_ns))
         return (struct fault){"sensor-lost", "gave no reading at the start or the end of the run"};

@@ -27,12 +27,12 @@ enum {
     GENERATIONS = 8 /* of scripts and tools between a wrapper and its MPI program */
 };
 
-/* A process is looked at again when its age has grown fourfold, up to this. */
+/* A process's variables are reread whenever its age has grown fourfold, between these ages. */
 static const int64_t FIRST_RECHECK_NS = 50 * MILLISECOND_NS, LAST_RECHECK_NS = 60 * SECOND_NS;
 
 struct gpu_process {
     pid_t pid, ancestors[GENERATIONS];
-    bool superseded;
+    bool superseded; /* by a descendant */
     char *files;
     char *values[VARIABLES]; /* each NULL if it is not set */
     bool bus_order;
@@ -42,15 +42,15 @@ struct gpu_process {
 static int list_files(FILE *out, const char *root, const char *directory, const char *pattern)
 {
     char path[PATH_MAX];
-    struct sysfs_list entries;
-    int result = sysfs_list(&entries, sysfs_path(path, "%s/dev/%s", root, directory), pattern);
+    struct sysfs_list list;
+    int result = sysfs_list(&list, sysfs_path(path, "%s/dev/%s", root, directory), pattern);
     /* access(2) heeds a device cgroup, and unlike open(2) it wakes no GPU. */
-    for (size_t i = 0; i < entries.count; i++) {
-        const char *name = entries.entries[i]->d_name;
+    for (size_t i = 0; i < list.count; i++) {
+        const char *name = list.entries[i]->d_name;
         bool may = access(sysfs_path(path, "%s/dev/%s%s", root, directory, name), R_OK) == 0;
         fprintf(out, "%s%s%s%s ", ftell(out) ? "" : " ", may ? "" : "!", directory, name);
     }
-    sysfs_list_clear(&entries);
+    sysfs_list_clear(&list);
     return result;
 }
 
@@ -117,7 +117,7 @@ void gpu_access_clear(struct gpu_access *access)
     *access = (struct gpu_access){0};
 }
 
-static void note_setting(struct gpu_process *process, const char *setting)
+static void take_setting(struct gpu_process *process, const char *setting)
 {
     process->bus_order |= strcmp(setting, BUS_ORDER) == 0;
     for (int i = 0; i < VARIABLES; i++) {
@@ -127,7 +127,7 @@ static void note_setting(struct gpu_process *process, const char *setting)
     }
 }
 
-/* A process that has ended, or is in the middle of an exec, shows none and changes nothing. */
+/* Returns false and changes nothing if the process has ended or is in the middle of an exec. */
 static bool read_environment(struct gpu_process *process)
 {
     char path[PATH_MAX], *setting = NULL;
@@ -138,14 +138,14 @@ static bool read_environment(struct gpu_process *process)
     while (getdelim(&setting, &size, '\0', file) > 0) {
         if (count++ == 0)
             forget_values(process);
-        note_setting(process, setting);
+        take_setting(process, setting);
     }
     free(setting);
     fclose(file);
     return count > 0;
 }
 
-/* News of the two may come in either order. */
+/* Does nothing unless ANCESTOR is one of DESCENDANT's. Either may have been added first. */
 static void relate(struct gpu_process *ancestor, struct gpu_process *descendant)
 {
     for (int i = 0; i < GENERATIONS; i++) {
@@ -168,8 +168,8 @@ static struct gpu_process *find_process(struct gpu_access *access, pid_t pid)
     process->pid = pid;
     for (int i = 0; i < GENERATIONS && pid > 1; i++)
         pid = process->ancestors[i] = proc_parent(pid);
-    for (char **setting = environ; *setting; setting++) /* until its own can be read */
-        note_setting(process, *setting);
+    for (char **setting = environ; *setting; setting++) /* ours, until its own can be read */
+        take_setting(process, *setting);
     return process;
 }
 
@@ -243,7 +243,8 @@ static bool names_none(const char *list)
            strncmp(list, "MIG-", 4) != 0;
 }
 
-/* As the runtimes do, stops at the first word that names no GPU. */
+/* Keeps the GPUs that LIST names, in its order. As in the runtimes, the first word that names no
+ * GPU ends it. If it may name a partition, keeps them all and marks the selection unsure. */
 static void narrow(struct selection *selection, const char *list)
 {
     if (!list)
@@ -265,7 +266,7 @@ static void narrow(struct selection *selection, const char *list)
     selection->count = kept;
 }
 
-/* By default CUDA puts the fastest GPU first, which only CUDA can tell. */
+/* By default CUDA numbers the fastest GPU first, and only CUDA knows which that is. */
 static bool order_matters(const struct selection *selection, const struct gpu_process *process)
 {
     const char *list = process->values[CUDA];

@@ -21,7 +21,7 @@ size_t gpu_files_count(const char *files, enum gpu_vendor vendor, const char *ot
 
 /* Starts zeroed but for FILES, which it takes over. */
 struct gpu_access {
-    char *files; /* of the processes that bring none */
+    char *files; /* the file list of processes that bring none of their own */
     struct gpu_process *processes;
     size_t process_count;
     int64_t recheck_ns;
@@ -30,15 +30,15 @@ struct gpu_access {
 
 void gpu_access_clear(struct gpu_access *access);
 
-/* Adds a process, and takes over its VIEW, which may be NULL. One that descends from another has
- * that one's files, and speaks in its place. */
+/* Adds a process, and takes over its FILES, which may be NULL. A process that descends from one
+ * that was added replaces it, and inherits its file list. */
 void gpu_access_add_process(struct gpu_access *access, pid_t pid, char *files, int64_t now_ns);
 
-/* Now and then, looks again at young processes: a script may set a variable and exec. */
+/* Now and then, rereads the variables of young processes: a script may set one and exec. */
 void gpu_access_recheck(struct gpu_access *access, int64_t now_ns);
 
-/* Sets GIVEN[i] for each of the node's COUNT different GPUS, in order, that the job was given.
- * Returns whether some variable's numbers could not be matched to GPUs for certain. */
+/* GPUS are the node's COUNT different GPUs, in order. Sets GIVEN[i] to whether the job has each.
+ * Returns true if some variable could not be matched to GPUs for certain. */
 bool gpu_access_match(const struct gpu_access *access, const struct gpu *gpus, size_t count,
                       bool *given);
 

@@ -8,12 +8,11 @@
 /* No socket or memory bank draws this much, so no counter wraps sooner than it would at this. */
 static const double PEAK_WATTS = 1000;
 
-/* More than this is a fault of the sensor. The second of slack is for counters that publish
- * late. */
+/* More than this is a fault of the sensor. The slack is for counters that are updated late. */
 static const double IMPOSSIBLE_WATTS = 5000, IMPOSSIBLE_NODE_WATTS = 50000, SLACK_SECONDS = 1;
 
-/* A powered part whose counter stands still for this long has stopped counting. Firmware that
- * fails can repeat its last reading of power, but so can a coarse meter under a steady load. */
+/* A counter that stands still for FROZEN_NS has stopped counting. Failed firmware can repeat its
+ * last reading of power, but so can a coarse meter under a steady load, so power gets longer. */
 static const int64_t FROZEN_NS = 5000000000, FROZEN_POWER_NS = 900000000000;
 
 /* How long a reading of power is taken to hold, beyond the sensor's period. */

@@ -9,7 +9,7 @@ struct meter {
     struct sensor *sensor;
     bool started;
     uint64_t last_count, total_count;
-    double joules, watts;         /* so far; and in the latest step */
+    double joules, watts;         /* the total, and the power in the latest step */
     int64_t begun_ns;             /* from when the joules count */
     int64_t read_ns, advanced_ns; /* when it was last read, and last found to have moved */
     int error;                    /* errno of the latest attempt */

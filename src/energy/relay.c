@@ -21,15 +21,16 @@
 
 enum {
     SOCKET = 3,        /* in the relay */
-    IDLE_FACTOR = 5000 /* it rests for this many times the CPU time of a round, within limits */
+    IDLE_FACTOR = 5000 /* after a round of readings, it rests this many times their CPU time */
 };
 
-/* The limits. A counter loses nothing by a long rest, but sampled power does. */
+/* The longest rests. A counter loses nothing by a long one, but sampled power does. */
 static const int64_t LONGEST_REST_NS = 20 * SECOND_NS, LONGEST_POWER_REST_NS = 2 * SECOND_NS;
 
-/* Not even a request has a sensor read again sooner than this. */
+/* Even on request, a sensor is not read again sooner than this. */
 static const int64_t SHORTEST_REST_NS = 50 * MILLISECOND_NS;
 
+/* A round that takes longer than this is not worth asking for and awaiting. */
 static const int64_t PROMPT_NS = 200 * MILLISECOND_NS;
 
 struct reading {
@@ -104,7 +105,7 @@ static int64_t later(int64_t a_ns, int64_t b_ns)
     return a_ns > b_ns ? a_ns : b_ns;
 }
 
-/* SHARERS is how many relays like this one the node may have. */
+/* SHARERS is how many relays like this one the node may have; they share one budget of CPU time. */
 static _Noreturn void serve(struct sensor_set *set, int64_t sharers)
 {
     struct round *round = calloc(1, round_size(set));
@@ -140,7 +141,7 @@ static void *end_at_hangup(void *unused)
     _exit(0);
 }
 
-/* A launcher waits for whoever holds a rank's output or its socket. */
+/* Closes all but FD: a launcher waits for any process that holds a rank's output or socket. */
 static bool keep_only(int fd)
 {
     struct sysfs_list open_fds;
@@ -166,8 +167,8 @@ static int set_up_process(int fd)
         pthread_create(&thread, NULL, end_at_hangup, NULL) != 0)
         _exit(0);
     prctl(PR_SET_NAME, "sensor-relay");
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* it would overwrite the program's */
-    /* Off the rank's CPU, to any that the job has. The kernel ignores those that do not exist. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* a core file would overwrite the program's */
+    /* Leave the rank's CPU for any of the job's. The kernel ignores CPUs that do not exist. */
     cpu_set_t everywhere[8];
     memset(everywhere, 0xff, sizeof everywhere);
     sched_setaffinity(0, sizeof everywhere, everywhere);
@@ -239,8 +240,7 @@ void relay_ask(struct relay *relay)
     send(relay->fd, &relay->asked, sizeof relay->asked, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-static bool take_sensors(struct relay *relay, struct loaded *loaded, size_t size,
-                         const struct relay_listener *listener)
+static bool take_sensors(struct relay *relay, struct loaded *loaded, size_t size)
 {
     if (size < sizeof *loaded || (size - sizeof *loaded) % sizeof *loaded->sensors != 0)
         return false;
@@ -252,13 +252,11 @@ static bool take_sensors(struct relay *relay, struct loaded *loaded, size_t size
     }
     relay->loaded = true;
     relay->failure = loaded->failure;
-    for (size_t i = 0; i < relay->set.count; i++) /* now that none will move */
-        listener->found(listener->context, &relay->set.sensors[i]);
     return true;
 }
 
 static bool take_round(struct relay *relay, const struct round *round, size_t size,
-                       const struct relay_listener *listener)
+                       struct devices *devices)
 {
     if (size != round_size(&relay->set))
         return false;
@@ -271,29 +269,38 @@ static bool take_round(struct relay *relay, const struct round *round, size_t si
         if (!reading->read_ns)
             continue;
         relay->set.sensors[i].period_ns = reading->period_ns;
-        listener->read(listener->context, &relay->set.sensors[i], reading->error, reading->count,
-                       reading->read_ns);
+        EACH_DEVICE (device, devices)
+            failover_take(&device->failover, &relay->set.sensors[i], reading->error, reading->count,
+                          reading->read_ns);
     }
     return true;
 }
 
-bool relay_receive(struct relay *relay, const struct relay_listener *listener, int64_t deadline_ns)
+void *relay_read_message(int fd, ssize_t *size)
+{
+    *size = recv(fd, NULL, 0, MSG_PEEK | MSG_TRUNC | MSG_DONTWAIT);
+    void *message = *size > 0 ? calloc(1, (size_t)*size + 1) : NULL;
+    if (message)
+        *size = recv(fd, message, (size_t)*size, MSG_DONTWAIT);
+    return message;
+}
+
+bool relay_receive(struct relay *relay, struct devices *devices, int64_t deadline_ns)
 {
     int64_t now_ns = clock_now_ns();
     struct timespec patience = clock_span(deadline_ns - now_ns);
     if (relay->fd < 0 || (!deadline_ns && now_ns < relay->due_ns) ||
         ppoll(&(struct pollfd){relay->fd, POLLIN, 0}, 1, &patience, NULL) <= 0)
         return false;
+    ssize_t size;
+    void *message = relay_read_message(relay->fd, &size);
     /* A relay that ends with a request unread makes one call fail, before its last messages. */
-    ssize_t size = recv(relay->fd, NULL, 0, MSG_PEEK | MSG_TRUNC | MSG_DONTWAIT);
-    if (size < 0 && errno == ECONNRESET)
+    if (!message && size < 0 && errno == ECONNRESET)
         return true;
-    void *message = size > 0 ? malloc((size_t)size) : NULL;
-    bool understood = message && recv(relay->fd, message, (size_t)size, MSG_DONTWAIT) == size;
-    if (understood)
-        understood = relay->plugin && !relay->loaded
-                         ? take_sensors(relay, message, (size_t)size, listener)
-                         : take_round(relay, message, (size_t)size, listener);
+    bool understood =
+        message && size > 0 &&
+        (relay->plugin && !relay->loaded ? take_sensors(relay, message, (size_t)size)
+                                         : take_round(relay, message, (size_t)size, devices));
     if (!understood)
         hang_up(relay);
     free(message);

@@ -5,7 +5,7 @@
 #ifndef ENERGY_RELAY_H
 #define ENERGY_RELAY_H
 
-#include "sensors/sensor.h"
+#include "energy/devices.h"
 
 struct relay {
     int fd;                             /* -1 once it has ended */
@@ -31,16 +31,13 @@ void relay_open(struct relay *relay, int fd, const struct sensor_plugin *plugin,
                 const struct sensor_set *set);
 void relay_close(struct relay *relay);
 
-struct relay_listener {
-    void *context;
-    void (*found)(void *context, struct sensor *sensor); /* by the library */
-    void (*read)(void *context, const struct sensor *sensor, int error, uint64_t count,
-                 int64_t read_ns);
-};
+/* Takes the next message, waiting for it until DEADLINE_NS, which may be 0. Returns false if there
+ * is none. A library's first message fills in the relay; readings go to DEVICES. */
+bool relay_receive(struct relay *relay, struct devices *devices, int64_t deadline_ns);
 
-/* Passes on the next message, waiting for it until DEADLINE_NS, which may be 0.
- * Returns false if there is none. */
-bool relay_receive(struct relay *relay, const struct relay_listener *listener, int64_t deadline_ns);
+/* Returns the message that waits on FD with a zero byte after it, or NULL. The caller frees it.
+ * *SIZE is set as by recv(2). */
+void *relay_read_message(int fd, ssize_t *size);
 
 /* Asks for a round of readings now. It has come when ANSWERED equals ASKED. */
 void relay_ask(struct relay *relay);

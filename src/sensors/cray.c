@@ -65,8 +65,8 @@ static double joules_since_startup(struct sensor_set *set, enum source source)
     return joules;
 }
 
-/* No file says whether an accelerator is a module with the CPU in it. It must be if the parts have
- * used more than the whole node, and would not have without the CPUs. */
+/* No file says whether an accelerator is a module with the CPU in it. It must be one if the
+ * accelerators alone have used less than the node, but together with the CPUs more. */
 static void find_modules(struct sensor_set *set)
 {
     double accel = joules_since_startup(set, SOURCE_ACCEL);

@@ -64,7 +64,7 @@ static int add_power(struct chip *chip, enum source source)
     return add(chip, source, "power1_average", "power1_input");
 }
 
-/* The sockets' channels follow those of the cores, which are inside them and can be hundreds. */
+/* Reads the sockets' channels, which come last. The cores' lie inside them, and can be hundreds. */
 static int add_amd_energy(struct chip *chip)
 {
     struct sysfs_list labels;
@@ -93,7 +93,7 @@ static int add_hsmp(struct chip *chip)
     return add_power(chip, SOURCE_PKG);
 }
 
-/* A further meter could be another power supply, or another view of the same: it is left out. */
+/* Only the first meter is used: another could be a second power supply, or the same one again. */
 static int add_node_meter(struct chip *chip)
 {
     for (size_t i = 0; i < chip->set->count; i++)
@@ -154,8 +154,8 @@ static int identify_gpu(struct chip *chip, enum gpu_vendor vendor)
     return 0;
 }
 
-/* An MI250 is two GPUs in a row, of which one reports the power of both and the other none. Under
- * one name they count once, and for a job that has either. */
+/* An MI250 appears as two GPUs in a row; one reports the power of both, the other none. With one
+ * device name they count once, for a job that has either. */
 static void pair_dies(struct chip *chip)
 {
     const struct sensor *previous = NULL;
@@ -191,7 +191,7 @@ static int add_amdgpu(struct chip *chip)
     }
     if (gpu->model == MI250 || gpu->model == MI250X)
         pair_dies(chip);
-    /* One with no sensor is added too: it has a number among the GPUs, and may be missed. */
+    /* A GPU with no sensor is added too: it takes a number among the GPUs, and may need a note. */
     if (access(attribute(chip, "power1_average"), F_OK) < 0)
         attribute(chip, "power1_input");
     chip->sensor.source = SOURCE_ACCEL;
@@ -268,9 +268,9 @@ const struct sensor_plugin hwmon_plugin = {
                    "to run: modprobe amd_hsmp; on NVIDIA Grace: modprobe acpi_power_meter",
     .when_denied = "Its driver lets only root read it; ask an administrator to run: "
                    "chgrp GROUP " CLASS "/*/energy*_input; chmod g+r " CLASS "/*/energy*_input",
-    .for_good = "echo 'SUBSYSTEM==\"hwmon\", TEST==\"energy1_input\", RUN+=\"/bin/sh -c "
-                "'\\''chgrp GROUP /sys%p/energy*_input; chmod g+r /sys%p/energy*_input'\\''\"' "
-                ">/etc/udev/rules.d/70-hwmon.rules",
+    .persistent = "echo 'SUBSYSTEM==\"hwmon\", TEST==\"energy1_input\", RUN+=\"/bin/sh -c "
+                  "'\\''chgrp GROUP /sys%p/energy*_input; chmod g+r /sys%p/energy*_input'\\''\"' "
+                  ">/etc/udev/rules.d/70-hwmon.rules",
     .discover = hwmon_discover,
     .read = sensor_read_file,
 };

@@ -17,8 +17,8 @@
 
 extern const struct sensor_plugin perf_event_plugin;
 
-/* The count has 64 bits, but the kernel can miss a wrap of the hardware's if nobody reads it while
- * this much is used: half the range of AMD's. */
+/* The count has 64 bits, but the hardware's has 32. The kernel can miss a wrap if nobody reads the
+ * event while this much is used: half the range of AMD's counter. */
 static const double UNREAD_JOULES = 32768;
 
 /* The kernel's name for each event is the name of its source. */
@@ -157,7 +157,7 @@ const struct sensor_plugin perf_event_plugin = {
                    "on Intel or AMD hardware, ask an administrator to run: modprobe rapl",
     .when_denied = "It needs the right to watch whole CPUs; ask an administrator to run: "
                    "sysctl kernel.perf_event_paranoid=0",
-    .for_good = "echo kernel.perf_event_paranoid=0 >/etc/sysctl.d/70-perf.conf",
+    .persistent = "echo kernel.perf_event_paranoid=0 >/etc/sysctl.d/70-perf.conf",
     .discover = perf_event_discover,
     .read = perf_event_read,
 };

@@ -2,14 +2,13 @@
  *
  * The class directory lists every zone, so it is not walked: its links loop. A directory's
  * number is only the order of registration; what a zone measures is in its "name" file. */
+#include "base/array.h"
 #include "base/number.h"
 #include "base/sysfs.h"
 #include "sensors/sensor.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #define CLASS "/sys/class/powercap"
 
@@ -76,34 +75,32 @@ static bool is_amd_rapl(const char *root, const struct zone *zones, size_t count
 }
 
 /* On AMD every die repeats its socket's counter, and "core" is a single core. */
-static size_t correct_for_amd(struct zone *zones, size_t count)
+static bool drop_on_amd(void *item, void *unused)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        zones[i].die = -1;
-        if (zones[i].source != SOURCE_CORES)
-            zones[kept++] = zones[i];
-    }
-    return kept;
+    (void)unused;
+    struct zone *zone = item;
+    zone->die = -1;
+    return zone->source == SOURCE_CORES;
 }
 
-/* Whether another view of the same counter is to be used in place of ZONE. */
+/* Whether another zone shows the same counter and is better: readable, else not MMIO, else first.
+ */
 static bool has_better_twin(const struct zone *zone, const struct zone *zones, size_t count)
 {
-    int demerit = 2 * (zone->error != 0) + zone->mmio;
+    int penalty = 2 * (zone->error != 0) + zone->mmio;
     for (const struct zone *twin = zones; twin < zones + count; twin++) {
         if (twin->source != zone->source || twin->socket != zone->socket ||
             (twin->die != zone->die && twin->die >= 0 && zone->die >= 0))
             continue;
-        int twin_demerit = 2 * (twin->error != 0) + twin->mmio;
-        if (twin_demerit < demerit || (twin_demerit == demerit && twin < zone))
+        int twin_penalty = 2 * (twin->error != 0) + twin->mmio;
+        if (twin_penalty < penalty || (twin_penalty == penalty && twin < zone))
             return true;
     }
     return false;
 }
 
 /* Sapphire Rapids counts memory in units of 61 uJ. Kernels that assume the 15.3 uJ of earlier Xeons
- * give themselves away by the range. */
+ * can be told by the range. */
 static void check_memory_unit(const char *root, struct sensor *sensor)
 {
     if (sensor->source == SOURCE_RAM && sensor->range == 65712999613 &&
@@ -152,7 +149,7 @@ static int add_zones(const char *root, struct dirent **entries, size_t entry_cou
         zones[count++] = zone;
     }
     if (is_amd_rapl(root, zones, count))
-        count = correct_for_amd(zones, count);
+        ARRAY_DROP(zones, count, drop_on_amd, NULL);
     int result = 0;
     for (size_t i = 0; i < count && result == 0; i++)
         if (!has_better_twin(&zones[i], zones, count))
@@ -179,9 +176,9 @@ const struct sensor_plugin powercap_plugin = {
                    "on Intel or AMD hardware, ask an administrator to run: modprobe intel_rapl_msr",
     .when_denied = "Since Linux 5.10 only root may read it; ask an administrator to run: "
                    "chgrp GROUP " CLASS "/*/energy_uj; chmod g+r " CLASS "/*/energy_uj",
-    .for_good = "echo 'SUBSYSTEM==\"powercap\", TEST==\"energy_uj\", "
-                "RUN+=\"/bin/chgrp GROUP /sys%p/energy_uj\", "
-                "RUN+=\"/bin/chmod g+r /sys%p/energy_uj\"' >/etc/udev/rules.d/70-powercap.rules",
+    .persistent = "echo 'SUBSYSTEM==\"powercap\", TEST==\"energy_uj\", "
+                  "RUN+=\"/bin/chgrp GROUP /sys%p/energy_uj\", "
+                  "RUN+=\"/bin/chmod g+r /sys%p/energy_uj\"' >/etc/udev/rules.d/70-powercap.rules",
     .discover = powercap_discover,
     .read = sensor_read_file,
 };

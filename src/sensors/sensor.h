@@ -23,7 +23,7 @@ enum gpu_vendor {
 /* What it takes to tell whether a process was given a GPU. */
 struct gpu {
     enum gpu_vendor vendor;
-    int64_t order;   /* unique for its vendor; the GPUs that a process sees are numbered by it */
+    int64_t order;   /* sorts a vendor's GPUs as processes number them; all plugins must agree */
     bool split;      /* a runtime may number its tiles or partitions instead */
     unsigned model;  /* the PCI device id */
     char file[32];   /* under /dev, or "" if unknown */
@@ -88,7 +88,7 @@ struct sensor_plugin {
     const char *alias;       /* another name that users may type, or NULL */
     const char *when_absent; /* cause and remedy, for a machine on which it finds nothing */
     const char *when_denied; /* cause and remedy, for a sensor that the user may not read */
-    const char *for_good;    /* commands that make that remedy outlast a reboot, or NULL */
+    const char *persistent;  /* commands that make that remedy survive a reboot, or NULL */
 
     /* Adds the sensors under ROOT/sys, readable or not, without blocking.
      * Returns -1 only if memory runs out. */
