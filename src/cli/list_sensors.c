@@ -24,14 +24,16 @@ struct listing {
     struct utsname names;
     struct energy *energy;
     const struct devices *devices;
-    struct record *remedies; /* has only notes */
+    struct record *remedies; /* has only the node and notes */
 };
 
 static int listing_init(struct listing *listing, const struct energy_config *config)
 {
     *listing = (struct listing){.energy = energy_create(config), .remedies = record_create("", 0)};
     uname(&listing->names);
-    return listing->energy && listing->remedies ? 0 : -1;
+    if (!listing->energy || !listing->remedies)
+        return -1;
+    return record_add_node(listing->remedies, listing->names.nodename, "") ? 0 : -1;
 }
 
 static void listing_clear(struct listing *listing)
@@ -40,14 +42,11 @@ static void listing_clear(struct listing *listing)
     record_destroy(listing->remedies);
 }
 
-enum {
-    COLUMNS = 7
-};
-
-static void write_row(struct columns *columns, const char *const cells[COLUMNS])
+#define WRITE_ROW(columns, ...) write_row(columns, (const char *[]){__VA_ARGS__, NULL})
+static void write_row(struct columns *columns, const char *const *cells)
 {
-    for (int i = 0; i < COLUMNS; i++)
-        columns_cell(columns, "%s", cells[i]);
+    while (*cells)
+        columns_cell(columns, "%s", *cells++);
     columns_end_row(columns);
 }
 
@@ -72,29 +71,22 @@ static void write_device(struct columns *columns, const char *host, const struct
         char covers[128];
         snprintf(covers, sizeof covers, "%s%s", source_description(device->source),
                  sensor->power ? ", integrated from power" : "");
-        write_row(columns,
-                  (const char *[]){host, sensor->plugin->name, source_name(sensor->source),
-                                   sensor->device, meter->error ? "unreadable" : "readable",
-                                   name_use(device, meter), covers});
+        WRITE_ROW(columns, host, sensor->plugin->name, source_name(sensor->source), sensor->device,
+                  meter->error ? "unreadable" : "readable", name_use(device, meter), covers);
     }
 }
 
-/* The user's own group, if its name is safe in a command. */
-static void name_group(char name[64])
-{
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-";
-    const struct group *group = getgrgid(getgid());
-    const char *own = group ? group->gr_name : "";
-    if (*own && *own != '-' && !own[strspn(own, plain)] && strlen(own) < 64)
-        snprintf(name, 64, "%s", own);
-    else
-        snprintf(name, 64, "%u", getgid());
-}
-
+/* Puts the user's own group for " GROUP ", by its name if that is safe in a command. */
 static void write_remedy(FILE *out, const char *before, const char *remedy)
 {
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-";
+    const struct group *entry = getgrgid(getgid());
+    const char *name = entry ? entry->gr_name : "";
     char group[64];
-    name_group(group);
+    if (*name && *name != '-' && !name[strspn(name, plain)] && strlen(name) < sizeof group)
+        strcpy(group, name);
+    else
+        sprintf(group, "%u", getgid());
     fputs(before, out);
     for (const char *gap; (gap = strstr(remedy, " GROUP ")); remedy = gap + strlen(" GROUP"))
         fprintf(out, "%.*s %s", (int)(gap - remedy), remedy, group);
@@ -140,14 +132,12 @@ static void write_listing(const struct listing *listing, const struct energy_con
     struct columns columns = {out, 0};
     const char *host = listing->names.nodename;
     const struct devices *devices = listing->devices;
-    write_row(&columns,
-              (const char *[]){"#Node", "Plugin", "Source", "Device", "State", "Use", "Covers"});
+    WRITE_ROW(&columns, "#Node", "Plugin", "Source", "Device", "State", "Use", "Covers");
     EACH_DEVICE (device, devices)
         write_device(&columns, host, device);
     if (config->estimate && !devices_measure_cpus(devices))
-        write_row(&columns,
-                  (const char *[]){host, "estimate", source_name(SOURCE_ESTIMATE), "cpu",
-                                   "fallback", "shown", source_description(SOURCE_ESTIMATE)});
+        WRITE_ROW(&columns, host, "estimate", source_name(SOURCE_ESTIMATE), "cpu", "fallback",
+                  "shown", source_description(SOURCE_ESTIMATE));
     for (size_t i = 0; i < listing->remedies->note_count; i++) {
         fputs(i ? "- " : "\nNotes:\n- ", out);
         escape_controls(out, listing->remedies->notes[i].text);
@@ -192,8 +182,7 @@ int list_sensors_print(const struct energy_config *config, FILE *out)
         energy_check_sockets(listing.energy);
         listing.devices = energy_inspect(listing.energy, LIST_PATIENCE_NS);
         bool every_plugin = config->plugins != UINT_MAX || listing.devices->count == 0;
-        result =
-            energy_explain(listing.energy, every_plugin, listing.remedies, listing.names.nodename);
+        result = energy_explain(listing.energy, every_plugin, listing.remedies);
         result |= check_counters(&listing);
     }
     if (result == 0)
@@ -205,7 +194,7 @@ int list_sensors_print(const struct energy_config *config, FILE *out)
 static int refuse(const struct listing *listing, const struct launcher *launcher)
 {
     char reasons[2048] = "";
-    energy_explain(listing->energy, true, listing->remedies, listing->names.nodename);
+    energy_explain(listing->energy, true, listing->remedies);
     for (size_t i = 0; i < listing->remedies->note_count; i++)
         snprintf(strchr(reasons, '\0'), sizeof reasons - strlen(reasons), "%s%s", i ? "; " : ": ",
                  listing->remedies->notes[i].text);

@@ -40,6 +40,7 @@ struct energy *energy_create(const struct energy_config *config)
     for (size_t i = 0; i < energy->set.count && !failed; i++) {
         struct sensor *sensor = &energy->set.sensors[i];
         energy->has_gpus |= is_gpu_source(sensor->source);
+        energy->has_slow_sensor |= sensor->slow && !sensor->error;
         failed = devices_add(&energy->devices, sensor, 0);
     }
     energy->access.files = energy->has_gpus ? gpu_files_list(config->root) : strdup("");
@@ -177,14 +178,6 @@ static bool shows_none(const struct sensor_library *library, const char *files)
            gpu_files_count(files, library->vendor, "") == 0;
 }
 
-static bool has_slow_sensor(const struct energy *energy)
-{
-    for (size_t i = 0; i < energy->set.count; i++)
-        if (energy->set.sensors[i].slow && !energy->set.sensors[i].error)
-            return true;
-    return false;
-}
-
 static void start(struct energy *energy, int64_t now_ns)
 {
     energy->owner = getpid();
@@ -193,7 +186,7 @@ static void start(struct energy *energy, int64_t now_ns)
         failover_start(&device->failover, now_ns);
         failover_sample(&device->failover, now_ns, true);
     }
-    if (has_slow_sensor(energy))
+    if (energy->has_slow_sensor)
         start_relay(energy, NULL);
     for (int i = 0; sensor_plugins[i]; i++) {
         const struct sensor_library *library = library_at(i, energy->libraries);
@@ -212,19 +205,22 @@ static bool receive(struct energy *energy, struct relay *relay, int64_t deadline
     return received;
 }
 
-static void rate_quality(const struct energy *energy, struct device *device, int64_t end_ns)
+/* Returns whether the rating has changed. */
+static bool rate_quality(const struct energy *energy, struct device *device, int64_t end_ns)
 {
     const struct failover *failover = &device->failover;
+    struct device before = *device;
     if (energy->inspecting) {
         const struct meter *meter = failover_readable_meter(failover);
         device->quality = meter ? QUALITY_GOOD : QUALITY_NONE;
         device->integrated = meter && meter->sensor->power;
-        return;
+    } else {
+        device->quality = failover_fault(failover, end_ns).code ? QUALITY_FAULTY : QUALITY_GOOD;
+        if (isnan(failover_joules(failover, 0)))
+            device->quality = QUALITY_NONE;
+        device->integrated = failover_is_integrated(failover);
     }
-    device->quality = failover_fault(failover, end_ns).code ? QUALITY_FAULTY : QUALITY_GOOD;
-    if (isnan(failover_joules(failover, 0)))
-        device->quality = QUALITY_NONE;
-    device->integrated = failover_is_integrated(failover);
+    return device->quality != before.quality || device->integrated != before.integrated;
 }
 
 /* Returns whether the device's use may have to change. */
@@ -239,11 +235,7 @@ static bool update_device(const struct energy *energy, struct device *device, bo
         device->unseen_joules = joules;
     device->live_joules =
         isnan(joules) ? NAN : fmax(device->live_joules, joules - device->unseen_joules);
-    if (!fresh && !all)
-        return false;
-    struct device before = *device;
-    rate_quality(energy, device, end_ns);
-    return device->quality != before.quality || device->integrated != before.integrated;
+    return (fresh || all) && rate_quality(energy, device, end_ns);
 }
 
 static void add_up(const struct devices *devices, double sums[LIVE_COUNT])
@@ -357,8 +349,8 @@ bool energy_has_sensor(const struct energy *energy)
     EACH_DEVICE (device, &energy->devices)
         if (device->quality != QUALITY_NONE)
             return true;
-    unsigned pending =
-        energy->libraries; /* with no relay: not tried, or other ranks have the GPUs */
+    /* A library with no relay was not tried, or other ranks have its GPUs. */
+    unsigned pending = energy->libraries;
     for (size_t i = 0; i < energy->relay_count; i++) {
         const struct relay *relay = &energy->relays[i];
         if (relay->plugin && (relay->fd < 0 || relay->loaded))

@@ -60,9 +60,8 @@ const struct devices *energy_inspect(struct energy *energy, int64_t patience_ns)
 /* After energy_inspect: whether any sensor works, or may yet. */
 bool energy_has_sensor(const struct energy *energy);
 
-/* Adds to RECORD the notes on what is needed but absent or unreadable, each with its remedy.
+/* Adds to RECORD, which has one node, a note and a remedy for what is absent or unreadable.
  * With EVERY_PLUGIN, also says why each chosen plugin found nothing, needed or not. */
-int energy_explain(const struct energy *energy, bool every_plugin, struct record *record,
-                   const char *host);
+int energy_explain(const struct energy *energy, bool every_plugin, struct record *record);
 
 #endif

@@ -9,6 +9,8 @@
 #include <math.h>
 #include <string.h>
 
+#define ADD_NOTE(record, ...) record_add_note(record, (record)->nodes->host, __VA_ARGS__)
+
 /* Cloud Carbon Footprint's averages for one virtual CPU, busy and idle. */
 static const double BUSY_WATTS = 3.5, IDLE_WATTS = 0.74;
 
@@ -36,7 +38,7 @@ static bool is_unreadable(const struct device *device)
 
 /* A device counts under its best sensor's plugin only, so that one remedy is offered for it. */
 static int explain_unreadable(const struct devices *devices, const struct sensor_plugin *plugin,
-                              struct record *record, const char *host)
+                              struct record *record)
 {
     size_t found = 0, unreadable = 0;
     const struct meter *first = NULL;
@@ -52,11 +54,11 @@ static int explain_unreadable(const struct devices *devices, const struct sensor
     if (!first)
         return 0;
     bool denied = first->error == EACCES || first->error == EPERM;
-    return record_add_note(
-        record, host, "sensor-unreadable",
-        "%s: %zu of %zu sensors cannot be read, such as %s: %s.%s%s%s", plugin->name, unreadable,
-        found, first->sensor->path, strerror(first->error), denied ? " " : "",
-        denied ? plugin->when_denied : "", denied ? " (see PERMISSIONS in mpi_wattmeter(1))" : "");
+    return ADD_NOTE(record, "sensor-unreadable",
+                    "%s: %zu of %zu sensors cannot be read, such as %s: %s.%s%s%s", plugin->name,
+                    unreadable, found, first->sensor->path, strerror(first->error),
+                    denied ? " " : "", denied ? plugin->when_denied : "",
+                    denied ? " (see PERMISSIONS in mpi_wattmeter(1))" : "");
 }
 
 static bool has_found(const struct energy *energy, const struct sensor_plugin *plugin)
@@ -73,8 +75,7 @@ static bool has_found(const struct energy *energy, const struct sensor_plugin *p
 }
 
 /* With no sensor for the CPUs, only the first plugin that found nothing says why. */
-static int explain_absent(const struct energy *energy, bool every_plugin, struct record *record,
-                          const char *host)
+static int explain_absent(const struct energy *energy, bool every_plugin, struct record *record)
 {
     if (!energy->config.plugins ||
         (!every_plugin && devices_sockets_with(&energy->devices, SOURCE_PKG) > 0))
@@ -83,14 +84,13 @@ static int explain_absent(const struct energy *energy, bool every_plugin, struct
         const struct sensor_plugin *plugin = sensor_plugins[i];
         if (!(energy->config.plugins & (1U << i)) || has_found(energy, plugin))
             continue;
-        int failed = record_add_note(record, host, "sensor-absent", "%s: %s", plugin->name,
-                                     plugin->when_absent);
+        int failed = ADD_NOTE(record, "sensor-absent", "%s: %s", plugin->name, plugin->when_absent);
         if (failed || !every_plugin)
             return failed;
     }
     return every_plugin ? 0
-                        : record_add_note(record, host, "sensor-absent",
-                                          "none of --plugins has a sensor for the CPU sockets");
+                        : ADD_NOTE(record, "sensor-absent",
+                                   "none of --plugins has a sensor for the CPU sockets");
 }
 
 /* Why sensors of RELAY's library may be missing, or NULL. */
@@ -127,15 +127,14 @@ static bool loses_gpus(const struct energy *energy, const struct relay *relay)
 }
 
 static int explain_library(const struct energy *energy, const struct relay *relay,
-                           bool every_plugin, struct record *record, const char *host)
+                           bool every_plugin, struct record *record)
 {
     const char *failure = find_failure(relay);
     if (failure && relay->plugin->library->vendor == GPU_NONE)
-        return record_add_note(record, host, "sensor-absent", "%s: %s", relay->plugin->name,
-                               failure);
+        return ADD_NOTE(record, "sensor-absent", "%s: %s", relay->plugin->name, failure);
     if (failure && (every_plugin || loses_gpus(energy, relay)))
-        return record_add_note(record, host, "gpu-unmeasured", "%s: GPUs are not measured: %s",
-                               relay->plugin->name, failure);
+        return ADD_NOTE(record, "gpu-unmeasured", "%s: GPUs are not measured: %s",
+                        relay->plugin->name, failure);
     return 0;
 }
 
@@ -155,23 +154,22 @@ static bool lacks_sockets(const struct devices *devices, enum source source)
     return any && devices_sockets_with(devices, source) < socket_count(devices);
 }
 
-int energy_explain(const struct energy *energy, bool every_plugin, struct record *record,
-                   const char *host)
+int energy_explain(const struct energy *energy, bool every_plugin, struct record *record)
 {
     const struct devices *devices = &energy->devices;
-    int failed = explain_absent(energy, every_plugin, record, host);
+    int failed = explain_absent(energy, every_plugin, record);
     for (int i = 0; sensor_plugins[i]; i++)
-        failed |= explain_unreadable(devices, sensor_plugins[i], record, host);
+        failed |= explain_unreadable(devices, sensor_plugins[i], record);
     for (size_t i = 0; i < energy->relay_count; i++)
-        failed |= explain_library(energy, &energy->relays[i], every_plugin, record, host);
+        failed |= explain_library(energy, &energy->relays[i], every_plugin, record);
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         if (lacks_sockets(devices, source))
-            failed |= record_add_note(
-                record, host, "socket-missing", "only %d of %d sockets have a sensor for %s",
+            failed |= ADD_NOTE(
+                record, "socket-missing", "only %d of %d sockets have a sensor for %s",
                 devices_sockets_with(devices, source), socket_count(devices), source_name(source));
     if (devices->gpus_unsure)
-        failed |= record_add_note(
-            record, host, "gpu-unsure",
+        failed |= ADD_NOTE(
+            record, "gpu-unsure",
             "the GPUs that the job was given could not be matched to sensors for certain, so "
             "others may have been counted (see GPUS in mpi_wattmeter(1))");
     return failed;
@@ -182,16 +180,16 @@ static int explain_device(const struct energy *energy, const struct device *devi
                           struct fault fault, struct record *record)
 {
     const struct meter *meter = failover_meter(&device->failover);
-    const char *host = record->nodes->host, *source = source_name(device->source);
+    const char *source = source_name(device->source);
     const char *name = device->identified ? "a GPU" : meter->sensor->device;
     if (!fault.code) {
         const struct meter *failed = failover_failed_meter(&device->failover, &fault);
         if (!failed || !is_needed(device))
             return 0;
-        return record_add_note(
-            record, host, "sensor-replaced", "%s: %s of %s %s; %s from %s took over",
-            failed->sensor->plugin->name, source, name, fault.phrase,
-            meter->sensor->power ? "readings of power" : "a counter", meter->sensor->plugin->name);
+        return ADD_NOTE(record, "sensor-replaced", "%s: %s of %s %s; %s from %s took over",
+                        failed->sensor->plugin->name, source, name, fault.phrase,
+                        meter->sensor->power ? "readings of power" : "a counter",
+                        meter->sensor->plugin->name);
     }
     /* Cores and an integrated GPU stand still when they sleep. */
     if (!device_is_shown(device) || (!is_needed(device) && strcmp(fault.code, "sensor-stuck") == 0))
@@ -199,9 +197,9 @@ static int explain_device(const struct energy *energy, const struct device *devi
     if (!meter->started &&
         (is_unreadable(device) || (!device_is_counted(device) && is_brief(energy))))
         return 0;
-    return record_add_note(record, host, fault.code, "%s of %s %s; %s", source, name, fault.phrase,
-                           device->quality == QUALITY_NONE ? "it is left out"
-                                                           : "its figure may be too low");
+    return ADD_NOTE(record, fault.code, "%s of %s %s; %s", source, name, fault.phrase,
+                    device->quality == QUALITY_NONE ? "it is left out"
+                                                    : "its figure may be too low");
 }
 
 static int record_device(const struct energy *energy, const struct device *device, int64_t end_ns,
@@ -233,10 +231,10 @@ static int record_estimate(struct record *record)
     }
     if (record_add_reading(node, SOURCE_ESTIMATE, "cpu", "estimate", joules) < 0)
         return -1;
-    return record_add_note(record, node->host, "estimate",
-                           "estimate-cpu is an estimate, not a measurement: for each rank, "
-                           "%g W while it uses a CPU and %g W while it does not",
-                           BUSY_WATTS, IDLE_WATTS);
+    return ADD_NOTE(record, "estimate",
+                    "estimate-cpu is an estimate, not a measurement: for each rank, "
+                    "%g W while it uses a CPU and %g W while it does not",
+                    BUSY_WATTS, IDLE_WATTS);
 }
 
 int energy_record(struct energy *energy, struct record *record)
@@ -244,7 +242,7 @@ int energy_record(struct energy *energy, struct record *record)
     struct record_node *node = record->nodes;
     const struct devices *devices = &energy->devices;
     int64_t end_ns = energy_catch_up(energy);
-    int failed = energy_explain(energy, false, record, node->host);
+    int failed = energy_explain(energy, false, record);
     EACH_DEVICE (device, devices)
         if (!failed && !device->redundant)
             failed = record_device(energy, device, end_ns, record);

@@ -17,7 +17,7 @@ struct energy {
     struct sensor_set set;
     struct devices devices;
     unsigned libraries; /* a bit, 1 << index, for each plugin whose library is wanted */
-    bool has_gpus, sockets_checked, inspecting;
+    bool has_gpus, has_slow_sensor, sockets_checked, inspecting;
     pid_t owner; /* of the relays; 0 until the first sample */
     int64_t start_ns, sampled_ns;
     struct gpu_access access;

@@ -1,9 +1,10 @@
 /* The energy of one socket or device, from the best of the sensors that measure it. */
 #include "energy/failover.h"
 
+#include "base/array.h"
+
 #include <errno.h>
 #include <math.h>
-#include <stdlib.h>
 
 /* Many sensors are no finer than INSTANT_NS, so readings that close count as simultaneous. A gap
  * is no fault if it is that short, or a share of the run that is below any sensor's own error. */
@@ -21,12 +22,10 @@ static const double MINOR_SHARE = 0.05;
 
 int failover_add(struct failover *failover, struct sensor *sensor)
 {
-    struct failover_member *members =
-        reallocarray(failover->members, failover->count + 1, sizeof *members);
-    if (!members)
+    if (!ARRAY_APPEND(failover->members, failover->count))
         return -1;
-    failover->members = members;
-    size_t place = failover->count++;
+    struct failover_member *members = failover->members;
+    size_t place = failover->count - 1;
     for (; place > 0 && members[place - 1].meter.sensor->power && !sensor->power; place--)
         members[place] = members[place - 1];
     members[place] = (struct failover_member){0};
@@ -154,17 +153,15 @@ static void reconcile(struct failover *failover)
         failover->active = (size_t)(active - failover->members);
 }
 
-bool failover_take(struct failover *failover, const struct sensor *sensor, int error,
+void failover_take(struct failover *failover, const struct sensor *sensor, int error,
                    uint64_t count, int64_t read_ns)
 {
     EACH_MEMBER (member, failover) {
         if (member->meter.sensor == sensor) {
             meter_update(&member->meter, error, count, read_ns);
             member->fresh = true;
-            return true;
         }
     }
-    return false;
 }
 
 /* A backup is read just often enough to miss no wrap: each reading of RAPL interrupts a core. */

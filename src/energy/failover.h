@@ -36,8 +36,8 @@ void failover_clear(struct failover *failover);
 /* Begins the measurement. */
 void failover_start(struct failover *failover, int64_t start_ns);
 
-/* Takes in a slow sensor's reading, as meter_update does. Returns false if it is not a member. */
-bool failover_take(struct failover *failover, const struct sensor *sensor, int error,
+/* Takes in a slow sensor's reading, as meter_update does. Ignores one that is no member. */
+void failover_take(struct failover *failover, const struct sensor *sensor, int error,
                    uint64_t count, int64_t read_ns);
 
 /* Reads the sensors that are not slow: those that are due, or ALL that were not read at NOW_NS.

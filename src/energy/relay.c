@@ -91,15 +91,6 @@ static int64_t read_round(struct sensor_set *set, struct reading *last, struct r
     return powers > moving_counters ? LONGEST_POWER_REST_NS : LONGEST_REST_NS;
 }
 
-static int64_t shortest_period_ns(const struct sensor_set *set)
-{
-    int64_t period_ns = LONGEST_REST_NS;
-    for (size_t i = 0; i < set->count; i++)
-        if (set->sensors[i].slow && !set->sensors[i].error)
-            period_ns = clock_sooner(period_ns, set->sensors[i].period_ns);
-    return period_ns;
-}
-
 static int64_t later(int64_t a_ns, int64_t b_ns)
 {
     return a_ns > b_ns ? a_ns : b_ns;
@@ -110,13 +101,15 @@ static _Noreturn void serve(struct sensor_set *set, int64_t sharers)
 {
     struct round *round = calloc(1, round_size(set));
     struct reading *last = calloc(set->count + 1, sizeof *last);
-    int64_t rest_ns = 0, used_ns = 0;
+    int64_t rest_ns = 0, used_ns = 0, shortest_ns = LONGEST_REST_NS;
+    for (size_t i = 0; i < set->count; i++)
+        if (set->sensors[i].slow && !set->sensors[i].error)
+            shortest_ns = clock_sooner(shortest_ns, set->sensors[i].period_ns);
     for (bool asked = false; round && last;) {
         int64_t longest_ns = read_round(set, last, round, asked), rested_ns = rest_ns;
         int64_t cost_ns = used_ns ? cpu_time_ns() - used_ns : 0; /* the first is not typical */
         used_ns = cpu_time_ns();
-        rest_ns = later(shortest_period_ns(set),
-                        clock_sooner(cost_ns * IDLE_FACTOR * sharers, longest_ns));
+        rest_ns = later(shortest_ns, clock_sooner(cost_ns * IDLE_FACTOR * sharers, longest_ns));
         for (size_t i = 0; i < set->count; i++)
             round->readings[i].period_ns =
                 later(set->sensors[i].period_ns, later(rest_ns, rested_ns));
@@ -175,9 +168,10 @@ static int set_up_process(int fd)
     return plugin;
 }
 
-static _Noreturn void serve_library(const struct sensor_library *library, const char *root)
+static _Noreturn void serve_library(const struct sensor_plugin *plugin, const char *root)
 {
-    struct sensor_set set = {0};
+    const struct sensor_library *library = plugin->library;
+    struct sensor_set set = {.plugin = plugin};
     struct loaded head = {0};
     if (library->load(root, &set, &head.failure) < 0)
         _exit(0);
@@ -201,7 +195,7 @@ void relay_spawn(int fd, const char *root, struct sensor_set *set, bool orphan)
             _exit(0);
         int plugin = set_up_process(fd);
         if (plugin >= 0)
-            serve_library(sensor_plugins[plugin]->library, root);
+            serve_library(sensor_plugins[plugin], root);
         serve(set, 1);
     }
     if (orphan && pid > 0)
@@ -213,8 +207,7 @@ void relay_open(struct relay *relay, int fd, const struct sensor_plugin *plugin,
                 const struct sensor_set *set)
 {
     *relay = (struct relay){.fd = fd, .plugin = plugin};
-    if (!plugin)
-        relay->set = *set;
+    relay->set = plugin ? (struct sensor_set){.plugin = plugin} : *set;
     int index = plugin ? sensor_plugin_find(plugin->name) : -1;
     send(fd, &index, sizeof index, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
@@ -245,7 +238,6 @@ static bool take_sensors(struct relay *relay, struct loaded *loaded, size_t size
     if (size < sizeof *loaded || (size - sizeof *loaded) % sizeof *loaded->sensors != 0)
         return false;
     for (size_t i = 0; i < (size - sizeof *loaded) / sizeof *loaded->sensors; i++) {
-        loaded->sensors[i].plugin = relay->plugin;
         loaded->sensors[i].path = relay->plugin->library->name;
         if (!sensor_set_add(&relay->set, &loaded->sensors[i]))
             return false;

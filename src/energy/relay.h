@@ -24,9 +24,8 @@ struct relay {
  * started, the other end finds the socket closed. */
 void relay_spawn(int fd, const char *root, struct sensor_set *set, bool orphan);
 
-/* Takes over FD, that other end. The process then loads PLUGIN's library and reads its sensors. If
- * PLUGIN is NULL it reads the slow sensors of SET, which must be the set that it was started with.
- */
+/* Takes over FD, that other end. The process then loads PLUGIN's library and reads its sensors.
+ * If PLUGIN is NULL it reads the slow sensors of SET, with which it must have been started. */
 void relay_open(struct relay *relay, int fd, const struct sensor_plugin *plugin,
                 const struct sensor_set *set);
 void relay_close(struct relay *relay);

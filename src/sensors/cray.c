@@ -12,8 +12,6 @@
 
 #define COUNTERS "/sys/cray/pm_counters"
 
-extern const struct sensor_plugin cray_plugin;
-
 enum {
     ATTEMPTS = 3,         /* a file gives EAGAIN while it is being refreshed */
     PERIOD_NS = 50000000, /* half the time between refreshes */
@@ -41,8 +39,7 @@ static int add_counter(const char *root, const char *file, enum source source, c
     char path[PATH_MAX];
     if (access(sysfs_path(path, "%s" COUNTERS "/%s", root, file), F_OK) < 0)
         return 0;
-    struct sensor sensor = {.plugin = &cray_plugin,
-                            .source = source,
+    struct sensor sensor = {.source = source,
                             .path = path,
                             .socket = -1,
                             .pooled = source != SOURCE_NODE,
@@ -58,7 +55,7 @@ static double joules_since_startup(struct sensor_set *set, enum source source)
     uint64_t count;
     for (size_t i = 0; i < set->count; i++) {
         struct sensor *sensor = &set->sensors[i];
-        if (sensor->plugin == &cray_plugin && sensor->source == source &&
+        if (sensor->plugin == set->plugin && sensor->source == source &&
             cray_read(sensor, &count) == 0)
             joules += (double)count;
     }

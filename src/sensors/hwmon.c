@@ -12,8 +12,6 @@
 
 #define CLASS "/sys/class/hwmon"
 
-extern const struct sensor_plugin hwmon_plugin;
-
 enum {
     PERIOD_NS = 100000000,
     ACPI_PERIOD_NS = 1000000000, /* each reading is a request to the board's controller */
@@ -234,9 +232,7 @@ static int add_chip(const char *root, const char *entry, int ordinals[DRIVER_COU
         sysfs_path(chip.directory, "%s/device", chip.home);
         name = text_of(attribute(&chip, "name"), text);
     }
-    chip.sensor = (struct sensor){.plugin = &hwmon_plugin,
-
-                                  .path = chip.path,
+    chip.sensor = (struct sensor){.path = chip.path,
                                   .socket = -1,
                                   .slow = true,
                                   .joules_per_count = 1e-6,

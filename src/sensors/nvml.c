@@ -8,8 +8,6 @@
 #include <stdio.h>
 #include <string.h>
 
-extern const struct sensor_plugin nvml_plugin;
-
 enum {
     PERIOD_NS = 100000000 /* polling faster than 20 Hz can give zeros and false errors */
 };
@@ -132,11 +130,8 @@ static int nvml_load(const char *root, struct sensor_set *set, struct sensor_fai
         !succeeds(failure, "no GPU is listed", api.nvmlDeviceGetCount_v2(&count)))
         return 0;
     for (unsigned i = 0; i < count; i++) {
-        struct sensor sensor = {.plugin = &nvml_plugin,
-                                .path = NVML_LIBRARY,
-                                .slow = true,
-                                .joules_per_count = 1e-3,
-                                .period_ns = PERIOD_NS};
+        struct sensor sensor = {
+            .path = NVML_LIBRARY, .slow = true, .joules_per_count = 1e-3, .period_ns = PERIOD_NS};
         int code = api.nvmlDeviceGetHandleByIndex_v2(i, &sensor.handle);
         if (code == NVML_OK)
             code = api.nvmlDeviceGetUUID(sensor.handle, sensor.device, sizeof sensor.device);

@@ -1,6 +1,7 @@
 /* RAPL energy counters, through the "power" unit of perf_event_open(2).
  *
  * They are the counters that powercap shows, behind a separate permission. */
+#include "base/array.h"
 #include "base/number.h"
 #include "base/sysfs.h"
 #include "sensors/sensor.h"
@@ -8,14 +9,10 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <locale.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #define PMU "/sys/bus/event_source/devices/power"
-
-extern const struct sensor_plugin perf_event_plugin;
 
 /* The count has 64 bits, but the hardware's has 32. The kernel can miss a wrap if nobody reads the
  * event while this much is used: half the range of AMD's counter. */
@@ -35,6 +32,7 @@ struct pmu {
     int type;
     struct place *places;
     size_t place_count;
+    bool has_dies; /* some socket has several; only then are they named, as in powercap */
 };
 
 static int add_place(struct pmu *pmu, int cpu, bool amd)
@@ -45,14 +43,16 @@ static int add_place(struct pmu *pmu, int cpu, bool amd)
     struct place place = {cpu, sysfs_read_index(path, (int)pmu->place_count), -1};
     sysfs_path(path, "%s%s%d/topology/die_id", pmu->root, topology, cpu);
     place.die = amd ? 0 : sysfs_read_index(path, 0);
-    for (size_t i = 0; i < pmu->place_count; i++)
+    bool same_socket = false;
+    for (size_t i = 0; i < pmu->place_count; i++) {
         if (pmu->places[i].socket == place.socket && pmu->places[i].die == place.die)
             return 0;
-    struct place *places = reallocarray(pmu->places, pmu->place_count + 1, sizeof *places);
-    if (!places)
+        same_socket |= pmu->places[i].socket == place.socket;
+    }
+    pmu->has_dies |= same_socket;
+    if (!ARRAY_APPEND(pmu->places, pmu->place_count))
         return -1;
-    pmu->places = places;
-    places[pmu->place_count++] = place;
+    pmu->places[pmu->place_count - 1] = place;
     return 0;
 }
 
@@ -71,16 +71,6 @@ static int find_places(struct pmu *pmu)
         } while (cpu < UINT16_MAX && cpu++ < last);
     }
     return 0;
-}
-
-/* Dies are named, as in powercap, only where some socket has several. */
-static bool has_dies(const struct pmu *pmu)
-{
-    for (size_t i = 0; i < pmu->place_count; i++)
-        for (size_t j = 0; j < i; j++)
-            if (pmu->places[i].socket == pmu->places[j].socket)
-                return true;
-    return false;
 }
 
 static bool read_event(const struct pmu *pmu, const char *event, uint64_t *config, double *scale)
@@ -106,11 +96,7 @@ static int add_event(const struct pmu *pmu, enum source source, struct sensor_se
     const char *event = source_name(source);
     struct perf_event_attr attributes = {.type = (uint32_t)pmu->type, .size = PERF_ATTR_SIZE_VER0};
     char path[PATH_MAX];
-    struct sensor sensor = {.plugin = &perf_event_plugin,
-                            .source = source,
-                            .device = "platform",
-                            .path = path,
-                            .socket = -1};
+    struct sensor sensor = {.source = source, .device = "platform", .path = path, .socket = -1};
     uint64_t config;
     if (!read_event(pmu, event, &config, &sensor.joules_per_count))
         return 0;
@@ -118,11 +104,11 @@ static int add_event(const struct pmu *pmu, enum source source, struct sensor_se
     sensor.range = (uint64_t)(UNREAD_JOULES / sensor.joules_per_count);
     sysfs_path(path, "%s" PMU "/events/%s", pmu->root, event);
     /* Every socket offers psys, and nothing says that they add up. */
-    bool platform = source == SOURCE_PSYS, dies = has_dies(pmu);
+    bool platform = source == SOURCE_PSYS;
     for (size_t i = 0; i < pmu->place_count && (i == 0 || !platform); i++) {
         const struct place *place = &pmu->places[i];
         if (!platform)
-            sensor_put_on_socket(&sensor, place->socket, dies ? place->die : -1);
+            sensor_put_on_socket(&sensor, place->socket, pmu->has_dies ? place->die : -1);
         struct sensor *added = sensor_set_add(set, &sensor);
         if (!added)
             return -1;
@@ -136,8 +122,8 @@ static int add_event(const struct pmu *pmu, enum source source, struct sensor_se
 static int perf_event_discover(const char *root, struct sensor_set *set)
 {
     char path[PATH_MAX];
-    struct pmu pmu = {root, sysfs_read_index(sysfs_path(path, "%s" PMU "/type", root), -1), NULL,
-                      0};
+    struct pmu pmu = {.root = root};
+    pmu.type = sysfs_read_index(sysfs_path(path, "%s" PMU "/type", root), -1);
     int result = pmu.type < 0 ? 0 : find_places(&pmu);
     for (size_t i = 0; i < sizeof sources / sizeof *sources && pmu.place_count && result == 0; i++)
         result = add_event(&pmu, sources[i], set);

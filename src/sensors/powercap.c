@@ -12,8 +12,6 @@
 
 #define CLASS "/sys/class/powercap"
 
-extern const struct sensor_plugin powercap_plugin;
-
 struct zone {
     const char *directory;
     enum source source;
@@ -113,8 +111,7 @@ static void check_memory_unit(const char *root, struct sensor *sensor)
 static int add_sensor(const char *root, const struct zone *zone, struct sensor_set *set)
 {
     char path[PATH_MAX];
-    struct sensor sensor = {.plugin = &powercap_plugin,
-                            .source = zone->source,
+    struct sensor sensor = {.source = zone->source,
                             .device = "platform",
                             .path = path,
                             .socket = -1,
@@ -130,43 +127,32 @@ static int add_sensor(const char *root, const struct zone *zone, struct sensor_s
     return sensor_set_add(set, &sensor) ? 0 : -1;
 }
 
-static int add_zones(const char *root, struct dirent **entries, size_t entry_count,
-                     struct sensor_set *set)
+static int powercap_discover(const char *root, struct sensor_set *set)
 {
-    struct zone *zones = calloc(entry_count + 1, sizeof *zones);
-    if (!zones)
-        return -1;
+    char path[PATH_MAX];
+    struct sysfs_list list;
+    int failed = sysfs_list(&list, sysfs_path(path, "%s" CLASS, root), "intel-rapl*:*");
+    struct zone *zones = calloc(list.count + 1, sizeof *zones);
     size_t count = 0;
-    for (size_t i = 0; i < entry_count; i++) {
-        const char *directory = entries[i]->d_name;
+    for (size_t i = 0; i < list.count && zones; i++) {
+        const char *directory = list.entries[i]->d_name;
         struct zone zone = {directory, SOURCE_PKG, -1, -1, strstr(directory, "-mmio:") != NULL, 0};
         if (!identify(root, &zone))
             continue;
-        char path[PATH_MAX];
         uint64_t microjoules;
         if (sysfs_read_number(zone_file(path, root, directory, "energy_uj"), &microjoules) < 0)
             zone.error = errno;
         zones[count++] = zone;
     }
-    if (is_amd_rapl(root, zones, count))
+    if (count > 0 && is_amd_rapl(root, zones, count))
         ARRAY_DROP(zones, count, drop_on_amd, NULL);
-    int result = 0;
-    for (size_t i = 0; i < count && result == 0; i++)
+    for (size_t i = 0; i < count && !failed; i++)
         if (!has_better_twin(&zones[i], zones, count))
-            result = add_sensor(root, &zones[i], set);
+            failed = add_sensor(root, &zones[i], set);
+    failed |= zones ? 0 : -1;
     free(zones);
-    return result;
-}
-
-static int powercap_discover(const char *root, struct sensor_set *set)
-{
-    char path[PATH_MAX];
-    struct sysfs_list zones;
-    int result = sysfs_list(&zones, sysfs_path(path, "%s" CLASS, root), "intel-rapl*:*");
-    if (zones.count > 0)
-        result = add_zones(root, zones.entries, zones.count, set);
-    sysfs_list_clear(&zones);
-    return result;
+    sysfs_list_clear(&list);
+    return failed;
 }
 
 const struct sensor_plugin powercap_plugin = {

@@ -30,7 +30,7 @@ int sensor_set_discover(struct sensor_set *set, const char *root, unsigned plugi
 {
     *set = (struct sensor_set){0};
     for (int i = 0; sensor_plugins[i]; i++) {
-        const struct sensor_plugin *plugin = sensor_plugins[i];
+        const struct sensor_plugin *plugin = set->plugin = sensor_plugins[i];
         if ((plugins & (1U << i)) && plugin->discover && plugin->discover(root, set) < 0)
             return -1;
     }
@@ -54,6 +54,7 @@ struct sensor *sensor_set_add(struct sensor_set *set, const struct sensor *senso
     if (!added)
         return NULL;
     *added = *sensor;
+    added->plugin = set->plugin;
     added->fd = -1;
     added->path = strdup(sensor->path);
     return added->path ? added : NULL;

@@ -39,10 +39,9 @@ struct sensor {
     const char *path;              /* the file or library that it is read from */
     int socket;                    /* its physical package, or -1 */
     struct gpu gpu;
-    bool
-        pooled; /* one of a group that covers all sockets or GPUs, with no telling which is which */
-    bool power; /* it reads power: a count is joules_per_count watts */
-    bool slow;  /* reading it may block, so only a relay does */
+    bool pooled; /* it and its like cover all sockets or GPUs, but do not say which each is */
+    bool power;  /* it reads power: a count is joules_per_count watts */
+    bool slow;   /* reading it may block, so only a relay does */
     double joules_per_count;
     uint64_t range;    /* the count after which it wraps, or 0 if unknown */
     int64_t period_ns; /* reading it more often than this is of no use */
@@ -55,6 +54,7 @@ struct sensor {
 struct sensor_set {
     struct sensor *sensors;
     size_t count;
+    const struct sensor_plugin *plugin; /* that is adding sensors now */
 };
 
 struct sensor_failure {
@@ -112,7 +112,7 @@ void sensor_set_clear(struct sensor_set *set);
 
 /* The rest is for plugins. */
 
-/* Adds a copy of SENSOR and of its path, with no descriptor, and returns it or NULL. */
+/* Adds a copy of SENSOR, with its own path, the set's plugin and no descriptor, or returns NULL. */
 struct sensor *sensor_set_add(struct sensor_set *set, const struct sensor *sensor);
 
 /* The same, and finds out whether the file is readable. Returns -1 if memory runs out. */

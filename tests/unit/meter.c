@@ -67,8 +67,7 @@ static struct sensor power_of(enum source source)
 static void take(struct failover *failover, const struct sensor *sensor, uint64_t count,
                  double seconds)
 {
-    ck_assert(failover_take(failover, sensor, count == FAILS ? EINVAL : 0, count,
-                            llround(seconds * 1e9)));
+    failover_take(failover, sensor, count == FAILS ? EINVAL : 0, count, llround(seconds * 1e9));
 }
 
 static void expect(struct failover *failover, double seconds, double joules, const char *code)
