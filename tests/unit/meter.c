@@ -144,8 +144,8 @@ static uint64_t faulty_count(enum failure fault, uint64_t count, uint64_t at_fau
 /* The backup reads 2% high, so the total shows from when on it was used. */
 START_TEST(a_backup_takes_over_without_loss_or_a_step_back)
 {
-    for (int trial = 0; trial < 50; trial++) {
-        bool power = trial % 2;
+    for (int attempt = 0; attempt < 50; attempt++) {
+        bool power = attempt % 2;
         struct sensor best = counter_of(SOURCE_ACCEL, 0);
         struct sensor backup = power ? power_of(SOURCE_ACCEL) : best;
         struct failover failover = {0};
@@ -172,7 +172,7 @@ START_TEST(a_backup_takes_over_without_loss_or_a_step_back)
 }
 END_TEST
 
-START_TEST(a_counter_that_crawls_gives_way_to_the_power)
+START_TEST(a_counter_that_is_far_too_slow_gives_way_to_the_power)
 {
     struct sensor counter = counter_of(SOURCE_ACCEL, 0), power = power_of(SOURCE_ACCEL);
     struct failover failover = {0};
@@ -194,7 +194,7 @@ static const struct {
     const char *code;
 } starts[] = {{1, 10, 1000, ""}, {4, 10, 600, "sensor-lost"}, {4, 1000, 99600, ""}};
 
-START_TEST(a_late_start_is_made_good_or_admitted_unless_it_is_negligible)
+START_TEST(a_late_start_is_bridged_or_noted_unless_it_is_negligible)
 {
     struct sensor counter = counter_of(SOURCE_ACCEL, 0), power = power_of(SOURCE_ACCEL);
     struct failover failover = {0};
@@ -215,7 +215,7 @@ UNIT_GROUP(meter)
     tcase_add_loop_test(tests, a_faulty_counter_gives_no_wrong_figure, 0, COUNT(cases));
     tcase_add_loop_test(tests, power_is_integrated_only_where_it_was_seen, 0, COUNT(powers));
     tcase_add_loop_test(tests, a_backup_takes_over_without_loss_or_a_step_back, 0, FAULTS);
-    tcase_add_test(tests, a_counter_that_crawls_gives_way_to_the_power);
-    tcase_add_loop_test(tests, a_late_start_is_made_good_or_admitted_unless_it_is_negligible, 0,
+    tcase_add_test(tests, a_counter_that_is_far_too_slow_gives_way_to_the_power);
+    tcase_add_loop_test(tests, a_late_start_is_bridged_or_noted_unless_it_is_negligible, 0,
                         COUNT(starts));
 }
