@@ -84,7 +84,7 @@ static void write_remedy(FILE *out, const char *before, const char *remedy)
     const char *name = entry ? entry->gr_name : "";
     char group[64];
     if (*name && *name != '-' && !name[strspn(name, plain)] && strlen(name) < sizeof group)
-        strcpy(group, name);
+        snprintf(group, sizeof group, "%s", name);
     else
         sprintf(group, "%u", getgid());
     fputs(before, out);

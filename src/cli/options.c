@@ -42,7 +42,7 @@ static char *name_plugins(const char *introduction)
     char *end = stpcpy(text, introduction);
     for (int i = 0; sensor_plugins[i]; i++)
         end += sprintf(end, "%s, ", sensor_plugins[i]->name);
-    strcpy(end, "estimate");
+    sprintf(end, "estimate");
     return text;
 }
 

@@ -215,16 +215,13 @@ static const struct {
     {"xe", add_intel_gpu},
 };
 
-enum {
-    DRIVER_COUNT = sizeof drivers / sizeof *drivers
-};
+#define DRIVER_COUNT (sizeof drivers / sizeof *drivers)
 
 static int add_chip(const char *root, const char *entry, int ordinals[DRIVER_COUNT],
                     struct sensor_set *set)
 {
-    struct chip chip;
+    struct chip chip = {.set = set};
     char text[SENSOR_NAME_SIZE];
-    chip.set = set;
     sysfs_path(chip.home, "%s" CLASS "/%s", root, entry);
     sysfs_path(chip.directory, "%s", chip.home);
     const char *name = text_of(attribute(&chip, "name"), text);
@@ -237,7 +234,7 @@ static int add_chip(const char *root, const char *entry, int ordinals[DRIVER_COU
                                   .slow = true,
                                   .joules_per_count = 1e-6,
                                   .period_ns = PERIOD_NS};
-    for (int i = 0; i < DRIVER_COUNT; i++) {
+    for (size_t i = 0; i < DRIVER_COUNT; i++) {
         if (strcmp(name, drivers[i].name) == 0) {
             chip.ordinal = ordinals[i]++;
             return drivers[i].add(&chip);

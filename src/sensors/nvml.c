@@ -8,9 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-    PERIOD_NS = 100000000 /* polling faster than 20 Hz can give zeros and false errors */
-};
+/* Polling faster than 20 Hz can give zeros and false errors. */
+static const int64_t PERIOD_NS = 100000000;
 
 #define POINTER(name, parameters) int(*name) parameters; // NOLINT(bugprone-macro-parentheses)
 static struct {

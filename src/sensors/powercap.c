@@ -26,13 +26,6 @@ static const char *zone_file(char path[PATH_MAX], const char *root, const char *
     return sysfs_path(path, "%s" CLASS "/%s/%s", root, directory, file);
 }
 
-static bool parse_package(const char *name, struct zone *zone)
-{
-    zone->socket = number_take(&name, "package-");
-    zone->die = number_take(&name, "-die-");
-    return zone->socket >= 0 && !*name;
-}
-
 static enum source source_of(const char *name)
 {
     if (strcmp(name, "core") == 0)
@@ -60,16 +53,10 @@ static bool identify(const char *root, struct zone *zone)
         if (sysfs_read_text(zone_file(path, root, parent, "name"), name, sizeof name) < 0)
             return false;
     }
-    return parse_package(name, zone);
-}
-
-/* AMD's and Hygon's zones bear Intel's names but count other things. They never include dram. */
-static bool is_amd_rapl(const char *root, const struct zone *zones, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (zones[i].source == SOURCE_RAM)
-            return false;
-    return sysfs_cpu_is_amd(root);
+    const char *rest = name;
+    zone->socket = number_take(&rest, "package-");
+    zone->die = number_take(&rest, "-die-");
+    return zone->socket >= 0 && !*rest;
 }
 
 /* On AMD every die repeats its socket's counter, and "core" is a single core. */
@@ -134,6 +121,7 @@ static int powercap_discover(const char *root, struct sensor_set *set)
     int failed = sysfs_list(&list, sysfs_path(path, "%s" CLASS, root), "intel-rapl*:*");
     struct zone *zones = calloc(list.count + 1, sizeof *zones);
     size_t count = 0;
+    bool has_memory = false;
     for (size_t i = 0; i < list.count && zones; i++) {
         const char *directory = list.entries[i]->d_name;
         struct zone zone = {directory, SOURCE_PKG, -1, -1, strstr(directory, "-mmio:") != NULL, 0};
@@ -142,9 +130,11 @@ static int powercap_discover(const char *root, struct sensor_set *set)
         uint64_t microjoules;
         if (sysfs_read_number(zone_file(path, root, directory, "energy_uj"), &microjoules) < 0)
             zone.error = errno;
+        has_memory |= zone.source == SOURCE_RAM;
         zones[count++] = zone;
     }
-    if (count > 0 && is_amd_rapl(root, zones, count))
+    /* AMD's and Hygon's zones bear Intel's names but count other things, and never memory. */
+    if (count > 0 && !has_memory && sysfs_cpu_is_amd(root))
         ARRAY_DROP(zones, count, drop_on_amd, NULL);
     for (size_t i = 0; i < count && !failed; i++)
         if (!has_better_twin(&zones[i], zones, count))

@@ -36,8 +36,8 @@ struct sensor {
     const struct sensor_plugin *plugin;
     enum source source;
     char device[SENSOR_NAME_SIZE]; /* such as "package-0" */
-    const char *path;              /* the file or library that it is read from */
     int socket;                    /* its physical package, or -1 */
+    const char *path;              /* the file or library that it is read from */
     struct gpu gpu;
     bool pooled; /* it and its like cover all sockets or GPUs, but do not say which each is */
     bool power;  /* it reads power: a count is joules_per_count watts */

@@ -107,7 +107,7 @@ static const struct {
     {SOURCE_PKG, {9, 10, 11, 12, 13}, {100, 100, 100, 100, 100}, 13, 400, "sensor-lost"},
     {SOURCE_PKG, {0, 1, 2, 3, 4}, {100, 100, 100, 100, 100}, 19, 400, "sensor-lost"},
     {SOURCE_PKG, {0, 1, 16, 17, 18}, {100, 100, 100, 100, 100}, 18, 300, "sensor-gap"},
-    /* ACPI's "unknown", and zero, are no readings. A whole node may draw more than any part. */
+    /* ACPI's "unknown", and zero, are no readings. A whole node may draw more than any socket. */
     {SOURCE_NODE, {0, 1, 2, 3, 4}, {9000, 4294967, 9000, 0, 9000}, 4, 36000, ""},
     {SOURCE_NODE, {0, 1, 2, 3, 4}, {4294967, 4294967, 0, 0, 0}, 4, NAN, "sensor-lost"},
 };
