@@ -94,20 +94,14 @@ int compare_add_run(struct compare_side *side, const struct record *record)
     return added->id ? 0 : -1;
 }
 
-/* A run that ended early would pull the mean down. */
-static void leave_out_incomplete(struct compare_side *side)
+static bool drop_incomplete(void *item, void *side)
 {
-    for (size_t i = 0; i < side->run_count; i++)
-        side->complete |= side->runs[i].complete;
-    size_t kept = 0;
-    for (size_t i = 0; i < side->run_count; i++) {
-        if (side->runs[i].complete || !side->complete)
-            side->runs[kept++] = side->runs[i];
-        else
-            free(side->runs[i].id);
-    }
-    side->left_out = side->run_count - kept;
-    side->run_count = kept;
+    struct compare_run *run = item;
+    if (run->complete)
+        return false;
+    free(run->id);
+    ((struct compare_side *)side)->left_out++;
+    return true;
 }
 
 static bool cover_the_same(const struct compare_coverage *a, const struct compare_coverage *b)
@@ -133,7 +127,10 @@ static void average(struct compare_side *side, enum compare_figure figure)
 
 static void summarise(struct compare_side *side)
 {
-    leave_out_incomplete(side);
+    for (size_t i = 0; i < side->run_count; i++)
+        side->complete |= side->runs[i].complete;
+    if (side->complete) /* a run that ended early would pull the mean down */
+        ARRAY_DROP(side->runs, side->run_count, drop_incomplete, side);
     side->coverage.basis = BASIS_NONE;
     for (size_t i = 0; i < side->run_count; i++) {
         const struct compare_run *run = &side->runs[i];

@@ -64,14 +64,12 @@ static int write_outputs(const struct report_command *command, const struct reco
 
 static int report(const struct report_command *command)
 {
-    bool detail = render_needs_detail(NULL, &command->report);
-    for (size_t i = 0; i < command->output_count; i++)
-        detail |= render_needs_detail(command->outputs[i], &command->report);
+    bool detail = render_needs_detail(&command->report, command->outputs, command->output_count);
     struct load_error error;
     struct record *record = load_job(command->inputs, command->input_count, detail, &error);
     if (!record)
         return refuse(error.text);
-    if (render_needs_detail(NULL, &command->report) && !record->detailed)
+    if (render_needs_detail(&command->report, NULL, 0) && !record->detailed)
         log_error("the record is a summary, so --details can show no single ranks or pairs");
     int status = write_outputs(command, record, NULL);
     record_destroy(record);

@@ -4,19 +4,12 @@
 #include "base/progress.h"
 #include "cli/scale_options.h"
 #include "launch/refusal.h"
-#include "record/load.h"
 #include "scale/output.h"
 #include "scale/sweep.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-
-static struct record *load(const char *path)
-{
-    struct load_error error;
-    return load_job((char *const[]){(char *)path}, 1, false, &error);
-}
 
 /* Returns 0, or else says what is wrong and returns the exit status. */
 static int check(struct scale_options *options, const struct launcher *launcher)
@@ -55,7 +48,6 @@ static int run(struct scale_options *options)
     }
     if (!options->common.quiet && !config->only_show && !config->raw_output)
         progress_enable();
-    config->load = load;
     struct launchers launchers = {0};
     struct results results = {0};
     enum sweep_status status = SWEEP_REFUSED;

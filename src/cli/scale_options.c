@@ -79,23 +79,24 @@ const char scale_options_help[] =
     "\n"
     "For more, see mpi_wattmeter_scale(1).\n";
 
-/* Keeps the counts in order, each once. */
+static int by_count(const void *a, const void *b)
+{
+    return ORDER(*(const int *)a, *(const int *)b);
+}
+
+static bool is_repeat(void *kept, void *item)
+{
+    return by_count(kept, item) == 0;
+}
+
 static bool add_count(void *context, const char *item)
 {
     struct size_request *request = context;
     uint64_t count;
-    if (!number_parse(item, SIZES_MOST_RANKS, &count) || count == 0)
+    if (!number_parse(item, SIZES_MOST_RANKS, &count) || count == 0 ||
+        !ARRAY_APPEND(request->counts, request->count))
         return false;
-    size_t place = request->count;
-    while (place > 0 && request->counts[place - 1] >= (int)count)
-        place--;
-    if (place < request->count && request->counts[place] == (int)count)
-        return true;
-    if (!ARRAY_APPEND(request->counts, request->count))
-        return false;
-    memmove(request->counts + place + 1, request->counts + place,
-            (request->count - 1 - place) * sizeof *request->counts);
-    request->counts[place] = (int)count;
+    request->counts[request->count - 1] = (int)count;
     return true;
 }
 
@@ -212,6 +213,7 @@ int scale_options_parse(struct scale_options *options, int argc, char **argv)
     int more = companion_parse(&options->common, &parser, argc, argv, apply, options);
     if (more <= 0)
         return more;
+    ARRAY_FOLD(options->config.request.counts, options->config.request.count, by_count, is_repeat);
     options->config.program = optind < argc ? argv + optind : NULL;
     return check(options, &parser);
 }

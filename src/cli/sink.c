@@ -26,10 +26,7 @@ int sink_check(const struct options *options, const struct launcher *launcher)
 
 bool sink_needs_detail(const struct options *options)
 {
-    for (size_t i = 0; i < options->output_count; i++)
-        if (render_needs_detail(options->outputs[i], &options->report))
-            return true;
-    return render_needs_detail(NULL, &options->report);
+    return render_needs_detail(&options->report, options->outputs, options->output_count);
 }
 
 static int write_record(const void *context, const struct record *record, const char *path)

@@ -5,9 +5,13 @@
 #include "report/csv_record.h"
 #include "report/html.h"
 
-bool render_needs_detail(const char *path, const struct report_options *options)
+bool render_needs_detail(const struct report_options *options, const char *const *paths,
+                         size_t count)
 {
-    return output_format(path) != OUTPUT_TEXT || options->details & ~DETAIL_NODES;
+    bool needs = options->details & ~DETAIL_NODES;
+    for (size_t i = 0; i < count; i++)
+        needs |= output_format(paths[i]) != OUTPUT_TEXT;
+    return needs;
 }
 
 struct rendering {

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/log.h"
+#include "base/number.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -26,9 +27,9 @@ static int slots_of(const char *rest)
         number = keyword + strlen("slots=");
     else if (!isdigit((unsigned char)*number))
         return 1;
-    char *end;
-    long slots = strtol(number, &end, 10);
-    return slots > 0 && slots <= MOST_SLOTS && strchr(BLANKS, *end) ? (int)slots : 0;
+    number += strspn(number, BLANKS);
+    int slots = number_take(&number, *number == '+' ? "+" : "");
+    return slots > 0 && slots <= MOST_SLOTS && strchr(BLANKS, *number) ? slots : 0;
 }
 
 /* Consumes NAME. */

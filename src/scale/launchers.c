@@ -191,21 +191,23 @@ static bool fits(const struct launcher_program *launcher, enum launcher_kind own
            (kind != LAUNCHER_HYDRA && kind != LAUNCHER_OPEN_MPI);
 }
 
+static bool drop_unfitting(void *item, void *own)
+{
+    struct launcher_program *launcher = item;
+    if (fits(launcher, *(enum launcher_kind *)own))
+        return false;
+    free(launcher->path);
+    return true;
+}
+
 void launchers_keep_fitting(struct launchers *launchers, const char *program)
 {
     enum launcher_kind own = kind_by_library(program);
-    size_t count = 0;
+    bool any = false;
     for (size_t i = 0; i < launchers->count; i++)
-        count += fits(&launchers->items[i], own);
-    if (count == 0)
-        return;
-    for (size_t i = 0, kept = 0; i < launchers->count; i++) {
-        if (fits(&launchers->items[i], own))
-            launchers->items[kept++] = launchers->items[i];
-        else
-            free(launchers->items[i].path);
-    }
-    launchers->count = count;
+        any |= fits(&launchers->items[i], own);
+    if (any)
+        ARRAY_DROP(launchers->items, launchers->count, drop_unfitting, &own);
 }
 
 void launchers_clear(struct launchers *launchers)

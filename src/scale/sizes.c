@@ -2,6 +2,7 @@
 #include "scale/sizes.h"
 
 #include "base/clock.h"
+#include "base/number.h"
 #include "scale/spawn.h"
 
 #include <hwloc.h>
@@ -28,8 +29,8 @@ static const struct {
 /* The number that TEXT starts with, or 0. */
 static int leading_count(const char *text)
 {
-    long count = text ? strtol(text, NULL, 10) : 0;
-    return count > 0 && count <= SIZES_MOST_RANKS ? (int)count : 0;
+    int count = text ? number_take(&text, "") : 0;
+    return count > 0 && count <= SIZES_MOST_RANKS ? count : 0;
 }
 
 static int local_cores(void)

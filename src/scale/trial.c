@@ -2,6 +2,7 @@
 #include "scale/trial.h"
 
 #include "base/clock.h"
+#include "record/load.h"
 #include "record/totals.h"
 
 #include <ftw.h>
@@ -113,11 +114,12 @@ static void take_record(const struct trial *trial, int ranks, struct run *run)
     snprintf(whole, sizeof whole, "%s/run%d.json", trial->scratch, trial->number);
     snprintf(parts, sizeof parts, "%s/mpi_wattmeter.run%d.parts", trial->scratch, trial->number);
     struct record *record = NULL;
+    struct load_error error;
     int64_t end_ns = clock_now_ns() + RECORD_WAIT_NS;
     while (run->status == RUN_OK) {
         record_destroy(record);
-        record = trial->config->load(whole);
-        record = record ? record : trial->config->load(parts);
+        record = load_job((char *[]){whole}, 1, false, &error);
+        record = record ? record : load_job((char *[]){parts}, 1, false, &error);
         if (is_complete(record) || clock_now_ns() > end_ns)
             break;
         clock_sleep(RECORD_PAUSE_NS);

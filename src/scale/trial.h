@@ -16,8 +16,6 @@ struct sweep_config {
     int64_t timeout_ns; /* of each run, or NEVER_NS */
     bool only_show, raw_output;
     const char *runs_path; /* for the table of single runs, or NULL */
-    /* Returns the record in a file or a directory of parts, or NULL. */
-    struct record *(*load)(const char *path);
 };
 
 enum test {
