@@ -14,8 +14,8 @@ void statistics_add(struct statistics *statistics, double value)
     statistics->squares += deviation * (value - statistics->mean);
 }
 
-/* Student's t. Welch's degrees of freedom are not whole, so no table would do. With
- * t = sqrt(degrees) tan(angle), the density is proportional to cos(angle)^(degrees - 1). */
+/* The 97.5% point of Student's t, by integration, since Welch's degrees of freedom are not whole.
+ * With t = sqrt(degrees) tan(angle), the density is proportional to cos(angle)^(degrees - 1). */
 static double student_t(double degrees)
 {
     double width = fmin(M_PI_2, 8 / sqrt(degrees)) / SLICES, heights[SLICES], left = 0;

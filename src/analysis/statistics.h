@@ -7,7 +7,7 @@
 /* A zeroed one is empty. */
 struct statistics {
     size_t count;
-    double mean, squares; /* of the deviations from the mean */
+    double mean, squares; /* squares: the sum of the squared deviations from the mean */
 };
 
 void statistics_add(struct statistics *statistics, double value);

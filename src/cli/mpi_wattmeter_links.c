@@ -1,5 +1,4 @@
-/* mpi_wattmeter_links: checks the command line, and becomes the link test for the launcher's MPI.
- */
+/* mpi_wattmeter_links: checks the command line, and execs the link test for the launcher's MPI. */
 #include "base/log.h"
 #include "cli/links_options.h"
 #include "launch/refusal.h"
@@ -61,8 +60,8 @@ int main(int argc, char **argv)
     struct companion *common = &options.common;
     launcher_detect(&launcher);
     int status = links_options_parse(&options, argc, argv);
-    /* All ranks find the same fault, so none waits in MPI_Init and none need be killed, which
-     * would make srun's status that of the kill. */
+    /* On bad usage, every rank exits by itself before MPI_Init. Killing the job instead would make
+     * srun's status that of the kill. */
     if (status == 0 && !common->help && !common->version) {
         status = exec_test(&options, &launcher, argv);
     } else if (launcher.rank != 0) {

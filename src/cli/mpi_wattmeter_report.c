@@ -101,7 +101,8 @@ static int load_sides(const struct report_command *command, struct comparison *c
     return 0;
 }
 
-/* The cause goes to stderr too, for a log that has only that. */
+/* Returns the exit status for --max-increase. The cause goes to stderr too, for a log that lacks
+ * stdout. */
 static int judge(const struct comparison *comparison)
 {
     int status = 0;

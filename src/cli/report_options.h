@@ -24,7 +24,7 @@ extern const char report_options_help[];
 
 struct report_options report_options_default(void);
 
-/* Applies the option in hand, which is one of -d, -j, -W, -w and -c. */
+/* Applies the current option, which is one of -d, -j, -W, -w and -c. */
 int report_options_apply(struct parser *parser, struct report_options *options);
 
 #endif

@@ -7,7 +7,7 @@
 /* Columns are 16 wide and at least one space apart. No line ends in a space. */
 struct columns {
     FILE *out;
-    int padding; /* owed before the next cell */
+    int padding; /* spaces to write before the next cell */
 };
 
 void columns_cell(struct columns *columns, const char *format, ...)

@@ -13,7 +13,7 @@ enum {
     LINKS_HOST_SIZE = HOST_NAME_MAX + 1,
     LINKS_NAME_SIZE = LINKS_HOST_SIZE + 12,
     LINKS_DEFAULT_LOOPS = 100,
-    LINKS_MOST = 1 << 24, /* rank 0 holds them all, in under 1 GB */
+    LINKS_MOST = 1 << 24, /* links; rank 0 holds them all, in under 1 GB */
 };
 
 enum links_status {
@@ -38,7 +38,7 @@ struct link_figures {
 
 enum link_verdict {
     LINK_FINE,
-    LINK_CLEARED, /* it looked slow, and is not when alone */
+    LINK_CLEARED, /* it looked slow, but is not when tested alone */
     LINK_SUSPECT, /* it looked slow, and there was no time for a retest */
     LINK_SLOW,
     LINK_VERDICTS
@@ -50,14 +50,14 @@ struct link {
     enum link_verdict verdict;
 };
 
-/* Links are only compared with their like. */
+/* Within a node or between nodes. A link is compared only with those of its kind. */
 enum link_kind {
     KIND_WITHIN,
     KIND_BETWEEN,
     KIND_COUNT
 };
 
-/* A node's links. */
+/* A node's links: to other nodes, from them, and within it. */
 enum link_side {
     SIDE_OUT,
     SIDE_IN,
@@ -79,7 +79,7 @@ struct links {
     int *members;             /* the ranks that take part, in order */
     struct links_node *nodes; /* in the order of their first ranks */
     int node_count;
-    struct link *links; /* by sender and receiver, once judged */
+    struct link *links; /* sorted by sender and receiver, once they have verdicts */
     size_t link_count;
 };
 

@@ -1,4 +1,4 @@
-/* Measuring the links between two ranks. What steers the test is empty messages' tags. */
+/* Measuring the links between two ranks. They keep in step by the tags of empty messages. */
 #include "links/probe.h"
 
 #include "base/clock.h"
@@ -17,8 +17,8 @@ enum {
     TAG_MISMATCHES,
 };
 
-/* Each series ends at the first of its two limits, but not before its least count. A library may
- * take dozens of small messages to touch all its buffers once. */
+/* A batch of messages ends at its most count or time, but not before its least count. The warm-up
+ * is long since a library may take dozens of small messages to touch all its buffers once. */
 struct batch {
     int least, most;
     int64_t most_ns;
@@ -60,7 +60,7 @@ void probe_clear(struct probe *probe)
     free(probe->samples);
 }
 
-/* Naps grow with the wait, so they add an eighth to it at most. */
+/* Each sleep is an eighth of the wait so far, so sleeping adds at most an eighth to it. */
 void probe_wait_asleep(MPI_Request *request)
 {
     int64_t start_ns = clock_now_ns();
@@ -74,8 +74,8 @@ void probe_wait_asleep(MPI_Request *request)
     }
 }
 
-/* Completes REQUEST at once. Yielding costs nothing on a core of one's own; on a shared one, it
- * keeps the scheduler's time slice from being measured in place of the link. */
+/* Completes REQUEST without sleeping. Yielding costs nothing on a core of one's own; on a shared
+ * one, it keeps the scheduler's time slice from being measured in place of the link. */
 static void wait_spinning(MPI_Request *request, MPI_Status *status)
 {
     int64_t spin_end_ns = clock_now_ns() + SPIN_NS;

@@ -27,7 +27,7 @@ struct probe {
 int probe_prepare(struct probe *probe, const struct links_config *config, int rank);
 void probe_clear(struct probe *probe);
 
-/* Two ranks call this alike, each with its link to the other, which it times on its own clock.
+/* Both ranks of a pair call this, each with its link to the other, which it times on its own clock.
  * The bandwidth needs the latency, from this call or an earlier one. */
 void probe_link(const struct probe *probe, struct link *link, int round, enum probe_stage stages);
 

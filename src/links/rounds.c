@@ -1,7 +1,7 @@
 /* Testing all the links of a job.
  *
  * In the rounds, each rank follows the schedule by itself, and waits only for its partner. For a
- * test alone, rank 0 sends an order to the pair while all others doze. */
+ * test alone, rank 0 sends an order to the pair while all others sleep. */
 #include "links/rounds.h"
 
 #include "base/clock.h"
@@ -19,8 +19,8 @@ enum {
     TAG_LINKS,
 };
 
-/* Retests are serial, so in a job with many suspects they could take the time that the rounds
- * saved. One bad node needs about as long as the rounds did, in each pass. */
+/* Retests are serial, so many suspects could cost all the time that the rounds saved. They get a
+ * minute plus four times what the rounds took: one bad node needs the rounds' time in each pass. */
 static const int64_t RETEST_NS = 60 * SECOND_NS, RETEST_TIMES_ROUNDS = 4;
 
 struct order {
@@ -141,7 +141,8 @@ static void run_rounds(struct link_test *test, enum probe_stage stage)
     rounds_barrier();
 }
 
-/* Which links a rank has is not sent, so that a network that corrupts data cannot misplace one. */
+/* Brings all figures to rank 0. It works out from the schedule which link each belongs to, so that
+ * a network that corrupts data cannot misplace one. */
 static void collect(struct link_test *test)
 {
     struct links *links = test->links;
@@ -211,7 +212,7 @@ static struct link_figures retest(void *context, int src, int dst)
     struct link_test *test = context;
     struct link pair[2];
     test_alone(test, src, dst, pair);
-    /* The way back was not asked for, but what it corrupted must not be forgotten. */
+    /* The reverse link was tested too. Only its wrong bytes are kept. */
     for (size_t i = 0; pair[1].figures.mismatches && i < test->links->link_count; i++)
         if (test->links->links[i].src == dst && test->links->links[i].dst == src)
             test->links->links[i].figures.mismatches += pair[1].figures.mismatches;
@@ -225,7 +226,7 @@ static bool may_retest(void *context, size_t left)
     return clock_now_ns() < test->retest_end_ns;
 }
 
-/* Rank 0's part after the rounds. */
+/* What rank 0 does after the rounds. Returns false if memory runs out. */
 static bool retest_and_judge(struct link_test *test, int64_t start_ns)
 {
     if (test->links->config.serial)
@@ -251,7 +252,7 @@ struct links *rounds_run(const struct links_config *config)
     bool done = share_schedule(&test, config) && prepare(&test, config);
     int64_t start_ns = clock_now_ns();
     if (done && !config->serial) {
-        /* Apart, or one pair's pings would queue behind another's messages. */
+        /* In two stages, or one pair's pings would queue behind another's large messages. */
         run_rounds(&test, PROBE_LATENCY);
         run_rounds(&test, PROBE_BANDWIDTH);
         collect(&test);

@@ -7,8 +7,8 @@ struct schedule schedule_make(int members, int most_rounds)
     return (struct schedule){members, all, most_rounds && most_rounds < all ? most_rounds : all};
 }
 
-/* An odd number of members stand in a circle, and each faces its mirror image. The one on the
- * mirror's axis meets the member left outside the circle, if there is one. */
+/* The circle method. An odd number of members form a circle, and each is paired with its mirror
+ * image in that round's axis. The one on the axis gets the extra member, if there is one. */
 int schedule_partner(const struct schedule *schedule, int round, int member)
 {
     long circle = schedule->all_rounds;

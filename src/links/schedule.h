@@ -9,8 +9,8 @@ enum {
 
 struct schedule {
     int members;
-    int all_rounds; /* that every meeting takes: members - 1, or members if that is odd */
-    int rounds;     /* that are played; fewer make a sample */
+    int all_rounds; /* for all pairs to meet: members - 1, or members if that is odd */
+    int rounds;     /* that are run; fewer than all make a sample */
 };
 
 /* For two members or more. MOST_ROUNDS is 0 for no limit. */

@@ -4,7 +4,7 @@
 #include "base/median.h"
 
 enum {
-    PASSES = 3,   /* a link is slow only if it is so in each, which lets a disturbance pass */
+    PASSES = 3,   /* a link must be slow in each, so a brief disturbance is not blamed */
     CONTROLS = 3, /* the good links that are retested for comparison */
 };
 
@@ -53,14 +53,15 @@ static bool looks_slow(const struct group *group, struct link_figures link,
            is_late(link.latency_us, reference.latency_us);
 }
 
-/* The links from the upper quartile on. With one bad node in three, the median would be bad. */
+/* Good links are the fastest quarter. With one bad node in three, the median link is bad. */
 static size_t first_good(const struct group *group)
 {
     return group->count * 3 / 4;
 }
 
-/* Takes the links by latency, and leaves them slowest first; but late ones before all, since they
- * may have a good bandwidth and must not set the standard. Returns how many look slow. */
+/* Marks the links that look slow, and returns their number. They come sorted by latency, and are
+ * left slowest first. Those of high latency go before all, since they may have a good bandwidth and
+ * must not become the reference. */
 static size_t mark_suspects(const struct group *group)
 {
     struct link_figures reference = group->first[(group->count - 1) / 4].figures;
@@ -86,8 +87,8 @@ static struct link_figures measure(struct link *link, const struct retester *ret
     return figures;
 }
 
-/* A link that has the network to itself beats links that shared it even if it is bad, so a retest
- * is compared with good links that are also alone. */
+/* Even a bad link that is tested alone may beat good ones that shared the network, so a retest is
+ * compared with good links that are also tested alone. */
 static struct link_figures measure_reference(const struct group *group,
                                              const struct retester *retester)
 {
@@ -134,9 +135,10 @@ static void count_link(struct link_counts *counts, const struct link *link, int 
     counts->last_far_node = far_node;
 }
 
-/* A node is to blame only if others have good links among themselves, and if its own do not all
- * lead to one node, which could as well be the bad one. Suspects may be merely crowded, so a
- * node that has some must also have a third of all the slow links. */
+/* A node is to blame only if other nodes have good links among themselves, and if its slow links do
+ * not all lead to one node, which could as well be the bad one. Links that were not retested may
+ * only have suffered from sharing the network, so a node that has some must also have a third of
+ * all the slow links. */
 static int blame_nodes(struct links *links)
 {
     struct link_counts(*by_node)[SIDE_COUNT] = calloc((size_t)links->node_count, sizeof *by_node);

@@ -41,7 +41,8 @@ static bool has_file(char *const *inputs, size_t count)
     return false;
 }
 
-/* OF_ANY_JOB is whether a record with another id than RECORD's counts too. */
+/* Whether PATH holds a record with something that RECORD lacks. One of another job counts only if
+ * OF_ANY_JOB is set. */
 static bool would_lose_record(const char *path, const struct record *record, bool of_any_job)
 {
     FILE *file = fopen(path, "re");
@@ -69,8 +70,9 @@ const char *overwrite_check(const char *path, char *const *inputs, size_t input_
     for (size_t i = 0; i < input_count; i++)
         if (is_input(inputs[i], &file))
             return "it is one of the records to be read";
-    /* "-o *.json" makes the first input the output. Merging a directory of parts replaces an
-     * older job's file, as that job's wrapper would have. */
+    /* With "-o *.json", the shell makes the first record the output, so any job's is protected if
+     * an input is a file. Merging a directory of parts may replace an older job's file, as the
+     * wrapper would have. */
     if (would_lose_record(path, record, has_file(inputs, input_count)))
         return "it holds a record that would be lost; remove it first, or give -o another name";
     return NULL;

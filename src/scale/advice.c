@@ -31,7 +31,7 @@ static int least(const struct series *series, const struct figures *figures, boo
     return best;
 }
 
-/* The first point with a good run whose joules cannot be compared with those of ONE, or -1. */
+/* The first point with a good run whose joules cannot be compared with point ONE's, or -1. */
 static int unlike(const struct series *series, const struct figures *figures, int one)
 {
     if (!figures[one].covers)

@@ -34,7 +34,7 @@ static bool covers_same(const struct figures *a, const struct figures *b)
     return a->covers && b->covers && strcmp(a->covers, b->covers) == 0;
 }
 
-/* Joules that cover different things never share a chart. */
+/* A chart for each set of sources, since joules from different ones cannot be compared. */
 static void plot_energy(const struct series *series, const struct figures *figures,
                         struct chart_point *points, FILE *out)
 {

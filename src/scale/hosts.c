@@ -32,7 +32,7 @@ static int slots_of(const char *rest)
     return slots > 0 && slots <= MOST_SLOTS && strchr(BLANKS, *number) ? slots : 0;
 }
 
-/* Consumes NAME. */
+/* Finds or adds the host, or returns NULL. NAME is kept or freed. */
 static struct host *host_named(struct hosts *hosts, char *name)
 {
     hosts->index = hosts->index ? hosts->index : json_object();
@@ -67,7 +67,7 @@ static int read_lines(struct hosts *hosts, const char *path, FILE *file)
 {
     char line[LINE_SIZE];
     for (int number = 1;; number++) {
-        line[LINE_SIZE - 1] = '#'; /* which only a line that is too long replaces */
+        line[LINE_SIZE - 1] = '#'; /* fgets overwrites this only if the line is too long */
         if (!fgets(line, sizeof line, file))
             break;
         bool is_whole = line[LINE_SIZE - 1] != '\0';

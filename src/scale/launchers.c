@@ -108,10 +108,10 @@ static bool is_usable_here(const struct launcher_program *launcher)
 
 enum filter {
     FILTER_NONE = -2,
-    FILTER_USABLE = -1, /* the others are of enum launcher_kind */
+    FILTER_USABLE = -1, /* a filter of 0 or more is an enum launcher_kind */
 };
 
-/* Returns 1 if NAME is now listed, 0 if it is missing or not as wished, and -1 with errno. */
+/* Returns 1 if NAME is now listed, 0 if it is missing or fails FILTER, and -1 with errno. */
 static int consider(struct launchers *launchers, const char *name, int filter)
 {
     struct launcher_program launcher = {.path = command_find(name)}, *added = NULL;

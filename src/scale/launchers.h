@@ -15,12 +15,13 @@ enum launcher_kind {
     LAUNCHER_OTHER, /* an mpiexec of which only the standard's -n is known */
 };
 
+/* An executable such as mpirun. (A struct launcher is what a rank knows of the one that ran it.) */
 struct launcher_program {
     enum launcher_kind kind;
     char *path;
 };
 
-/* Starts zeroed. Several names for one file are there once, under the first. */
+/* Starts zeroed. A file with several names is listed once, under the first. */
 struct launchers {
     struct launcher_program *items;
     size_t count;
@@ -31,13 +32,13 @@ struct size {
     int nodes, ranks, ranks_per_node;
 };
 
-/* Finds those that NAMES asks for: commands, paths, or the families "hydra" and "openmpi". With no
+/* Finds the launchers in NAMES: commands, paths, or the families "hydra" and "openmpi". With no
  * names it finds all on PATH that can be used here. Returns -1, having said why, if there is none.
  * It may run a launcher with --version. */
 int launchers_find(struct launchers *launchers, char *const *names);
 
-/* Leaves out those of another MPI than the one that PROGRAM is linked with, if its file tells and
- * any would remain. Under them, each rank would do the whole job. */
+/* Drops the launchers of another MPI than PROGRAM's, under which each rank would do the whole job.
+ * It drops none if PROGRAM's file names no one MPI, or if none would remain. */
 void launchers_keep_fitting(struct launchers *launchers, const char *program);
 
 void launchers_clear(struct launchers *launchers);

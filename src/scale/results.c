@@ -7,7 +7,8 @@
 const struct figures results_no_energy = {
     .joules = {NAN, NAN, NAN}, .watts = NAN, .energy_delay = NAN};
 
-/* A source that only some nodes have makes a figure that is like no other size's. */
+/* Names the sources. One that only some nodes have is given with their number, so that the joules
+ * are compared with no other size's. */
 static void describe_coverage(struct run *run, const struct run_energy *energy, size_t nodes)
 {
     size_t length = 0;

@@ -31,8 +31,8 @@ struct run {
     double joules;
     enum energy_quality basis;
     char covers[RESULTS_COVERS_SIZE]; /* two runs' joules are comparable if this is the same */
-    int nodes;                        /* that it was seen on, or 0 */
-    bool wrong_mpi; /* it failed in that the program's MPI did not know the launcher */
+    int nodes;                        /* how many its record has, or 0 if unknown */
+    bool wrong_mpi; /* it failed because the program's MPI does not match the launcher */
 };
 
 struct point {
@@ -59,8 +59,9 @@ struct spread {
     double median, least, most;
 };
 
-/* Over a point's good runs. The energy is that of those with a whole figure, if they agree in what
- * it covers. Speed-up and efficiency are against the smallest size with a good run. */
+/* Medians over a point's good runs. The energy leaves out lower bounds, and is unknown unless the
+ * other runs cover the same sources. Speed-up and efficiency are against the smallest size with a
+ * good run. */
 struct figures {
     int nodes; /* 0 if unknown */
     size_t good_runs;
@@ -77,7 +78,7 @@ extern const struct figures results_no_energy;
  * record shows that those were not one job. */
 void results_take_record(struct run *run, int ranks, const struct record *record);
 
-/* Returns a figure for each point, which the caller frees, or NULL if memory runs out. */
+/* Returns each point's figures, which the caller frees, or NULL if memory runs out. */
 struct figures *results_figures(const struct series *series);
 
 void results_clear(struct results *results);

@@ -115,7 +115,7 @@ static void close_output(struct spawn *spawn)
     spawn->output_fd = -1;
 }
 
-/* Returns whether there was any. */
+/* Reads what output is ready, and returns whether there was any. */
 static bool take_output(struct spawn *spawn)
 {
     char chunk[1 << 16];

@@ -9,7 +9,7 @@
 
 enum spawn_end {
     SPAWN_EXITED,
-    SPAWN_PRINTED, /* what was waited for */
+    SPAWN_PRINTED, /* the text that was waited for */
     SPAWN_TIMED_OUT,
     SPAWN_INTERRUPTED,
 };
@@ -34,7 +34,7 @@ bool spawn_interrupted(void);
 /* Ends this process with that signal, if there has been one. */
 void spawn_release_signal(void);
 
-/* A command that cannot be started counts as one that said why and exited with 127. */
+/* If the command cannot be started, its output is the reason and its status is 127. */
 void spawn_start(struct spawn *spawn, const struct command *command);
 
 /* Waits for its exit, or for TEXT in its output if that is not NULL. LIMIT_NS may be NEVER_NS. */
@@ -43,7 +43,7 @@ enum spawn_end spawn_wait(struct spawn *spawn, int64_t limit_ns, const char *tex
 /* Ends it if it still runs, giving it a few seconds to end its ranks. Follows every start. */
 void spawn_finish(struct spawn *spawn);
 
-/* The three in one. */
+/* Starts, waits and finishes. */
 enum spawn_end spawn_run(struct spawn *spawn, const struct command *command, int64_t limit_ns);
 
 /* Writes the last lines of its output to stderr. */

@@ -20,7 +20,7 @@ struct sweep {
     struct trial trial;
     struct results *results;
     FILE *runs;
-    bool may_drop; /* a launcher was only found, and is not the only one */
+    bool may_drop; /* there are several launchers, and the user named none */
     bool flawed;
 };
 
@@ -30,7 +30,7 @@ static int out_of_memory(void)
     return -1;
 }
 
-/* Hydra, asked for more nodes than it has, silently uses some twice. */
+/* Refuses more nodes than the allocation has, since Hydra would silently use some twice. */
 static int choose_sizes(const struct sweep_config *config, const struct launcher_program *launcher,
                         struct size_list *list)
 {
@@ -64,11 +64,11 @@ static int choose_sizes(const struct sweep_config *config, const struct launcher
     }
     for (int i = 0; i < list->count && launcher->kind == LAUNCHER_OTHER && allocation.nodes > 1;
          i++)
-        list->sizes[i].nodes = 0; /* it cannot be told */
+        list->sizes[i].nodes = 0; /* an unknown launcher cannot be asked for nodes */
     return 0;
 }
 
-/* The output is quoted for a size's first failure only. */
+/* Says why POINT's last run failed. The launcher's output is quoted at a size's first failure. */
 static void explain(const struct sweep *sweep, const struct point *point)
 {
     const struct trial *trial = &sweep->trial;
@@ -128,7 +128,8 @@ static int measure(struct sweep *sweep, const struct series *series, struct poin
     return 0;
 }
 
-/* The largest size brings the program to every node. Returns whether the launcher is to be used. */
+/* An untimed run of the largest size loads the program on every node. Returns whether the launcher
+ * is to be used. */
 static bool warm_up(struct sweep *sweep, struct size size)
 {
     struct trial *trial = &sweep->trial;

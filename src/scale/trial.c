@@ -20,7 +20,7 @@ const char *trial_test_name(const struct trial *trial)
     return trial->test == TEST_TRUE ? "/bin/true" : "mpi_no_op";
 }
 
-/* The other nodes are likelier to see these two than /tmp. */
+/* The working and home directories come first, since other nodes are unlikely to see /tmp. */
 char *trial_make_scratch(bool only_name)
 {
     const char *places[] = {".", getenv("HOME"), P_tmpdir};

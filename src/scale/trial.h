@@ -37,11 +37,11 @@ struct trial {
 
 const char *trial_test_name(const struct trial *trial);
 
-/* Runs the test once, or only prints its command. Returns false if there is no RUN, for that reason
- * or because a signal came. */
+/* Runs the test once, and fills in RUN. Returns false instead if the command was only printed, or
+ * if a signal came. */
 bool trial_run(struct trial *trial, struct size size, struct run *run);
 
-/* Returns a new directory for the scratch, which the caller frees, or NULL with errno. */
+/* Makes a scratch directory, or only its name. The caller frees that. Returns NULL with errno. */
 char *trial_make_scratch(bool only_name);
 
 /* Removes PATH, and all in it. */
