@@ -1,6 +1,6 @@
-/* A PMPI tool that spoils the links from one rank, for the link test to find.
+/* A PMPI tool that spoils links, for the link test to find.
  *
- *   TAMPER_RANK      the rank
+ *   TAMPER_RANK      the rank whose messages are spoiled; without it, every rank's are
  *   TAMPER_BYTES     the first message of this size to rank 0 has its last byte changed
  *   TAMPER_DELAY_US  each message leaves this much later
  *
@@ -39,7 +39,7 @@ int MPI_Isend(const void *data, int count, MPI_Datatype type, int to, int tag, M
               MPI_Request *request)
 {
     static bool has_corrupted;
-    if (rank == setting("TAMPER_RANK")) {
+    if (rank == setting("TAMPER_RANK") || !getenv("TAMPER_RANK")) {
         if (count == setting("TAMPER_BYTES") && to == 0 && !has_corrupted) {
             ((unsigned char *)data)[count - 1] ^= 1;
             has_corrupted = true;
