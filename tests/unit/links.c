@@ -184,7 +184,7 @@ static char *written(enum output_format format, const struct links *links)
     return text;
 }
 
-START_TEST(verdicts)
+START_TEST(only_the_bad_links_and_their_node_are_called_slow)
 {
     const struct network *network = &networks[_i];
     struct links *links = judged(&(struct simulation){.network = network});
@@ -273,7 +273,7 @@ static const struct {
     {.words = {"--mpi=../x"}},
 };
 
-START_TEST(command_lines)
+START_TEST(a_command_line_gives_its_size_and_floor_or_is_refused)
 {
     char *argv[6] = {"links"};
     int argc = 1;
@@ -296,9 +296,11 @@ UNIT_GROUP(links)
     tcase_add_test(tests, a_sample_reaches_across_the_job);
     tcase_add_test(tests, every_wrong_byte_is_counted);
     tcase_add_test(tests, misplaced_and_stale_data_is_wrong);
-    tcase_add_loop_test(tests, verdicts, 0, COUNT(networks));
+    tcase_add_loop_test(tests, only_the_bad_links_and_their_node_are_called_slow, 0,
+                        COUNT(networks));
     tcase_add_test(tests, a_healthy_network_is_not_retested);
     tcase_add_test(tests, corruption_in_a_retest_counts_and_outranks_slowness);
     tcase_add_test(tests, a_host_name_stays_text);
-    tcase_add_loop_test(tests, command_lines, 0, COUNT(lines));
+    tcase_add_loop_test(tests, a_command_line_gives_its_size_and_floor_or_is_refused, 0,
+                        COUNT(lines));
 }

@@ -1,5 +1,5 @@
 /* The sweep's sizes, hosts, command lines and figures, without running anything. */
-#include "unit.h"
+#include "page.h"
 
 #include "scale/advice.h"
 #include "scale/output.h"
@@ -8,16 +8,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static char text[1 << 15];
-
-static FILE *open_text(void)
-{
-    text[0] = '\0';
-    return fmemopen(text, sizeof text, "w");
-}
-
-#define assert_has(part) ck_assert_msg(strstr(text, part), "no '%s' in: %.1500s", part, text)
 
 static const struct {
     struct allocation allocation;
@@ -35,15 +25,15 @@ static const struct {
     {{8, 0}, {(int[]){3, 5}, 2, true, 0}, "3/0 5/0 "},
 };
 
-START_TEST(sizes)
+START_TEST(sizes_follow_the_request_or_double_up_to_the_allocation)
 {
     struct size *chosen;
     int count = sizes_choose(&choices[_i].request, choices[_i].allocation, &chosen);
-    FILE *out = open_text();
+    FILE *out = open_page();
     for (int i = 0; i < count; i++)
         fprintf(out, "%d/%d ", chosen[i].ranks, chosen[i].nodes);
     fclose(out);
-    ck_assert_str_eq(text, choices[_i].sizes);
+    ck_assert_str_eq(page, choices[_i].sizes);
     free(chosen);
 }
 END_TEST
@@ -54,6 +44,10 @@ static const struct {
 } entries[] = {{"n1", 1},
                {"n1:4", 4},
                {"n1:4 user=me", 4},
+               {"n1: +4", 4},
+               {"n1 slots= 4", 4},
+               {"n1:-4", 0},
+               {"n1:4x", 0},
                {"n1\tslots=8 max_slots=9", 8},
                {"n1 max_slots=9", 1},
                {"n1 16 all.q@n1 UNDEFINED", 16},
@@ -65,7 +59,7 @@ static const struct {
                {"a,b", 0},
                {"", 0}};
 
-START_TEST(host_entries)
+START_TEST(a_host_entry_gives_its_slots_or_is_refused)
 {
     struct hosts hosts = {0};
     ck_assert_int_eq(hosts_add(&hosts, entries[_i].entry), entries[_i].slots > 0);
@@ -97,7 +91,7 @@ static const struct {
     {LAUNCHER_OTHER, false, {2, 8, 4}, "x -n 8"},
 };
 
-START_TEST(job_command_lines)
+START_TEST(each_launcher_is_given_the_size_in_its_own_options)
 {
     struct hosts hosts = {0};
     struct command command = {0};
@@ -105,10 +99,10 @@ START_TEST(job_command_lines)
         ck_assert(hosts_add(&hosts, "a:2") && hosts_add(&hosts, "b") && hosts_add(&hosts, "c"));
     launchers_add_job(&(struct launcher_program){jobs[_i].kind, "x"}, jobs[_i].size, &hosts,
                       &command);
-    FILE *out = open_text();
+    FILE *out = open_page();
     command_print(command.words, out);
     fclose(out);
-    ck_assert_str_eq(text, jobs[_i].line);
+    ck_assert_str_eq(page, jobs[_i].line);
     command_clear(&command);
     hosts_clear(&hosts);
 }
@@ -159,10 +153,10 @@ START_TEST(only_a_whole_record_gives_joules)
 {
     struct run run = run_on(records[_i].nodes, records[_i].ranks);
     struct point point = {{.ranks = records[_i].ranks}, &run, 1};
-    FILE *out = open_text();
+    FILE *out = open_page();
     scale_write_run(&(struct series){"l", "t", &point, 1}, &point, out);
     fclose(out);
-    ck_assert_str_eq(text, records[_i].row);
+    ck_assert_str_eq(page, records[_i].row);
 }
 END_TEST
 
@@ -176,7 +170,7 @@ static struct run timed(struct run run, double seconds, double joules)
 static void write_points(enum output_format format, struct point *points, size_t count)
 {
     struct series series = {"l", "<t>", points, count};
-    FILE *out = open_text();
+    FILE *out = open_page();
     struct results results = {(char *[]){"<t>", "caf\xe9", NULL}, &series, 1, false};
     ck_assert_int_eq(scale_write(&results, format, out), 0);
     fclose(out);
@@ -189,19 +183,19 @@ START_TEST(figures_leave_failed_runs_out)
     struct run large[] = {timed(one, 4, 100), failed, timed(one, 2, 140)};
     struct point points[] = {{{1, 1, 0}, &failed, 1}, {{1, 2, 0}, small, 3}, {{1, 8, 0}, large, 3}};
     write_points(OUTPUT_CSV, points, 3);
-    assert_has("\nl,<t>,1,1,1,1,,,,,,,");
-    assert_has("\nl,<t>,1,2,3,0,9,8,30,1,1,90,80,300,10,810,,,,,,energy-pkg\n");
-    assert_has("\nl,<t>,1,8,3,1,3,2,4,3,0.75,120,100,140,47.5,340,,,,,,energy-pkg\n");
+    ASSERT_HAS("\nl,<t>,1,1,1,1,,,,,,,");
+    ASSERT_HAS("\nl,<t>,1,2,3,0,9,8,30,1,1,90,80,300,10,810,,,,,,energy-pkg\n");
+    ASSERT_HAS("\nl,<t>,1,8,3,1,3,2,4,3,0.75,120,100,140,47.5,340,,,,,,energy-pkg\n");
     write_points(OUTPUT_TEXT, points, 3);
-    assert_has("Fastest: 8 ranks on 1 node, 3.000 s.\n");
-    assert_has("Most frugal: 2 ranks on 1 node, 90.000 J. Its runs overlap those of 8 ranks");
+    ASSERT_HAS("Fastest: 8 ranks on 1 node, 3.000 s.\n");
+    ASSERT_HAS("Most frugal: 2 ranks on 1 node, 90.000 J. Its runs overlap those of 8 ranks");
     write_points(OUTPUT_JSON, points, 3);
-    assert_has("\"caf\\\\xe9\"");
-    assert_has("\"seconds\": null,");
-    assert_has("\"efficiency\": 0.75,\n          \"joules\": 120,");
+    ASSERT_HAS("\"caf\\\\xe9\"");
+    ASSERT_HAS("\"seconds\": null,");
+    ASSERT_HAS("\"efficiency\": 0.75,\n          \"joules\": 120,");
     write_points(OUTPUT_HTML, points, 3);
-    assert_has("&#60;t&#62;");
-    ck_assert_ptr_null(strstr(text, "<t>"));
+    ASSERT_HAS("&#60;t&#62;");
+    ASSERT_LACKS("<t>");
 }
 END_TEST
 
@@ -223,15 +217,16 @@ START_TEST(unlike_joules_are_not_compared)
     struct run small = run_on(coverages[_i].small, 1);
     struct run large[] = {run_on(coverages[_i].large[0], 2), run_on(coverages[_i].large[1], 2)};
     write_points(OUTPUT_TEXT, (struct point[]){{{1, 1, 1}, &small, 1}, {{2, 2, 1}, large, 2}}, 2);
-    assert_has(coverages[_i].said);
+    ASSERT_HAS(coverages[_i].said);
 }
 END_TEST
 
 UNIT_GROUP(scale)
 {
-    tcase_add_loop_test(tests, sizes, 0, COUNT(choices));
-    tcase_add_loop_test(tests, host_entries, 0, COUNT(entries));
-    tcase_add_loop_test(tests, job_command_lines, 0, COUNT(jobs));
+    tcase_add_loop_test(tests, sizes_follow_the_request_or_double_up_to_the_allocation, 0,
+                        COUNT(choices));
+    tcase_add_loop_test(tests, a_host_entry_gives_its_slots_or_is_refused, 0, COUNT(entries));
+    tcase_add_loop_test(tests, each_launcher_is_given_the_size_in_its_own_options, 0, COUNT(jobs));
     tcase_add_loop_test(tests, only_a_whole_record_gives_joules, 0, COUNT(records));
     tcase_add_test(tests, figures_leave_failed_runs_out);
     tcase_add_loop_test(tests, unlike_joules_are_not_compared, 0, COUNT(coverages));
