@@ -1,12 +1,11 @@
 /* Makes up the records of a stencil code of any size, with every field filled, and times the merge
  * of their summaries. Nothing in them was measured. */
 #include "base/clock.h"
+#include "base/number.h"
 #include "cli/parse.h"
-#include "cli/report_options.h"
 #include "record/json.h"
 #include "record/merge.h"
 #include "report/render.h"
-#include "base/number.h"
 
 #include <err.h>
 #include <errno.h>
@@ -236,7 +235,7 @@ static struct record *make_node(int index)
 
 static void save(const struct record *record, const char *path)
 {
-    struct report_options options = report_options_default();
+    struct report_options options = {.units = {[UNIT_JOULE] = true, [UNIT_WATT_HOUR] = true}};
     if (render_record(record, &options, path) < 0)
         err(1, "%s", path);
 }

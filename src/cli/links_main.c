@@ -10,19 +10,22 @@
 #include <stdlib.h>
 
 /* Rank 0's status is the job's, so that the launcher complains of one rank at most. */
-static int test(const struct links_options *options)
+static int test(struct links_options *options, const char *job_id)
 {
     int rank;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    int refused = rank == 0 && companion_check(&options->common) < 0;
+    int refused = rank == 0 && outputs_check(&options->parser, job_id) < 0;
+    if (refused)
+        log_error("%s", options->parser.error);
     MPI_Bcast(&refused, 1, MPI_INT, 0, MPI_COMM_WORLD);
-    if (!options->common.quiet)
+    if (!options->parser.quiet)
         progress_enable();
     struct links *links = refused ? NULL : rounds_run(&options->config);
     int status = rank == 0 ? STATUS_REFUSED : 0;
     if (links) {
         status = (int)links_status(links);
-        if (companion_write(&options->common, links_write, links) < 0 && status == LINKS_CLEAN)
+        if (outputs_write(&options->parser, job_id, links_write, links) < 0 &&
+            status == LINKS_CLEAN)
             status = STATUS_REFUSED;
     }
     links_destroy(links);
@@ -47,17 +50,16 @@ int main(int argc, char **argv)
     int status = 0, ranks;
     launcher_detect(&launcher);
     if (links_options_parse(&options, argc, argv) < 0) {
-        free(options.common.outputs);
-        return refusal_announce(&launcher, STATUS_REFUSED, "%s", options.common.error);
+        free(options.parser.outputs);
+        return refusal_announce(&launcher, STATUS_REFUSED, "%s", options.parser.error);
     }
-    options.common.job_id = launcher.job_id;
     MPI_Init(NULL, NULL);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     if (ranks == 1 && launcher.size > 1)
         status = refuse_wrong_mpi(&launcher, ranks);
     else if (!options.no_op)
-        status = test(&options);
+        status = test(&options, launcher.job_id);
     MPI_Finalize();
-    free(options.common.outputs);
+    free(options.parser.outputs);
     return status;
 }

@@ -10,32 +10,11 @@
 #define MPI_VARIABLE "MPI_WATTMETER_MPI"
 
 enum {
-    OPTION_SERIAL = UCHAR_MAX + 1,
-    OPTION_PER_NODE,
-    OPTION_ROUNDS,
-    OPTION_SLOW,
-    OPTION_MPI,
-    OPTION_NO_OP,
-};
-
-enum {
     DEFAULT_BYTES = 1 << 20,
     MOST_BYTES = 1 << 30,
     MOST_LOOPS = 1000000,
     DEFAULT_FLOOR_MB_PER_S = 50,
     FULL_SPEED_BYTES = 1 << 16, /* smaller messages are held back by latency on any link */
-};
-
-static const struct option long_options[] = {
-    {"serial", no_argument, NULL, OPTION_SERIAL},
-    {"per-node", no_argument, NULL, OPTION_PER_NODE},
-    {"rounds", required_argument, NULL, OPTION_ROUNDS},
-    {"slow", required_argument, NULL, OPTION_SLOW},
-    {"mpi", required_argument, NULL, OPTION_MPI},
-    {"no-op", no_argument, NULL, OPTION_NO_OP},
-    {"details", no_argument, NULL, 'd'},
-    COMPANION_LONG_OPTIONS,
-    {NULL, 0, NULL, 0},
 };
 
 const char links_options_help[] =
@@ -69,35 +48,9 @@ static const char *mpi_named(const char *name)
     return NULL;
 }
 
-static int apply(void *context, struct parser *parser)
+static int parse_mpi(struct parser *parser, void *mpi)
 {
-    struct links_options *options = context;
-    uint64_t rounds = 0;
-    switch (parser->letter) {
-    case OPTION_SERIAL:
-        options->config.serial = true;
-        return 0;
-    case OPTION_PER_NODE:
-        options->config.per_node = true;
-        return 0;
-    case OPTION_NO_OP:
-        options->no_op = true;
-        return 0;
-    case 'd':
-        options->config.details = true;
-        return 0;
-    case OPTION_ROUNDS:
-        if (parse_whole(parser, 1, INT_MAX, &rounds, "a number of rounds, from 1") < 0)
-            return -1;
-        options->config.rounds = (int)rounds;
-        return 0;
-    case OPTION_SLOW:
-        return parse_number(parser, 0, 1e12, "MB/s", &options->config.floor_mb_per_s,
-                            "megabytes per second, or 0 for no limit");
-    default: /* OPTION_MPI */
-        options->mpi = mpi_named(parser->value);
-        return options->mpi ? 0 : parse_expected(parser, "mpich, openmpi or standard");
-    }
+    return (*(const char **)mpi = mpi_named(parser->value)) ? 0 : parse_bad_value(parser);
 }
 
 /* The suffixes are dd's: k and KiB are 1024, and kB is 1000. Returns 0 for a bad size. */
@@ -141,20 +94,28 @@ int links_options_parse(struct links_options *options, int argc, char **argv)
 {
     *options = (struct links_options){.config.floor_mb_per_s = NAN};
     struct links_config *config = &options->config;
-    struct parser parser = {.short_options = ":d" COMPANION_SHORT_OPTIONS,
-                            .long_options = long_options,
-                            .error = options->common.error};
-    int more = companion_parse(&options->common, &parser, argc, argv, apply, options);
-    if (more <= 0)
-        return more;
-    if (take_operands(config, &parser, argv + optind) < 0)
-        return -1;
+    const struct option_row rows[] = {
+        {"serial", 0, no_argument, parse_flag, .target = &config->serial},
+        {"per-node", 0, no_argument, parse_flag, .target = &config->per_node},
+        {"rounds", 0, required_argument, parse_int, &config->rounds, "a number of rounds, from 1",
+         1, .most = INT_MAX},
+        {"slow", 0, required_argument, parse_number, &config->floor_mb_per_s,
+         "megabytes per second, or 0 for no limit", 0, 1e12, .unit = "MB/s"},
+        {"mpi", 0, required_argument, parse_mpi, &options->mpi,
+         .expected = "mpich, openmpi or standard"},
+        {"no-op", 0, no_argument, parse_flag, .target = &options->no_op},
+        {"details", 'd', no_argument, parse_flag, .target = &config->details},
+        {0}};
+    struct parser *parser = &options->parser;
+    int result = parse_options(parser, rows, false, argc, argv);
+    if (result <= 0 || take_operands(config, parser, parser->operands) < 0)
+        return result ? -1 : 0;
     if (isnan(config->floor_mb_per_s))
         config->floor_mb_per_s =
             DEFAULT_FLOOR_MB_PER_S * fmin(1, (double)config->bytes / FULL_SPEED_BYTES);
     const char *mpi = getenv(MPI_VARIABLE);
     if (!options->mpi && mpi && *mpi && !(options->mpi = mpi_named(mpi)))
-        return parse_fail(&parser, "bad value '%.200s' for %s: expected mpich, openmpi or standard",
+        return parse_fail(parser, "bad value '%.200s' for %s: expected mpich, openmpi or standard",
                           mpi, MPI_VARIABLE);
-    return 0;
+    return 1;
 }

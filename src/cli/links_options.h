@@ -2,17 +2,17 @@
 #ifndef CLI_LINKS_OPTIONS_H
 #define CLI_LINKS_OPTIONS_H
 
-#include "cli/companion.h"
+#include "cli/outputs.h"
 #include "links/links.h"
 
 struct links_options {
-    struct companion common;
+    struct parser parser;
     struct links_config config;
     const char *mpi; /* "mpich", "openmpi", "standard", or NULL to go by the launcher */
     bool no_op;
 };
 
-/* Returns -1 with one line in common.error. Either way, the caller frees common.outputs. */
+/* Returns as parse_options does. */
 int links_options_parse(struct links_options *options, int argc, char **argv);
 
 extern const char links_options_help[];

@@ -1,5 +1,6 @@
 /* mpi_wattmeter_links: checks the command line, and execs the link test for the launcher's MPI. */
-#include "base/log.h"
+#include "config.h"
+
 #include "cli/links_options.h"
 #include "launch/refusal.h"
 #include "wrapper/inject.h"
@@ -57,21 +58,18 @@ int main(int argc, char **argv)
 {
     struct launcher launcher;
     struct links_options options;
-    struct companion *common = &options.common;
     launcher_detect(&launcher);
     int status = links_options_parse(&options, argc, argv);
     /* On bad usage, every rank exits by itself before MPI_Init. Killing the job instead would make
      * srun's status that of the kill. */
-    if (status == 0 && !common->help && !common->version) {
+    if (status > 0)
         status = exec_test(&options, &launcher, argv);
-    } else if (launcher.rank != 0) {
+    else if (launcher.rank != 0)
         status = 0;
-    } else if (status == 0) {
-        status = companion_inform(common, links_options_help);
-    } else {
-        log_error("%s", common->error);
-        status = STATUS_REFUSED;
-    }
-    free(common->outputs);
+    else if (status == 0)
+        status = outputs_print(options.parser.help ? links_options_help : PACKAGE_STRING "\n");
+    else
+        status = outputs_refuse(options.parser.error);
+    free(options.parser.outputs);
     return status;
 }

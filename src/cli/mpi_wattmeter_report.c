@@ -2,6 +2,7 @@
 #include "config.h"
 
 #include "base/log.h"
+#include "cli/outputs.h"
 #include "cli/report_command.h"
 #include "launch/refusal.h"
 #include "record/load.h"
@@ -11,18 +12,13 @@
 #include "report/render.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
     STATUS_EXCEEDED = 1,
     STATUS_UNDECIDED = 2,
 };
-
-static int refuse(const char *message)
-{
-    log_error("%s", message);
-    return STATUS_REFUSED;
-}
 
 static int cannot_write(const char *path, const char *cause)
 {
@@ -47,28 +43,30 @@ static int write_outputs(const struct report_command *command, const struct reco
 {
     const char *id = record ? record->id : "comparison";
     char path[PATH_MAX + 1];
-    for (size_t i = 0; i < command->output_count; i++) {
-        output_path(path, command->outputs[i], id);
+    for (size_t i = 0; i < command->parser.output_count; i++) {
+        output_path(path, command->parser.outputs[i], id);
         const char *problem = overwrite_check(path, command->inputs, command->input_count, record);
         if (problem)
             return cannot_write(path, problem);
     }
     int status = 0;
-    for (size_t i = 0; i < command->output_count; i++)
-        if (write_one(command, record, comparison, output_path(path, command->outputs[i], id)) < 0)
+    for (size_t i = 0; i < command->parser.output_count; i++)
+        if (write_one(command, record, comparison,
+                      output_path(path, command->parser.outputs[i], id)) < 0)
             status = cannot_write(path, strerror(errno));
-    if (!command->quiet && write_one(command, record, comparison, NULL) < 0)
+    if (!command->parser.quiet && write_one(command, record, comparison, NULL) < 0)
         status = cannot_write(NULL, strerror(errno));
     return status;
 }
 
 static int report(const struct report_command *command)
 {
-    bool detail = render_needs_detail(&command->report, command->outputs, command->output_count);
+    bool detail = render_needs_detail(&command->report, command->parser.outputs,
+                                      command->parser.output_count);
     struct load_error error;
     struct record *record = load_job(command->inputs, command->input_count, detail, &error);
     if (!record)
-        return refuse(error.text);
+        return outputs_refuse(error.text);
     if (render_needs_detail(&command->report, NULL, 0) && !record->detailed)
         log_error("the record is a summary, so --details can show no single ranks or pairs");
     int status = write_outputs(command, record, NULL);
@@ -92,11 +90,11 @@ static int load_sides(const struct report_command *command, struct comparison *c
         struct load_error error;
         struct compare_side *side = compare_add_side(comparison, command->inputs[i]);
         if (!side)
-            return refuse(strerror(errno));
+            return outputs_refuse(strerror(errno));
         if (load_runs(command->inputs[i], take_run, side, &error) < 0)
-            return refuse(error.text);
+            return outputs_refuse(error.text);
         if (command->input_count == 1 && side->run_count == 1)
-            return refuse("--compare needs a second run, or a directory of repeated runs");
+            return outputs_refuse("--compare needs a second run, or a directory of repeated runs");
     }
     return 0;
 }
@@ -135,27 +133,17 @@ static int compare(const struct report_command *command)
     return status;
 }
 
-static int inform(const struct report_command *command)
-{
-    if (command->task == TASK_HELP)
-        report_command_print_help(stdout);
-    else
-        puts("mpi_wattmeter_report " PACKAGE_VERSION);
-    return fflush(stdout) == 0 && !ferror(stdout) ? 0 : cannot_write(NULL, strerror(errno));
-}
-
 int main(int argc, char **argv)
 {
     struct report_command command;
-    int status;
-    if (report_command_parse(&command, argc, argv) < 0)
-        status = refuse(command.error);
-    else if (command.task == TASK_REPORT)
-        status = report(&command);
-    else if (command.task == TASK_COMPARE)
-        status = compare(&command);
+    int status = report_command_parse(&command, argc, argv);
+    if (status < 0)
+        status = outputs_refuse(command.parser.error);
+    else if (status == 0)
+        status = outputs_print(command.parser.help ? report_command_help
+                                                   : "mpi_wattmeter_report " PACKAGE_VERSION "\n");
     else
-        status = inform(&command);
-    report_command_clear(&command);
+        status = command.compare ? compare(&command) : report(&command);
+    free(command.parser.outputs);
     return status;
 }

@@ -1,4 +1,6 @@
 /* mpi_wattmeter_scale: runs a program at several sizes, and compares their time and energy. */
+#include "config.h"
+
 #include "base/file.h"
 #include "base/log.h"
 #include "base/progress.h"
@@ -23,8 +25,8 @@ static int check(struct scale_options *options, const struct launcher *launcher)
         return STATUS_REFUSED;
     if (config->only_show)
         return 0;
-    if (companion_check(&options->common) < 0)
-        return STATUS_REFUSED;
+    if (outputs_check(&options->parser, launcher->job_id) < 0)
+        return outputs_refuse(options->parser.error);
     const char *problem = config->runs_path ? file_check(config->runs_path) : NULL;
     if (problem) {
         log_error("cannot write '%s' for --results: %s", config->runs_path, problem);
@@ -39,14 +41,14 @@ static int check(struct scale_options *options, const struct launcher *launcher)
     return is_missing ? STATUS_NOT_FOUND : 0;
 }
 
-static int run(struct scale_options *options)
+static int run(struct scale_options *options, const char *job_id)
 {
     struct sweep_config *config = &options->config;
     if (spawn_catch_signals() < 0) {
         log_error("cannot catch signals: %s", strerror(errno));
         return STATUS_REFUSED;
     }
-    if (!options->common.quiet && !config->only_show && !config->raw_output)
+    if (!options->parser.quiet && !config->only_show && !config->raw_output)
         progress_enable();
     struct launchers launchers = {0};
     struct results results = {0};
@@ -61,7 +63,7 @@ static int run(struct scale_options *options)
         status = status == SWEEP_GOOD ? SWEEP_FLAWED : status;
     }
     if (results.series_count && !config->only_show &&
-        companion_write(&options->common, scale_write, &results) < 0)
+        outputs_write(&options->parser, job_id, scale_write, &results) < 0)
         status = SWEEP_FLAWED;
     results_clear(&results);
     launchers_clear(&launchers);
@@ -74,15 +76,12 @@ int main(int argc, char **argv)
     struct scale_options options;
     launcher_detect(&launcher);
     int status = scale_options_parse(&options, argc, argv);
-    options.common.job_id = launcher.job_id;
-    if (status < 0) {
-        log_error("%s", options.common.error);
-        status = STATUS_REFUSED;
-    } else if (options.common.help || options.common.version) {
-        status = companion_inform(&options.common, scale_options_help);
-    } else if ((status = check(&options, &launcher)) == 0) {
-        status = run(&options);
-    }
+    if (status < 0)
+        status = outputs_refuse(options.parser.error);
+    else if (status == 0)
+        status = outputs_print(options.parser.help ? scale_options_help : PACKAGE_STRING "\n");
+    else if ((status = check(&options, &launcher)) == 0)
+        status = run(&options, launcher.job_id);
     scale_options_clear(&options);
     spawn_release_signal();
     return status;

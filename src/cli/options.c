@@ -6,34 +6,11 @@
 #include "cli/report_options.h"
 #include "launch/launcher.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #define DETAIL_LIMIT_VARIABLE "MPI_WATTMETER_DETAIL_LIMIT"
-
-enum {
-    OPTION_PER_NODE = UCHAR_MAX + 1,
-    OPTION_JOB_ID,
-    OPTION_SYSROOT,
-    OPTION_CHECKPOINT,
-};
-
-static const struct option long_options[] = {
-    REPORT_LONG_OPTIONS,
-    {"verbose", optional_argument, NULL, 'v'},
-    {"plugins", required_argument, NULL, 'p'},
-    {"list", no_argument, NULL, 'l'},
-    {"checkpoint", required_argument, NULL, OPTION_CHECKPOINT},
-    {"interval", required_argument, NULL, 'i'},
-    {"per-node", no_argument, NULL, OPTION_PER_NODE},
-    {"job-id", required_argument, NULL, OPTION_JOB_ID},
-    {"sysroot", required_argument, NULL, OPTION_SYSROOT},
-    {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'V'},
-    {NULL, 0, NULL, 0},
-};
 
 /* Returns INTRODUCTION and then the names that --plugins takes. The next call overwrites it. */
 static char *name_plugins(const char *introduction)
@@ -74,16 +51,13 @@ void options_print_help(FILE *out)
             "  -V, --version            show the version and exit\n"
             "\n"
             "For more, see mpi_wattmeter(1).\n",
-            report_options_help, (int)(gap - plugins), plugins, gap + 1);
+            REPORT_OPTIONS_HELP, (int)(gap - plugins), plugins, gap + 1);
 }
 
-static int parse_verbosity(struct parser *parser, struct options *options)
+static int parse_verbosity(struct parser *parser, void *verbosity)
 {
-    uint64_t level = (uint64_t)options->verbosity + 1;
-    if (parser->value && parse_whole(parser, 0, INT16_MAX, &level, "a level such as 0, 1 or 2") < 0)
-        return -1;
-    options->verbosity = (int)level;
-    return 0;
+    ++*(int *)verbosity;
+    return parser->value ? parse_int(parser, verbosity) : 0;
 }
 
 static bool add_plugin(void *context, const char *name)
@@ -102,61 +76,23 @@ static bool add_plugin(void *context, const char *name)
     return true;
 }
 
-static int parse_checkpoint(struct parser *parser, struct options *options)
+static int parse_checkpoint(struct parser *parser, void *checkpoint_ns)
 {
-    options->checkpoint_ns = NEVER_NS;
-    if (strcasecmp(parser->value, "off") == 0)
-        return 0;
-    return parse_time(parser, MILLISECOND_NS, SECOND_NS * 3600 * 1000, &options->checkpoint_ns,
-                      "off, or a time from 1ms to 1000h, such as 30s, 10min or 2h");
+    *(int64_t *)checkpoint_ns = NEVER_NS;
+    return strcasecmp(parser->value, "off") == 0 ? 0 : parse_time(parser, checkpoint_ns);
 }
 
-static int parse_sysroot(struct parser *parser, struct options *options)
+static int parse_directory(struct parser *parser, void *path)
 {
     struct stat status;
-    if (stat(parser->value, &status) < 0 || !S_ISDIR(status.st_mode))
-        return parse_expected(parser, "a directory");
-    options->energy.root = parser->value;
-    return 0;
+    bool good = stat(parser->value, &status) == 0 && S_ISDIR(status.st_mode);
+    return good ? parse_file_name(parser, path) : parse_bad_value(parser);
 }
 
-static int apply(struct parser *parser, struct options *options)
+static int parse_job_id(struct parser *parser, void *id)
 {
-    switch (parser->letter) {
-    case 'v':
-        return parse_verbosity(parser, options);
-    case 'o':
-        return parse_file_name(parser, &options->outputs, &options->output_count);
-    case 'p':
-        return parse_list(parser, add_plugin, options, name_plugins("a list of "));
-    case 'i':
-        return parse_time(parser, MILLISECOND_NS, SECOND_NS * 3600, &options->interval_ns,
-                          "a time from 1ms to 60min, such as 10ms, 0.5 or 2s");
-    case OPTION_CHECKPOINT:
-        return parse_checkpoint(parser, options);
-    case OPTION_SYSROOT:
-        return parse_sysroot(parser, options);
-    case OPTION_JOB_ID:
-        options->job_id = parser->value;
-        return launcher_is_job_id(parser->value)
-                   ? 0
-                   : parse_expected(parser, "up to 127 letters, digits and ._+@:-");
-    case OPTION_PER_NODE:
-        options->per_node = true;
-        return 0;
-    case 'q':
-        options->quiet = true;
-        return 0;
-    case 'l':
-        options->action = ACTION_LIST;
-        return 0;
-    case 'h':
-    case 'V':
-        options->action = parser->letter == 'h' ? ACTION_HELP : ACTION_VERSION;
-        return 0;
-    default:
-        return report_options_apply(parser, &options->report);
-    }
+    *(const char **)id = parser->value;
+    return launcher_is_job_id(parser->value) ? 0 : parse_bad_value(parser);
 }
 
 static int check_run(struct parser *parser, struct options *options)
@@ -166,13 +102,13 @@ static int check_run(struct parser *parser, struct options *options)
                   !options->detail_bytes))
         return parse_fail(parser, "bad value '%.200s' for %s: expected bytes from 1 to %d", limit,
                           DETAIL_LIMIT_VARIABLE, CHANNEL_MOST_BYTES);
-    if (!*options->command)
+    if (!*parser->operands)
         return parse_fail(parser, "no program to run; try --help");
-    if (launcher_is_command(*options->command))
+    if (launcher_is_command(*parser->operands))
         return parse_fail(parser,
                           "'%.200s' is a launcher, and only this node would be measured; "
                           "put it first: %.200s ... mpi_wattmeter PROGRAM",
-                          *options->command, *options->command);
+                          *parser->operands, *parser->operands);
     return 0;
 }
 
@@ -181,23 +117,26 @@ int options_parse(struct options *options, int argc, char **argv)
     *options = (struct options){
         .detail_bytes = 64 << 20,
         .energy = {.root = "", .plugins = UINT_MAX, .estimate = true},
-        .report = report_options_default(),
     };
-    struct parser parser = {.short_options = "+:" REPORT_SHORT_OPTIONS "vp:li:hV",
-                            .long_options = long_options,
-                            .error = options->error};
-    while (options->action != ACTION_HELP && options->action != ACTION_VERSION) {
-        int found = parse_next(&parser, argc, argv);
-        if (found == 0)
-            break;
-        if (found < 0 || apply(&parser, options) < 0)
-            return -1;
-    }
-    options->command = argv + optind;
-    return options->action == ACTION_RUN ? check_run(&parser, options) : 0;
-}
-
-void options_clear(struct options *options)
-{
-    free(options->outputs);
+    const struct option_row rows[] = {
+        {"verbose", 'v', optional_argument, parse_verbosity, &options->verbosity,
+         "a level such as 0, 1 or 2", .most = INT16_MAX},
+        {"plugins", 'p', required_argument, parse_list, options, name_plugins("a list of "),
+         .add = add_plugin},
+        {"list", 'l', no_argument, parse_flag, .target = &options->list},
+        {"checkpoint", 0, required_argument, parse_checkpoint, &options->checkpoint_ns,
+         "off, or a time from 1ms to 1000h, such as 30s, 10min or 2h", 1e6, .most = 1000 * 3600e9},
+        {"interval", 'i', required_argument, parse_time, &options->interval_ns,
+         "a time from 1ms to 60min, such as 10ms, 0.5 or 2s", 1e6, .most = 3600e9},
+        {"per-node", 0, no_argument, parse_flag, .target = &options->per_node},
+        {"job-id", 0, required_argument, parse_job_id, &options->job_id,
+         .expected = "up to 127 letters, digits and ._+@:-"},
+        {"sysroot", 0, required_argument, parse_directory, &options->energy.root,
+         .expected = "a directory"},
+        {0}};
+    struct parser *parser = &options->parser;
+    int result = report_options_parse(&options->report, parser, rows, true, argc, argv);
+    if (result > 0 && options->list)
+        return 0;
+    return result > 0 && check_run(parser, options) < 0 ? -1 : result;
 }

@@ -1,4 +1,4 @@
-/* What all the commands need to read their options. */
+/* Reading a command line by a table with a row for each option. */
 #include "cli/parse.h"
 
 #include "base/array.h"
@@ -10,67 +10,45 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+enum {
+    MOST_OPTIONS = 48,
+    FIRST_LONG_ONLY = UCHAR_MAX + 1, /* getopt_long's values for options without a letter */
+};
+
 int parse_fail(struct parser *parser, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(parser->error, PARSE_ERROR_SIZE, format, arguments);
+    vsnprintf(parser->error, sizeof parser->error, format, arguments);
     va_end(arguments);
     return -1;
 }
 
-static const char *long_name(const struct parser *parser, int letter)
-{
-    const struct option *option = parser->long_options;
-    while (option->name && option->val != letter)
-        option++;
-    return option->name;
-}
-
-static int fail_value(struct parser *parser, const char *value, const char *expected)
+static int fail_value(struct parser *parser, const char *value)
 {
     return parse_fail(parser, "bad value '%.200s' for --%s: expected %s", value,
-                      long_name(parser, parser->letter), expected);
+                      parser->option->name, parser->option->expected);
 }
 
-int parse_expected(struct parser *parser, const char *expected)
+int parse_bad_value(struct parser *parser)
 {
-    return fail_value(parser, parser->value, expected);
+    return fail_value(parser, parser->value);
 }
 
-static int fail_option(struct parser *parser, const char *word)
+int parse_flag(struct parser *parser, void *target)
 {
-    bool is_long = strncmp(word, "--", 2) == 0;
-    if (parser->letter == ':')
-        return parse_fail(parser, "option '%.200s' needs a value; try --help", word);
-    if (!is_long && isgraph((unsigned char)optopt) && optopt != '=')
-        return parse_fail(parser, "unknown option '-%c'; try --help", optopt);
-    if (is_long && optopt)
-        return parse_fail(parser, "option '--%s' takes no value; try --help",
-                          long_name(parser, optopt));
-    return parse_fail(parser, "unknown or ambiguous option '%.200s'; try --help", word);
+    *(bool *)target = !parser->value || strcasecmp(parser->value, "yes") == 0;
+    return *(bool *)target || strcasecmp(parser->value, "no") == 0 ? 0 : parse_bad_value(parser);
 }
 
-int parse_next(struct parser *parser, int argc, char **argv)
+int parse_int(struct parser *parser, void *target)
 {
-    if (!parser->letter)
-        optind = 0;
-    int next = optind ? optind : 1;
-    while (next < argc && (argv[next][0] != '-' || !argv[next][1]))
-        next++;
-    const char *word = next < argc ? argv[next] : "";
-    parser->letter = getopt_long(argc, argv, parser->short_options, parser->long_options, NULL);
-    parser->value = optarg;
-    if (parser->letter == '?' || parser->letter == ':')
-        return fail_option(parser, word);
-    return parser->letter != -1;
-}
-
-int parse_whole(struct parser *parser, uint64_t least, uint64_t most, uint64_t *number,
-                const char *expected)
-{
-    bool good = number_parse(parser->value, most, number) && *number >= least;
-    return good ? 0 : parse_expected(parser, expected);
+    uint64_t number;
+    if (!number_parse(parser->value, (uint64_t)parser->option->most, &number) ||
+        (double)number < parser->option->least)
+        return parse_bad_value(parser);
+    *(int *)target = (int)number;
+    return 0;
 }
 
 /* Returns NAN if TEXT starts with no number. No command leaves the C locale. */
@@ -82,17 +60,17 @@ static double split_number(const char *text, const char **unit)
     return end > text ? number : NAN;
 }
 
-int parse_number(struct parser *parser, double least, double most, const char *unit, double *number,
-                 const char *expected)
+int parse_number(struct parser *parser, void *target)
 {
+    const struct option_row *option = parser->option;
     const char *rest;
-    *number = split_number(parser->value, &rest);
-    bool good = *number >= least && *number <= most && (!*rest || strcasecmp(rest, unit) == 0);
-    return good ? 0 : parse_expected(parser, expected);
+    double number = *(double *)target = split_number(parser->value, &rest);
+    bool good = number >= option->least && number <= option->most &&
+                (!*rest || strcasecmp(rest, option->unit) == 0);
+    return good ? 0 : parse_bad_value(parser);
 }
 
-int parse_time(struct parser *parser, int64_t least_ns, int64_t most_ns, int64_t *time_ns,
-               const char *expected)
+int parse_time(struct parser *parser, void *target)
 {
     static const struct {
         const char *name;
@@ -103,17 +81,16 @@ int parse_time(struct parser *parser, int64_t least_ns, int64_t most_ns, int64_t
     double number = split_number(parser->value, &unit);
     for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
         double ns = round(number * units[i].ns);
-        if (strcasecmp(unit, units[i].name) == 0 && ns >= (double)least_ns &&
-            ns <= (double)most_ns && ns < 0x1p63) {
-            *time_ns = (int64_t)ns;
+        if (strcasecmp(unit, units[i].name) == 0 && ns >= parser->option->least &&
+            ns <= parser->option->most && ns < 0x1p63) {
+            *(int64_t *)target = (int64_t)ns;
             return 0;
         }
     }
-    return parse_expected(parser, expected);
+    return parse_bad_value(parser);
 }
 
-int parse_list(struct parser *parser, bool (*add)(void *context, const char *item), void *context,
-               const char *expected)
+int parse_list(struct parser *parser, void *target)
 {
     static const char separators[] = ", ";
     const char *rest = parser->value + strspn(parser->value, separators);
@@ -121,20 +98,97 @@ int parse_list(struct parser *parser, bool (*add)(void *context, const char *ite
         char item[64];
         size_t length = strcspn(rest, separators);
         snprintf(item, sizeof item, "%.*s", (int)length, rest);
-        if (length >= sizeof item || !add(context, item))
-            return fail_value(parser, item, expected);
+        if (length >= sizeof item || !parser->option->add(target, item))
+            return fail_value(parser, item);
         rest += length + strspn(rest + length, separators);
     } while (*rest);
     return 0;
 }
 
-int parse_file_name(struct parser *parser, const char ***names, size_t *count)
+int parse_file_name(struct parser *parser, void *target)
 {
-    if (!*parser->value)
-        return parse_expected(parser, "a file name");
-    const char **added = ARRAY_APPEND(*names, *count);
-    if (!added)
-        return parse_fail(parser, "%s", strerror(errno));
-    *added = parser->value;
+    *(const char **)target = parser->value;
+    return *parser->value ? 0 : parse_bad_value(parser);
+}
+
+static int parse_output(struct parser *parser, void *target)
+{
+    target = ARRAY_APPEND(parser->outputs, parser->output_count);
+    return target ? parse_file_name(parser, target) : parse_fail(parser, "%s", strerror(errno));
+}
+
+/* The rows in the forms that getopt_long takes. */
+struct option_list {
+    const struct option_row *rows[MOST_OPTIONS];
+    struct option options[MOST_OPTIONS + 1];
+    char letters[3 * MOST_OPTIONS + 3];
+    int count;
+};
+
+static void add_rows(struct option_list *list, const struct option_row *row)
+{
+    for (; (row = row->name ? row : row->more) && list->count < MOST_OPTIONS;
+         row++, list->count++) {
+        int value = row->letter ? row->letter : FIRST_LONG_ONLY + list->count;
+        list->rows[list->count] = row;
+        list->options[list->count] = (struct option){row->name, row->has_arg, NULL, value};
+        /* A letter takes no optional value, so that "-vvd" is three options. */
+        if (row->letter)
+            sprintf(strchr(list->letters, '\0'), "%c%s", value,
+                    row->has_arg == required_argument ? ":" : "");
+    }
+}
+
+static const struct option_row *find_row(const struct option_list *list, int value)
+{
+    for (int i = 0; i < list->count; i++)
+        if (list->options[i].val == value)
+            return list->rows[i];
+    return NULL;
+}
+
+/* WORD is the argument in which getopt_long met the fault. */
+static int fail_option(struct parser *parser, const struct option_list *list, int fault,
+                       const char *word)
+{
+    bool is_long = strncmp(word, "--", 2) == 0;
+    const struct option_row *row = find_row(list, optopt);
+    if (fault == ':')
+        return parse_fail(parser, "option '%.200s' needs a value; try --help", word);
+    if (!is_long && isgraph((unsigned char)optopt) && optopt != '=')
+        return parse_fail(parser, "unknown option '-%c'; try --help", optopt);
+    if (is_long && row)
+        return parse_fail(parser, "option '--%s' takes no value; try --help", row->name);
+    return parse_fail(parser, "unknown or ambiguous option '%.200s'; try --help", word);
+}
+
+int parse_options(struct parser *parser, const struct option_row *rows, bool is_program, int argc,
+                  char **argv)
+{
+    const struct option_row common[] = {
+        {"output", 'o', required_argument, parse_output, .expected = "a file name"},
+        {"quiet", 'q', no_argument, parse_flag, .target = &parser->quiet},
+        {"help", 'h', no_argument, parse_flag, .target = &parser->help},
+        {"version", 'V', no_argument, parse_flag, .target = &parser->version},
+        {.more = rows}};
+    struct option_list list = {.letters = "+:"};
+    add_rows(&list, common);
+    for (optind = 0; !parser->help && !parser->version; parser->option = NULL) {
+        int next = optind ? optind : 1;
+        while (next < argc && (argv[next][0] != '-' || !argv[next][1]))
+            next++;
+        const char *word = next < argc ? argv[next] : "";
+        int value = getopt_long(argc, argv, list.letters + !is_program, list.options, NULL);
+        parser->operands = argv + optind;
+        parser->value = optarg;
+        if (value == -1)
+            return 1;
+        if (!(parser->option = find_row(&list, value)))
+            return fail_option(parser, &list, value, word);
+        if (parser->option->read(parser, parser->option->target) < 0)
+            return -1;
+        if (value < FIRST_LONG_ONLY && !strchr("oqhV", value))
+            parser->last_letter = (char)value;
+    }
     return 0;
 }

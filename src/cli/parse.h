@@ -1,51 +1,55 @@
-/* What all the commands need to read their options. Whatever returns an int returns -1 on failure,
- * with one line in the parser's error. */
+/* Reading a command line by a table with a row for each option. Whatever returns an int returns -1
+ * on failure, with one line in the parser's error. */
 #ifndef CLI_PARSE_H
 #define CLI_PARSE_H
 
 #include <getopt.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-enum {
-    PARSE_ERROR_SIZE = 512
-};
-
+/* Starts zeroed, and ends up with the options that every command has. Its strings are argv's. */
 struct parser {
-    /* As for getopt_long. They start with ":", or with "+:" to stop at the first operand. */
-    const char *short_options;
-    const struct option *long_options; /* every option has a long name */
-    char *error;                       /* of PARSE_ERROR_SIZE */
-    int letter;                        /* of the current option; 0 before the first */
-    const char *value;                 /* of that option, or NULL */
+    const char **outputs; /* which the caller frees */
+    size_t output_count;
+    bool quiet, help, version;
+    char **operands;
+    char last_letter; /* of the command's own options that have one, or 0 */
+    char error[PATH_MAX + 512];
+    const struct option_row *option; /* the one being read */
+    const char *value;               /* its value, or NULL */
 };
 
-/* Takes the next option and returns 1. At the end it returns 0, with the operands at optind. */
-int parse_next(struct parser *parser, int argc, char **argv);
+/* Stores the value of the option being read in TARGET. */
+typedef int option_reader(struct parser *parser, void *target);
 
-/* These always fail. The second says that the value is not EXPECTED, such as "yes or no". */
+struct option_row {
+    const char *name;
+    char letter; /* or 0 */
+    int has_arg; /* as for getopt_long */
+    option_reader *read;
+    void *target;
+    const char *expected; /* such as "yes or no", for the message about a bad value */
+    double least, most;   /* of a number, or of a time in nanoseconds */
+    const char *unit;     /* that may follow a number, such as "%" */
+    bool (*add)(void *target, const char *item); /* takes an item of a list, unless it is bad */
+    const struct option_row *more; /* in a last row, which has no name: further rows, or NULL */
+};
+
+/* Reads the options in ROWS, and -o, -q, -h and -V. Options end at the first
+ * operand if that IS_PROGRAM. Returns 1 with the operands, or 0 as soon as -h or -V is met. */
+int parse_options(struct parser *parser, const struct option_row *rows, bool is_program, int argc,
+                  char **argv);
+
+/* Their targets are a bool, an int, a double, an int64_t of nanoseconds, a const char *, and
+ * whatever the row's ADD takes. A time is in seconds or has a unit from us to h. Commas or spaces
+ * separate the items of a list. */
+option_reader parse_flag, parse_int, parse_number, parse_time, parse_file_name, parse_list;
+
+/* These always fail. The second says that the option's value is not what its row expects. */
 int parse_fail(struct parser *parser, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-int parse_expected(struct parser *parser, const char *expected);
-
-/* These read the current value, which must lie from LEAST to MOST. */
-int parse_whole(struct parser *parser, uint64_t least, uint64_t most, uint64_t *number,
-                const char *expected);
-
-/* UNIT, such as "%", may follow the number. */
-int parse_number(struct parser *parser, double least, double most, const char *unit, double *number,
-                 const char *expected);
-
-/* In seconds, or with a unit from us to h. */
-int parse_time(struct parser *parser, int64_t least_ns, int64_t most_ns, int64_t *time_ns,
-               const char *expected);
-
-/* Gives ADD each item of a list that commas or spaces separate, until it returns false. */
-int parse_list(struct parser *parser, bool (*add)(void *context, const char *item), void *context,
-               const char *expected);
-
-/* Appends the current value to the array *NAMES, which the caller frees. */
-int parse_file_name(struct parser *parser, const char ***names, size_t *count);
+int parse_bad_value(struct parser *parser);
 
 #endif

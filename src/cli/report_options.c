@@ -5,28 +5,6 @@
 
 #include <string.h>
 
-const char report_options_help[] =
-    "  -d, --details[=LIST]     also show nodes, ranks, pairs, calls, affinity\n"
-    "                           (default: all of them)\n"
-    "  -o, --output=FILE        also write FILE, as .json, .csv or .html, or else as\n"
-    "                           text; %j is the job id; may be repeated\n"
-    "  -q, --quiet              print no report\n"
-    "  -j, --joule[=yes|no]     the joule columns (default: yes)\n"
-    "  -W, --watthour[=yes|no]  the watt-hour columns (default: yes)\n"
-    "  -w, --watt[=yes|no]      the watt columns (default: no)\n"
-    "  -c, --co2=G_PER_KWH      add grams of CO2, at this intensity of the grid\n";
-
-struct report_options report_options_default(void)
-{
-    return (struct report_options){.units = {[UNIT_JOULE] = true, [UNIT_WATT_HOUR] = true}};
-}
-
-static int parse_unit(struct parser *parser, bool *shown)
-{
-    *shown = !parser->value || strcasecmp(parser->value, "yes") == 0;
-    return *shown || strcasecmp(parser->value, "no") == 0 ? 0 : parse_expected(parser, "yes or no");
-}
-
 static bool add_detail(void *context, const char *name)
 {
     static const struct {
@@ -44,31 +22,28 @@ static bool add_detail(void *context, const char *name)
     return false;
 }
 
-static int parse_co2(struct parser *parser, struct report_options *options)
+static int parse_details(struct parser *parser, void *report)
 {
-    double intensity;
-    if (parse_number(parser, 1e-3, 1e4, "g/kWh", &intensity,
-                     "grams per kWh, from 0.001 to 10000, such as 350 or 42.5") < 0)
-        return -1;
-    options->co2_g_per_kwh = figure_round(intensity);
-    return 0;
+    parser->value = parser->value ? parser->value : "all";
+    return parse_list(parser, report);
 }
 
-int report_options_apply(struct parser *parser, struct report_options *options)
+int report_options_parse(struct report_options *report, struct parser *parser,
+                         const struct option_row *rows, bool is_program, int argc, char **argv)
 {
-    switch (parser->letter) {
-    case 'j':
-        return parse_unit(parser, &options->units[UNIT_JOULE]);
-    case 'W':
-        return parse_unit(parser, &options->units[UNIT_WATT_HOUR]);
-    case 'w':
-        return parse_unit(parser, &options->units[UNIT_WATT]);
-    case 'c':
-        return parse_co2(parser, options);
-    default:
-        if (!parser->value)
-            parser->value = "all";
-        return parse_list(parser, add_detail, options,
-                          "a list of nodes, ranks, pairs, calls, affinity");
-    }
+    *report = (struct report_options){.units = {[UNIT_JOULE] = true, [UNIT_WATT_HOUR] = true}};
+    bool *units = report->units;
+    const struct option_row shaping[] = {
+        {"details", 'd', optional_argument, parse_details, report,
+         "a list of nodes, ranks, pairs, calls, affinity", .add = add_detail},
+        {"joule", 'j', optional_argument, parse_flag, &units[UNIT_JOULE], .expected = "yes or no"},
+        {"watthour", 'W', optional_argument, parse_flag, &units[UNIT_WATT_HOUR],
+         .expected = "yes or no"},
+        {"watt", 'w', optional_argument, parse_flag, &units[UNIT_WATT], .expected = "yes or no"},
+        {"co2", 'c', required_argument, parse_number, &report->co2_g_per_kwh,
+         "grams per kWh, from 0.001 to 10000, such as 350 or 42.5", 1e-3, 1e4, .unit = "g/kWh"},
+        {.more = rows}};
+    int result = parse_options(parser, shaping, is_program, argc, argv);
+    report->co2_g_per_kwh = figure_round(report->co2_g_per_kwh);
+    return result;
 }

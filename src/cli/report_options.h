@@ -1,30 +1,25 @@
-/* The options that shape a report, which mpi_wattmeter and mpi_wattmeter_report share.
- * Each command also has -o and -q, and keeps their values itself. */
+/* The options that shape a report, which mpi_wattmeter and mpi_wattmeter_report share. */
 #ifndef CLI_REPORT_OPTIONS_H
 #define CLI_REPORT_OPTIONS_H
 
 #include "cli/parse.h"
 #include "report/text.h"
 
-#define REPORT_SHORT_OPTIONS "djWwc:o:q"
+/* Their lines in --help, with those of -o and -q. */
+#define REPORT_OPTIONS_HELP                                                                        \
+    "  -d, --details[=LIST]     also show nodes, ranks, pairs, calls, affinity\n"                  \
+    "                           (default: all of them)\n"                                          \
+    "  -o, --output=FILE        also write FILE, as .json, .csv or .html, or else as\n"            \
+    "                           text; %j is the job id; may be repeated\n"                         \
+    "  -q, --quiet              print no report\n"                                                 \
+    "  -j, --joule[=yes|no]     the joule columns (default: yes)\n"                                \
+    "  -W, --watthour[=yes|no]  the watt-hour columns (default: yes)\n"                            \
+    "  -w, --watt[=yes|no]      the watt columns (default: no)\n"                                  \
+    "  -c, --co2=G_PER_KWH      add grams of CO2, at this intensity of the grid\n"
 
-/* clang-format off */
-#define REPORT_LONG_OPTIONS                     \
-    {"details", optional_argument, NULL, 'd'},  \
-    {"joule", optional_argument, NULL, 'j'},    \
-    {"watthour", optional_argument, NULL, 'W'}, \
-    {"watt", optional_argument, NULL, 'w'},     \
-    {"co2", required_argument, NULL, 'c'},      \
-    {"output", required_argument, NULL, 'o'},   \
-    {"quiet", no_argument, NULL, 'q'}
-/* clang-format on */
-
-/* Their lines in --help. */
-extern const char report_options_help[];
-
-struct report_options report_options_default(void);
-
-/* Applies the current option, which is one of -d, -j, -W, -w and -c. */
-int report_options_apply(struct parser *parser, struct report_options *options);
+/* Sets REPORT to the defaults. Then it is parse_options, with these options besides those in ROWS.
+ */
+int report_options_parse(struct report_options *report, struct parser *parser,
+                         const struct option_row *rows, bool is_program, int argc, char **argv);
 
 #endif

@@ -8,46 +8,6 @@
 
 #include <errno.h>
 
-enum {
-    OPTION_LAUNCHER = UCHAR_MAX + 1,
-    OPTION_LAUNCHER_ARG,
-    OPTION_WRAPPER_ARG,
-    OPTION_NODES,
-    OPTION_RANKS,
-    OPTION_PPN,
-    OPTION_HOSTS,
-    OPTION_HOSTFILE,
-    OPTION_REPS,
-    OPTION_TIMEOUT,
-    OPTION_RESULTS,
-    OPTION_SHOWME,
-    OPTION_RAWOUT,
-};
-
-enum {
-    DEFAULT_REPS = 3,
-    MOST_REPS = 100000,
-};
-
-static const struct option long_options[] = {
-    {"launcher", required_argument, NULL, OPTION_LAUNCHER},
-    {"launcher-arg", required_argument, NULL, OPTION_LAUNCHER_ARG},
-    {"wrapper-arg", required_argument, NULL, OPTION_WRAPPER_ARG},
-    {"nodes", required_argument, NULL, OPTION_NODES},
-    {"ranks", required_argument, NULL, OPTION_RANKS},
-    {"ppn", required_argument, NULL, OPTION_PPN},
-    {"hosts", required_argument, NULL, OPTION_HOSTS},
-    {"host", required_argument, NULL, OPTION_HOSTS}, /* as the launchers spell it */
-    {"hostfile", required_argument, NULL, OPTION_HOSTFILE},
-    {"reps", required_argument, NULL, OPTION_REPS},
-    {"timeout", required_argument, NULL, OPTION_TIMEOUT},
-    {"results", required_argument, NULL, OPTION_RESULTS},
-    {"showme", no_argument, NULL, OPTION_SHOWME},
-    {"rawout", no_argument, NULL, OPTION_RAWOUT},
-    COMPANION_LONG_OPTIONS,
-    {NULL, 0, NULL, 0},
-};
-
 const char scale_options_help[] =
     "Usage: mpi_wattmeter_scale [options] [-- PROGRAM [ARG...]]\n"
     "Run an MPI program at several sizes, and compare their time and energy.\n"
@@ -100,13 +60,16 @@ static bool add_count(void *context, const char *item)
     return true;
 }
 
-static int take_counts(struct size_request *request, struct parser *parser)
+static int parse_counts(struct parser *parser, void *target)
 {
-    bool of_ranks = parser->letter == OPTION_RANKS;
+    struct size_request *request = target;
+    bool of_ranks = strcmp(parser->option->name, "ranks") == 0;
     if (request->count && request->of_ranks != of_ranks)
         return parse_fail(parser, "--nodes and --ranks do not go together; try --nodes with --ppn");
     request->of_ranks = of_ranks;
-    return parse_list(parser, add_count, request, "a list of numbers from 1, such as 1,2,8");
+    int result = parse_list(parser, request);
+    ARRAY_FOLD(request->counts, request->count, by_count, is_repeat);
+    return result;
 }
 
 static bool add_host(void *hosts, const char *entry)
@@ -120,65 +83,17 @@ static bool add_word(void *command, const char *word)
     return !((struct command *)command)->broken;
 }
 
-static int take_word(struct command *command, struct parser *parser)
+static int parse_word(struct parser *parser, void *command)
 {
     if (!*parser->value)
-        return parse_expected(parser, "a word");
+        return parse_bad_value(parser);
     return add_word(command, parser->value) ? 0 : parse_fail(parser, "%s", strerror(ENOMEM));
 }
 
-static int take_int(int *number, int most, struct parser *parser)
+/* A path may hold commas and spaces. */
+static int parse_launchers(struct parser *parser, void *names)
 {
-    char expected[48];
-    uint64_t value = 0;
-    snprintf(expected, sizeof expected, "a number from 1 to %d", most);
-    int result = parse_whole(parser, 1, (uint64_t)most, &value, expected);
-    *number = (int)value;
-    return result;
-}
-
-static int take_path(const char **path, struct parser *parser)
-{
-    *path = parser->value;
-    return **path ? 0 : parse_expected(parser, "a file name");
-}
-
-static int apply(void *context, struct parser *parser)
-{
-    struct scale_options *options = context;
-    struct sweep_config *config = &options->config;
-    switch (parser->letter) {
-    case OPTION_LAUNCHER:
-        return strchr(parser->value, '/')
-                   ? take_word(&config->launcher_names, parser)
-                   : parse_list(parser, add_word, &config->launcher_names, "a launcher's name");
-    case OPTION_LAUNCHER_ARG:
-        return take_word(&config->launcher_arguments, parser);
-    case OPTION_WRAPPER_ARG:
-        return take_word(&config->wrapper_arguments, parser);
-    case OPTION_NODES:
-    case OPTION_RANKS:
-        return take_counts(&config->request, parser);
-    case OPTION_PPN:
-        return take_int(&config->request.ranks_per_node, SIZES_MOST_RANKS, parser);
-    case OPTION_HOSTS:
-        return parse_list(parser, add_host, &config->hosts, "a list of HOST or HOST:SLOTS");
-    case OPTION_HOSTFILE:
-        return take_path(&options->host_file, parser);
-    case OPTION_REPS:
-        return take_int(&config->reps, MOST_REPS, parser);
-    case OPTION_TIMEOUT:
-        return parse_time(parser, MILLISECOND_NS, NEVER_NS, &config->timeout_ns,
-                          "a time such as 90, 10min or 2h");
-    case OPTION_RESULTS:
-        return take_path(&config->runs_path, parser);
-    case OPTION_SHOWME:
-        config->only_show = true;
-        return 0;
-    default: /* OPTION_RAWOUT */
-        config->raw_output = true;
-        return 0;
-    }
+    return strchr(parser->value, '/') ? parse_word(parser, names) : parse_list(parser, names);
 }
 
 static int check(const struct scale_options *options, struct parser *parser)
@@ -188,8 +103,8 @@ static int check(const struct scale_options *options, struct parser *parser)
     if (request->count && !request->of_ranks &&
         (long)request->counts[request->count - 1] * request->ranks_per_node > SIZES_MOST_RANKS)
         return parse_fail(parser, "--nodes and --ppn make more than %d ranks", SIZES_MOST_RANKS);
-    for (size_t i = 0; config->runs_path && i < options->common.output_count; i++)
-        if (strcmp(options->common.outputs[i], config->runs_path) == 0)
+    for (size_t i = 0; config->runs_path && i < options->parser.output_count; i++)
+        if (strcmp(options->parser.outputs[i], config->runs_path) == 0)
             return parse_fail(parser, "--output would replace the rows of --results");
     if (!config->program)
         return 0;
@@ -206,21 +121,43 @@ static int check(const struct scale_options *options, struct parser *parser)
 
 int scale_options_parse(struct scale_options *options, int argc, char **argv)
 {
-    *options = (struct scale_options){.config = {.reps = DEFAULT_REPS, .timeout_ns = NEVER_NS}};
-    struct parser parser = {.short_options = "+:" COMPANION_SHORT_OPTIONS,
-                            .long_options = long_options,
-                            .error = options->common.error};
-    int more = companion_parse(&options->common, &parser, argc, argv, apply, options);
-    if (more <= 0)
-        return more;
-    ARRAY_FOLD(options->config.request.counts, options->config.request.count, by_count, is_repeat);
-    options->config.program = optind < argc ? argv + optind : NULL;
-    return check(options, &parser);
+    *options = (struct scale_options){.config = {.reps = 3, .timeout_ns = NEVER_NS}};
+    struct sweep_config *config = &options->config;
+    const char *counts = "a list of numbers from 1, such as 1,2,8",
+               *hosts = "a list of HOST or HOST:SLOTS";
+    const struct option_row rows[] = {
+        {"launcher", 0, required_argument, parse_launchers, &config->launcher_names,
+         "a launcher's name", .add = add_word},
+        {"launcher-arg", 0, required_argument, parse_word, &config->launcher_arguments,
+         .expected = "a word"},
+        {"wrapper-arg", 0, required_argument, parse_word, &config->wrapper_arguments,
+         .expected = "a word"},
+        {"nodes", 0, required_argument, parse_counts, &config->request, counts, .add = add_count},
+        {"ranks", 0, required_argument, parse_counts, &config->request, counts, .add = add_count},
+        {"ppn", 0, required_argument, parse_int, &config->request.ranks_per_node,
+         "a number from 1 to 16777216", 1, .most = SIZES_MOST_RANKS},
+        {"hosts", 0, required_argument, parse_list, &config->hosts, hosts, .add = add_host},
+        /* As the launchers spell it. */
+        {"host", 0, required_argument, parse_list, &config->hosts, hosts, .add = add_host},
+        {"hostfile", 0, required_argument, parse_file_name, &options->host_file,
+         .expected = "a file name"},
+        {"reps", 0, required_argument, parse_int, &config->reps, "a number from 1 to 100000", 1,
+         .most = 100000},
+        {"timeout", 0, required_argument, parse_time, &config->timeout_ns,
+         "a time such as 90, 10min or 2h", 1e6, .most = INFINITY},
+        {"results", 0, required_argument, parse_file_name, &config->runs_path,
+         .expected = "a file name"},
+        {"showme", 0, no_argument, parse_flag, .target = &config->only_show},
+        {"rawout", 0, no_argument, parse_flag, .target = &config->raw_output},
+        {0}};
+    int result = parse_options(&options->parser, rows, true, argc, argv);
+    config->program = result > 0 && *options->parser.operands ? options->parser.operands : NULL;
+    return result > 0 && check(options, &options->parser) < 0 ? -1 : result;
 }
 
 void scale_options_clear(struct scale_options *options)
 {
-    free(options->common.outputs);
+    free(options->parser.outputs);
     free(options->config.request.counts);
     hosts_clear(&options->config.hosts);
     command_clear(&options->config.launcher_names);

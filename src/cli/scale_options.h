@@ -2,16 +2,16 @@
 #ifndef CLI_SCALE_OPTIONS_H
 #define CLI_SCALE_OPTIONS_H
 
-#include "cli/companion.h"
+#include "cli/outputs.h"
 #include "scale/trial.h"
 
 struct scale_options {
-    struct companion common;
+    struct parser parser;
     struct sweep_config config;
     const char *host_file; /* or NULL; the caller reads it */
 };
 
-/* Returns -1 with one line in common.error. Either way, scale_options_clear follows. */
+/* Returns as parse_options does. Either way, scale_options_clear follows. */
 int scale_options_parse(struct scale_options *options, int argc, char **argv);
 void scale_options_clear(struct scale_options *options);
 

@@ -280,12 +280,12 @@ START_TEST(a_command_line_gives_its_size_and_floor_or_is_refused)
     for (; lines[_i].words[argc - 1]; argc++)
         argv[argc] = lines[_i].words[argc - 1];
     struct links_options options;
-    ck_assert_int_eq(links_options_parse(&options, argc, argv), lines[_i].bytes ? 0 : -1);
+    ck_assert_int_eq(links_options_parse(&options, argc, argv), lines[_i].bytes ? 1 : -1);
     if (lines[_i].bytes) {
         ck_assert_int_eq(options.config.bytes, lines[_i].bytes);
         ck_assert_double_eq(options.config.floor_mb_per_s, lines[_i].floor_mb_per_s);
     } else {
-        ck_assert_str_ne(options.common.error, "");
+        ck_assert_str_ne(options.parser.error, "");
     }
 }
 END_TEST

@@ -4,6 +4,7 @@
 #include "unit.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 static struct options options;
 
@@ -16,38 +17,38 @@ static int parse(const char *line)
     snprintf(text, sizeof text, "mpi_wattmeter|%s", line);
     while ((argv[argc] = strsep(&rest, "|")))
         argc++;
-    options_clear(&options);
+    free(options.parser.outputs);
     return options_parse(&options, argc, argv);
 }
 
 START_TEST(options_end_at_the_program)
 {
-    ck_assert_int_eq(parse("-vvdq|-o|a|--output=b|app|-v|--bad"), 0);
+    ck_assert_int_eq(parse("-vvdq|-o|a|--output=b|app|-v|--bad"), 1);
     ck_assert_int_eq(options.verbosity, 2);
     ck_assert_uint_eq(options.report.details, DETAIL_ALL);
-    ck_assert(options.quiet);
-    ck_assert_uint_eq(options.output_count, 2);
-    ck_assert_str_eq(options.command[0], "app");
-    ck_assert_str_eq(options.command[2], "--bad");
-    ck_assert_int_eq(parse("--|-v"), 0);
-    ck_assert_str_eq(options.command[0], "-v");
+    ck_assert(options.parser.quiet);
+    ck_assert_uint_eq(options.parser.output_count, 2);
+    ck_assert_str_eq(options.parser.operands[0], "app");
+    ck_assert_str_eq(options.parser.operands[2], "--bad");
+    ck_assert_int_eq(parse("--|-v"), 1);
+    ck_assert_str_eq(options.parser.operands[0], "-v");
 }
 END_TEST
 
 START_TEST(values_are_taken_as_typed)
 {
-    ck_assert_int_eq(parse("--details=Pairs, nodes,|--joule=NO|-w|--verbose=3|-p|SYSFS|app"), 0);
+    ck_assert_int_eq(parse("--details=Pairs, nodes,|--joule=NO|-w|--verbose=3|-p|SYSFS|app"), 1);
     ck_assert_uint_eq(options.report.details, DETAIL_NODES | DETAIL_PAIRS);
     ck_assert(!options.report.units[UNIT_JOULE]);
     ck_assert(options.report.units[UNIT_WATT_HOUR] && options.report.units[UNIT_WATT]);
     ck_assert_int_eq(options.verbosity, 3);
     ck_assert_uint_eq(options.energy.plugins, 1);
     ck_assert(!options.energy.estimate);
-    ck_assert_int_eq(parse("--details=calls,AFFINITY|-c|42.5 g/kWh|--checkpoint=1.5h|app"), 0);
+    ck_assert_int_eq(parse("--details=calls,AFFINITY|-c|42.5 g/kWh|--checkpoint=1.5h|app"), 1);
     ck_assert_uint_eq(options.report.details, DETAIL_CALLS | DETAIL_AFFINITY);
     ck_assert_double_eq(options.report.co2_g_per_kwh, 42.5);
     ck_assert_int_eq(options.checkpoint_ns, 5400 * SECOND_NS);
-    ck_assert_int_eq(parse("--checkpoint=OFF|app"), 0);
+    ck_assert_int_eq(parse("--checkpoint=OFF|app"), 1);
     ck_assert_int_eq(options.checkpoint_ns, NEVER_NS);
 }
 END_TEST
@@ -62,7 +63,7 @@ START_TEST(every_spelling_of_an_interval_agrees)
         sprintf(lines[2], "--interval=%.3f S|app", (double)ms / 1000);
         sprintf(lines[3], "--interval|%" PRId64 "000us|app", ms);
         for (int i = 0; i < COUNT(lines); i++) {
-            ck_assert_int_eq(parse(lines[i]), 0);
+            ck_assert_int_eq(parse(lines[i]), 1);
             ck_assert_int_eq(options.interval_ns, ms * 1000000);
         }
     }
@@ -107,7 +108,7 @@ static const struct {
 START_TEST(a_refusal_names_its_cause)
 {
     ck_assert_int_eq(parse(refusals[_i].line), -1);
-    ck_assert_msg(strstr(options.error, refusals[_i].message), "%s", options.error);
+    ck_assert_msg(strstr(options.parser.error, refusals[_i].message), "%s", options.parser.error);
 }
 END_TEST
 

@@ -1,0 +1,21 @@
+/* What the commands write: the -o files, the report on stdout, the help and the version. */
+#ifndef CLI_OUTPUTS_H
+#define CLI_OUTPUTS_H
+
+#include "cli/parse.h"
+#include "format/output.h"
+
+/* Fails as a parser does if an -o file cannot be written. JOB_ID stands for %j in their names. */
+int outputs_check(struct parser *parser, const char *job_id);
+
+/* Writes the files and the report of SUBJECT. Returns -1, having said why, if any is lost. */
+int outputs_write(const struct parser *parser, const char *job_id, output_writer *write,
+                  const void *subject);
+
+/* Adds TEXT to stdout and flushes it. Returns the exit status, having said why if that failed. */
+int outputs_print(const char *text);
+
+/* Writes MESSAGE to stderr, and returns the exit status of a refusal. */
+int outputs_refuse(const char *message);
+
+#endif
