@@ -1,14 +1,14 @@
-/* What the kernel tells about another process's threads. hwloc's calls for this need a loaded
+/* What the kernel tells about other processes. hwloc's calls for the CPUs of threads need a loaded
  * topology, which costs more than a short job may. */
 #include "base/proc.h"
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "base/cputime.h"
 #include "base/sysfs.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <math.h>
 #include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -18,6 +18,19 @@ enum {
     MOST_MASK_WORDS = 1 << 14,
 };
 
+/* Fields of a thread's stat file, as proc(5) numbers them. */
+enum {
+    FIELD_STATE = 3, /* a letter */
+    FIELD_PARENT = 4,
+    FIELD_USER = 14,
+    FIELD_SYSTEM = 15,
+    FIELD_CHILDREN_USER = 16,
+    FIELD_CHILDREN_SYSTEM = 17,
+    FIELD_START = 22,
+    FIELD_CPU = 39,
+    FIELD_COUNT
+};
+
 static int read_file(pid_t process, pid_t thread, const char *name, char *text, size_t size)
 {
     char path[64];
@@ -25,7 +38,7 @@ static int read_file(pid_t process, pid_t thread, const char *name, char *text, 
     return sysfs_read_text(path, text, size);
 }
 
-int proc_read_stat(pid_t process, pid_t thread, long long fields[FIELD_COUNT])
+static int read_stat(pid_t process, pid_t thread, long long fields[FIELD_COUNT])
 {
     char text[1024];
     /* The second field, the name in parentheses, may hold anything. */
@@ -45,7 +58,7 @@ static int64_t ticks_ns(long long ticks)
 }
 
 /* A kernel without scheduler statistics lacks the file or fills it with zeros. */
-static int read_times(pid_t process, struct sighting *thread)
+static int read_times(pid_t process, struct proc_thread *thread)
 {
     char text[96], *rest;
     if (read_file(process, thread->id, "schedstat", text, sizeof text) == 0 &&
@@ -55,7 +68,7 @@ static int read_times(pid_t process, struct sighting *thread)
         return 0;
     }
     long long fields[FIELD_COUNT];
-    if (proc_read_stat(process, thread->id, fields) < 0)
+    if (read_stat(process, thread->id, fields) < 0)
         return -1;
     thread->run_ns = ticks_ns(fields[FIELD_USER] + fields[FIELD_SYSTEM]);
     thread->wait_ns = -1;
@@ -63,20 +76,20 @@ static int read_times(pid_t process, struct sighting *thread)
 }
 
 /* The kernel lists threads as they were created, also when their ids have wrapped. */
-struct sighting *proc_list_threads(pid_t process, size_t *count)
+struct proc_thread *proc_list_threads(pid_t process, size_t *count)
 {
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/task", process);
-    struct sighting *threads = NULL;
+    struct proc_thread *threads = NULL;
     *count = 0;
     DIR *directory = opendir(path);
     if (!directory)
         return NULL;
     for (const struct dirent *entry; (entry = readdir(directory));) {
-        struct sighting thread = {.id = (pid_t)strtol(entry->d_name, NULL, 10)};
+        struct proc_thread thread = {.id = (pid_t)strtol(entry->d_name, NULL, 10)};
         if (thread.id <= 0 || read_times(process, &thread) < 0)
             continue;
-        struct sighting *added = ARRAY_APPEND(threads, *count);
+        struct proc_thread *added = ARRAY_APPEND(threads, *count);
         if (added)
             *added = thread;
     }
@@ -84,11 +97,11 @@ struct sighting *proc_list_threads(pid_t process, size_t *count)
     return threads;
 }
 
-int proc_locate(pid_t process, struct sighting *thread)
+int proc_locate(pid_t process, struct proc_thread *thread)
 {
     long long fields[FIELD_COUNT];
     hwloc_bitmap_t allowed = hwloc_bitmap_alloc();
-    if (!allowed || proc_read_stat(process, thread->id, fields) < 0 || fields[FIELD_CPU] < 0 ||
+    if (!allowed || read_stat(process, thread->id, fields) < 0 || fields[FIELD_CPU] < 0 ||
         proc_get_allowed(thread->id, allowed) < 0) {
         hwloc_bitmap_free(allowed);
         return -1;
@@ -103,14 +116,57 @@ int proc_locate(pid_t process, struct sighting *thread)
 pid_t proc_parent(pid_t process)
 {
     long long fields[FIELD_COUNT];
-    return proc_read_stat(process, process, fields) < 0 ? -1 : (pid_t)fields[FIELD_PARENT];
+    return read_stat(process, process, fields) < 0 ? -1 : (pid_t)fields[FIELD_PARENT];
+}
+
+double proc_own_cpu_seconds(pid_t process)
+{
+    clockid_t clock;
+    struct timespec own;
+    if (process <= 0 || clock_getcpuclockid(process, &clock) != 0 || clock_gettime(clock, &own) < 0)
+        return NAN;
+    return (double)own.tv_sec + (double)own.tv_nsec * 1e-9;
+}
+
+double proc_busy_seconds(void)
+{
+    /* user, nice, system, idle, iowait, irq, softirq */
+    static const bool is_busy[] = {true, true, true, false, false, true, true};
+    char text[256], *rest = text + strlen("cpu ");
+    if (sysfs_read_text("/proc/stat", text, sizeof text) < 0 || strncmp(text, "cpu ", 4) != 0)
+        return NAN;
+    long long ticks = 0;
+    for (size_t i = 0; i < sizeof is_busy / sizeof *is_busy; i++)
+        ticks += strtoll(rest, &rest, 10) * is_busy[i];
+    return 1e-9 * (double)ticks_ns(ticks);
+}
+
+static double process_seconds(pid_t process, pid_t *parent)
+{
+    long long fields[FIELD_COUNT];
+    if (read_stat(process, process, fields) < 0)
+        return NAN;
+    *parent = (pid_t)fields[FIELD_PARENT];
+    return proc_own_cpu_seconds(process) +
+           1e-9 * (double)ticks_ns(fields[FIELD_CHILDREN_USER] + fields[FIELD_CHILDREN_SYSTEM]);
+}
+
+double proc_cpu_seconds(pid_t process, pid_t root)
+{
+    pid_t parent = 0;
+    double own = process_seconds(process, &parent), all = own;
+    while (process != root && !isnan(all)) {
+        process = parent;
+        all += process_seconds(process, &parent);
+    }
+    return isnan(all) ? own : all; /* it is not below ROOT after all */
 }
 
 pid_t proc_busiest(pid_t root, double *cpu_seconds)
 {
     pid_t family[MOST_DESCENDANTS] = {root}, busiest = 0;
     for (size_t i = 0, count = 1; i < count; i++) {
-        double seconds = cputime_own_seconds(family[i]);
+        double seconds = proc_own_cpu_seconds(family[i]);
         if (seconds > *cpu_seconds) {
             *cpu_seconds = seconds;
             busiest = family[i];

@@ -1,4 +1,4 @@
-/* What the kernel tells about another process's threads. Failure is -1. */
+/* What the kernel tells about other processes: their threads, CPUs and CPU time. Failure is -1. */
 #ifndef BASE_PROC_H
 #define BASE_PROC_H
 
@@ -7,23 +7,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Fields of a thread's stat file, as proc(5) numbers them. */
-enum {
-    FIELD_STATE = 3, /* a letter */
-    FIELD_PARENT = 4,
-    FIELD_USER = 14,
-    FIELD_SYSTEM = 15,
-    FIELD_CHILDREN_USER = 16,
-    FIELD_CHILDREN_SYSTEM = 17,
-    FIELD_START = 22,
-    FIELD_CPU = 39,
-    FIELD_COUNT
-};
-
-int proc_read_stat(pid_t process, pid_t thread, long long fields[FIELD_COUNT]);
-
 /* A thread at one moment. */
-struct sighting {
+struct proc_thread {
     pid_t id;
     int64_t run_ns;  /* on a CPU, so far */
     int64_t wait_ns; /* ready but kept from a CPU, so far; -1 if the kernel does not count it */
@@ -36,9 +21,9 @@ struct sighting {
 
 /* Lists the threads in order of creation. The caller frees the list, and each ALLOWED in it.
  * Returns NULL, with a count of 0, if the process is gone. */
-struct sighting *proc_list_threads(pid_t process, size_t *count);
+struct proc_thread *proc_list_threads(pid_t process, size_t *count);
 
-int proc_locate(pid_t process, struct sighting *thread);
+int proc_locate(pid_t process, struct proc_thread *thread);
 
 /* 0 if it is outside the caller's namespace, and -1 if PROCESS has gone. */
 pid_t proc_parent(pid_t process);
@@ -46,6 +31,16 @@ pid_t proc_parent(pid_t process);
 /* Of ROOT and its descendants, the process that has used the most CPU time, if that is more than
  * *CPU_SECONDS, which is then raised to it. Otherwise 0. */
 pid_t proc_busiest(pid_t root, double *cpu_seconds);
+
+/* Seconds used so far by PROCESS, by its ancestors up to ROOT (the scripts that started it), and
+ * by the children that any of those has waited for. NAN if PROCESS is gone. */
+double proc_cpu_seconds(pid_t process, pid_t root);
+
+/* The same for PROCESS alone, which is far cheaper. */
+double proc_own_cpu_seconds(pid_t process);
+
+/* Seconds for which the machine's CPUs have been busy since it started, or NAN. */
+double proc_busy_seconds(void);
 
 /* The CPUs that a thread may use, of any number. Thread 0 is the caller. */
 int proc_get_allowed(pid_t thread, hwloc_bitmap_t cpus);

@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "base/cputime.h"
+#include "base/proc.h"
 #include "placement/placement_problems.h"
 #include "placement/placement_threads.h"
 
@@ -81,7 +81,7 @@ static void scan_process(struct followed *rank, pid_t process, enum scan_kind ki
     struct thread_table none = {0}, *known = process == rank->process ? &rank->table : &none;
     size_t count;
     int64_t now_ns = clock_now_ns();
-    struct sighting *threads = proc_list_threads(process, &count);
+    struct proc_thread *threads = proc_list_threads(process, &count);
     for (size_t i = 0; i < count; i++)
         if (thread_table_wants_place(known, kind, &threads[i], i))
             proc_locate(process, &threads[i]);
@@ -173,7 +173,7 @@ static int add_to_layout(const struct followed *rank, struct layout *layout, hwl
     layout->uses_mpi |= rank->uses_mpi;
     for (size_t i = 0; i < table->count; i++) {
         const struct thread_entry *entry = &table->entries[i];
-        const struct sighting *last = &entry->last;
+        const struct proc_thread *last = &entry->last;
         if (!last->allowed)
             continue;
         failed |= hwloc_bitmap_or(layout->usable, layout->usable, last->allowed);
@@ -224,7 +224,7 @@ void placement_scan(struct placement *placement, int64_t now_ns)
 {
     if (placement->due_ns == NEVER_NS)
         return;
-    double before = cputime_own_seconds(getpid());
+    double before = proc_own_cpu_seconds(getpid());
     struct layout layout = {.span_ns = now_ns - placement->layout_ns,
                             .ranks = (int)placement->rank_count,
                             .usable = hwloc_bitmap_alloc(),
@@ -240,9 +240,9 @@ void placement_scan(struct placement *placement, int64_t now_ns)
     hwloc_bitmap_free(taken);
     /* A backlog is judged only once, as the topology is loaded, so that is no cost of a scan. */
     bool backlog = placement->problems.pending_count > 0;
-    double scanned = cputime_own_seconds(getpid());
+    double scanned = proc_own_cpu_seconds(getpid());
     placement_problems_add(&placement->problems, layout);
-    double after = backlog ? scanned : cputime_own_seconds(getpid());
+    double after = backlog ? scanned : proc_own_cpu_seconds(getpid());
     placement->cost_ns = after > before ? (int64_t)((after - before) * 1e9) : 0;
     placement->layout_ns = now_ns;
     placement->due_ns = now_ns + pause_ns(placement, now_ns);

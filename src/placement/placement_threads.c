@@ -22,7 +22,7 @@ static const double LEAST_LOAD = 0.25;
 
 /* Threads keep their order, so the search from HINT is short. */
 static struct thread_entry *find_entry(const struct thread_table *table,
-                                       const struct sighting *thread, size_t hint)
+                                       const struct proc_thread *thread, size_t hint)
 {
     for (size_t i = 0; i < table->count; i++) {
         struct thread_entry *entry = &table->entries[(hint + i) % table->count];
@@ -38,7 +38,7 @@ static int64_t least_work_ns(const struct thread_entry *entry)
 }
 
 bool thread_table_wants_place(const struct thread_table *table, enum scan_kind kind,
-                              const struct sighting *thread, size_t index)
+                              const struct proc_thread *thread, size_t index)
 {
     if (index == 0 || kind == SCAN_AFTER_INIT)
         return index == 0;
@@ -50,7 +50,7 @@ bool thread_table_wants_place(const struct thread_table *table, enum scan_kind k
            (run_ns > 0 && entry->total.run_ns + run_ns >= least_work_ns(entry));
 }
 
-static void note_sighting(struct thread_table *table, int64_t now_ns, struct sighting thread,
+static void note_sighting(struct thread_table *table, int64_t now_ns, struct proc_thread thread,
                           size_t index)
 {
     struct thread_entry *entry = find_entry(table, &thread, index);
@@ -64,7 +64,7 @@ static void note_sighting(struct thread_table *table, int64_t now_ns, struct sig
         entry->first_seen_ns = now_ns;
         since_ns = thread.born_ns > since_ns ? thread.born_ns : since_ns;
     }
-    struct sighting *last = &entry->last;
+    struct proc_thread *last = &entry->last;
     entry->last_seen_ns = now_ns;
     entry->recent.span_ns = now_ns > since_ns ? now_ns - since_ns : 1;
     entry->recent.run_ns = thread.run_ns > last->run_ns ? thread.run_ns - last->run_ns : 0;
@@ -167,7 +167,7 @@ static void start_afresh(struct thread_table *table)
 }
 
 void thread_table_update(struct thread_table *table, enum scan_kind kind, int64_t now_ns,
-                         struct sighting *threads, size_t count)
+                         struct proc_thread *threads, size_t count)
 {
     now_ns = now_ns > table->seen_ns ? now_ns
                                      : table->seen_ns + 1; /* each scan needs a time of its own */

@@ -12,9 +12,9 @@ struct thread_effort {
 };
 
 struct thread_entry {
-    struct sighting last; /* from the latest scan; ALLOWED is set if it works */
-    bool works;           /* it has used enough CPU time to be shown, lately or over its life */
-    bool gone;            /* it has exited, and no later thread has taken its place */
+    struct proc_thread last; /* from the latest scan; ALLOWED is set if it works */
+    bool works;              /* it has used enough CPU time to be shown, lately or over its life */
+    bool gone;               /* it has exited, and no later thread has taken its place */
     double load; /* if busy since the last scan, the share of a CPU that it wanted; else 0 */
     /* For placement_threads.c: */
     bool from_init, counted; /* it was there when MPI_Init ended; it has worked at some time */
@@ -37,11 +37,11 @@ enum scan_kind {
 
 /* Whether the thread, at INDEX in its list, needs proc_locate before thread_table_update. */
 bool thread_table_wants_place(const struct thread_table *table, enum scan_kind kind,
-                              const struct sighting *thread, size_t index);
+                              const struct proc_thread *thread, size_t index);
 
 /* THREADS are all that live now. The table takes over each ALLOWED. */
 void thread_table_update(struct thread_table *table, enum scan_kind kind, int64_t now_ns,
-                         struct sighting *threads, size_t count);
+                         struct proc_thread *threads, size_t count);
 
 void thread_table_clear(struct thread_table *table);
 

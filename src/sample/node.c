@@ -5,8 +5,8 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "base/cputime.h"
 #include "base/figure.h"
+#include "base/proc.h"
 #include "record/totals.h"
 
 #include <math.h>
@@ -32,7 +32,7 @@ struct node *node_create(const struct energy_config *config, int64_t interval_ns
         node_destroy(node);
         return NULL;
     }
-    node->charged.busy_seconds = node->busy_at_start = cputime_busy_seconds();
+    node->charged.busy_seconds = node->busy_at_start = proc_busy_seconds();
     node->charged.time_ns = node->start_ns = node->sampled_ns = clock_now_ns();
     energy_sample(node->energy, node->start_ns);
     node->safe_ns = energy_period_ns(node->energy);
@@ -80,11 +80,11 @@ static void refresh_cpu_time(struct node_rank *rank)
 {
     if (rank->exited)
         return;
-    double seconds = cputime_seconds(rank->mpi_process, rank->child);
+    double seconds = proc_cpu_seconds(rank->mpi_process, rank->child);
     if (isnan(seconds))
-        seconds = cputime_seconds(rank->child, rank->child);
+        seconds = proc_cpu_seconds(rank->child, rank->child);
     rank->cpu_seconds = fmax(rank->cpu_seconds, seconds);
-    rank->inherited_seconds = fmax(seconds - cputime_own_seconds(process_of(rank)), 0);
+    rank->inherited_seconds = fmax(seconds - proc_own_cpu_seconds(process_of(rank)), 0);
 }
 
 /* For regions, the node's energy is split evenly among its ranks. */
@@ -143,12 +143,12 @@ static void charge_ranks(struct node *node)
     double all_joules = figure_add(energy_source_joules(node->energy, SOURCE_PKG),
                                    energy_source_joules(node->energy, SOURCE_RAM));
     double joules = fmax(all_joules - node->charged.joules, 0);
-    double busy_seconds = cputime_busy_seconds(), rank_seconds = 0;
+    double busy_seconds = proc_busy_seconds(), rank_seconds = 0;
     for (size_t i = 0; i < node->rank_count; i++) {
         struct node_rank *rank = &node->ranks[i];
         if (!rank->exited)
             rank->cpu_seconds = fmax(rank->cpu_seconds, rank->inherited_seconds +
-                                                            cputime_own_seconds(process_of(rank)));
+                                                            proc_own_cpu_seconds(process_of(rank)));
         rank_seconds += uncharged_seconds(rank);
     }
     double rate =
@@ -235,10 +235,10 @@ void node_work(struct node *node)
         placement_scan(node->placement, now_ns);
 }
 
-void node_rank_started(struct node *node, struct node_rank *rank, pid_t child, int lent)
+void node_rank_started(struct node *node, struct node_rank *rank, pid_t child, int offer)
 {
     rank->child = child;
-    energy_add_process(node->energy, child, lent);
+    energy_add_process(node->energy, child, offer);
     if (!rank->attached)
         placement_follow(node->placement, rank->id, rank->rank, child);
 }
@@ -277,7 +277,7 @@ void node_rank_exited(struct node *node, struct node_rank *rank)
  * second process gets -1 while the first lives. */
 static int share_regions(struct node_rank *rank, pid_t process)
 {
-    if (process != rank->regions_process && !isnan(cputime_own_seconds(rank->regions_process))) {
+    if (process != rank->regions_process && !isnan(proc_own_cpu_seconds(rank->regions_process))) {
         rank->regions_refused = true;
         return -1;
     }

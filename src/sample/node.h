@@ -55,7 +55,7 @@ struct node {
     int64_t start_ns, sampled_ns;
     int64_t safe_ns;      /* the longest gap between sensor samples that loses nothing */
     double joules;        /* at the last sample; 0 if none is measured */
-    double busy_at_start; /* as from cputime_busy_seconds */
+    double busy_at_start; /* as from proc_busy_seconds */
     struct {
         int64_t time_ns;
         double joules, busy_seconds;
@@ -75,9 +75,9 @@ void node_destroy(struct node *node);
 struct node_rank *node_add_rank(struct node *node, int id);
 struct node_rank *node_find_rank(const struct node *node, int id);
 
-/* Events of a rank. LENT is the relay from its wrapper, and stays the caller's. Call the other
+/* Events of a rank. OFFER is the relay from its wrapper, and stays the caller's. Call the other
  * three after changing the rank's fields. */
-void node_rank_started(struct node *node, struct node_rank *rank, pid_t child, int lent);
+void node_rank_started(struct node *node, struct node_rank *rank, pid_t child, int offer);
 void node_rank_attached(struct node *node, struct node_rank *rank);
 void node_rank_finalizing(struct node *node, struct node_rank *rank);
 void node_rank_exited(struct node *node, struct node_rank *rank);

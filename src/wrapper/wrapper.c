@@ -155,11 +155,11 @@ static int end_stalled_job(struct wrapper *wrapper)
 static int supervise(struct wrapper *wrapper)
 {
     struct child *child = &wrapper->child;
-    int lent = energy_offer_gpus(&wrapper->job->energy);
+    int offer = energy_offer_gpus(&wrapper->job->energy);
     tell_sampler(wrapper, (struct channel_message){
-                              .type = CHANNEL_STARTED, .value = child->pid, .fd = lent});
-    if (lent >= 0)
-        close(lent);
+                              .type = CHANNEL_STARTED, .value = child->pid, .fd = offer});
+    if (offer >= 0)
+        close(offer);
     if (wrapper->connection >= 0)
         poll(&(struct pollfd){wrapper->connection, POLLIN, 0}, 1, FOLLOW_TIMEOUT_MS);
     while (!child->exited) {

@@ -24,13 +24,14 @@ struct fake {
 static void scan(struct thread_table *table, enum scan_kind kind, int now_ms,
                  const struct fake fakes[MOST_THREADS])
 {
-    struct sighting threads[MOST_THREADS];
+    struct proc_thread threads[MOST_THREADS];
     size_t count = 0;
     for (const struct fake *fake = fakes; count < MOST_THREADS && fake->id; fake++, count++) {
-        struct sighting *thread = &threads[count];
-        *thread = (struct sighting){.id = fake->id,
-                                    .run_ns = (int64_t)(fake->run * 1e6),
-                                    .wait_ns = fake->wait < 0 ? -1 : (int64_t)(fake->wait * 1e6)};
+        struct proc_thread *thread = &threads[count];
+        *thread =
+            (struct proc_thread){.id = fake->id,
+                                 .run_ns = (int64_t)(fake->run * 1e6),
+                                 .wait_ns = fake->wait < 0 ? -1 : (int64_t)(fake->wait * 1e6)};
         if (!thread_table_wants_place(table, kind, thread, count))
             continue;
         thread->allowed = hwloc_bitmap_alloc();
