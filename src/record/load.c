@@ -1,7 +1,6 @@
 /* Reading stored records. */
 #include "record/load.h"
 
-#include "format/output.h"
 #include "record/json.h"
 #include "record/merge.h"
 #include "record/totals.h"
@@ -34,7 +33,7 @@ static bool is_directory(const char *path)
 /* Hidden files are left by writers that were killed, and by copies from a Mac. */
 static int is_record(const struct dirent *entry)
 {
-    return entry->d_name[0] != '.' && output_format(entry->d_name) == OUTPUT_JSON;
+    return fnmatch("*.json", entry->d_name, FNM_PERIOD | FNM_CASEFOLD) == 0;
 }
 
 static int is_run(const struct dirent *entry)
