@@ -194,7 +194,7 @@ void devices_choose(struct devices *devices)
         if (device->socket >= 0 && !is_die(device))
             choose_dies(devices, device);
     bool any_identified = prefer_identified_gpus(devices);
-    for (enum source source = 0; source < SOURCE_COUNT; source++)
+    for (enum source source = 0; source < SOURCE_KNOWN; source++)
         choose_pool(devices, source);
     devices->gpus_unsure = false;
     EACH_DEVICE (device, devices) {

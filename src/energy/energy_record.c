@@ -162,7 +162,7 @@ int energy_explain(const struct energy *energy, bool every_plugin, struct record
         failed |= explain_unreadable(devices, sensor_plugins[i], record);
     for (size_t i = 0; i < energy->relay_count; i++)
         failed |= explain_library(energy, &energy->relays[i], every_plugin, record);
-    for (enum source source = 0; source < SOURCE_COUNT; source++)
+    for (enum source source = 0; source < SOURCE_KNOWN; source++)
         if (lacks_sockets(devices, source))
             failed |= ADD_NOTE(
                 record, "socket-missing", "only %d of %d sockets have a sensor for %s",

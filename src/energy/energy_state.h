@@ -8,7 +8,7 @@
 
 /* The live figures are those of each source, and then their sum. */
 enum {
-    LIVE_TOTAL = SOURCE_COUNT,
+    LIVE_TOTAL = SOURCE_KNOWN,
     LIVE_COUNT
 };
 

@@ -158,8 +158,9 @@ static int write_text(const struct comparison *comparison, FILE *out)
         const struct compare_side *side = &comparison->sides[i];
         int indent = fprintf(out, "%zu: ", i + 1);
         escape_controls(out, side->name);
-        fprintf(out, " (%s)\n%*s%s\n", words_size(side).text, indent, "",
-                words_coverage(side).text);
+        fprintf(out, " (%s)\n%*s", words_size(side).text, indent, "");
+        escape_controls(out, words_coverage(side).text);
+        putc('\n', out);
     }
     putc('\n', out);
     struct table table = {columns, OUTPUT_TEXT, .out = out};

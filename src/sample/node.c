@@ -98,7 +98,7 @@ static void extend_timeline(struct node *node)
     struct timeline_point point = {.seconds = (double)(node->sampled_ns - node->start_ns) * 1e-9};
     double *totals = point.totals;
     for (size_t i = 0; i < TOTAL_COUNT; i++)
-        totals[i] = i < SOURCE_COUNT ? energy_source_joules(node->energy, (enum source)i) : NAN;
+        totals[i] = i < SOURCE_KNOWN ? energy_source_joules(node->energy, (enum source)i) : NAN;
     for (size_t i = 0; i < node->rank_count; i++) {
         const struct node_rank *rank = &node->ranks[i];
         if (!rank->counters)
