@@ -6,7 +6,7 @@
 
 static const double powers_of_ten[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6};
 
-static int stored_decimals(double value)
+int figure_decimals(double value)
 {
     int decimals = 6;
     while (decimals > 0 && fabs(value) * powers_of_ten[decimals] >= 1e15)
@@ -16,7 +16,7 @@ static int stored_decimals(double value)
 
 double figure_round(double value)
 {
-    double scale = powers_of_ten[stored_decimals(value)];
+    double scale = powers_of_ten[figure_decimals(value)];
     return round(value * scale) / scale;
 }
 
@@ -38,9 +38,8 @@ size_t figure_format_count(char text[FIGURE_TEXT_SIZE], uint64_t count)
     return format_digits(text, count, 0);
 }
 
-size_t figure_format(char text[FIGURE_TEXT_SIZE], double value)
+size_t figure_format(char text[FIGURE_TEXT_SIZE], double value, int decimals)
 {
-    int decimals = stored_decimals(value);
     double scaled = value * powers_of_ten[decimals], digits = round(scaled);
     /* Near a tie, only printf's exact arithmetic knows which way to round. */
     size_t length = value >= 0 && digits < 1e15 && fabs(scaled - digits) < 0.4

@@ -100,7 +100,7 @@ void json_out_figure(struct json_out *json, const char *key, double figure)
         return;
     }
     char text[FIGURE_TEXT_SIZE];
-    size_t length = figure_format(text, figure_round(figure));
+    size_t length = figure_format(text, figure_round(figure), figure_decimals(figure));
     begin(json, key);
     fwrite_unlocked(text, 1, length, json->out);
     put(json, memchr(text, '.', length) ? "" : ".0");

@@ -50,7 +50,7 @@ void csv_figure(struct csv *csv, double value)
     start_cell(csv);
     char text[FIGURE_TEXT_SIZE];
     if (isfinite(value))
-        fwrite_unlocked(text, 1, figure_format(text, value), csv->out);
+        fwrite_unlocked(text, 1, figure_format(text, value, 6), csv->out);
 }
 
 void csv_count(struct csv *csv, uint64_t value)

@@ -4,6 +4,7 @@
 #include "base/file.h"
 
 #include <errno.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -68,6 +69,8 @@ static int write_to_fd(int fd, const void *context)
         buffer ? fopencookie(&to, "w", (cookie_io_functions_t){.write = write_bytes}) : NULL;
     int failed = -1;
     if (stream) {
+        __fsetlocking(stream,
+                      FSETLOCKING_BYCALLER); /* locks took half of the time of a large CSV */
         setvbuf(stream, buffer, _IOFBF, BUFFER_BYTES);
         failed = to.write(to.subject, to.format, stream);
         failed |= fclose(stream);

@@ -82,12 +82,12 @@ START_TEST(a_figure_is_formatted_as_by_printf_and_reads_back_the_same)
         /* Halves of a millionth are the hard cases. */
         double value = (double)random_below(2ULL << random_below(50)) / (round % 2 ? 2e6 : 7e6);
         char text[FIGURE_TEXT_SIZE + 1], expected[64];
-        text[figure_format(text, value)] = '\0';
+        text[figure_format(text, value, 6)] = '\0';
         snprintf(expected, sizeof expected, "%.6f", value);
-        if (value < 1e9 && strtod(text, NULL) != strtod(expected, NULL))
+        if (strtod(text, NULL) != strtod(expected, NULL))
             ck_abort_msg("%s for %s", text, expected);
         value = figure_round(value * (double)random_below(1000000));
-        text[figure_format(text, value)] = '\0';
+        text[figure_format(text, value, figure_decimals(value))] = '\0';
         if (strtod(text, NULL) != value)
             ck_abort_msg("%s for %.17g", text, value);
     }
