@@ -1,4 +1,4 @@
-/* A comparison's findings in words, the same in every format. None holds users' text. */
+/* A comparison's findings in words, the same in every format. */
 #ifndef REPORT_COMPARE_WORDS_H
 #define REPORT_COMPARE_WORDS_H
 
