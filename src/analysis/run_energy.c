@@ -19,7 +19,11 @@ struct run_energy run_energy_on(enum energy_basis basis, const struct record *re
         energy.nodes = energy.source_nodes[SOURCE_NODE] = totals->source_nodes[SOURCE_NODE];
     } else if (basis == BASIS_ESTIMATE) {
         energy.joules = totals->estimated_joules;
-        energy.nodes = energy.source_nodes[SOURCE_ESTIMATE] = totals->source_nodes[SOURCE_ESTIMATE];
+        for (size_t i = 0; i < record->node_count; i++)
+            energy.nodes += !isnan(totals_node_role(&record->nodes[i], ROLE_ESTIMATE));
+        for (enum source source = 0; source < SOURCE_COUNT; source++)
+            if (source_role(source) == ROLE_ESTIMATE)
+                energy.source_nodes[source] = totals->source_nodes[source];
         energy.lower_bound = !isnan(energy.joules) && energy.nodes < record->node_count;
     }
     return energy;

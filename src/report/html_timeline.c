@@ -19,6 +19,7 @@ struct track {
     double seconds[MOST_STEPS]; /* that those amounts cover */
     bool gap[MOST_STEPS];       /* a running node has no figure here */
     size_t nodes;
+    const struct record_node *last_node; /* the latest of those */
 };
 
 struct history {
@@ -64,8 +65,11 @@ static void add_series(struct history *history, const struct record_node *node, 
                        double weight)
 {
     const struct record_timeline *timeline = &node->timeline;
-    struct track *track = &history->tracks[series];
-    track->nodes++;
+    /* A newer version may have more kinds of estimate. They all go into one chart. */
+    bool is_estimate = series < SOURCE_COUNT && source_role(series) == ROLE_ESTIMATE;
+    struct track *track = &history->tracks[is_estimate ? SOURCE_ESTIMATE : series];
+    track->nodes += track->last_node != node;
+    track->last_node = node;
     double start = start_of(history->page, node), now = start;
     for (size_t own = 0, common = 0; own < timeline->step_count && common < history->step_count;) {
         double own_end =

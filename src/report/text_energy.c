@@ -1,4 +1,5 @@
 /* The text report's sections on energy. */
+#include "analysis/run_energy.h"
 #include "base/escape.h"
 #include "base/figure.h"
 #include "report/text_sections.h"
@@ -264,9 +265,10 @@ void text_energy(struct text_report *report)
         write_share_of_nodes(report, totals->source_nodes[SOURCE_NODE]);
         fputs(", by whole-node meters; not added\n", report->out);
     }
-    if (!isnan(totals->estimated_joules)) {
-        write_amount(report, "Estimate: ", totals->estimated_joules);
-        write_share_of_nodes(report, totals->source_nodes[SOURCE_ESTIMATE]);
+    struct run_energy estimate = run_energy_on(BASIS_ESTIMATE, report->record, totals);
+    if (!isnan(estimate.joules)) {
+        write_amount(report, "Estimate: ", estimate.joules);
+        write_share_of_nodes(report, estimate.nodes);
         fputs(", from CPU time\n", report->out);
     }
     write_co2(report);
