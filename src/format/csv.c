@@ -7,13 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void start_cell(struct csv *csv)
-{
-    if (csv->in_row)
-        putc(',', csv->out);
-    csv->in_row = true;
-}
-
 static bool looks_like_formula(const char *text)
 {
     text += strspn(text, " \"");
@@ -22,6 +15,9 @@ static bool looks_like_formula(const char *text)
 
 static void write_text(struct csv *csv, const char *text)
 {
+    /* One byte that is not UTF-8 makes pandas refuse the whole file. */
+    char *valid = escape_is_needless(text, "") ? NULL : escape_invalid_utf8(text);
+    text = valid ? valid : text;
     const char *quote = strpbrk(text, ",;\"' #") ? "\"" : "";
     fputs(quote, csv->out);
     for (const char *c = text; *c;) {
@@ -33,41 +29,21 @@ static void write_text(struct csv *csv, const char *text)
         escape_next_control(csv->out, &c);
     }
     fputs(quote, csv->out);
-}
-
-void csv_text(struct csv *csv, const char *text)
-{
-    start_cell(csv);
-    /* One byte that is not UTF-8 makes pandas refuse the whole file. */
-    char *valid = text && !escape_is_needless(text, "") ? escape_invalid_utf8(text) : NULL;
-    if (text)
-        write_text(csv, valid ? valid : text);
     free(valid);
-}
-
-void csv_figure(struct csv *csv, double value)
-{
-    start_cell(csv);
-    char text[FIGURE_TEXT_SIZE];
-    if (isfinite(value))
-        fwrite_unlocked(text, 1, figure_format(text, value, 6), csv->out);
-}
-
-void csv_count(struct csv *csv, uint64_t value)
-{
-    start_cell(csv);
-    char text[FIGURE_TEXT_SIZE];
-    fwrite_unlocked(text, 1, figure_format_count(text, value), csv->out);
 }
 
 void csv_scalar(struct csv *csv, struct scalar value)
 {
+    if (csv->in_row)
+        putc(',', csv->out);
+    csv->in_row = true;
+    char digits[FIGURE_TEXT_SIZE];
     if (value.type == SCALAR_FIGURE)
-        csv_figure(csv, value.figure);
+        fwrite_unlocked(digits, 1, figure_format(digits, value.figure, 6), csv->out);
     else if (value.type == SCALAR_COUNT || value.type == SCALAR_FLAG)
-        csv_count(csv, value.count);
-    else
-        csv_text(csv, value.text);
+        fwrite_unlocked(digits, 1, figure_format_count(digits, value.count), csv->out);
+    else if (value.text)
+        write_text(csv, value.text);
 }
 
 void csv_end_row(struct csv *csv)

@@ -12,16 +12,9 @@ struct csv {
     bool in_row;
 };
 
-/* TEXT is quoted if need be, and its control characters and invalid UTF-8 become \xNN. What a
- * spreadsheet would take for a formula gets an apostrophe in front. NULL makes an empty cell. */
-void csv_text(struct csv *csv, const char *text);
-
-/* At most six decimals, after a point in any locale. NAN makes an empty cell. */
-void csv_figure(struct csv *csv, double value);
-
-void csv_count(struct csv *csv, uint64_t value);
-
-/* One of the above, by the type of VALUE. A flag is 1 or 0. */
+/* Adds a cell, which is empty for null. A flag is 1 or 0. A figure has at most six decimals, after
+ * a point in any locale. Text is quoted if need be, and its control characters and invalid UTF-8
+ * become \xNN. What a spreadsheet would take for a formula gets an apostrophe in front. */
 void csv_scalar(struct csv *csv, struct scalar value);
 
 void csv_end_row(struct csv *csv);

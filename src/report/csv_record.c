@@ -84,7 +84,7 @@ static void write_heading(struct csv_report *report)
     for (size_t i = 0; i < sizeof tables / sizeof tables[0]; i++) /* NOLINT(bugprone-sizeof-*) */
         add_columns(report, tables[i]);
     for (size_t i = 0; i < report->cell_count; i++)
-        csv_text(&report->csv, report->cells[i].column);
+        csv_scalar(&report->csv, scalar_text(report->cells[i].column));
     csv_end_row(&report->csv);
 }
 

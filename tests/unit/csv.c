@@ -27,8 +27,8 @@ START_TEST(text_stays_text_and_figures_stay_numbers)
 {
     char row[64] = "";
     struct csv csv = {.out = fmemopen(row, sizeof row, "w")};
-    csv_text(&csv, rows[_i].text);
-    csv_figure(&csv, rows[_i].figure);
+    csv_scalar(&csv, scalar_text(rows[_i].text));
+    csv_scalar(&csv, scalar_figure(rows[_i].figure));
     csv_end_row(&csv);
     fclose(csv.out);
     ck_assert_str_eq(row, rows[_i].row);
