@@ -46,13 +46,6 @@ static void write_text(struct columns *line, struct cell cell)
     columns_aligned(line, cell.column->width, is_text ? cell.value.text : number);
 }
 
-static void write_csv(struct csv *line, struct cell cell)
-{
-    if (cell.column->spelled && cell.value.type == SCALAR_FLAG)
-        cell.value = scalar_text(cell.value.count ? "true" : "false");
-    csv_scalar(line, cell.value);
-}
-
 static void write_json(const struct table *table, struct cell cell)
 {
     double figure = cell.value.figure;
@@ -70,7 +63,7 @@ static void write_html(FILE *out, struct cell cell, const void *row)
     figure = column->exponent < 0 ? figure / multiple : figure * multiple;
     fputs(column->wraps ? "<td class=text>" : "<td>", out);
     if (column->type == TABLE_TEXT)
-        html_printf(out, column->bold ? "<b>%s</b>" : "%s", cell.value.text ? cell.value.text : "");
+        html_printf(out, "%s", cell.value.text ? cell.value.text : "");
     else if (column->type == TABLE_FIGURE || column->type == TABLE_MARKED)
         html_printf(out, "%s%s", cell.mark, amount_of(figure, column->unit).text);
     else
@@ -103,7 +96,7 @@ static void write_line(const struct table *table, const void *row)
         if (table->format == OUTPUT_TEXT)
             write_text(&text, cell);
         else if (table->format == OUTPUT_CSV)
-            write_csv(&csv, cell);
+            csv_scalar(&csv, cell.value);
         else if (table->format == OUTPUT_JSON)
             write_json(table, cell);
         else if (row)

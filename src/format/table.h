@@ -43,8 +43,7 @@ struct table_column {
     int width, decimals; /* in text; with a width, a cell is set right */
     int exponent;        /* on a page, a figure counts in UNIT times 10 to this power */
     bool optional;       /* a brief table leaves it out */
-    bool spelled;        /* in CSV, a flag is true or false, and not 1 or 0 */
-    bool wraps, bold;    /* on a page; a cell that wraps is set left */
+    bool wraps;          /* on a page; a cell that wraps is set left */
     const char *unit;    /* on a page, as for amount_of */
     void (*add_html)(const void *row, FILE *out); /* adds markup to the end of a cell */
 };

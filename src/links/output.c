@@ -17,7 +17,7 @@ static const char *const kind_names[] = {"within a node", "between nodes", [KIND
 
 struct link_row {
     struct link link;
-    const char *src_host, *dst_host, *verdict, *from, *to, *mark;
+    const char *src_host, *dst_host, *verdict, *from, *to, *mark, *slow_word;
     bool slow;
 };
 
@@ -35,7 +35,8 @@ static const struct table_column link_columns[] = {
     {"mb_per_s", "MB/s", "Bandwidth", LINK(link.figures.mb_per_s), IN_MB_PER_S},
     {"latency_us", "latency(us)", "Latency", LINK(link.figures.latency_us), IN_US},
     {"mismatches", "mismatches", "Wrong bytes", LINK(link.figures.mismatches)},
-    {"slow", LINK(slow), .spelled = true},
+    {"slow", LINK(slow), .only = OUTPUT_JSON},
+    {"slow", LINK(slow_word), .only = OUTPUT_CSV},
     {"src_host", LINK(src_host), .only = OUTPUT_CSV},
     {"dst_host", LINK(dst_host), .only = OUTPUT_CSV},
     {"verdict", LINK(verdict)},
@@ -78,6 +79,7 @@ static void write_link(const struct table *table, const struct links *links,
                            .verdict = verdicts[link->verdict],
                            .mark = marks[link->verdict],
                            .slow = link->verdict == LINK_SLOW};
+    row.slow_word = row.slow ? "true" : "false";
     if (link->figures.mismatches)
         row.mark = row.slow ? "SLOW CORRUPT" : "CORRUPT";
     if (table->format & (OUTPUT_TEXT | OUTPUT_HTML)) {

@@ -177,23 +177,13 @@ static int write_text(const struct comparison *comparison, FILE *out)
 
 static void write_page_sides(const struct comparison *comparison, FILE *out)
 {
-    struct side_row {
-        const char *name, *size, *coverage;
-    };
-    static const struct table_column side_columns[] = {
-        {.title = "Run", TABLE_CELL(side_row, name), .wraps = true, .bold = true},
-        {.title = "", TABLE_CELL(side_row, size), .wraps = true},
-        {.title = "", TABLE_CELL(side_row, coverage), .wraps = true},
-        {0},
-    };
-    struct table table = {side_columns, OUTPUT_HTML, .out = out};
-    table_begin(&table);
+    html_table_begin(out, "Run||");
     for (size_t i = 0; i < comparison->side_count; i++) {
         const struct compare_side *side = &comparison->sides[i];
-        table_row(&table,
-                  &(struct side_row){side->name, words_size(side).text, words_coverage(side).text});
+        html_printf(out, "<tr><td class=text><b>%s</b><td class=text>%s<td class=text>%s\n",
+                    side->name, words_size(side).text, words_coverage(side).text);
     }
-    table_end(&table);
+    html_table_end(out);
 }
 
 static void write_page_figure(const struct comparison *comparison, enum compare_figure figure,

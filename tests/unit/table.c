@@ -18,13 +18,12 @@ static void add_rule(const void *row, FILE *out)
 }
 
 static const struct table_column columns[] = {
-    {"name", "#Name", "Name", TABLE_CELL(row, name), .wraps = true, .bold = true},
+    {"name", "#Name", "Name", TABLE_CELL(row, name), .wraps = true},
     {"seconds", "time", "Time", TABLE_CELL(row, seconds), .width = 7, .decimals = 2, .unit = "s"},
     {"kj", "kJ", "Energy", TABLE_CELL(row, kilojoules), .width = 5, .unit = "J", .exponent = 3},
     {"count", "count", "Count", TABLE_CELL(row, count), .optional = true},
     {"rank", TABLE_CELL(row, rank), .only = OUTPUT_JSON},
     {"ok", TABLE_CELL(row, ok)},
-    {"spelled", TABLE_CELL(row, ok), .only = OUTPUT_CSV, .spelled = true},
     {"note", "note", "", TABLE_CELL(row, note), .add_html = add_rule},
     {0},
 };
@@ -60,9 +59,9 @@ static const struct {
      "first              0.25    ~2 fine\n"
      "a name that overflows       - 123456\n"},
     {{columns, .format = OUTPUT_CSV},
-     "name,seconds,kj,count,ok,spelled,note\n"
-     "first,0.25,2,12345,1,true,fine\n"
-     "\"a name that overflows\",,123456,0,0,false,\n"},
+     "name,seconds,kj,count,ok,note\n"
+     "first,0.25,2,12345,1,fine\n"
+     "\"a name that overflows\",,123456,0,0,\n"},
     {{columns, .format = OUTPUT_JSON},
      "[\n  {\"name\": \"first\", \"seconds\": 0.25, \"kj\": 2.0, \"count\": 12345, \"rank\": 7, "
      "\"ok\": true, \"note\": \"fine\"},\n"
@@ -70,8 +69,8 @@ static const struct {
      "\"rank\": 8, \"ok\": false, \"note\": null}\n]"},
     {{columns, .format = OUTPUT_HTML},
      "<div class=\"scroll\"><table>\n<thead><tr><th>Name<th>Time<th>Energy<th>Count<th>\n<tbody>\n"
-     "<tr><td class=text><b>first</b><td>250 ms<td>~2.00 kJ<td>12,345<td>fine\n"
-     "<tr><td class=text><b>a name that overflows</b><td>–<td>123 MJ<td>0<td><hr>\n"
+     "<tr><td class=text>first<td>250 ms<td>~2.00 kJ<td>12,345<td>fine\n"
+     "<tr><td class=text>a name that overflows<td>–<td>123 MJ<td>0<td><hr>\n"
      "</table></div>\n"},
 };
 
@@ -94,7 +93,7 @@ START_TEST(a_table_with_no_rows_is_well_formed)
     write_table((struct table){columns, .format = OUTPUT_JSON}, NULL, 0);
     ck_assert_str_eq(page, "[]");
     write_table((struct table){columns, .format = OUTPUT_CSV}, NULL, 0);
-    ck_assert_str_eq(page, "name,seconds,kj,count,ok,spelled,note\n");
+    ck_assert_str_eq(page, "name,seconds,kj,count,ok,note\n");
 }
 END_TEST
 
