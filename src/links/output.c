@@ -2,10 +2,13 @@
 #include "links/output.h"
 
 #include "base/figure.h"
+#include "format/chart.h"
 #include "format/html_page.h"
+#include "format/sentence.h"
 #include "format/table.h"
-#include "links/findings.h"
-#include "links/heat_maps.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
 
 enum {
     LINKS_FORMAT = 1,
@@ -104,11 +107,76 @@ static void write_links(const struct links *links, bool all, struct table table)
     table_end(&table);
 }
 
+/* What was tested, and how. */
+static void describe_method(const struct links *links, struct sentence_writer writer)
+{
+    const struct schedule *schedule = &links->schedule;
+    const struct links_config *config = &links->config;
+    int loops = config->loops ? config->loops : LINKS_DEFAULT_LOOPS;
+    sentence_write(
+        writer, false, "%zu links among %d ranks on %d node%s, %s, in %.2f s.", links->link_count,
+        schedule->members, links->node_count, plural(links->node_count),
+        config->serial ? "one pair at a time" : "disjoint pairs at once", links->seconds);
+    sentence_write(writer, false, "Each carried a warm-up and %s%d message%s of %d byte%s.",
+                   config->loops ? "" : "up to ", loops, plural(loops), config->bytes,
+                   plural(config->bytes));
+    if (schedule->rounds < schedule->all_rounds)
+        sentence_write(writer, false, "This is a sample: %d of %d rounds.", schedule->rounds,
+                       schedule->all_rounds);
+}
+
+/* Returns whether any node is to blame. */
+static bool name_nodes(const struct links *links, const char *are, struct sentence_writer writer)
+{
+    bool any = false;
+    for (int i = 0; i < links->node_count; i++) {
+        const bool *slow = links->nodes[i].slow;
+        const char *host = links->nodes[i].host;
+        if (slow[SIDE_OUT] || slow[SIDE_IN])
+            sentence_write(writer, true, "Slow node: %s. All its links %s other nodes %s slow.",
+                           host,
+                           !slow[SIDE_IN]    ? "to"
+                           : !slow[SIDE_OUT] ? "from"
+                                             : "to and from",
+                           are);
+        if (slow[SIDE_WITHIN])
+            sentence_write(writer, true, "Slow node: %s. All the links within it %s slow.", host,
+                           are);
+        any |= slow[SIDE_OUT] || slow[SIDE_IN];
+    }
+    return any;
+}
+
+/* The worst first. There is always one. */
+static void list_findings(const struct links *links, struct sentence_writer writer)
+{
+    struct links_summary all = links_summarise(links, KIND_COUNT);
+    size_t slow = all.verdicts[LINK_SLOW], suspect = all.verdicts[LINK_SUSPECT];
+    if (all.corrupt)
+        sentence_write(writer, true, "Corrupt data: %" PRIu64 " wrong byte%s on %zu of %zu links.",
+                       all.mismatches, plural((long)all.mismatches), all.corrupt, all.count);
+    if (!name_nodes(links, suspect ? "look" : "are", writer) && links->node_count == 2 &&
+        links_summarise(links, KIND_BETWEEN).verdicts[LINK_SLOW])
+        sentence_write(writer, true, "It takes a third node to tell whether %s or %s is at fault.",
+                       links->nodes[0].host, links->nodes[1].host);
+    if (slow)
+        sentence_write(writer, true,
+                       "Slow when alone, under %g MB/s or far behind their like: %zu of %zu links.",
+                       links->config.floor_mb_per_s, slow, all.count);
+    if (suspect)
+        sentence_write(
+            writer, true,
+            "Left suspect, with no time for a retest: %zu of %zu links. Try --per-node or --serial.",
+            suspect, all.count);
+    if (!all.corrupt && !slow && !suspect)
+        sentence_write(writer, false, "No link is slow, and every byte arrived intact.");
+}
+
 static void write_text(const struct links *links, FILE *out)
 {
     bool all = links->config.details || links->link_count <= MOST_TEXT_ROWS;
     struct table table = {summary_columns, OUTPUT_TEXT, .out = out};
-    links_describe_method(links, (struct sentence_writer){out, SENTENCE_LINES});
+    describe_method(links, (struct sentence_writer){out, SENTENCE_LINES});
     fputs(all ? "\n" : "\nOnly faulty links are listed; --details lists all.\n", out);
     write_links(links, all, table);
     putc('\n', out);
@@ -122,16 +190,61 @@ static void write_text(const struct links *links, FILE *out)
         table_row(&table, &(struct summary_row){name, "latency(us)", .range = sum.latency_us});
     }
     putc('\n', out);
-    links_list_findings(links, (struct sentence_writer){out, SENTENCE_LINES});
+    list_findings(links, (struct sentence_writer){out, SENTENCE_LINES});
+}
+
+/* The place of RANK among those that took part. */
+static size_t row_of(const struct links *links, int rank)
+{
+    return (size_t)(links->config.per_node ? links->node_of_rank[rank] : rank);
+}
+
+/* NAMES has one for each rank that took part. */
+static int write_map(const struct links *links, const char **names, bool latency, FILE *out)
+{
+    struct chart_heat map = {
+        .size = (size_t)links->schedule.members,
+        .names = names,
+        .row_title = "From",
+        .column_title = "To",
+        .value = {latency ? "Latency" : "Bandwidth", latency ? "s" : "B/s", .log2 = true},
+        .merge = latency ? HEAT_MOST : HEAT_LEAST,
+        .missing = "not tested",
+        .flagged = "slow, suspect or corrupt"};
+    html_section_begin(out, latency ? "latency" : "bandwidth", map.value.title);
+    for (size_t i = 0; i < links->link_count; i++) {
+        const struct link *link = &links->links[i];
+        double value = latency ? link->figures.latency_us / 1e6 : link->figures.mb_per_s * 1e6;
+        if (chart_heat_add(&map, row_of(links, link->src), row_of(links, link->dst), value,
+                           links_is_faulty(link)) < 0)
+            return -1;
+    }
+    chart_heat_write(out, &map);
+    html_section_end(out);
+    return 0;
+}
+
+static int write_maps(const struct links *links, FILE *out)
+{
+    size_t count = (size_t)links->schedule.members;
+    const char **names = calloc(count, sizeof *names);
+    char(*text)[LINKS_NAME_SIZE] = calloc(count, sizeof *text);
+    bool failed = !names || !text;
+    for (size_t i = 0; i < count && !failed; i++)
+        names[i] = links_rank_name(links, links->members[i], text[i]);
+    failed = failed || write_map(links, names, false, out) || write_map(links, names, true, out);
+    free(names);
+    free(text);
+    return failed ? -1 : 0;
 }
 
 static int write_page(const struct links *links, FILE *out)
 {
     html_begin(out, "Link test");
     fputs("<h1>Link test</h1>\n<p class=\"faint\">", out);
-    links_describe_method(links, (struct sentence_writer){out, SENTENCE_PARAGRAPH});
+    describe_method(links, (struct sentence_writer){out, SENTENCE_PARAGRAPH});
     fputs("\n<ul class=\"findings\">\n", out);
-    links_list_findings(links, (struct sentence_writer){out, SENTENCE_LIST});
+    list_findings(links, (struct sentence_writer){out, SENTENCE_LIST});
     fputs("</ul>\n", out);
     struct table table = {summary_columns, OUTPUT_HTML, .out = out};
     size_t faulty = 0;
@@ -146,7 +259,7 @@ static int write_page(const struct links *links, FILE *out)
         faulty += sum.faulty;
     }
     table_end(&table);
-    int failed = heat_maps_write(links, out);
+    int failed = write_maps(links, out);
     if (faulty) {
         html_section_begin(out, "faulty", "Faulty links");
         write_links(links, false, table);
