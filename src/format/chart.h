@@ -77,17 +77,16 @@ struct chart_stacks {
     size_t stack_count;
     const char *spread, *flagged; /* what they mean, for the key */
     double least_top;             /* the value axis reaches at least this */
+    bool steps;                   /* the stacks adjoin along X from 0, each up to its END */
     bool low;                     /* drawn at less than half the usual height */
 };
 
 /* A stack with no values. */
 struct chart_stack chart_stack_none(void);
 
-/* chart_bars draws upright bars, and chart_steps adjoining steps along X from 0. chart_rows_or_bars
- * gives each stack a labelled row if there are at most STACK_MOST_ROWS, and otherwise draws bars.
- * Each writes nothing if there is no value. */
+/* chart_bars draws the stacks upright. chart_rows_or_bars gives each a labelled row instead, if
+ * there are at most STACK_MOST_ROWS. Both write nothing if there is no value. */
 void chart_bars(FILE *out, const struct chart_stacks *chart);
-void chart_steps(FILE *out, const struct chart_stacks *chart);
 void chart_rows_or_bars(FILE *out, const struct chart_stacks *chart);
 
 enum {

@@ -101,14 +101,13 @@ static void write_key(FILE *out, const struct chart_stacks *chart)
 struct plot {
     const struct chart_stacks *chart;
     struct scale x, y;
-    bool steps;
     FILE *out;
 };
 
 /* Where the stack at INDEX begins, and the one before it ends. */
 static double edge(const struct plot *plot, size_t index)
 {
-    if (plot->steps)
+    if (plot->chart->steps)
         return index ? scale_x(&plot->x, plot->chart->stacks[index - 1].end) : 0;
     /* A few bars stay narrow, in the middle. */
     double count = (double)plot->chart->stack_count;
@@ -122,7 +121,7 @@ static void write_layer(const struct plot *plot, int layer)
     for (size_t i = 0; i < chart->stack_count; i++) {
         const struct chart_stack *stack = &chart->stacks[i];
         double left = edge(plot, i), right = edge(plot, i + 1);
-        double gap = plot->steps || chart->stack_count > 64 ? 0 : (right - left) / 10;
+        double gap = chart->steps || chart->stack_count > 64 ? 0 : (right - left) / 10;
         if (has_value(chart, stack, layer))
             html_printf(plot->out, "M%.2f %.2fH%.2fV%.2fH%.2fz", left + gap,
                         scale_y(&plot->y, floor_of(chart, stack, layer)), right - gap,
@@ -137,7 +136,7 @@ static void write_marks(const struct plot *plot, size_t index)
     const struct chart_stack *stack = &chart->stacks[index];
     double left = edge(plot, index), right = edge(plot, index + 1), middle = (left + right) / 2;
     size_t stride = chart_bin_width(chart->stack_count, MOST_TICKS);
-    if (!plot->steps && index % stride == 0)
+    if (!chart->steps && index % stride == 0)
         frame_x_tick(plot->out, middle, stack->tick, index / stride, chart->stack_count > 1);
     if (has_spread(chart, stack))
         frame_spread(plot->out, middle, scale_y(&plot->y, stack->low), middle,
@@ -151,12 +150,12 @@ static void write_marks(const struct plot *plot, size_t index)
     fputs("</rect>\n", plot->out);
 }
 
-static void write_upright(FILE *out, const struct chart_stacks *chart, bool steps)
+void chart_bars(FILE *out, const struct chart_stacks *chart)
 {
-    struct plot plot = {.chart = chart, .x = {.axis = chart->x}, .steps = steps, .out = out};
+    struct plot plot = {.chart = chart, .x = {.axis = chart->x}, .out = out};
     if (!fit(chart, true, &plot.y))
         return;
-    if (steps)
+    if (chart->steps)
         plot.x =
             scale_fit(chart->x, 0, chart->stacks[chart->stack_count - 1].end, USUAL_STEPS, false);
     frame_begin(out, chart->low ? "stacks low" : "stacks", &plot.x, &plot.y);
@@ -170,16 +169,6 @@ static void write_upright(FILE *out, const struct chart_stacks *chart, bool step
     fputs("</g>", out);
     frame_key(out, &plot.x);
     write_key(out, chart);
-}
-
-void chart_bars(FILE *out, const struct chart_stacks *chart)
-{
-    write_upright(out, chart, false);
-}
-
-void chart_steps(FILE *out, const struct chart_stacks *chart)
-{
-    write_upright(out, chart, true);
 }
 
 static void write_row(FILE *out, const struct chart_stacks *chart, const struct scale *scale,

@@ -152,7 +152,8 @@ static void write_chart(struct history *history, struct chart_stacks chart, int 
     chart.x = (struct chart_axis){.title = "Time since the launch", .unit = "s"};
     chart.stacks = history->stacks;
     chart.stack_count = history->step_count;
-    chart_steps(history->page->out, &chart);
+    chart.steps = true;
+    chart_bars(history->page->out, &chart);
 }
 
 static void write_power(struct history *history)
