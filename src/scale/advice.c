@@ -1,11 +1,9 @@
 /* Which size of a program is the fastest and which the most frugal. */
 #include "scale/advice.h"
 
-#include <string.h>
-
-struct size_name advice_size_name(int ranks, int nodes)
+struct amount advice_size_name(int ranks, int nodes)
 {
-    struct size_name name;
+    struct amount name;
     int length = snprintf(name.text, sizeof name.text, "%d rank%s", ranks, plural(ranks));
     if (nodes)
         snprintf(name.text + length, sizeof name.text - (size_t)length, " on %d node%s", nodes,
@@ -13,93 +11,89 @@ struct size_name advice_size_name(int ranks, int nodes)
     return name;
 }
 
-static struct spread spread_in(const struct figures *figures, bool of_energy)
+static struct spread spread_in(const struct point *point, bool of_energy)
 {
-    return of_energy ? figures->joules : figures->seconds;
+    return of_energy ? point->figures.joules : point->figures.seconds;
 }
 
 /* The point with the least median, other than EXCEPT; the smallest of equals. */
-static int least(const struct series *series, const struct figures *figures, bool of_energy,
-                 int except)
+static const struct point *least(const struct series *series, bool of_energy,
+                                 const struct point *except)
 {
-    int best = -1;
-    for (int i = 0; i < (int)series->point_count; i++)
-        if (i != except && figures[i].good_runs &&
-            (best < 0 || spread_in(&figures[i], of_energy).median <
-                             spread_in(&figures[best], of_energy).median))
-            best = i;
+    const struct point *best = NULL, *end = series->points + series->point_count;
+    for (const struct point *point = series->points; point < end; point++)
+        if (point != except && point->figures.good_runs &&
+            (!best || spread_in(point, of_energy).median < spread_in(best, of_energy).median))
+            best = point;
     return best;
 }
 
-/* The first point with a good run whose joules cannot be compared with point ONE's, or -1. */
-static int unlike(const struct series *series, const struct figures *figures, int one)
+/* The first point with a good run whose joules cannot be compared with ONE's, or NULL. */
+static const struct point *unlike(const struct series *series, const struct point *one)
 {
-    if (!figures[one].covers)
+    if (!one->figures.covers)
         return one;
-    for (int i = 0; i < (int)series->point_count; i++)
-        if (figures[i].good_runs &&
-            (!figures[i].covers || strcmp(figures[i].covers, figures[one].covers) != 0))
-            return i;
-    return -1;
+    for (size_t i = 0; i < series->point_count; i++)
+        if (series->points[i].figures.good_runs && !results_comparable(&series->points[i], one))
+            return &series->points[i];
+    return NULL;
 }
 
-struct advice advice_choose(const struct series *series, const struct figures *figures)
+struct advice advice_choose(const struct series *series)
 {
-    struct advice advice = {least(series, figures, false, -1), -1};
-    if (advice.fastest >= 0 && unlike(series, figures, advice.fastest) < 0)
-        advice.most_frugal = least(series, figures, true, -1);
+    struct advice advice = {least(series, false, NULL), NULL};
+    if (advice.fastest && !unlike(series, advice.fastest))
+        advice.most_frugal = least(series, true, NULL);
     return advice;
 }
 
-static struct size_name name_of(const struct series *series, const struct figures *figures, int i)
+static struct amount name_of(const struct point *point)
 {
-    return advice_size_name(series->points[i].size.ranks, figures[i].nodes);
+    return advice_size_name(point->size.ranks, point->figures.nodes);
 }
 
-static void say_best(const struct series *series, const struct figures *figures, int best,
-                     bool of_energy, struct sentence_writer writer)
+static void say_best(const struct series *series, const struct point *best, bool of_energy,
+                     struct sentence_writer writer)
 {
-    struct spread own = spread_in(&figures[best], of_energy);
-    int next = least(series, figures, of_energy, best);
+    struct spread own = spread_in(best, of_energy);
+    const struct point *next = least(series, of_energy, best);
     char doubt[128] = "";
-    if (next >= 0 && spread_in(&figures[next], of_energy).least <= own.most)
-        snprintf(doubt, sizeof doubt, " Its runs overlap those of %s.",
-                 name_of(series, figures, next).text);
+    if (next && spread_in(next, of_energy).least <= own.most)
+        snprintf(doubt, sizeof doubt, " Its runs overlap those of %s.", name_of(next).text);
     const char *title = !of_energy                                ? "Fastest"
-                        : figures[best].basis == ENERGY_ESTIMATED ? "Most frugal, by estimate"
+                        : best->figures.basis == ENERGY_ESTIMATED ? "Most frugal, by estimate"
                                                                   : "Most frugal";
-    sentence_write(writer, false, "%s: %s, %.3f %s.%s", title, name_of(series, figures, best).text,
-                   own.median, of_energy ? "J" : "s", doubt);
+    sentence_write(writer, false, "%s: %s, %.3f %s.%s", title, name_of(best).text, own.median,
+                   of_energy ? "J" : "s", doubt);
 }
 
-void advice_say(const struct series *series, const struct figures *figures,
-                struct sentence_writer writer)
+void advice_say(const struct series *series, struct sentence_writer writer)
 {
-    struct advice advice = advice_choose(series, figures);
-    int fastest = advice.fastest;
-    if (fastest < 0) {
+    struct advice advice = advice_choose(series);
+    const struct point *fastest = advice.fastest;
+    if (!fastest) {
         sentence_write(writer, true, "No run succeeded.");
         return;
     }
-    say_best(series, figures, fastest, false, writer);
-    int odd = unlike(series, figures, fastest);
-    if (odd >= 0 && !figures[odd].covers) {
+    say_best(series, fastest, false, writer);
+    const struct point *odd = unlike(series, fastest);
+    if (odd && !odd->figures.covers) {
         sentence_write(writer, true,
                        "No size is named most frugal: the energy of %s is missing, incomplete, or "
                        "from different sensors in each run.",
-                       name_of(series, figures, odd).text);
-    } else if (odd >= 0) {
+                       name_of(odd).text);
+    } else if (odd) {
         sentence_write(writer, true, "No size is named most frugal: %s has %s, but %s has %s.",
-                       name_of(series, figures, fastest).text, figures[fastest].covers,
-                       name_of(series, figures, odd).text, figures[odd].covers);
-    } else {
-        say_best(series, figures, advice.most_frugal, true, writer);
-        if (figures[fastest].basis == ENERGY_ESTIMATED)
+                       name_of(fastest).text, fastest->figures.covers, name_of(odd).text,
+                       odd->figures.covers);
+    } else if (advice.most_frugal) {
+        say_best(series, advice.most_frugal, true, writer);
+        if (fastest->figures.basis == ENERGY_ESTIMATED)
             sentence_write(writer, true,
                            "The joules are estimated from CPU time, since no sensor could be read; "
                            "mpi_wattmeter --list says why.");
         else
             sentence_write(writer, false, "The joules are %s, of the whole of each node in use.",
-                           figures[fastest].covers);
+                           fastest->figures.covers);
     }
 }

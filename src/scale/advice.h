@@ -2,24 +2,20 @@
 #ifndef SCALE_ADVICE_H
 #define SCALE_ADVICE_H
 
+#include "base/amount.h"
 #include "format/sentence.h"
 #include "scale/results.h"
 
-/* Indices of points, or -1. */
+/* Each is NULL if there is none. */
 struct advice {
-    int fastest;
-    int most_frugal; /* only if all sizes with a good run have joules that cover the same */
+    const struct point *fastest;
+    const struct point *most_frugal; /* only if all sizes with a good run have comparable joules */
 };
 
-struct advice advice_choose(const struct series *series, const struct figures *figures);
+struct advice advice_choose(const struct series *series);
+void advice_say(const struct series *series, struct sentence_writer writer);
 
-void advice_say(const struct series *series, const struct figures *figures,
-                struct sentence_writer writer);
-
-/* Such as "8 ranks on 2 nodes". Returned by value, to be used within one expression. */
-struct size_name {
-    char text[64];
-};
-struct size_name advice_size_name(int ranks, int nodes);
+/* Such as "8 ranks on 2 nodes". */
+struct amount advice_size_name(int ranks, int nodes);
 
 #endif

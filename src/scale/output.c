@@ -2,10 +2,10 @@
 #include "scale/output.h"
 
 #include "base/escape.h"
+#include "format/chart.h"
 #include "format/html_page.h"
 #include "format/table.h"
 #include "scale/advice.h"
-#include "scale/charts.h"
 
 #include <stdlib.h>
 
@@ -116,10 +116,11 @@ int scale_write_run(const struct series *series, const struct point *point, FILE
 }
 
 static void write_size(const struct table *table, const struct series *series,
-                       const struct point *point, const struct figures *figures)
+                       const struct point *point)
 {
+    const struct figures *figures = &point->figures;
     const char *mark = figures->basis == ENERGY_ESTIMATED ? "~" : "";
-    struct size_name size = advice_size_name(point->size.ranks, figures->nodes);
+    struct amount size = advice_size_name(point->size.ranks, figures->nodes);
     char good[48];
     snprintf(good, sizeof good, table->format == OUTPUT_HTML ? "%zu of %zu" : "%zu/%zu",
              figures->good_runs, point->run_count);
@@ -143,18 +144,17 @@ static void write_size(const struct table *table, const struct series *series,
 }
 
 /* CSV has one table for all series, which the caller begins. */
-static void write_sizes(const struct table *table, const struct series *series,
-                        const struct figures *figures)
+static void write_sizes(const struct table *table, const struct series *series)
 {
     if (table->format != OUTPUT_CSV)
         table_begin(table);
     for (size_t i = 0; i < series->point_count; i++)
-        write_size(table, series, &series->points[i], &figures[i]);
+        write_size(table, series, &series->points[i]);
     table_end(table);
 }
 
 static void write_text_series(const struct table *table, const struct results *results,
-                              const struct series *series, const struct figures *figures)
+                              const struct series *series)
 {
     FILE *out = table->out;
     fputs(series > results->series ? "\n" : "", out);
@@ -165,67 +165,94 @@ static void write_text_series(const struct table *table, const struct results *r
     else
         fputs(series->test, out);
     putc('\n', out);
-    write_sizes(table, series, figures);
+    write_sizes(table, series);
     if (results->program)
-        advice_say(series, figures, (struct sentence_writer){out, SENTENCE_LINES});
+        advice_say(series, (struct sentence_writer){out, SENTENCE_LINES});
+}
+
+static const struct chart_axis RANKS = {"Ranks", "", .log2 = true, .whole = true};
+
+static struct chart_point point_at(const struct point *point, struct spread spread)
+{
+    return (struct chart_point){point->size.ranks, spread.median, spread.least, spread.most};
+}
+
+/* POINTS has room for two lines. */
+static void plot_time(const struct series *series, bool with_ideal, struct chart_point *points,
+                      FILE *out)
+{
+    size_t count = series->point_count;
+    for (size_t i = 0; i < count; i++) {
+        const struct point *point = &series->points[i];
+        double ideal = point->figures.seconds.median * point->figures.efficiency;
+        points[i] = point_at(point, point->figures.seconds);
+        points[count + i] = point_at(point, (struct spread){.median = ideal});
+    }
+    struct chart_series lines[] = {{"Median and range", points, count, false},
+                                   {"Ideal scaling", points + count, count, true}};
+    struct chart_axis time = {.title = "Time", .unit = "s"};
+    chart_lines(out, &(struct chart_lines){RANKS, time, lines, with_ideal ? 2 : 1});
+}
+
+/* A chart for each set of sources, since joules from different ones cannot be compared. */
+static void plot_energy(const struct series *series, struct chart_point *points, FILE *out)
+{
+    const struct point *end = series->points + series->point_count;
+    for (const struct point *first = series->points; first < end; first++) {
+        size_t count = 0, earlier = 0;
+        for (const struct point *point = series->points; point < end; point++) {
+            if (results_comparable(point, first)) {
+                points[count++] = point_at(point, point->figures.joules);
+                earlier += point < first;
+            }
+        }
+        bool estimated = first->figures.basis == ENERGY_ESTIMATED;
+        struct chart_axis energy = {estimated ? "Estimated energy" : "Energy", .unit = "J"};
+        struct chart_series line = {first->figures.covers, points, count, false};
+        if (count > 0 && !earlier)
+            chart_lines(out, &(struct chart_lines){RANKS, energy, &line, 1});
+    }
 }
 
 static int write_page_series(const struct table *table, const struct results *results,
-                             const struct series *series, const struct figures *figures)
+                             const struct series *series)
 {
     FILE *out = table->out;
+    struct chart_point *points = calloc(2 * series->point_count, sizeof *points);
+    if (!points)
+        return -1;
     char id[32], heading[200];
     snprintf(id, sizeof id, "series-%td", series - results->series + 1);
     snprintf(heading, sizeof heading, "%.96s under %.96s", series->test, series->launcher);
     html_section_begin(out, id, heading);
     if (results->program) {
         fputs("<ul class=\"findings\">\n", out);
-        advice_say(series, figures, (struct sentence_writer){out, SENTENCE_LIST});
+        advice_say(series, (struct sentence_writer){out, SENTENCE_LIST});
         fputs("</ul>\n", out);
     }
-    int failed = charts_write(series, figures, results->program, out);
-    write_sizes(table, series, figures);
+    plot_time(series, results->program, points, out);
+    plot_energy(series, points, out);
+    free(points);
+    write_sizes(table, series);
     html_section_end(out);
-    return failed;
+    return 0;
 }
 
-static struct scalar ranks_at(const struct series *series, int point)
+static struct scalar ranks_at(const struct point *point)
 {
-    return point < 0 ? scalar_text(NULL) : scalar_count(series->points[point].size.ranks);
+    return point ? scalar_count(point->size.ranks) : scalar_text(NULL);
 }
 
-static void write_json_series(const struct table *table, const struct series *series,
-                              const struct figures *figures)
+static void write_json_series(const struct table *table, const struct series *series)
 {
-    struct advice advice = advice_choose(series, figures);
+    struct advice advice = advice_choose(series);
     json_out_open_lines(table->json, NULL, '{');
     json_out_text(table->json, "launcher", series->launcher);
     json_out_text(table->json, "test", series->test);
-    json_out_scalar(table->json, "fastest_ranks", ranks_at(series, advice.fastest));
-    json_out_scalar(table->json, "most_frugal_ranks", ranks_at(series, advice.most_frugal));
-    write_sizes(table, series, figures);
+    json_out_scalar(table->json, "fastest_ranks", ranks_at(advice.fastest));
+    json_out_scalar(table->json, "most_frugal_ranks", ranks_at(advice.most_frugal));
+    write_sizes(table, series);
     json_out_close(table->json, '}');
-}
-
-static int write_each_series(const struct table *table, const struct results *results)
-{
-    int failed = 0;
-    for (size_t i = 0; i < results->series_count; i++) {
-        const struct series *series = &results->series[i];
-        struct figures *figures = results_figures(series);
-        if (!figures)
-            return -1;
-        if (table->format == OUTPUT_TEXT)
-            write_text_series(table, results, series, figures);
-        else if (table->format == OUTPUT_HTML)
-            failed |= write_page_series(table, results, series, figures);
-        else if (table->format == OUTPUT_JSON)
-            write_json_series(table, series, figures);
-        else
-            write_sizes(table, series, figures);
-        free(figures);
-    }
-    return failed;
 }
 
 static int write_page(const struct table *table, const struct results *results)
@@ -238,8 +265,10 @@ static int write_page(const struct table *table, const struct results *results)
     fputs("</code>\n", table->out);
     if (results->interrupted)
         fputs("<p class=\"warning\">The sweep was interrupted.\n", table->out);
-    int failed = write_each_series(table, results);
-    return html_end(table->out) | failed;
+    for (size_t i = 0; i < results->series_count; i++)
+        if (write_page_series(table, results, &results->series[i]) < 0)
+            return -1;
+    return html_end(table->out);
 }
 
 static int write_json(const struct table *table, const struct results *results)
@@ -253,10 +282,11 @@ static int write_json(const struct table *table, const struct results *results)
         json_out_text(json, NULL, *word);
     json_out_close(json, ']');
     json_out_open_lines(json, "series", '[');
-    int failed = write_each_series(table, results);
+    for (size_t i = 0; i < results->series_count; i++)
+        write_json_series(table, &results->series[i]);
     json_out_close(json, ']');
     json_out_close(json, '}');
-    return json_out_finish(json) | failed;
+    return json_out_finish(json);
 }
 
 int scale_write(const void *subject, enum output_format format, FILE *out)
@@ -271,8 +301,13 @@ int scale_write(const void *subject, enum output_format format, FILE *out)
         return write_page(&table, results);
     if (format == OUTPUT_CSV)
         table_begin(&table);
-    int failed = write_each_series(&table, results);
+    for (size_t i = 0; i < results->series_count; i++) {
+        if (format == OUTPUT_CSV)
+            write_sizes(&table, &results->series[i]);
+        else
+            write_text_series(&table, results, &results->series[i]);
+    }
     if (format == OUTPUT_TEXT && results->interrupted)
         fputs("\nThe sweep was interrupted.\n", out);
-    return failed || ferror(out) ? -1 : 0;
+    return ferror(out) ? -1 : 0;
 }

@@ -112,27 +112,20 @@ static struct figures figures_of(const struct point *point, double *values)
     return figures;
 }
 
-struct figures *results_figures(const struct series *series)
+void results_summarise(struct series *series, double *scratch)
 {
-    struct figures *all = calloc(series->point_count, sizeof *all);
     double base_seconds = NAN, base_ranks = NAN;
-    for (size_t i = 0; all && i < series->point_count; i++) {
-        const struct point *point = &series->points[i];
-        double *values = calloc(point->run_count + 1, sizeof *values);
-        if (!values) {
-            free(all);
-            return NULL;
-        }
-        all[i] = figures_of(point, values);
-        free(values);
+    for (size_t i = 0; i < series->point_count; i++) {
+        struct point *point = &series->points[i];
+        struct figures *figures = &point->figures;
+        *figures = figures_of(point, scratch);
         if (isnan(base_seconds)) {
-            base_seconds = all[i].seconds.median;
+            base_seconds = figures->seconds.median;
             base_ranks = point->size.ranks;
         }
-        all[i].speedup = base_seconds / all[i].seconds.median;
-        all[i].efficiency = all[i].speedup * base_ranks / point->size.ranks;
+        figures->speedup = base_seconds / figures->seconds.median;
+        figures->efficiency = figures->speedup * base_ranks / point->size.ranks;
     }
-    return all;
 }
 
 void results_clear(struct results *results)

@@ -35,26 +35,6 @@ struct run {
     bool wrong_mpi; /* it failed because the program's MPI does not match the launcher */
 };
 
-struct point {
-    struct size size;
-    struct run *runs;
-    size_t run_count;
-};
-
-/* One test under one launcher. */
-struct series {
-    const char *launcher, *test;
-    struct point *points; /* by size */
-    size_t point_count;
-};
-
-struct results {
-    char *const *program; /* or NULL, if only launches were timed */
-    struct series *series;
-    size_t series_count;
-    bool interrupted;
-};
-
 struct spread {
     double median, least, most;
 };
@@ -71,6 +51,27 @@ struct figures {
     const char *covers;        /* or NULL */
 };
 
+struct point {
+    struct size size;
+    struct run *runs;
+    size_t run_count;
+    struct figures figures; /* from results_summarise */
+};
+
+/* One test under one launcher. */
+struct series {
+    const char *launcher, *test;
+    struct point *points; /* by size */
+    size_t point_count;
+};
+
+struct results {
+    char *const *program; /* or NULL, if only launches were timed */
+    struct series *series;
+    size_t series_count;
+    bool interrupted;
+};
+
 /* Its joules, watts and energy_delay are NAN. */
 extern const struct figures results_no_energy;
 
@@ -78,8 +79,15 @@ extern const struct figures results_no_energy;
  * record shows that those were not one job. */
 void results_take_record(struct run *run, int ranks, const struct record *record);
 
-/* Returns each point's figures, which the caller frees, or NULL if memory runs out. */
-struct figures *results_figures(const struct series *series);
+/* Works out each point's figures from its runs. SCRATCH has room for the most runs of a point. */
+void results_summarise(struct series *series, double *scratch);
+
+/* Whether both points have joules, from the same sources. */
+static inline bool results_comparable(const struct point *a, const struct point *b)
+{
+    const char *covers = a->figures.covers;
+    return covers && b->figures.covers && strcmp(covers, b->figures.covers) == 0;
+}
 
 void results_clear(struct results *results);
 

@@ -147,25 +147,30 @@ static bool warm_up(struct sweep *sweep, struct size size)
 static int run_series(struct sweep *sweep, const struct size_list *list, enum test test)
 {
     struct trial *trial = &sweep->trial;
+    struct results *results = sweep->results;
     trial->test = test;
     if (spawn_interrupted() || !warm_up(sweep, list->sizes[list->count - 1]))
         return 0;
     struct point *points = calloc((size_t)list->count, sizeof *points);
+    double *scratch = calloc((size_t)trial->config->reps, sizeof *scratch);
     struct series *series =
-        points ? ARRAY_APPEND(sweep->results->series, sweep->results->series_count) : NULL;
+        points && scratch ? ARRAY_APPEND(results->series, results->series_count) : NULL;
     if (!series) {
         free(points);
+        free(scratch);
         return out_of_memory();
     }
     *series = (struct series){launchers_name(trial->launcher), trial_test_name(trial), points,
                               (size_t)list->count};
     for (int i = 0; i < list->count; i++)
         points[i].size = list->sizes[i];
+    int failed = 0;
     for (int rep = 1; rep <= trial->config->reps; rep++)
-        for (int i = 0; i < list->count && !spawn_interrupted(); i++)
-            if (measure(sweep, series, &points[i], rep) < 0)
-                return -1;
-    return 0;
+        for (int i = 0; i < list->count && !failed && !spawn_interrupted(); i++)
+            failed = measure(sweep, series, &points[i], rep);
+    results_summarise(series, scratch);
+    free(scratch);
+    return failed;
 }
 
 static void run_launcher(struct sweep *sweep, const struct launcher_program *launcher,

@@ -152,7 +152,7 @@ static const struct {
 START_TEST(only_a_whole_record_gives_joules)
 {
     struct run run = run_on(records[_i].nodes, records[_i].ranks);
-    struct point point = {{.ranks = records[_i].ranks}, &run, 1};
+    struct point point = {{.ranks = records[_i].ranks}, &run, .run_count = 1};
     FILE *out = open_page();
     scale_write_run(&(struct series){"l", "t", &point, 1}, &point, out);
     fclose(out);
@@ -170,6 +170,7 @@ static struct run timed(struct run run, double seconds, double joules)
 static void write_points(enum output_format format, struct point *points, size_t count)
 {
     struct series series = {"l", "<t>", points, count};
+    results_summarise(&series, (double[3]){0});
     FILE *out = open_page();
     struct results results = {(char *[]){"<t>", "caf\xe9", NULL}, &series, 1, false};
     ck_assert_int_eq(scale_write(&results, format, out), 0);
@@ -181,7 +182,9 @@ START_TEST(figures_leave_failed_runs_out)
     struct run one = run_on("p", 1), failed = {.status = RUN_FAILED, .seconds = 0.1};
     struct run small[] = {timed(one, 9, 90), timed(one, 8, 80), timed(one, 30, 300)};
     struct run large[] = {timed(one, 4, 100), failed, timed(one, 2, 140)};
-    struct point points[] = {{{1, 1, 0}, &failed, 1}, {{1, 2, 0}, small, 3}, {{1, 8, 0}, large, 3}};
+    struct point points[] = {{{1, 1, 0}, &failed, .run_count = 1},
+                             {{1, 2, 0}, small, .run_count = 3},
+                             {{1, 8, 0}, large, .run_count = 3}};
     write_points(OUTPUT_CSV, points, 3);
     ASSERT_HAS("\nl,<t>,1,1,1,1,,,,,,,");
     ASSERT_HAS("\nl,<t>,1,2,3,0,9,8,30,1,1,90,80,300,10,810,,,,,,energy-pkg\n");
@@ -216,7 +219,10 @@ START_TEST(unlike_joules_are_not_compared)
 {
     struct run small = run_on(coverages[_i].small, 1);
     struct run large[] = {run_on(coverages[_i].large[0], 2), run_on(coverages[_i].large[1], 2)};
-    write_points(OUTPUT_TEXT, (struct point[]){{{1, 1, 1}, &small, 1}, {{2, 2, 1}, large, 2}}, 2);
+    write_points(
+        OUTPUT_TEXT,
+        (struct point[]){{{1, 1, 1}, &small, .run_count = 1}, {{2, 2, 1}, large, .run_count = 2}},
+        2);
     ASSERT_HAS(coverages[_i].said);
 }
 END_TEST
