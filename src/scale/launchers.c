@@ -12,8 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
-
 static const int64_t VERSION_NS = 30 * SECOND_NS;
 static const size_t LIBRARY_NAMES_BYTES = 16 << 20; /* they are near the start of an executable */
 
@@ -27,7 +25,8 @@ static const char *const usual_names[] = {"mpirun",
                                           "srun",
                                           "aprun",
                                           "flux",
-                                          "prun"};
+                                          "prun",
+                                          NULL};
 
 struct signature {
     const char *text;
@@ -57,21 +56,17 @@ static enum launcher_kind kind_named(const struct signature *signature, const ch
     return signature->kind;
 }
 
-static enum launcher_kind kind_by_version(const char *path)
+static enum launcher_kind kind_by_version(char *path)
 {
-    struct command command = {0};
     struct spawn spawn = {0};
-    command_add(&command, "%s", path);
-    command_add(&command, "--version");
-    spawn_run(&spawn, &command, VERSION_NS);
-    command_clear(&command);
+    spawn_run(&spawn, &(struct command){.words = (char *[]){path, "--version", NULL}}, VERSION_NS);
     const struct signature *signature = versions;
     while (signature->text && !strstr(spawn.tail, signature->text))
         signature++;
     return signature->kind;
 }
 
-static enum launcher_kind kind_of(const char *path)
+static enum launcher_kind kind_of(char *path)
 {
     enum launcher_kind kind = kind_named(file_names, basename(path));
     char *target = realpath(path, NULL);
@@ -133,7 +128,7 @@ static int find_named(struct launchers *launchers, const char *name)
 {
     enum launcher_kind family = kind_named(families, name);
     int found = family == LAUNCHER_OTHER ? consider(launchers, name, FILTER_NONE) : 0;
-    for (size_t i = 0; family != LAUNCHER_OTHER && !found && i < COUNT_OF(usual_names); i++)
+    for (size_t i = 0; family != LAUNCHER_OTHER && !found && usual_names[i]; i++)
         found = consider(launchers, usual_names[i], (int)family);
     if (found <= 0)
         log_error("cannot use the launcher '%s': %s", name,
@@ -148,7 +143,7 @@ int launchers_find(struct launchers *launchers, char *const *names)
     for (char *const *name = names; name && *name; name++)
         if (find_named(launchers, *name) < 0)
             return -1;
-    for (size_t i = 0; !names && i < COUNT_OF(usual_names); i++) {
+    for (size_t i = 0; !names && usual_names[i]; i++) {
         if (consider(launchers, usual_names[i], FILTER_USABLE) < 0) {
             log_error("%s", strerror(errno));
             return -1;

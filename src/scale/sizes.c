@@ -47,11 +47,9 @@ static int local_cores(void)
 
 static int flux_nodes(const struct launcher_program *flux)
 {
-    struct command command = {0};
+    struct command command = {.words = (char *[]){flux->path, "getattr", "size", NULL}};
     struct spawn spawn = {0};
-    command_add_all(&command, (char *[]){flux->path, "getattr", "size", NULL});
     bool answered = spawn_run(&spawn, &command, QUERY_NS) == SPAWN_EXITED && spawn.status == 0;
-    command_clear(&command);
     return answered ? leading_count(spawn.tail) : 0;
 }
 
