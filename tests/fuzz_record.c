@@ -5,6 +5,7 @@
 #include "record/merge.h"
 #include "report/csv_record.h"
 #include "report/html.h"
+#include "report/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -42,7 +43,7 @@ static void render(const struct record *record, FILE *out)
     require(report_text(record, &options, out) == 0);
     options.details = DETAIL_ALL;
     require(report_text(record, &options, out) == 0);
-    require(report_html(record, &options, out) == 0);
+    require(report_html(record, out) == 0);
     require(report_csv(record, out) == 0);
 }
 

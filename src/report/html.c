@@ -201,9 +201,8 @@ static int write_page(const struct page *page)
     return html_end(page->out);
 }
 
-int report_html(const struct record *record, const struct report_options *options, FILE *out)
+int report_html(const struct record *record, FILE *out)
 {
-    (void)options; /* they choose the text's tables and columns; a page has them all */
     struct page page = {.record = record, .out = out};
     totals_compute(record, &page.totals);
     bool ready =

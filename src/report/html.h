@@ -2,9 +2,11 @@
 #ifndef REPORT_HTML_H
 #define REPORT_HTML_H
 
-#include "report/text.h"
+#include "record/record.h"
+
+#include <stdio.h>
 
 /* Returns -1 if memory or the stream fails. */
-int report_html(const struct record *record, const struct report_options *options, FILE *out);
+int report_html(const struct record *record, FILE *out);
 
 #endif

@@ -28,7 +28,7 @@ static int write_record(const void *subject, enum output_format format, FILE *ou
     case OUTPUT_CSV:
         return report_csv(&rendering->record, out);
     case OUTPUT_HTML:
-        return report_html(&rendering->record, rendering->options, out);
+        return report_html(&rendering->record, out);
     default:
         return report_text(&rendering->record, rendering->options, out);
     }

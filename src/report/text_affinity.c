@@ -77,10 +77,10 @@ static int count_columns(const struct line *lines, size_t count)
     return last < MOST_COLUMNS ? last + 1 : MOST_COLUMNS;
 }
 
-static void write_line(FILE *out, const struct record_placement *placement, char *marks,
-                       int columns)
+static void write_line(FILE *out, const struct record_placement *placement, int columns)
 {
     static const char names[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    char marks[MOST_COLUMNS];
     memset(marks, '.', (size_t)columns);
     for (size_t i = 0; i < placement->thread_count; i++) {
         int cpu = placement->threads[i].cpu;
@@ -90,7 +90,7 @@ static void write_line(FILE *out, const struct record_placement *placement, char
     fprintf(out, "%08d : %.*s : %3d\n", placement->rank, columns, marks, placement->main_cpus);
 }
 
-static void write_node(FILE *out, const struct line *lines, size_t count, char *marks)
+static void write_node(FILE *out, const struct line *lines, size_t count)
 {
     const struct record_node *node = lines->node;
     int columns = count_columns(lines, count);
@@ -105,10 +105,10 @@ static void write_node(FILE *out, const struct line *lines, size_t count, char *
         putc('\n', out);
     }
     for (size_t i = 0; i < count; i++)
-        write_line(out, lines[i].placement, marks, columns);
+        write_line(out, lines[i].placement, columns);
 }
 
-static void write_maps(FILE *out, const struct line *lines, size_t count, char *marks)
+static void write_maps(FILE *out, const struct line *lines, size_t count)
 {
     fputs(
         "\nAffinity map (rank : a mark for each logical CPU : CPUs that the main thread may use)\n"
@@ -124,7 +124,7 @@ static void write_maps(FILE *out, const struct line *lines, size_t count, char *
         }
         while (end < count && lines[end].node == line->node && compare_maps(line, &lines[end]) == 0)
             end++;
-        write_node(out, line, end - first, marks);
+        write_node(out, line, end - first);
     }
 }
 
@@ -133,11 +133,9 @@ void report_affinity(const struct record *record, FILE *out)
     if (record->placement_count == 0)
         return;
     struct line *lines = sort_lines(record);
-    char *marks = malloc(MOST_COLUMNS);
-    if (lines && marks)
-        write_maps(out, lines, record->placement_count, marks);
+    if (lines)
+        write_maps(out, lines, record->placement_count);
     else
         fputs("\nAffinity map: left out for lack of memory\n", out);
-    free(marks);
     free(lines);
 }

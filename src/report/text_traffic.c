@@ -52,19 +52,14 @@ void text_communication(struct text_report *report)
 }
 
 /* The ranks' sampled figures, each of which gets a column if any rank has it. */
-static const struct {
-    const char *heading;
-    size_t offset;
-} sampled[] = {{"in MPI(s)", offsetof(struct record_usage, mpi_seconds)},
-               {"joules", offsetof(struct record_usage, joules)},
-               {"in MPI(j)", offsetof(struct record_usage, mpi_joules)}};
+static const char *const sampled_headings[] = {"in MPI(s)", "joules", "in MPI(j)"};
 enum {
-    SAMPLED_COUNT = sizeof sampled / sizeof *sampled
+    SAMPLED_COUNT = sizeof sampled_headings / sizeof *sampled_headings
 };
 
 static double sampled_figure(const struct record_rank *rank, int column)
 {
-    return *(const double *)((const char *)&rank->usage + sampled[column].offset);
+    return (double[]){rank->usage.mpi_seconds, rank->usage.joules, rank->usage.mpi_joules}[column];
 }
 
 void text_ranks(struct text_report *report)
@@ -77,7 +72,7 @@ void text_ranks(struct text_report *report)
         for (size_t i = 0; i < record->rank_count; i++)
             shown[column] |= !isnan(sampled_figure(&record->ranks[i], column));
         if (shown[column])
-            columns_cell(&report->columns, "%s", sampled[column].heading);
+            columns_cell(&report->columns, "%s", sampled_headings[column]);
     }
     columns_end_row(&report->columns);
     for (size_t i = 0; i < record->rank_count; i++) {

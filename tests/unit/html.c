@@ -80,7 +80,7 @@ static void render(struct record *record)
 {
     FILE *out = open_page();
     ck_assert_int_eq(record_settle(record), 0);
-    ck_assert_int_eq(report_html(record, &(struct report_options){0}, out), 0);
+    ck_assert_int_eq(report_html(record, out), 0);
     fclose(out);
     record_destroy(record);
     ASSERT_HAS("</html>");
