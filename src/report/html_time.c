@@ -181,19 +181,17 @@ void page_calls(const struct page *page)
                                 : timed ? "Call|Share of time|Calls|Data"
                                         : "Call|Calls|Data");
     struct record_call rest = {.seconds = NAN, .joules = NAN};
-    struct record_traffic sum = {0};
     for (size_t i = 0; i < usage->call_count; i++) {
         const struct record_call *call = &usage->calls[i];
         if (i < MOST_CALLS || usage->call_count == MOST_CALLS + 1) {
             write_call(page, call);
             continue;
         }
-        record_traffic_add(&sum, (struct record_traffic){call->count, call->bytes});
+        rest.count = record_add_count(rest.count, call->count);
+        rest.bytes = record_add_count(rest.bytes, call->bytes);
         rest.seconds = figure_add(rest.seconds, call->seconds);
         rest.joules = figure_add(rest.joules, call->joules);
     }
-    rest.count = sum.messages;
-    rest.bytes = sum.bytes;
     snprintf(rest.name, sizeof rest.name, "%zu others", usage->call_count - MOST_CALLS);
     if (usage->call_count > MOST_CALLS + 1)
         write_call(page, &rest);
