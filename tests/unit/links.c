@@ -248,6 +248,20 @@ START_TEST(a_host_name_stays_text)
 }
 END_TEST
 
+START_TEST(a_map_of_one_rank_per_node_has_a_row_for_each_node)
+{
+    char hosts[4][LINKS_HOST_SIZE] = {"a", "a", "b", "c"};
+    struct links *links = links_create(&(struct links_config){.per_node = true}, 4, *hosts);
+    links->links = calloc(1, sizeof *links->links);
+    links->links[links->link_count++] = (struct link){3, 2, {1, 1, 0}, LINK_FINE};
+    char *page = written(OUTPUT_HTML, links);
+    ck_assert_ptr_nonnull(
+        strstr(page, "x=\"1\" y=\"2\" width=\"1\" height=\"1\"><title>c:3 → b:2: 1.00 MB/s"));
+    free(page);
+    links_destroy(links);
+}
+END_TEST
+
 static const struct {
     char *words[4];
     int bytes; /* 0 for a refusal */
@@ -301,6 +315,7 @@ UNIT_GROUP(links)
     tcase_add_test(tests, a_healthy_network_is_not_retested);
     tcase_add_test(tests, corruption_in_a_retest_counts_and_outranks_slowness);
     tcase_add_test(tests, a_host_name_stays_text);
+    tcase_add_test(tests, a_map_of_one_rank_per_node_has_a_row_for_each_node);
     tcase_add_loop_test(tests, a_command_line_gives_its_size_and_floor_or_is_refused, 0,
                         COUNT(lines));
 }
