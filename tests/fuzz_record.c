@@ -3,6 +3,7 @@
 #include "analysis/compare.h"
 #include "record/json.h"
 #include "record/merge.h"
+#include "report/compare_output.h"
 #include "report/csv_record.h"
 #include "report/html.h"
 #include "report/text.h"
@@ -53,8 +54,8 @@ static void compare(const struct record *a, const struct record *b, FILE *out)
     require(compare_add_run(compare_add_side(&comparison, "a"), a) == 0);
     require(compare_add_run(compare_add_side(&comparison, "b"), b) == 0);
     compare_finish(&comparison);
-    require(compare_text(&comparison, out) == 0 && compare_csv(&comparison, out) == 0);
-    require(compare_json(&comparison, out) == 0 && compare_html(&comparison, out) == 0);
+    for (enum output_format format = OUTPUT_TEXT; format <= OUTPUT_HTML; format *= 2)
+        require(compare_write(&comparison, format, out) == 0);
     compare_clear(&comparison);
 }
 
@@ -63,6 +64,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct record_error error = {""};
     struct record *record = record_read_json((const char *)data, size, &error);
     require(record || *error.text);
+    /* A summary checks less, so it must accept whatever a full reading does. */
+    FILE *in = fmemopen((void *)data, size, "r");
+    struct record *skimmed = record_read_file(in, false, &error);
+    require(skimmed || !record);
+    record_destroy(skimmed);
+    fclose(in);
     if (!record)
         return 0;
     char *first, *second, *brief;
