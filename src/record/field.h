@@ -50,7 +50,7 @@ enum field_merge {
     MERGE_LONGER, /* both measured the same hardware, and the longer measurement stands */
 };
 
-/* Whether a value must be in JSON. Figures, and all types after TYPE_SOURCE, never have to be. */
+/* Whether a value must be in JSON. Figures, and all types after TYPE_OBJECT, never have to be. */
 enum field_presence {
     REQUIRED,
     NULLABLE, /* it must be there, but may be null */

@@ -198,7 +198,8 @@ static void *map_entry(struct item_reader *reader, const struct field *field, vo
 static bool is_required(const struct field *field, const void *item)
 {
     return field->key && field->presence <= NULLABLE && field->type != TYPE_FIGURE &&
-           field->type < TYPE_DERIVED && (!field->is_observed || field->is_observed(item));
+           (field->type < TYPE_DERIVED || field->type == TYPE_OBJECT) &&
+           (!field->is_observed || field->is_observed(item));
 }
 
 /* NOLINTBEGIN(misc-no-recursion): as deep as the tables nest, whatever the input */

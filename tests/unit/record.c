@@ -138,6 +138,8 @@ static const struct {
     {"1.5", "null", "\"seconds\" must be a number"},
     {"1.5", "1.5, \"cpus\": 65537", "\"cpus\" is too large"},
     {"\"observed_ranks\": 0", "\"observed_ranks\": 1", "\"messages\" is missing"},
+    {"\"traffic\"", "\"traffik\"", "nodes[0]: \"traffic\" is missing"},
+    {"1.5", "1.5, \"least_waits\": [{\"rank\": 1}]", "\"longest_wait\" is missing"},
     {"1.5", "1.5, \"calls\": {\"MPI_456789012345678901234567890123456789\": {}}",
      "more than 39 bytes"},
     {"}]}", "}], \"pairs\": [{\"dst\": 0}]}", "pairs[0]: \"src\" is missing"},
