@@ -11,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 /* Returns stdout's or stderr's descriptor if it is the file at PATH, else -1. */
@@ -95,7 +94,7 @@ static mode_t default_mode(void)
     return DEFFILEMODE & ~mask;
 }
 
-int file_replace_with(const char *path, file_filler *fill, const void *context)
+int file_replace(const char *path, file_filler *fill, const void *context)
 {
     int fd = standard_stream(path);
     if (fd >= 0)
@@ -122,15 +121,4 @@ int file_replace_with(const char *path, file_filler *fill, const void *context)
     unlink(temporary);
     errno = error;
     return -1;
-}
-
-static int fill_from_memory(int fd, const void *context)
-{
-    const struct iovec *text = context;
-    return file_write(fd, text->iov_base, text->iov_len);
-}
-
-int file_replace(const char *path, const char *text, size_t length)
-{
-    return file_replace_with(path, fill_from_memory, &(struct iovec){(char *)text, length});
 }

@@ -14,15 +14,12 @@ bool file_is_stream(const char *path);
 /* Whether PATH names a device or a descriptor, as /dev/null and /dev/fd/3 do, and not a place. */
 bool file_is_alias(const char *path);
 
-/* Returns -1 with errno set. A link is followed. A device or a pipe is written in place; if PATH
- * is where stdout or stderr goes, the text is added to what is there. */
-int file_replace(const char *path, const char *text, size_t length);
-
 /* Writes contents to FD, with file_write. Returns -1 with errno set. */
 typedef int file_filler(int fd, const void *context);
 
-/* As file_replace, for contents that are too large to hold. */
-int file_replace_with(const char *path, file_filler *fill, const void *context);
+/* Returns -1 with errno set. A link is followed. A device or a pipe is written in place; if PATH
+ * is where stdout or stderr goes, the contents are added to what is there. */
+int file_replace(const char *path, file_filler *fill, const void *context);
 
 /* Writes all of TEXT, waiting if FD is full and does not block. */
 int file_write(int fd, const char *text, size_t length);

@@ -1,6 +1,7 @@
 /* JSON, taken from a stream a token at a time. */
 #include "base/json_in.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -35,7 +36,7 @@ void json_in_fail(struct json_in *in, const char *format, ...)
     in->next = in->end;
 }
 
-/* Those that have been taken. */
+/* Counts only in the input that has been taken. */
 static long count_newlines(const struct json_in *in)
 {
     long count = in->newlines;
@@ -105,7 +106,7 @@ static bool is_space(char c)
     return c == ' ' || c == '\n' || c == '\r' || c == '\t';
 }
 
-/* A small file is soon read, and then the message can name the line. */
+/* A small file is left to the reader, which soon comes to the cut and can name its line. */
 bool json_in_is_cut(const struct json_in *in, char last)
 {
     struct stat status;
@@ -119,7 +120,7 @@ bool json_in_is_cut(const struct json_in *in, char last)
     return length > 0 && tail[length - 1] != last;
 }
 
-static inline int peek(struct json_in *in)
+inline int json_in_peek(struct json_in *in)
 {
     for (; in->next != in->end || refill(in); in->next++)
         if ((unsigned char)*in->next > ' ' || !is_space(*in->next))
@@ -127,22 +128,12 @@ static inline int peek(struct json_in *in)
     return EOF;
 }
 
-static inline bool take(struct json_in *in, char byte)
+inline bool json_in_take(struct json_in *in, char byte)
 {
-    bool is_next = peek(in) == (unsigned char)byte;
+    bool is_next = json_in_peek(in) == (unsigned char)byte;
     if (is_next)
         in->next++;
     return is_next;
-}
-
-int json_in_peek(struct json_in *in)
-{
-    return peek(in);
-}
-
-bool json_in_take(struct json_in *in, char byte)
-{
-    return take(in, byte);
 }
 
 /* Has Jansson decode the next LENGTH bytes. */
@@ -198,22 +189,17 @@ static const char *take_string(struct json_in *in)
     return text;
 }
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 /* Takes a number such as 12 or 0.25 exactly as strtod would, if it is short enough for that. */
 static bool take_plain_number(struct json_in *in, struct scalar *number)
 {
     char *c = in->next;
     uint64_t digits = 0, scale = 1;
-    for (; is_digit(*c); c++)
+    for (; isdigit((unsigned char)*c); c++)
         digits = 10 * digits + (uint64_t)(*c - '0');
     if (c == in->next || (*in->next == '0' && c > in->next + 1))
         return false;
-    if (*c == '.' && is_digit(c[1]))
-        for (c++; is_digit(*c); c++, scale *= 10)
+    if (*c == '.' && isdigit((unsigned char)c[1]))
+        for (c++; isdigit((unsigned char)*c); c++, scale *= 10)
             digits = 10 * digits + (uint64_t)(*c - '0');
     if (c - in->next > EXACT_DIGITS + (scale > 1) ||
         !(*c == ',' || *c == '}' || *c == ']' || is_space(*c)))
@@ -226,7 +212,8 @@ static bool take_plain_number(struct json_in *in, struct scalar *number)
     return true;
 }
 
-/* Quotes are too frequent to branch on. */
+/* Steps over an array or an object. For speed the inner loop only counts quotes, and stops at
+ * brackets and backslashes; an odd count means that the stop is inside a string. */
 static void skip_container(struct json_in *in)
 {
     enum {
@@ -260,7 +247,7 @@ static void skip_container(struct json_in *in)
 struct scalar json_in_value(struct json_in *in)
 {
     struct scalar value = {0};
-    int first = peek(in);
+    int first = json_in_peek(in);
     if (first == EOF) {
         fail_at_line(in, "", "the record is cut short");
     } else if (first == '"') {
@@ -278,9 +265,9 @@ struct scalar json_in_value(struct json_in *in)
 
 static inline bool next_entry(struct json_in *in, size_t index, char bracket, const char *expected)
 {
-    if (index > 0 && take(in, ','))
+    if (index > 0 && json_in_take(in, ','))
         return true;
-    if (take(in, bracket))
+    if (json_in_take(in, bracket))
         return false;
     if (index > 0)
         fail_syntax(in, expected);
@@ -296,12 +283,12 @@ bool json_in_member(struct json_in *in, size_t index)
 {
     if (!next_entry(in, index, '}', "expected ',' or '}'"))
         return false;
-    const char *key = peek(in) == '"' ? take_string(in) : NULL;
+    const char *key = json_in_peek(in) == '"' ? take_string(in) : NULL;
     size_t length = 0;
     for (; key && key[length] && length < sizeof in->key - 1; length++)
         in->key[length] = key[length];
     in->key[length] = '\0';
-    if (!key || !take(in, ':'))
+    if (!key || !json_in_take(in, ':'))
         fail_syntax(in, key ? "expected ':'" : "expected a key in quotes");
     return !in->failed;
 }

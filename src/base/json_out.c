@@ -96,7 +96,7 @@ void json_out_text(struct json_out *json, const char *key, const char *text)
 void json_out_figure(struct json_out *json, const char *key, double figure)
 {
     if (!isfinite(figure)) {
-        json_out_null(json, key);
+        json_out_text(json, key, NULL);
         return;
     }
     char text[FIGURE_TEXT_SIZE];
@@ -117,12 +117,6 @@ void json_out_flag(struct json_out *json, const char *key, bool flag)
 {
     begin(json, key);
     put(json, flag ? "true" : "false");
-}
-
-void json_out_null(struct json_out *json, const char *key)
-{
-    begin(json, key);
-    put(json, "null");
 }
 
 void json_out_scalar(struct json_out *json, const char *key, struct scalar value)

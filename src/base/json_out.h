@@ -40,7 +40,6 @@ void json_out_figure(struct json_out *json, const char *key, double figure);
 void json_out_count(struct json_out *json, const char *key, uint64_t count);
 void json_out_flag(struct json_out *json, const char *key, bool flag);
 void json_out_scalar(struct json_out *json, const char *key, struct scalar value);
-void json_out_null(struct json_out *json, const char *key);
 
 /* Ends the document's last line. Returns -1 if memory or the stream has failed at any time. */
 int json_out_finish(struct json_out *json);

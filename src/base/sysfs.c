@@ -79,15 +79,10 @@ int sysfs_read_index(const char *path, int otherwise)
     return sysfs_read_number(path, &number) == 0 && number <= INT_MAX ? (int)number : otherwise;
 }
 
-static int by_version(const void *left, const void *right)
-{
-    return versionsort((const struct dirent **)left, (const struct dirent **)right);
-}
-
 int sysfs_list(struct sysfs_list *list, const char *directory, const char *pattern)
 {
     *list = (struct sysfs_list){0};
-    int count = scandir(directory, &list->entries, NULL, NULL);
+    int count = scandir(directory, &list->entries, NULL, versionsort);
     if (count < 0)
         return errno == ENOMEM ? -1 : 0;
     for (int i = 0; i < count; i++) {
@@ -96,8 +91,6 @@ int sysfs_list(struct sysfs_list *list, const char *directory, const char *patte
         else
             free(list->entries[i]);
     }
-    if (list->count > 1)
-        qsort(list->entries, list->count, sizeof(void *), by_version);
     return 0;
 }
 

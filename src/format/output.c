@@ -84,5 +84,5 @@ static int write_to_fd(int fd, const void *context)
 int output_write(const char *path, output_writer *write, const void *subject)
 {
     struct destination to = {.write = write, .subject = subject, .format = output_format(path)};
-    return path ? file_replace_with(path, write_to_fd, &to) : write_to_fd(STDOUT_FILENO, &to);
+    return path ? file_replace(path, write_to_fd, &to) : write_to_fd(STDOUT_FILENO, &to);
 }

@@ -15,7 +15,7 @@ static void write_series(struct json_out *json, const struct record_timeline *ti
 {
     json_out_key(json, record_series_key(series));
     if (!timeline->series[series]) {
-        json_out_null(json, NULL);
+        json_out_text(json, NULL, NULL);
         return;
     }
     json_out_open(json, NULL, '[');
@@ -29,7 +29,7 @@ static void write_timeline(struct writer *writer, const char *key,
 {
     struct json_out *json = &writer->json;
     if (!writer->detail || timeline->step_count == 0) {
-        json_out_null(json, key);
+        json_out_text(json, key, NULL);
         return;
     }
     json_out_open(json, key, '{');
@@ -114,7 +114,7 @@ static void write_list(struct writer *writer, const char *key, bool is_known,
                        const struct field_table *table, const void *items, size_t count)
 {
     if (!is_known) {
-        json_out_null(&writer->json, key);
+        json_out_text(&writer->json, key, NULL);
         return;
     }
     json_out_open_lines(&writer->json, key, '[');
