@@ -138,7 +138,7 @@ void *item_named(const struct field_table *table, void *address_of_items, size_t
     for (size_t i = 0; i < *count; i++)
         if (strncmp(items + i * size, name, name_size - 1) == 0)
             return items + i * size;
-    /* With no room to spare: the ranks' calls are most of a large record. */
+    /* It grows by one, not by doubling: the ranks' calls are most of a large record's memory. */
     items = reallocarray(items, *count + 1, size);
     if (!items)
         return NULL;
@@ -149,7 +149,7 @@ void *item_named(const struct field_table *table, void *address_of_items, size_t
     return added;
 }
 
-/* A difference may come out just below zero. Anything else that cannot be is no measurement. */
+/* A difference that rounding took just below zero becomes 0. Other impossible values become NAN. */
 static void settle_figure(double *figure)
 {
     *figure = *figure > -1e-3 && *figure <= RECORD_MOST_FIGURE ? figure_round(*figure) : NAN;

@@ -101,7 +101,7 @@ static inline bool field_is_stored(const struct field *field)
 /* A field's value, as it is written. That of a type after TYPE_DERIVED is SCALAR_OTHER or null. */
 struct scalar field_value(const struct field *field, const void *item);
 
-/* An item of a list, of a map or of a few. */
+/* An item of a TYPE_LIST, TYPE_MAP or TYPE_FEW. */
 void *field_element(const struct field *field, const void *item, size_t index);
 
 /* Frees what one field owns, and leaves it as in a new item. */
@@ -121,7 +121,7 @@ void *item_named(const struct field_table *table, void *address_of_items, size_t
 /* Rounds the figures so that JSON carries them unchanged, and puts the maps in order of name. */
 void item_settle(const struct field_table *table, void *item);
 
-/* Merges MORE into SUM, but for MERGE_LONGER. Returns -1 if memory runs out. */
+/* Merges MORE into SUM, except the fields with MERGE_LONGER. Returns -1 if memory runs out. */
 int item_add(const struct field_table *table, void *sum, const void *more);
 
 /* Exchanges the fields that have MERGE_LONGER. */

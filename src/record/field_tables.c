@@ -120,7 +120,8 @@ TABLE(wait, NULL,
     FIELD(FIGURE, mpi_seconds,       "mpi_seconds",           NULL,       SECONDS, KEEP));
 #undef ITEM
 
-/* An estimate is never called "joules". */
+/* An estimate is stored as "estimated_joules", never as "joules". A figure under the wrong key is
+ * dropped. For a source that this version does not know, the key tells which it is. */
 #define ITEM struct record_reading
 CONDITION(is_estimate, source_role(it->source) == ROLE_ESTIMATE)
 CONDITION(is_measured, !is_estimate(it))

@@ -17,7 +17,8 @@ void item_reader_fail(struct item_reader *reader, const char *key, const char *p
         snprintf(index, sizeof index, "[%ld]", reader->index);
     if (key)
         json_in_fail(&reader->in, "%s%s: \"%.64s\" %s", reader->section, index, key, problem);
-    json_in_fail(&reader->in, "%s%s: %s", reader->section, index, problem);
+    else
+        json_in_fail(&reader->in, "%s%s: %s", reader->section, index, problem);
 }
 
 static void fail_limit(struct item_reader *reader, const char *key, size_t most, const char *what)

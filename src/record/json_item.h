@@ -11,8 +11,8 @@ struct item_reader {
     bool detail;         /* whether timelines are wanted */
     const char *section; /* the top-level key, and the index in its array, for messages */
     long index;          /* -1 outside an array */
-    int highest_rank;    /* that was met; the job's size may come last */
-    json_t *map_keys;    /* a set of those met */
+    int highest_rank;    /* so far; checked last, since the job's size may come last */
+    json_t *map_keys;    /* the different names in maps so far, to limit their number */
 };
 
 /* Fails with a message such as: nodes[3]: "seconds" is too large. KEY may be NULL. */

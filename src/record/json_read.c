@@ -6,7 +6,7 @@
 #include "record/merge.h"
 
 enum {
-    PAIRS_IN_HAND = 256 /* without detail, before all but the heaviest are dropped */
+    PAIRS_IN_HAND = 256 /* without detail, all but the heaviest are dropped at this many */
 };
 
 /* Members may come in any order, as after "jq --sort-keys". */

@@ -94,48 +94,49 @@ static bool knows_size(const struct record *record)
 }
 
 /* A node that was not told the job's size gives the least that its own ranks need. */
-static void agree_on_size(struct merger *merger, int size, struct record *part)
+static void agree_on_size(struct merger *merger, int size, struct record *record)
 {
-    if (part->job_ranks < size && !knows_size(part))
-        part->job_ranks = size;
-    if (part->job_ranks > size && !merger->size_known && merger->detailed)
-        merger->detailed->job_ranks = part->job_ranks;
-    if (part->job_ranks > size && !merger->size_known && merger->summary)
-        merger->summary->job_ranks = part->job_ranks;
-    merger->size_known |= knows_size(part);
+    if (record->job_ranks < size && !knows_size(record))
+        record->job_ranks = size;
+    if (record->job_ranks > size && !merger->size_known && merger->detailed)
+        merger->detailed->job_ranks = record->job_ranks;
+    if (record->job_ranks > size && !merger->size_known && merger->summary)
+        merger->summary->job_ranks = record->job_ranks;
+    merger->size_known |= knows_size(record);
 }
 
-/* Consumes PART. */
-static int merge(struct merger *merger, const char *path, struct record *part)
+/* Consumes RECORD. */
+static int merge(struct merger *merger, const char *path, struct record *record)
 {
     const struct record *job = merger->detailed ? merger->detailed : merger->summary;
     merger->record_count++;
-    agree_on_size(merger, job ? job->job_ranks : 0, part);
+    agree_on_size(merger, job ? job->job_ranks : 0, record);
     if (!job) {
         snprintf(merger->first_path, sizeof merger->first_path, "%s", path);
-    } else if (strcmp(job->id, part->id) != 0 || job->job_ranks != part->job_ranks) {
+    } else if (strcmp(job->id, record->id) != 0 || job->job_ranks != record->job_ranks) {
         fail(merger->error,
              "cannot merge different jobs: '%s' is %.128s (size %d) and '%s' is %.128s (size %d); "
              "--compare sets runs side by side",
-             merger->first_path, job->id, job->job_ranks, path, part->id, part->job_ranks);
-        record_destroy(part);
+             merger->first_path, job->id, job->job_ranks, path, record->id, record->job_ranks);
+        record_destroy(record);
         return -1;
     }
-    struct record **whole = part->detailed ? &merger->detailed : &merger->summary;
+    struct record **whole = record->detailed ? &merger->detailed : &merger->summary;
     if (*whole)
-        return record_merge(*whole, part) < 0 ? fail(merger->error, "%s", strerror(errno)) : 0;
-    *whole = part;
+        return record_merge(*whole, record) < 0 ? fail(merger->error, "%s", strerror(errno)) : 0;
+    *whole = record;
     return 0;
 }
 
 static int merge_file(struct merger *merger, const char *path)
 {
-    struct record *part = read_file(path, merger->detail, merger->error);
-    return part ? merge(merger, path, part) : -1;
+    struct record *record = read_file(path, merger->detail, merger->error);
+    return record ? merge(merger, path, record) : -1;
 }
 
-/* A node that died while it wrote must not cost the measurement of the others. */
-static int merge_entry(void *context, char *path)
+/* A part that cannot be read is left out: its node may have died while writing it, and that must
+ * not cost the measurement of the others. */
+static int merge_part(void *context, char *path)
 {
     struct merger *merger = context;
     struct load_error later, *error = merger->error;
@@ -161,7 +162,7 @@ static int join(struct merger *merger)
     return record_merge(merger->detailed, summary) < 0 ? -1 : record_settle(merger->detailed);
 }
 
-/* Runs that were given the same --job-id, or requeued, would otherwise add up. */
+/* Refuses two runs with one id, as after a repeated --job-id or a requeue; they would add up. */
 static int check_one_run(const struct record *record, struct load_error *error)
 {
     int64_t ranks = record->nodes->ranks;
@@ -189,7 +190,7 @@ struct record *load_job(char *const *paths, size_t count, bool detail, struct lo
     int result = count ? 0 : fail(error, "no record to read");
     for (size_t i = 0; i < count && result == 0; i++)
         result = is_directory(paths[i])
-                     ? visit_entries(paths[i], is_record, merge_entry, &merger, error)
+                     ? visit_entries(paths[i], is_record, merge_part, &merger, error)
                      : merge_file(&merger, paths[i]);
     if (result == 0 && join(&merger) < 0)
         result = fail(error, "%s", strerror(errno));
@@ -225,28 +226,26 @@ static int visit_run(void *context, char *path)
     return hand_over(visitor, load_job(&path, 1, false, visitor->error));
 }
 
-struct survey {
-    struct record *first;
-    bool has_part; /* a record that lacks some of its job's ranks */
+struct part_search {
+    char *id;   /* of the record before */
+    bool found; /* a record that lacks some of its job's ranks */
 };
 
-/* Stops as soon as it is clear whether the directory may hold one job's parts. */
-static int survey_file(void *context, char *path)
+/* Stops at a part, or at a file which shows that the directory is not one job's parts. */
+static int look_for_part(void *context, char *path)
 {
-    struct survey *survey = context;
+    struct part_search *search = context;
     struct load_error ignored;
     struct record *record = read_file(path, false, &ignored);
     if (!record)
         return 1;
     struct totals totals;
     totals_compute(record, &totals);
-    survey->has_part = totals.missing_ranks > 0;
-    bool other_job = survey->first && strcmp(survey->first->id, record->id) != 0;
-    if (survey->first)
-        record_destroy(record);
-    else
-        survey->first = record;
-    return survey->has_part || other_job;
+    search->found = totals.missing_ranks > 0;
+    bool other_job = search->id && strcmp(search->id, record->id) != 0;
+    SWAP(search->id, record->id);
+    record_destroy(record);
+    return search->found || other_job;
 }
 
 int load_runs(char *path, int (*take)(void *context, const struct record *record), void *context,
@@ -255,10 +254,10 @@ int load_runs(char *path, int (*take)(void *context, const struct record *record
     struct visitor visitor = {take, context, error};
     if (!is_directory(path))
         return visit_run(&visitor, path);
-    /* Parts are told by what they hold, since their directory may have been renamed. */
-    struct survey survey = {0};
-    visit_entries(path, is_record, survey_file, &survey, error);
-    record_destroy(survey.first);
-    struct record *job = survey.has_part ? load_job(&path, 1, false, error) : NULL;
+    /* Parts are recognised by their contents, since their directory may have been renamed. */
+    struct part_search search = {0};
+    visit_entries(path, is_record, look_for_part, &search, error);
+    free(search.id);
+    struct record *job = search.found ? load_job(&path, 1, false, error) : NULL;
     return job ? hand_over(&visitor, job) : visit_entries(path, is_run, visit_run, &visitor, error);
 }

@@ -36,32 +36,6 @@ static int move_lists(struct record *record, struct record *other)
     return failed;
 }
 
-static int lowest_rank(const struct record *record)
-{
-    int lowest = INT32_MAX;
-    for (size_t i = 0; i < record->node_count; i++)
-        if (record->nodes[i].first_rank < lowest)
-            lowest = record->nodes[i].first_rank;
-    return lowest;
-}
-
-/* Programs may differ between ranks; the job's command is that of its lowest rank.
- * The node of that rank is kept first, so that a merge need not look at the others. */
-static void keep_lowest_command(struct record *record, struct record *other)
-{
-    if (record->node_count > 0 && record->nodes[0].first_rank <= lowest_rank(other))
-        return;
-    SWAP(record->command, other->command);
-    SWAP(record->command_count, other->command_count);
-}
-
-static void keep_lowest_node_first(struct record *record, size_t first_new)
-{
-    for (size_t i = first_new; i < record->node_count; i++)
-        if (record->nodes[i].first_rank < record->nodes[0].first_rank)
-            SWAP(record->nodes[i], record->nodes[0]);
-}
-
 /* Marks notes and placements with the seconds of the copy of the node that they came with, so that
  * settling can keep those of the latest copy. */
 static void date_entries(struct record *record)
@@ -78,6 +52,8 @@ static void date_entries(struct record *record)
         record->placements[i].as_of_seconds = seconds;
 }
 
+/* Programs may differ between ranks; the job's command is that of its lowest rank. That rank's node
+ * is first in a settled record, and is kept first here, so no merge has to search for it. */
 int record_merge(struct record *record, struct record *other)
 {
     int result = -1;
@@ -85,20 +61,26 @@ int record_merge(struct record *record, struct record *other)
     if (strcmp(record->id, other->id) != 0 || record->job_ranks != other->job_ranks) {
         errno = EINVAL;
     } else {
+        bool is_lower = first_new == 0 || (other->node_count > 0 &&
+                                           other->nodes->first_rank < record->nodes->first_rank);
+        if (is_lower) {
+            SWAP(record->command, other->command);
+            SWAP(record->command_count, other->command_count);
+        }
         date_entries(record);
         date_entries(other);
-        keep_lowest_command(record, other);
         record->detailed &= other->detailed;
         record->co2_g_per_kwh = fmax(record->co2_g_per_kwh, other->co2_g_per_kwh);
         result = move_lists(record, other);
-        keep_lowest_node_first(record, first_new);
+        if (is_lower && first_new < record->node_count)
+            SWAP(record->nodes[0], record->nodes[first_new]);
     }
     record_destroy(other);
     return result;
 }
 
-/* Everything measured only grows, so of two copies the larger is the later. Each order below
- * puts that one first. */
+/* A node may be in several records, as it was at different times. Measurements only grow, so the
+ * copy with the larger figures is the latest. The orders below put that copy first. */
 
 static int compare_machines(const struct record_node *a, const struct record_node *b)
 {
@@ -135,11 +117,6 @@ static int by_rank(const void *left, const void *right)
     if (!order)
         order = ORDER(b->usage.samples, a->usage.samples);
     return order ? order : ORDER(fmax(b->usage.cpu_seconds, -1), fmax(a->usage.cpu_seconds, -1));
-}
-
-static int by_ends(const void *left, const void *right)
-{
-    return record_compare_ends(left, right);
 }
 
 static int by_text(const void *left, const void *right)
@@ -232,7 +209,7 @@ struct node_walk {
     double shortest;  /* of the nodes of that host */
 };
 
-/* A note is stale if every node of its host was measured for longer. */
+/* A note is stale if it came with an earlier copy: every node of its host has run longer since. */
 static bool drop_stale_note(void *item, void *context)
 {
     const struct record_note *note = item;
@@ -301,7 +278,8 @@ static uint64_t larger(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
-/* What the two ends counted adds up. Of two counts by the same end, the later stands. */
+/* The sender counts what it sent and the receiver what it fetched, and these add up. Of two counts
+ * by the same rank the larger is the later, and is kept. */
 static bool absorb_pair(void *kept, void *item)
 {
     struct record_pair *pair = kept, *other = item;
@@ -328,10 +306,10 @@ void record_keep_heaviest(struct record *record)
 
 static void settle_pairs(struct record *record)
 {
-    ARRAY_FOLD(record->pairs, record->pair_count, by_ends, absorb_pair);
+    ARRAY_FOLD(record->pairs, record->pair_count, record_compare_ends, absorb_pair);
     if (!record->detailed) {
         record_keep_heaviest(record);
-        ARRAY_SORT(record->pairs, record->pair_count, by_ends);
+        ARRAY_SORT(record->pairs, record->pair_count, record_compare_ends);
     }
 }
 

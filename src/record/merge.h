@@ -5,6 +5,7 @@
 #include "record/record.h"
 
 /* Moves the contents of OTHER into RECORD and destroys OTHER, even on failure.
+ * Each must be settled, or have one node, or come from this function.
  * Fails with EINVAL if they are of different jobs. The result is detailed only if both were. */
 int record_merge(struct record *record, struct record *other);
 

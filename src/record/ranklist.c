@@ -60,19 +60,14 @@ static int by_first(const void *left, const void *right)
     return ORDER(a->first, b->first);
 }
 
-/* Sorts, and joins the ranges that overlap or touch. */
-static void join(struct ranges *ranges)
+/* Joins ranges that overlap or touch. */
+static bool absorb_range(void *kept, void *item)
 {
-    ARRAY_SORT(ranges->items, ranges->count, by_first);
-    size_t kept = 0;
-    for (size_t i = 0; i < ranges->count; i++) {
-        struct range range = ranges->items[i];
-        if (kept == 0 || range.first > ranges->items[kept - 1].last + 1)
-            ranges->items[kept++] = range;
-        else if (range.last > ranges->items[kept - 1].last)
-            ranges->items[kept - 1].last = range.last;
-    }
-    ranges->count = kept;
+    struct range *range = kept, *next = item;
+    if (next->first > range->last + 1)
+        return false;
+    range->last = next->last > range->last ? next->last : range->last;
+    return true;
 }
 
 /* Leaves out the ranges that are empty. */
@@ -97,7 +92,7 @@ char *ranklist_union(const char *a, const char *b)
     struct ranges ranges = {0};
     char *text = NULL;
     if (add_list(&ranges, a) && add_list(&ranges, b)) {
-        join(&ranges);
+        ARRAY_FOLD(ranges.items, ranges.count, by_first, absorb_range);
         text = format(&ranges);
     }
     free(ranges.items);
@@ -114,7 +109,7 @@ char *ranklist_missing(const struct record *record)
     bool known = true;
     for (size_t i = 0; i < record->node_count && known; i++)
         known = record->nodes[i].rank_list && add_list(&ranges, record->nodes[i].rank_list);
-    join(&ranges);
+    ARRAY_FOLD(ranges.items, ranges.count, by_first, absorb_range);
     long next = 0;
     for (size_t i = 0; i < ranges.count; i++) { /* each range becomes the gap before it */
         struct range gap = {next, ranges.items[i].first - 1};

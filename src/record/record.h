@@ -215,8 +215,9 @@ int record_usage_add(struct record_usage *sum, const struct record_usage *more);
 void record_node_rank_wait(struct record_node *node, struct record_wait wait);
 
 /* The order of pairs: by sender, receiver and kind, with RECORD_OUTSIDE last. */
-static inline int record_compare_ends(const struct record_pair *a, const struct record_pair *b)
+static inline int record_compare_ends(const void *left, const void *right)
 {
+    const struct record_pair *a = left, *b = right;
     int order = ORDER((unsigned)a->src, (unsigned)b->src);
     if (!order)
         order = ORDER((unsigned)a->dst, (unsigned)b->dst);

@@ -23,8 +23,8 @@ static void claim_devices(struct record_node *node, const struct record_node *tw
     }
 }
 
-/* Both read the same sensors, so the longer measurement stands. The estimates are per rank and add
- * up. Each twin took the other's ranks for someone else's work. */
+/* Both read the same sensors, so the longer measurement is kept. The estimates are per rank and add
+ * up. Each twin counted the energy of the other's ranks as unattributed, which is corrected. */
 static void fold_hardware(struct record_node *node, struct record_node *twin)
 {
     double estimate =
@@ -46,7 +46,7 @@ static void fold_hardware(struct record_node *node, struct record_node *twin)
     drop_series(&node->timeline, SERIES_BYTES_PER_SECOND);
 }
 
-/* A region's joules go by the fraction of the node's ranks, and those are now more. */
+/* A region's joules are weighted by its share of the node's ranks, which now include the twin's. */
 static int fold_regions(struct record_node *node, const struct record_node *twin)
 {
     double ranks = fmax((double)node->ranks + twin->ranks, 1);
