@@ -33,7 +33,7 @@ static int test(struct links_options *options, const char *job_id)
     return status;
 }
 
-/* Under another MPI's launcher, each rank takes itself for a whole job. */
+/* Under another MPI's launcher, each rank starts as a job of one rank. */
 static int refuse_wrong_mpi(const struct launcher *launcher, int ranks)
 {
     if (launcher->rank != 0)

@@ -1,11 +1,11 @@
 /* mpi_wattmeter: runs one rank of a job and reports what the job cost. */
 #include "config.h"
 
+#include "base/file.h"
 #include "base/log.h"
 #include "cli/list_sensors.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
-#include "cli/sink.h"
 #include "launch/refusal.h"
 #include "report/render.h"
 #include "wrapper/wrapper.h"
@@ -16,6 +16,43 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
+
+/* These three are the job's sink, through which the wrapper writes. CONTEXT is the options. */
+
+static int write_record(const void *context, const struct record *record, const char *path)
+{
+    const struct options *options = context;
+    return render_record(record, &options->report, path);
+}
+
+static bool save(const void *context, const struct record *record, bool again,
+                 struct job_problem *problem)
+{
+    const struct options *options = context;
+    size_t length = 0;
+    for (size_t i = 0; i < options->parser.output_count; i++) {
+        char path[PATH_MAX + 1];
+        output_path(path, options->parser.outputs[i], record->id);
+        if ((again && file_is_stream(path)) || write_record(options, record, path) == 0)
+            continue;
+        snprintf(problem->text + length, sizeof problem->text - length, "%scannot write %.512s: %s",
+                 length ? "; " : "", path, strerror(errno));
+        length = strlen(problem->text);
+    }
+    return length == 0;
+}
+
+static char *parts_directory(const void *context, const char *id)
+{
+    const struct options *options = context;
+    char first[PATH_MAX + 1], *directory;
+    output_path(first, options->parser.output_count ? options->parser.outputs[0] : "", id);
+    const char *slash = file_is_alias(first) ? NULL : strrchr(first, '/');
+    if (asprintf(&directory, "%.*smpi_wattmeter.%s.parts", slash ? (int)(slash + 1 - first) : 0,
+                 first, id) < 0)
+        return NULL;
+    return directory;
+}
 
 static int run(struct options *options, const struct launcher *launcher)
 {
@@ -28,7 +65,12 @@ static int run(struct options *options, const struct launcher *launcher)
                       .checkpoint_ns = options->checkpoint_ns,
                       .per_node = options->per_node,
                       .detail_bytes = detail ? options->detail_bytes : 0,
-                      .sink = sink_create(options)};
+                      .sink = {.context = options,
+                               .has_files = parser->output_count > 0,
+                               .quiet = parser->quiet,
+                               .save = save,
+                               .write = write_record,
+                               .parts_directory = parts_directory}};
     if (options->job_id) {
         snprintf(job.launcher.job_id, sizeof job.launcher.job_id, "%s", options->job_id);
         memcpy(job.launcher.shared_id, job.launcher.job_id, sizeof job.launcher.shared_id);

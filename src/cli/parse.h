@@ -15,7 +15,7 @@ struct parser {
     size_t output_count;
     bool quiet, help, version;
     char **operands;
-    char last_letter; /* of the command's own options that have one, or 0 */
+    char last_letter; /* of the last option read that has one, but for -o and -q; or 0 */
     char error[PATH_MAX + 512];
     const struct option_row *option; /* the one being read */
     const char *value;               /* its value, or NULL */
@@ -37,8 +37,8 @@ struct option_row {
     const struct option_row *more; /* in a last row, which has no name: further rows, or NULL */
 };
 
-/* Reads the options in ROWS, and -o, -q, -h and -V. Options end at the first
- * operand if that IS_PROGRAM. Returns 1 with the operands, or 0 as soon as -h or -V is met. */
+/* Reads the options in ROWS, and -o, -q, -h and -V. With IS_PROGRAM, the first operand is a program
+ * and ends the options. Returns 1 with the operands, or 0 as soon as -h or -V is met. */
 int parse_options(struct parser *parser, const struct option_row *rows, bool is_program, int argc,
                   char **argv);
 

@@ -17,8 +17,7 @@
     "  -w, --watt[=yes|no]      the watt columns (default: no)\n"                                  \
     "  -c, --co2=G_PER_KWH      add grams of CO2, at this intensity of the grid\n"
 
-/* Sets REPORT to the defaults. Then it is parse_options, with these options besides those in ROWS.
- */
+/* As parse_options, with these options added to ROWS. REPORT starts from the defaults. */
 int report_options_parse(struct report_options *report, struct parser *parser,
                          const struct option_row *rows, bool is_program, int argc, char **argv);
 
