@@ -2,7 +2,6 @@
 #include "wrapper/child.h"
 
 #include "base/log.h"
-#include "wrapper/witness.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -83,15 +82,9 @@ int child_start(struct child *child, char **command, bool signals_descendants)
         errno = error;
         return -1;
     }
-    child->witness = witness_create(command);
+    witness_start(&child->witness, command);
     arm_kill_pipe(child);
     return 0;
-}
-
-void child_dismiss_witness(struct child *child)
-{
-    witness_destroy(child->witness);
-    child->witness = NULL;
 }
 
 static void reap(struct child *child, int options)
@@ -163,25 +156,20 @@ int child_take_signal(struct child *child)
     if (number == SIGCHLD)
         reap(child, WNOHANG | WUNTRACED | WCONTINUED);
     else if (!child->exited && (pid_t)info.ssi_pid != getpid() && /* not our own SIGPIPE */
-             witness_ask(child->witness, number) < 0)
+             !witness_ask(&child->witness, number))
         pass_on(child, number, false);
     stop_with_child(child);
     return number;
 }
 
-int child_witness_fd(const struct child *child)
-{
-    return witness_fd(child->witness);
-}
-
 void child_hear_witness(struct child *child)
 {
     bool seen;
-    int number = witness_take_answer(child->witness, &seen);
+    int number = witness_take_answer(&child->witness, &seen);
     if (number > 0)
         pass_on(child, number, seen);
     else
-        child_dismiss_witness(child);
+        witness_stop(&child->witness);
 }
 
 void child_kill(struct child *child)
@@ -189,7 +177,7 @@ void child_kill(struct child *child)
     if (!child->exited)
         kill(child->pid, SIGKILL);
     reap(child, 0);
-    child_dismiss_witness(child);
+    witness_stop(&child->witness);
     sigprocmask(SIG_SETMASK, &child->inherited_mask, NULL);
 }
 

@@ -2,39 +2,34 @@
 #ifndef WRAPPER_CHILD_H
 #define WRAPPER_CHILD_H
 
+#include "wrapper/witness.h"
+
 #include <signal.h>
-#include <stdbool.h>
 
 struct child {
     pid_t pid;
     bool exited, stopped;
     int status; /* as from wait */
     double cpu_seconds;
-    int signal_fd; /* the wrapper's signals; poll it, then call child_take_signal */
-    struct witness *witness;
+    int signal_fd;          /* the wrapper's signals; poll it, then call child_take_signal */
+    struct witness witness; /* stop it once the child has exited, before any further event */
     sigset_t inherited_mask;
     bool signals_descendants;
     int stop_signal;  /* one that the wrapper has had since its last SIGCONT, or 0 */
     int kill_pipe[2]; /* see arm_kill_pipe */
 };
 
-/* Starts COMMAND, looked up on PATH, with the signal state that the wrapper inherited.
- * From then on the wrapper gets its signals through signal_fd. If the program cannot be run,
- * returns -1 with errno set and the signal state restored. SIGNALS_DESCENDANTS is the launcher's.
- */
+/* Starts COMMAND, looked up on PATH, with the signal state that the wrapper inherited. From then
+ * on the wrapper gets its signals through signal_fd. If the program cannot be run, returns -1 with
+ * errno set and the signal state restored. SIGNALS_DESCENDANTS is as in struct launcher. */
 int child_start(struct child *child, char **command, bool signals_descendants);
 
 /* Takes one signal and returns its number, or 0 if there is none. Reaps the child if it has ended.
  * For any other signal, asks the witness whether the child got it too. */
 int child_take_signal(struct child *child);
 
-/* A second descriptor to poll, or -1. When it is ready, child_hear_witness passes on a signal that
- * the child has missed. */
-int child_witness_fd(const struct child *child);
+/* Call this when the witness has answered. Passes on a signal that the child has missed. */
 void child_hear_witness(struct child *child);
-
-/* Ends the witness. Call it once the child has exited, before any further event is handled. */
-void child_dismiss_witness(struct child *child);
 
 /* Kills the child, waits for it, and restores the wrapper's signal state. */
 void child_kill(struct child *child);

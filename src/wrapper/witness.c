@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -14,11 +13,6 @@
 
 /* How far apart the deliveries of one signal may be, when a launcher sends them one by one. */
 static const int64_t SPREAD_NS = 100 * MILLISECOND_NS;
-
-struct witness {
-    pid_t pid;
-    int fd;
-};
 
 struct question {
     int64_t number, asked_ns;
@@ -55,15 +49,13 @@ static _Noreturn void answer_questions(int fd)
     _exit(0);
 }
 
-struct witness *witness_create(char **command)
+void witness_start(struct witness *witness, char **command)
 {
     int fds[2];
-    struct witness *witness = malloc(sizeof *witness);
-    if (!witness || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fds) < 0) {
-        free(witness);
-        return NULL;
-    }
-    *witness = (struct witness){fork(), fds[0]};
+    witness->fd = -1;
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fds) < 0)
+        return;
+    witness->pid = fork();
     if (witness->pid == 0) {
         close(fds[0]); /* so that the witness reads EOF, and exits, however the wrapper ends */
         take_new_name(command);
@@ -71,39 +63,31 @@ struct witness *witness_create(char **command)
     }
     close(fds[1]);
     if (witness->pid > 0)
-        return witness;
-    close(fds[0]);
-    free(witness);
-    return NULL;
+        witness->fd = fds[0];
+    else
+        close(fds[0]);
 }
 
-void witness_destroy(struct witness *witness)
+void witness_stop(struct witness *witness)
 {
-    if (!witness)
+    if (witness->fd < 0)
         return;
     kill(witness->pid, SIGKILL);
     waitpid(witness->pid, NULL, 0);
     close(witness->fd);
-    free(witness);
+    witness->fd = -1;
 }
 
-int witness_ask(struct witness *witness, int number)
+bool witness_ask(const struct witness *witness, int number)
 {
     struct question question = {number, clock_now_ns()};
-    if (!witness || send(witness->fd, &question, sizeof question, MSG_NOSIGNAL | MSG_DONTWAIT) < 0)
-        return -1;
-    return 0;
+    return send(witness->fd, &question, sizeof question, MSG_NOSIGNAL | MSG_DONTWAIT) > 0;
 }
 
-int witness_fd(const struct witness *witness)
-{
-    return witness ? witness->fd : -1;
-}
-
-int witness_take_answer(struct witness *witness, bool *seen)
+int witness_take_answer(const struct witness *witness, bool *seen)
 {
     int answer[2];
-    if (!witness || recv(witness->fd, answer, sizeof answer, 0) != sizeof answer)
+    if (recv(witness->fd, answer, sizeof answer, 0) != sizeof answer)
         return -1;
     *seen = answer[1];
     return answer[0];

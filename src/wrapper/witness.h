@@ -7,19 +7,22 @@
 #define WRAPPER_WITNESS_H
 
 #include <stdbool.h>
+#include <sys/types.h>
 
-/* The caller has blocked the signals. COMMAND is the tail of main's argv.
- * Returns NULL on failure, which the other functions accept. */
-struct witness *witness_create(char **command);
-void witness_destroy(struct witness *witness);
+struct witness {
+    pid_t pid;
+    int fd; /* readable when it has answered; -1 if it is not running */
+};
 
-/* Asks whether the witness got signal NUMBER. Its descriptor becomes readable within a moment.
- * Returns -1 if it cannot be asked. */
-int witness_ask(struct witness *witness, int number);
+/* The caller has blocked the signals. COMMAND is the tail of main's argv. */
+void witness_start(struct witness *witness, char **command);
+void witness_stop(struct witness *witness);
 
-int witness_fd(const struct witness *witness);
+/* Asks whether the witness got signal NUMBER, which it answers within a moment. Returns false if
+ * it cannot be asked. */
+bool witness_ask(const struct witness *witness, int number);
 
 /* Returns the signal that was asked about and sets *SEEN, or returns -1 if the witness has died. */
-int witness_take_answer(struct witness *witness, bool *seen);
+int witness_take_answer(const struct witness *witness, bool *seen);
 
 #endif

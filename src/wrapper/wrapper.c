@@ -107,7 +107,7 @@ static bool hear_sampler(struct wrapper *wrapper)
 static bool handle_events(struct wrapper *wrapper, int64_t *deadline_ns)
 {
     struct pollfd fds[] = {{wrapper->child.signal_fd, POLLIN, 0},
-                           {child_witness_fd(&wrapper->child), POLLIN, 0},
+                           {wrapper->child.witness.fd, POLLIN, 0},
                            {wrapper->connection, POLLIN, 0}};
     struct timespec timeout = clock_span(*deadline_ns - clock_now_ns());
     ppoll(fds, sizeof fds / sizeof *fds, *deadline_ns == NEVER_NS ? NULL : &timeout, NULL);
@@ -131,7 +131,7 @@ static void report_exit(struct wrapper *wrapper)
                                           .payload = &child->cpu_seconds,
                                           .length = sizeof child->cpu_seconds,
                                           .fd = launcher->awaits_output ? launcher->pmi_fd : -1});
-    child_dismiss_witness(child); /* while the sampler works */
+    witness_stop(&child->witness); /* while the sampler works */
     bool is_urgent = child->status != 0 && launcher->size != 1;
     int64_t deadline_ns = is_urgent ? clock_now_ns() + RELEASE_TIMEOUT_NS : NEVER_NS;
     while (wrapper->connection >= 0 && clock_now_ns() < deadline_ns)
