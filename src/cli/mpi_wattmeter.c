@@ -25,7 +25,7 @@ static int write_record(const void *context, const struct record *record, const 
     return render_record(record, &options->report, path);
 }
 
-static bool save(const void *context, const struct record *record, bool again,
+static void save(const void *context, const struct record *record, bool again,
                  struct job_problem *problem)
 {
     const struct options *options = context;
@@ -39,7 +39,6 @@ static bool save(const void *context, const struct record *record, bool again,
                  length ? "; " : "", path, strerror(errno));
         length = strlen(problem->text);
     }
-    return length == 0;
 }
 
 static char *parts_directory(const void *context, const char *id)

@@ -17,8 +17,9 @@ struct job_sink {
     const void *context;
     bool has_files; /* whether there is anything for save to do */
     bool quiet;     /* the report is wanted on stdout only if it would otherwise be lost */
-    /* Writes the files that the user named. AGAIN skips streams, which cannot be rewritten. */
-    bool (*save)(const void *context, const struct record *record, bool again,
+    /* Writes the files that the user named. AGAIN skips streams, which cannot be rewritten.
+     * PROBLEM starts empty, and stays so on success. */
+    void (*save)(const void *context, const struct record *record, bool again,
                  struct job_problem *problem);
     /* Writes one file, or the report to stdout if PATH is NULL. Returns -1 with errno set. */
     int (*write)(const void *context, const struct record *record, const char *path);

@@ -167,7 +167,7 @@ static int64_t review_checkpoints(struct sampler *sampler)
 static void await_event(struct sampler *sampler, int64_t due_ns)
 {
     struct store *store = &sampler->outcome.store;
-    struct pollfd fds[] = {{sampler->epoll, POLLIN, 0}, {store_fd(store), POLLIN, 0}};
+    struct pollfd fds[] = {{sampler->epoll, POLLIN, 0}, {store->writer_fd, POLLIN, 0}};
     int64_t now_ns = clock_now_ns();
     int ready;
     do {

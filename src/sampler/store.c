@@ -10,20 +10,23 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* How long the job's end may wait for a file; much less once a file has taken that long. The
  * hooks, which may be waiting too, give up after a minute. */
 static const int64_t TIMEOUT_NS = 40 * SECOND_NS, SHORT_TIMEOUT_NS = 2 * SECOND_NS;
 
-/* The arguments of a writer's task. */
-struct write_args {
-    const struct store *store;
+/* What a writer is to do. Each task uses only some of the arguments. */
+struct task {
+    void (*run)(struct store *store, const struct task *task); /* sets store->problem */
     const struct record *record;
     const struct node_job *facts;
     const char *cause;
@@ -44,7 +47,7 @@ static bool claim_host(struct store *store)
 
 void store_init(struct store *store, const struct job *job, struct node *node)
 {
-    *store = (struct store){.job = job, .node = node, .writer.fd = -1, .claim = -1};
+    *store = (struct store){.job = job, .node = node, .writer_fd = -1, .claim = -1};
     struct utsname names;
     uname(&names);
     if (claim_host(store))
@@ -87,14 +90,12 @@ bool store_has_part(const struct store *store, const char *id)
     return exists;
 }
 
-static bool remove_part(const void *context, struct job_problem *problem)
+static void remove_part(struct store *store, const struct task *task)
 {
-    const struct write_args *args = context;
     char directory[PATH_MAX];
-    (void)problem;
-    unlink(args->store->part);
-    rmdir(directory_of_part(args->store->part, directory));
-    return true;
+    (void)task;
+    unlink(store->part);
+    rmdir(directory_of_part(store->part, directory));
 }
 
 static int write_in_directory(const struct job_sink *sink, const struct record *record,
@@ -111,24 +112,21 @@ static int write_in_directory(const struct job_sink *sink, const struct record *
     return -1;
 }
 
-static bool write_part(const void *context, struct job_problem *problem)
+static void write_part(struct store *store, const struct task *task)
 {
-    const struct write_args *args = context;
-    const struct store *store = args->store;
     const struct job_sink *sink = &store->job->sink;
     int result = -1;
     errno = ENOMEM;
-    if (args->record && store->attempt) {
-        result = write_in_directory(sink, args->record, store->attempt);
+    if (task->record && store->attempt) {
+        result = write_in_directory(sink, task->record, store->attempt);
         if (result < 0 && errno == ENOENT) /* another node has removed the empty directory */
-            result = write_in_directory(sink, args->record, store->attempt);
+            result = write_in_directory(sink, task->record, store->attempt);
     }
     if (result < 0)
-        snprintf(problem->text, sizeof problem->text, "cannot write %.512s: %s",
+        snprintf(store->problem.text, sizeof store->problem.text, "cannot write %.512s: %s",
                  store->attempt ? store->attempt : "this node's part", strerror(errno));
     else if (store->part && strcmp(store->part, store->attempt) != 0)
-        remove_part(args, problem); /* the old one, written before the job's id was agreed */
-    return result == 0;
+        remove_part(store, task); /* the old one, written before the job's id was agreed */
 }
 
 static int mark_as_checkpoint(struct record *record, const char *cause)
@@ -143,33 +141,88 @@ static int mark_as_checkpoint(struct record *record, const char *cause)
     return record_settle(record);
 }
 
-static bool write_checkpoint(const void *context, struct job_problem *problem)
+static void write_checkpoint(struct store *store, const struct task *task)
 {
-    struct write_args args = *(const struct write_args *)context;
-    struct record *record = node_record(args.store->node, args.facts);
-    args.record = record && mark_as_checkpoint(record, args.cause) == 0 ? record : NULL;
-    bool written = write_part(&args, problem);
+    struct record *record = node_record(store->node, task->facts);
+    bool marked = record && mark_as_checkpoint(record, task->cause) == 0;
+    write_part(store, &(struct task){.record = marked ? record : NULL});
     record_destroy(record);
-    int fd = written ? open(args.store->attempt, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    int fd = *store->problem.text ? -1 : open(store->attempt, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd >= 0) { /* it must survive a crash of the node */
         fsync(fd);
         close(fd);
     }
-    return written;
 }
 
-static bool write_files(const void *context, struct job_problem *problem)
+static void write_files(struct store *store, const struct task *task)
 {
-    const struct write_args *args = context;
-    const struct job_sink *sink = &args->store->job->sink;
-    return sink->save(sink->context, args->record, args->again, problem);
+    const struct job_sink *sink = &store->job->sink;
+    sink->save(sink->context, task->record, task->again, &store->problem);
+}
+
+/* The writer holds the sampler's sockets, so it must not outlive it. */
+static _Noreturn void run_writer(struct store *store, const struct task *task, pid_t sampler,
+                                 int fd)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != sampler)
+        _exit(1);
+    task->run(store, task);
+    _exit(write(fd, store->problem.text, strlen(store->problem.text) + 1) < 0);
+}
+
+/* If no process can be made, the task is carried out here. */
+static void start_writer(struct store *store, struct task task)
+{
+    int fds[2];
+    pid_t sampler = getpid();
+    store->problem.text[0] = '\0';
+    if (pipe2(fds, O_CLOEXEC) == 0) {
+        store->writer = fork();
+        if (store->writer == 0)
+            run_writer(store, &task, sampler, fds[1]);
+        close(fds[1]);
+        if (store->writer > 0)
+            store->writer_fd = fds[0];
+        else
+            close(fds[0]);
+    }
+    if (store->writer_fd < 0)
+        task.run(store, &task);
+}
+
+/* Samples the node until the writer is done, and returns false if that takes too long. */
+static bool await_writer(const struct store *store)
+{
+    int64_t deadline_ns = clock_now_ns() + (store->stalled ? SHORT_TIMEOUT_NS : TIMEOUT_NS);
+    for (;;) {
+        int64_t due_ns = clock_sooner(node_due_ns(store->node), deadline_ns);
+        struct timespec timeout = clock_span(due_ns - clock_now_ns());
+        if (ppoll(&(struct pollfd){store->writer_fd, POLLIN, 0}, 1, &timeout, NULL) > 0)
+            return true;
+        if (clock_now_ns() >= deadline_ns)
+            return false;
+        node_work(store->node);
+    }
 }
 
 static const char *finish_writer(struct store *store)
 {
-    int64_t deadline_ns = clock_now_ns() + (store->stalled ? SHORT_TIMEOUT_NS : TIMEOUT_NS);
-    const char *problem = writer_finish(&store->writer, store->node, deadline_ns);
-    store->stalled |= problem && clock_now_ns() >= deadline_ns;
+    char *text = store->problem.text;
+    if (store->writer_fd >= 0) {
+        bool answered = await_writer(store);
+        store->stalled |= !answered;
+        if (!answered)
+            kill(store->writer, SIGKILL);
+        if (!answered || read(store->writer_fd, text, sizeof store->problem.text) <= 0)
+            snprintf(text, sizeof store->problem.text, "cannot write the files: %s",
+                     answered ? "the writing process was killed" : "the file system has stalled");
+        close(store->writer_fd);
+        store->writer_fd = -1;
+        /* A killed process can stay stuck in a hung file system, so it is not waited for. */
+        waitpid(store->writer, NULL, answered ? 0 : WNOHANG);
+    }
+    const char *problem = *text ? text : NULL;
     if (store->attempt && !problem) {
         free(store->part);
         store->part = store->attempt;
@@ -186,15 +239,9 @@ void store_checkpoint(struct store *store, const struct node_job *facts, const c
         return;
     node_sample_sensors(store->node);
     energy_prepare_copy(store->node->energy);
-    writer_start(&store->writer, write_checkpoint,
-                 &(struct write_args){store, .facts = facts, .cause = cause});
-    if (store->writer.fd < 0)
+    start_writer(store, (struct task){write_checkpoint, .facts = facts, .cause = cause});
+    if (store->writer_fd < 0)
         store_await_checkpoint(store);
-}
-
-int store_fd(const struct store *store)
-{
-    return store->writer.fd;
 }
 
 /* A failure is likely to recur on all nodes, so only rank 0's sampler reports it, and only once. */
@@ -213,7 +260,7 @@ void store_await_checkpoint(struct store *store)
 const char *store_files(struct store *store, const struct record *record, bool again)
 {
     store_await_checkpoint(store);
-    writer_start(&store->writer, write_files, &(struct write_args){store, record, .again = again});
+    start_writer(store, (struct task){write_files, record, .again = again});
     return finish_writer(store);
 }
 
@@ -221,7 +268,7 @@ const char *store_part(struct store *store, const struct record *record)
 {
     store_await_checkpoint(store);
     store->attempt = part_path(store, record->id);
-    writer_start(&store->writer, write_part, &(struct write_args){store, .record = record});
+    start_writer(store, (struct task){write_part, .record = record});
     return finish_writer(store);
 }
 
@@ -230,7 +277,7 @@ void store_remove_part(struct store *store)
     store_await_checkpoint(store);
     if (!store->part)
         return;
-    writer_start(&store->writer, remove_part, &(struct write_args){.store = store});
+    start_writer(store, (struct task){.run = remove_part});
     finish_writer(store);
     free(store->part);
     store->part = NULL;

@@ -1,18 +1,22 @@
 /* The files that a node's sampler writes: the user's, and the node's part.
  *
- * They are written one at a time, each by a writer process. A function that returns text returns
- * NULL on success, else the problem, which lasts until the next call. */
+ * They are written one at a time, each by a writer: a forked copy of the sampler, so that a slow
+ * file system stalls no sample. A function that returns text returns NULL on success, else the
+ * problem, which lasts until the next call. */
 #ifndef SAMPLER_STORE_H
 #define SAMPLER_STORE_H
 
-#include "sampler/writer.h"
+#include "launch/job.h"
+#include "sample/node.h"
 
 #include <limits.h>
 
 struct store {
     const struct job *job;
     struct node *node;
-    struct writer writer;
+    pid_t writer;
+    int writer_fd;                 /* readable when the writer is done; -1 if there is none */
+    struct job_problem problem;    /* of the latest write; empty if it succeeded */
     char name[HOST_NAME_MAX + 32]; /* of the part's file */
     char *part;                    /* where it has been written, or NULL */
     char *attempt;                 /* where it is being written, or NULL */
@@ -30,9 +34,7 @@ bool store_has_part(const struct store *store, const char *id);
  * CAUSE says why the job is ending, or is empty. */
 void store_checkpoint(struct store *store, const struct node_job *facts, const char *cause);
 
-/* Readable when a checkpoint has been written; -1 if none is under way. */
-int store_fd(const struct store *store);
-
+/* Returns at once if writer_fd is readable, or if no checkpoint is under way. */
 void store_await_checkpoint(struct store *store);
 
 /* Writes the user's files; AGAIN is as in job_sink. */
