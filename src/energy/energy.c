@@ -78,7 +78,7 @@ void energy_check_sockets(struct energy *energy)
         return;
     energy->sockets_checked = true;
     /* Sensors under another root need not be this machine's. */
-    energy->devices.sockets = *energy->config.root ? 0 : topology_socket_count();
+    energy->devices.sockets = *energy->config.root ? 0 : topology_of_machine()->socket_count;
     energy->access.changed = true;
 }
 

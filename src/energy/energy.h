@@ -20,7 +20,7 @@ void energy_destroy(struct energy *energy);
 /* The sensors that were found without a library. */
 const struct sensor_set *energy_sensors(const struct energy *energy);
 
-/* Learns, once, how many sockets should have a sensor. See topology_socket_count for its cost. */
+/* Learns, once, how many sockets should have a sensor. See topology_of_machine for its cost. */
 void energy_check_sockets(struct energy *energy);
 
 /* For each wrapper, once its child runs: tells the sampler which GPUs this rank may open. Returns

@@ -7,6 +7,7 @@
 #include "placement/placement_problems.h"
 #include "placement/placement_threads.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 enum {
@@ -113,7 +114,7 @@ static int64_t pause_ns(const struct placement *placement, int64_t now_ns)
     int64_t useful_ns =
         SHORTEST_PAUSE_NS +
         clock_sooner((now_ns - placement->followed_ns) / AGE_PER_PAUSE, LONGEST_CHEAP_PAUSE_NS);
-    return useful_ns > affordable_ns ? useful_ns : affordable_ns;
+    return MAX(useful_ns, affordable_ns);
 }
 
 static void stop_following(struct placement *placement, struct followed *rank)

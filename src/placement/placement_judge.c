@@ -106,12 +106,15 @@ static char *judge_total(const struct workspace *work)
 }
 
 /* Places are crowded if the load of the threads confined to them exceeds their number. Bindings
- * nest in practice, so only the threads' own sets are tried. Sets CROWDED and RANKS, and returns
- * how many threads are confined there. */
-static int find_crowd(const struct workspace *work)
+ * nest in practice, so only the threads' own sets are tried. Sets the threads' places at LEVEL,
+ * CROWDED and RANKS, and returns how many threads are confined there. */
+static int find_crowd(const struct workspace *work, enum topology_level level)
 {
     const struct layout *layout = work->layout;
     hwloc_bitmap_t *places = work->places, crowded = work->sets[CROWDED];
+    for (size_t i = 0; i < layout->thread_count; i++)
+        if (topology_homes(work->topology, level, layout->threads[i].allowed, places[i]) < 0)
+            return 0;
     hwloc_bitmap_zero(crowded);
     hwloc_bitmap_zero(work->sets[RANKS]);
     for (size_t i = 0; i < layout->thread_count; i++) {
@@ -134,22 +137,19 @@ static int find_crowd(const struct workspace *work)
     return held;
 }
 
-static int place_of(const struct workspace *work, bool cores, int cpu)
-{
-    return cores ? topology_home(work->topology, LEVEL_CORE, cpu) : cpu;
-}
-
-/* Takes the places in use out of IDLE, and returns how many are left. A thread outside the crowd
- * takes the place where it was seen, or another of its own if that is taken. */
-static int find_idle(const struct workspace *work, bool cores)
+/* Sets IDLE to the usable places not in use, and returns how many they are. A thread outside the
+ * crowd takes the place where it was seen, or another of its own if that is taken. */
+static int find_idle(const struct workspace *work, enum topology_level level)
 {
     const struct layout *layout = work->layout;
     hwloc_bitmap_t idle = work->sets[IDLE], open = work->sets[HOMES];
+    if (topology_homes(work->topology, level, layout->usable, idle) < 0)
+        return 0;
     hwloc_bitmap_andnot(idle, idle, work->sets[CROWDED]);
     for (int cpu = -1; (cpu = hwloc_bitmap_next(layout->resting, cpu)) >= 0;)
-        hwloc_bitmap_clr(idle, (unsigned)place_of(work, cores, cpu));
+        hwloc_bitmap_clr(idle, (unsigned)topology_home(work->topology, level, cpu));
     for (size_t i = 0; i < layout->thread_count; i++) {
-        int place = place_of(work, cores, layout->threads[i].cpu);
+        int place = topology_home(work->topology, level, layout->threads[i].cpu);
         hwloc_bitmap_and(open, idle, work->places[i]);
         if (!hwloc_bitmap_isset(open, (unsigned)place))
             place = hwloc_bitmap_first(open);
@@ -161,14 +161,9 @@ static int find_idle(const struct workspace *work, bool cores)
 
 static char *judge_cpus(const struct workspace *work)
 {
-    const struct layout *layout = work->layout;
     const hwloc_bitmap_t *sets = work->sets;
-    for (size_t i = 0; i < layout->thread_count; i++)
-        if (hwloc_bitmap_copy(work->places[i], layout->threads[i].allowed) < 0)
-            return NULL;
-    int held = find_crowd(work);
-    if (held == 0 || hwloc_bitmap_copy(sets[IDLE], layout->usable) < 0 ||
-        find_idle(work, false) == 0)
+    int held = find_crowd(work, LEVEL_CPU);
+    if (held == 0 || find_idle(work, LEVEL_CPU) == 0)
         return NULL;
     bool threaded = held > hwloc_bitmap_weight(sets[RANKS]);
     return say("%s share a CPU: %d busy threads of %s are bound to %s while %s %s idle; try %s",
@@ -185,14 +180,8 @@ static char *judge_cores(const struct workspace *work)
 {
     const struct layout *layout = work->layout;
     const hwloc_bitmap_t *sets = work->sets;
-    for (size_t i = 0; i < layout->thread_count; i++)
-        if (topology_homes(work->topology, LEVEL_CORE, layout->threads[i].allowed,
-                           work->places[i]) < 0)
-            return NULL;
-    int held = find_crowd(work), excess = held - hwloc_bitmap_weight(sets[CROWDED]);
-    if (held == 0 || topology_homes(work->topology, LEVEL_CORE, layout->usable, sets[IDLE]) < 0)
-        return NULL;
-    int idle = find_idle(work, true);
+    int held = find_crowd(work, LEVEL_CORE), excess = held - hwloc_bitmap_weight(sets[CROWDED]);
+    int idle = held > 0 ? find_idle(work, LEVEL_CORE) : 0;
     if (idle == 0 || idle * EXCESS_PER_IDLE_CORE < excess)
         return NULL;
     hwloc_bitmap_zero(sets[CPUS]);

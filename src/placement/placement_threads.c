@@ -5,6 +5,7 @@
 #include "base/clock.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 /* Starting a thread takes nearly LEAST_BUSY_NS, so less shows nothing of its load. MPI's helper
  * threads run a little even in an empty job, so they need LEAST_HELPER_WORK_NS to count. */
@@ -62,7 +63,7 @@ static void note_sighting(struct thread_table *table, int64_t now_ns, struct pro
             return;
         }
         entry->first_seen_ns = now_ns;
-        since_ns = thread.born_ns > since_ns ? thread.born_ns : since_ns;
+        since_ns = MAX(since_ns, thread.born_ns);
     }
     struct proc_thread *last = &entry->last;
     entry->last_seen_ns = now_ns;
@@ -113,8 +114,7 @@ static void update_loads(struct thread_table *table)
         const struct thread_entry *entry = &table->entries[i];
         if (entry->gone)
             continue;
-        if (entry->recent.run_ns > busiest_ns)
-            busiest_ns = entry->recent.run_ns;
+        busiest_ns = MAX(busiest_ns, entry->recent.run_ns);
         if (entry->recent.run_ns >= LEAST_BUSY_NS)
             instant |= entry->first_seen_ns == table->seen_ns || entry->last.wait_ns < 0;
     }
@@ -169,8 +169,7 @@ static void start_afresh(struct thread_table *table)
 void thread_table_update(struct thread_table *table, enum scan_kind kind, int64_t now_ns,
                          struct proc_thread *threads, size_t count)
 {
-    now_ns = now_ns > table->seen_ns ? now_ns
-                                     : table->seen_ns + 1; /* each scan needs a time of its own */
+    now_ns = MAX(now_ns, table->seen_ns + 1); /* each scan needs a time of its own */
     for (size_t i = 0; i < count; i++)
         note_sighting(table, now_ns, threads[i], i);
     table->seen_ns = now_ns;

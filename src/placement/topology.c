@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* Where NUMA nodes overlap (high-bandwidth or CXL memory), a CPU belongs to the narrowest. */
 static void find_homes(struct topology *topology, enum topology_level level,
@@ -34,19 +35,14 @@ int topology_describe(struct topology *topology, hwloc_topology_t source)
     topology->homes = widths ? calloc((size_t)count, sizeof *topology->homes) : NULL;
     if (topology->homes) {
         topology->cpu_count = count;
-        topology->socket_count = hwloc_get_nbobjs_by_type(source, HWLOC_OBJ_PACKAGE);
+        topology->socket_count = MAX(hwloc_get_nbobjs_by_type(source, HWLOC_OBJ_PACKAGE), 0);
+        find_homes(topology, LEVEL_CPU, source, HWLOC_OBJ_PU, widths);
         find_homes(topology, LEVEL_CORE, source, HWLOC_OBJ_CORE, widths);
         find_homes(topology, LEVEL_NUMA, source, HWLOC_OBJ_NUMANODE, widths);
         find_homes(topology, LEVEL_SOCKET, source, HWLOC_OBJ_PACKAGE, widths);
     }
     free(widths);
     return topology->homes ? 0 : -1;
-}
-
-void topology_clear(struct topology *topology)
-{
-    free(topology->homes);
-    *topology = (struct topology){0};
 }
 
 static void load(struct topology *topology)
@@ -79,12 +75,6 @@ const struct topology *topology_of_machine(void)
     return &machine;
 }
 
-int topology_socket_count(void)
-{
-    int count = topology_of_machine()->socket_count;
-    return count > 0 ? count : 0;
-}
-
 /* Not "possible", which a hypervisor may set to hundreds, nor "online", which has holes. */
 int topology_cpu_count(void)
 {
@@ -101,7 +91,7 @@ int topology_cpu_count(void)
 int topology_home(const struct topology *topology, enum topology_level level, int cpu)
 {
     int home = cpu < topology->cpu_count ? topology->homes[cpu][level] : -1;
-    return home < 0 && level == LEVEL_CORE ? cpu : home;
+    return home < 0 && level <= LEVEL_CORE ? cpu : home;
 }
 
 int topology_homes(const struct topology *topology, enum topology_level level,

@@ -5,6 +5,7 @@
 #include <hwloc.h>
 
 enum topology_level {
+    LEVEL_CPU,
     LEVEL_CORE,
     LEVEL_NUMA,
     LEVEL_SOCKET,
@@ -12,7 +13,7 @@ enum topology_level {
 };
 
 struct topology {
-    int socket_count; /* of those with a CPU online */
+    int socket_count; /* of those with a CPU online; 0 if unknown */
     int cpu_count;
     int (*homes)[LEVEL_COUNT]; /* by the kernel's number for a CPU; use topology_home */
 };
@@ -22,18 +23,15 @@ struct topology {
  * start. */
 const struct topology *topology_of_machine(void);
 
-/* The number of sockets with a CPU online, or 0 if unknown. It calls topology_of_machine. */
-int topology_socket_count(void);
-
 /* 1 + the kernel's highest number for a CPU, online or not, or 0 if unknown. Cheap. */
 int topology_cpu_count(void);
 
-/* Describes a topology that hwloc has loaded. Returns -1 if memory runs out. */
+/* Describes a topology that hwloc has loaded; the caller frees HOMES. Returns -1 if memory runs
+ * out. */
 int topology_describe(struct topology *topology, hwloc_topology_t source);
-void topology_clear(struct topology *topology);
 
-/* A CPU's home: the core, NUMA node or socket that holds it, named by its lowest CPU. A CPU of
- * which nothing is known is a core by itself, and has -1 for the others. */
+/* A CPU's home: itself, or the core, NUMA node or socket that holds it, named by its lowest CPU.
+ * A CPU of which nothing is known is a core by itself, and has -1 for the higher levels. */
 int topology_home(const struct topology *topology, enum topology_level level, int cpu);
 
 /* Sets HOMES to those of all CPUS. Returns how many they are, or -1 if memory runs out. */

@@ -172,7 +172,7 @@ static int find_problems(struct topology *topology, struct layout *layout, const
         free(texts[problem]);
     }
     layout_clear(layout);
-    topology_clear(topology);
+    free(topology->homes);
     return problems;
 }
 
