@@ -323,12 +323,6 @@ int64_t energy_catch_up(struct energy *energy)
     return end_ns;
 }
 
-void energy_prepare_copy(struct energy *energy)
-{
-    if (energy->relay_count > 0)
-        energy_catch_up(energy);
-}
-
 const struct devices *energy_inspect(struct energy *energy, int64_t patience_ns)
 {
     int64_t now_ns = clock_now_ns();

@@ -34,9 +34,9 @@ void energy_add_process(struct energy *energy, pid_t process, int offer);
 /* Never waits for a slow sensor. */
 void energy_sample(struct energy *energy, int64_t now_ns);
 
-/* Call this after a sample and before forking a copy that will make a record. It takes a last
- * reading from the relays, which the copy cannot do. */
-void energy_prepare_copy(struct energy *energy);
+/* Brings every sensor up to the last sample, and returns the time for failover_joules. Call it
+ * before forking a copy that will make a record, since the copy cannot hear the relays. */
+int64_t energy_catch_up(struct energy *energy);
 
 /* The longest time between samples that loses nothing. */
 int64_t energy_period_ns(const struct energy *energy);

@@ -28,7 +28,4 @@ struct energy {
     double live_bias_joules[LIVE_COUNT]; /* cancels the jumps when the job's GPUs change */
 };
 
-/* Brings every sensor up to the last sample, and returns the time for failover_joules. */
-int64_t energy_catch_up(struct energy *energy);
-
 #endif

@@ -12,8 +12,7 @@
  * if there is no such file, or NULL if memory runs out. The caller frees it. */
 char *gpu_files_list(const char *root);
 
-/* Whether FILES has any file of the kind that VENDOR's GPUs have, whether or not it may be opened.
- */
+/* Whether FILES has any file of the kind that VENDOR's GPUs have, even one that is denied. */
 bool gpu_files_exist(const char *files, enum gpu_vendor vendor);
 
 /* How many files of that kind may be opened according to FILES, but not according to OTHER. */

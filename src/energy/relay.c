@@ -12,6 +12,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -91,11 +92,6 @@ static int64_t read_round(struct sensor_set *set, struct reading *last, struct r
     return powers > moving_counters ? LONGEST_POWER_REST_NS : LONGEST_REST_NS;
 }
 
-static int64_t later(int64_t a_ns, int64_t b_ns)
-{
-    return a_ns > b_ns ? a_ns : b_ns;
-}
-
 /* SHARERS is how many relays like this one the node may have; they share one budget of CPU time. */
 static _Noreturn void serve(struct sensor_set *set, int64_t sharers)
 {
@@ -109,10 +105,9 @@ static _Noreturn void serve(struct sensor_set *set, int64_t sharers)
         int64_t longest_ns = read_round(set, last, round, asked), rested_ns = rest_ns;
         int64_t cost_ns = used_ns ? cpu_time_ns() - used_ns : 0; /* the first is not typical */
         used_ns = cpu_time_ns();
-        rest_ns = later(shortest_ns, clock_sooner(cost_ns * IDLE_FACTOR * sharers, longest_ns));
+        rest_ns = MAX(shortest_ns, clock_sooner(cost_ns * IDLE_FACTOR * sharers, longest_ns));
         for (size_t i = 0; i < set->count; i++)
-            round->readings[i].period_ns =
-                later(set->sensors[i].period_ns, later(rest_ns, rested_ns));
+            round->readings[i].period_ns = MAX(set->sensors[i].period_ns, MAX(rest_ns, rested_ns));
         /* The clock's last digits keep the readings out of step with the program's loops. */
         int64_t now_ns = clock_now_ns();
         round->due_ns = now_ns + rest_ns - rest_ns / 8 * (now_ns % 997) / 997;
@@ -181,7 +176,8 @@ static _Noreturn void serve_library(const struct sensor_plugin *plugin, const ch
     size_t gpus = 1;
     for (size_t i = 1; i < set.count; i++)
         gpus += strcmp(set.sensors[i].device, set.sensors[i - 1].device) != 0;
-    serve(&set, library->count_gpus ? later(1, (int64_t)(library->count_gpus(root) / gpus)) : 1);
+    size_t all_gpus = library->count_gpus ? library->count_gpus(root) : 0;
+    serve(&set, (int64_t)MAX(all_gpus / gpus, 1));
 }
 
 void relay_spawn(int fd, const char *root, struct sensor_set *set, bool orphan)

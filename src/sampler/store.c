@@ -238,7 +238,7 @@ void store_checkpoint(struct store *store, const struct node_job *facts, const c
     if (store->attempt || !(store->attempt = part_path(store, facts->id)))
         return;
     node_sample_sensors(store->node);
-    energy_prepare_copy(store->node->energy);
+    energy_catch_up(store->node->energy);
     start_writer(store, (struct task){write_checkpoint, .facts = facts, .cause = cause});
     if (store->writer_fd < 0)
         store_await_checkpoint(store);

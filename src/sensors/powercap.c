@@ -2,13 +2,14 @@
  *
  * The class directory lists every zone, so it is not walked: its links loop. A directory's
  * number is only the order of registration; what a zone measures is in its "name" file. */
-#include "base/array.h"
 #include "base/number.h"
 #include "base/sysfs.h"
 #include "sensors/sensor.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define CLASS "/sys/class/powercap"
 
@@ -59,17 +60,7 @@ static bool identify(const char *root, struct zone *zone)
     return zone->socket >= 0 && !*rest;
 }
 
-/* On AMD every die repeats its socket's counter, and "core" is a single core. */
-static bool drop_on_amd(void *item, void *unused)
-{
-    (void)unused;
-    struct zone *zone = item;
-    zone->die = -1;
-    return zone->source == SOURCE_CORES;
-}
-
-/* Whether another zone shows the same counter and is better: readable, else not MMIO, else first.
- */
+/* Whether another zone with the same counter is better: readable, else not MMIO, else first. */
 static bool has_better_twin(const struct zone *zone, const struct zone *zones, size_t count)
 {
     int penalty = 2 * (zone->error != 0) + zone->mmio;
@@ -133,11 +124,13 @@ static int powercap_discover(const char *root, struct sensor_set *set)
         has_memory |= zone.source == SOURCE_RAM;
         zones[count++] = zone;
     }
-    /* AMD's and Hygon's zones bear Intel's names but count other things, and never memory. */
-    if (count > 0 && !has_memory && sysfs_cpu_is_amd(root))
-        ARRAY_DROP(zones, count, drop_on_amd, NULL);
+    /* AMD's and Hygon's zones bear Intel's names but count other things, and never memory: every
+     * die repeats its socket's counter, and "core" is a single core. */
+    bool amd = count > 0 && !has_memory && sysfs_cpu_is_amd(root);
+    for (size_t i = 0; i < count && amd; i++)
+        zones[i].die = -1;
     for (size_t i = 0; i < count && !failed; i++)
-        if (!has_better_twin(&zones[i], zones, count))
+        if (!(amd && zones[i].source == SOURCE_CORES) && !has_better_twin(&zones[i], zones, count))
             failed = add_sensor(root, &zones[i], set);
     failed |= zones ? 0 : -1;
     free(zones);
