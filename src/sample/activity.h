@@ -1,4 +1,5 @@
-/* One rank's time and energy inside MPI, from samples of which call it is in. */
+/* Sharing out time and energy: a node's energy among its ranks by their CPU time, and a rank's time
+ * and energy among the MPI calls in which samples found it. */
 #ifndef SAMPLE_ACTIVITY_H
 #define SAMPLE_ACTIVITY_H
 
@@ -19,6 +20,16 @@ void activity_clear(struct activity *activity);
 
 /* The sample stands for SECONDS. CALL is as from counters_reader_call. */
 void activity_add_sample(struct activity *activity, unsigned call, double seconds);
+
+/* What has gone so far to processes other than the ranks. A zeroed one is empty. */
+struct attribution {
+    double other_seconds, other_joules;
+};
+
+/* Takes in a period in which the node spent JOULES and was busy for BUSY_SECONDS, and the ranks
+ * used RANK_SECONDS of CPU time. Returns the joules for each second of that CPU time. */
+double attribution_rate(struct attribution *attribution, double joules, double busy_seconds,
+                        double rank_seconds);
 
 /* Adds JOULES, spent in the SECONDS since the last charge, and shares them among the calls. */
 void activity_charge(struct activity *activity, double joules, double seconds);

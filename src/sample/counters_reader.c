@@ -5,6 +5,8 @@
 #include "base/array.h"
 #include "channel/counters.h"
 
+#include <sys/param.h>
+
 /* More peers than this, over all entries, would take the sampler many seconds to go through. */
 static const int64_t MOST_PEERS = INT32_MAX;
 
@@ -91,7 +93,7 @@ static void take_thread(struct snapshot *snapshot, const struct counters_thread 
         add_checked(snapshot, &snapshot->calls[call], PEEK(thread->calls[call].count),
                     PEEK(thread->calls[call].bytes));
     for (int bin = 0; bin < COUNTERS_SIZE_BINS; bin++)
-        add_checked(snapshot, &snapshot->sizes[bin < RECORD_SIZE_BINS ? bin : RECORD_SIZE_BINS - 1],
+        add_checked(snapshot, &snapshot->sizes[MIN(bin, RECORD_SIZE_BINS - 1)],
                     PEEK(thread->sizes[bin]), 0);
 }
 
@@ -252,18 +254,15 @@ int counters_reader_record(const struct counters_reader *reader, struct record *
     size_t capacity = counters_capacity(reader->world_size);
     if (lossy > 1 || threads > COUNTERS_THREADS || pairs % COUNTERS_BATCH || pairs > 2 * capacity)
         return COUNTERS_DAMAGED;
-    if (pairs > capacity) /* threads raced for the last batch */
-        pairs = capacity;
+    pairs = MIN(pairs, capacity); /* threads may have raced for the last batch */
 
     struct snapshot snapshot = {0};
     for (unsigned i = 0; i < threads; i++)
         take_thread(&snapshot, &reader->counters->threads[i]);
     bool failed = take_pairs(&snapshot, reader, pairs) < 0;
-    if (!failed && !snapshot.damaged && snapshot.collective) {
-        size_t used =
-            record->pair_count < COUNTERS_MOST_PAIRS ? record->pair_count : COUNTERS_MOST_PAIRS;
-        failed = list_collectives(&snapshot, reader->world_size, COUNTERS_MOST_PAIRS - used) < 0;
-    }
+    size_t room = COUNTERS_MOST_PAIRS - MIN(record->pair_count, COUNTERS_MOST_PAIRS);
+    if (!failed && !snapshot.damaged && snapshot.collective)
+        failed = list_collectives(&snapshot, reader->world_size, room) < 0;
     if (!failed && !snapshot.damaged) {
         failed =
             record_pairs(&snapshot, record, rank) < 0 || record_calls(&snapshot, &rank->usage) < 0;

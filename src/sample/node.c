@@ -127,7 +127,6 @@ void node_sample_sensors(struct node *node)
     }
     node->joules = joules;
     node->sampled_ns = now_ns;
-    node->safe_ns = energy_period_ns(node->energy);
     extend_timeline(node);
     if (now_ns - node->start_ns > SECOND_NS) /* it is slow, so not while ranks are starting */
         energy_check_sockets(node->energy);

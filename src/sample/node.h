@@ -6,7 +6,6 @@
 #include "energy/energy.h"
 #include "placement/placement.h"
 #include "sample/activity.h"
-#include "sample/attribution.h"
 #include "sample/counters_reader.h"
 #include "sample/pace.h"
 #include "sample/regions_reader.h"
@@ -75,8 +74,8 @@ void node_destroy(struct node *node);
 struct node_rank *node_add_rank(struct node *node, int id);
 struct node_rank *node_find_rank(const struct node *node, int id);
 
-/* Events of a rank. OFFER is the relay from its wrapper, and stays the caller's. Call the other
- * three after changing the rank's fields. */
+/* Events of a rank. OFFER is as for energy_add_process. Call the other three after changing
+ * the rank's fields. */
 void node_rank_started(struct node *node, struct node_rank *rank, pid_t child, int offer);
 void node_rank_attached(struct node *node, struct node_rank *rank);
 void node_rank_finalizing(struct node *node, struct node_rank *rank);

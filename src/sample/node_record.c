@@ -9,6 +9,7 @@
 #include <hwloc.h>
 #include <limits.h>
 #include <math.h>
+#include <sys/param.h>
 #include <sys/utsname.h>
 
 static bool ended_properly(const struct node_rank *rank)
@@ -118,10 +119,8 @@ static int record_ranks(const struct node *node, struct record *record)
         if (!entry)
             return -1;
         entry->usage.cpu_seconds = figure_round(rank->cpu_seconds);
-        if (rank->rank < summary->first_rank)
-            summary->first_rank = rank->rank;
-        if (rank->rank >= record->job_ranks)
-            record->job_ranks = rank->rank + 1;
+        summary->first_rank = MIN(summary->first_rank, rank->rank);
+        record->job_ranks = MAX(record->job_ranks, rank->rank + 1);
         failed = record_traffic(rank, record, entry);
         if (!ended_properly(rank)) {
             summary->complete = false;
@@ -166,8 +165,7 @@ static int fill_record(struct node *node, const struct node_job *job, struct rec
         return -1;
     summary->first_rank = INT_MAX;
     summary->ranks = (int)node->rank_count;
-    if (job->local_size > summary->ranks)
-        summary->unwrapped_ranks = job->local_size - summary->ranks;
+    summary->unwrapped_ranks = MAX(job->local_size - summary->ranks, 0);
     summary->complete = true;
     summary->lower_bound = summary->unwrapped_ranks > 0; /* they may work on for longer */
     summary->seconds = figure_round((double)(node->sampled_ns - node->start_ns) * 1e-9);

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "record/field_tables.h"
 #include "record/job_usage.h"
-#include "sample/attribution.h"
 #include "sample/pace.h"
 #include "unit.h"
 
