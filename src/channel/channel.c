@@ -240,15 +240,13 @@ int channel_ask(const struct channel_ticket *ticket, struct channel_message requ
     return 0;
 }
 
-int channel_tell(const struct channel_ticket *ticket, enum channel_type type)
+void channel_tell(const struct channel_ticket *ticket, enum channel_type type)
 {
     int fd = connect_to(ticket->name);
     if (fd < 0)
-        return -1;
-    if (channel_send(fd, &(struct channel_message){.type = type, .rank = ticket->rank, .fd = -1}))
-        return close_and_fail(fd);
+        return;
+    channel_send(fd, &(struct channel_message){.type = type, .rank = ticket->rank, .fd = -1});
     close(fd);
-    return 0;
 }
 
 void channel_message_clear(struct channel_message *message)

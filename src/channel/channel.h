@@ -17,10 +17,10 @@ enum {
 };
 
 /* A wrapper keeps its connection. A hook connects for each request, so that the application never
- * holds a descriptor of ours, and each of its requests has a reply. */
+ * holds a descriptor of ours, and each of its requests but one has a reply. */
 enum channel_type {
     CHANNEL_JOIN = 0x574d0101, /* from a wrapper. Reply: only if it is accepted */
-    CHANNEL_STARTED,           /* from a wrapper; value: its child's pid; with any relay's socket */
+    CHANNEL_STARTED,           /* from a wrapper; value: its child's pid; with its offer of GPUs */
     CHANNEL_FOLLOWED,          /* to that wrapper: the child's threads have been scanned */
     CHANNEL_SIGNALLED,         /* from a wrapper: a signal has asked the job to end */
     CHANNEL_EXITED,            /* from a wrapper; value: wait status; payload: CPU seconds; with
@@ -99,7 +99,7 @@ int channel_ask(const struct channel_ticket *ticket, struct channel_message requ
                 struct channel_message *reply);
 
 /* Connects, sends a message of this TYPE and disconnects, without waiting for the sampler. */
-int channel_tell(const struct channel_ticket *ticket, enum channel_type type);
+void channel_tell(const struct channel_ticket *ticket, enum channel_type type);
 
 /* Frees a received message's payload and closes its descriptor. */
 void channel_message_clear(struct channel_message *message);

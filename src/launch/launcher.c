@@ -68,22 +68,16 @@ static int number_variable(const char *name, int otherwise)
 /* The ranks on node NODE, from a list such as "4(x2),3"; 0 if it does not say. */
 static int slurm_local_size(const char *list, int node)
 {
-    for (;;) {
-        int ranks = number_take(&list, ""), nodes = 1;
-        if (strncmp(list, "(x", 2) == 0) {
-            list += 2;
-            nodes = number_take(&list, "");
-            if (*list++ != ')')
-                return 0;
-        }
-        if (ranks < 0 || nodes < 0 || node < 0)
-            return 0;
+    for (int ranks = number_take(&list, ""); ranks >= 0; ranks = number_take(&list, ",")) {
+        bool repeats = strncmp(list, "(x", 2) == 0;
+        int nodes = repeats ? number_take(&list, "(x") : 1;
+        if (node < 0 || nodes < 0 || (repeats && *list++ != ')'))
+            break;
         if (node < nodes)
             return ranks;
         node -= nodes;
-        if (*list++ != ',')
-            return 0;
     }
+    return 0;
 }
 
 /* FNV-1a. */

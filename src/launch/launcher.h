@@ -15,9 +15,8 @@ struct launcher {
     int pmi_fd;                 /* the connection to the launcher, or -1 */
     bool needs_pmix_abort;      /* a job is ended by PMIx_Abort, and not by a rank's failure */
     bool ends_on_failure;       /* it kills all ranks when one fails, with or without MPI */
-    bool
-        signals_descendants; /* its signals reach all of a rank's descendants, not just its group */
-    bool awaits_output;      /* after killing the ranks, it reads their pipes until they close */
+    bool signals_descendants;   /* it signals all of a rank's descendants, not just its group */
+    bool awaits_output;         /* after killing the ranks, it reads their pipes until they close */
     char socket_name[CHANNEL_NAME_SIZE]; /* the same for this job's ranks on this node only */
     char job_id[CHANNEL_JOB_ID_SIZE];    /* unique to this launch; may differ between ranks */
     char shared_id[CHANNEL_JOB_ID_SIZE]; /* the same on all ranks, or empty. Unless it is job_id,

@@ -178,8 +178,7 @@ static void enter_last(enum call call)
     struct thread *thread = thread_enter(call);
     if (thread)
         thread->slot->calls[call].count += !paused;
-    else if (thread_mode !=
-             THREADS_OFF) /* a longjmp or exception left a call, hiding all later ones */
+    else if (thread_mode != THREADS_OFF) /* a longjmp or exception has left a call marked */
         thread_report_loss();
 }
 
