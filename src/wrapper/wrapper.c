@@ -37,26 +37,6 @@ struct wrapper {
     bool owes_fallback; /* the sampler was lost, and this wrapper reports */
 };
 
-/* Returns 0, or the status of a refusal. */
-static int prepare_environment(const struct launcher *launcher, const struct channel_ticket *ticket)
-{
-    char *hook = inject_find_hook();
-    int status = 0;
-    if (!hook)
-        status = refusal_announce(launcher, STATUS_REFUSED,
-                                  "the hook library is not in " HOOK_DIR_FROM_BIN
-                                  " from this executable; install mpi_wattmeter again");
-    else if (inject_hook(hook, ticket) < 0)
-        status =
-            refusal_announce(launcher, STATUS_REFUSED, "cannot preload '%s': %s", hook,
-                             errno == EINVAL ? "its path has a space or a colon" : strerror(errno));
-    else
-        log_verbose(1, "launcher: %s; %d ranks, %d on this node; hook: %s", launcher->name,
-                    launcher->size, launcher->local_size, hook);
-    free(hook);
-    return status;
-}
-
 static void join_sampler(struct wrapper *wrapper)
 {
     bool won;
@@ -189,7 +169,7 @@ int wrapper_run(const struct job *job)
                               .start_ns = clock_now_ns(),
                               .connection = -1};
     join_sampler(&wrapper);
-    int status = prepare_environment(launcher, &wrapper.ticket);
+    int status = inject_hook(launcher, &wrapper.ticket);
     if (status != 0)
         return status;
     if (wrapper.sampler > 0)
