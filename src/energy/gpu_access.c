@@ -30,12 +30,16 @@ enum {
 /* A process's variables are reread whenever its age has grown fourfold, between these ages. */
 static const int64_t FIRST_RECHECK_NS = 50 * MILLISECOND_NS, LAST_RECHECK_NS = 60 * SECOND_NS;
 
+struct variables {
+    char *values[VARIABLES]; /* each NULL if it is not set */
+    bool bus_order;
+};
+
 struct gpu_process {
     pid_t pid, ancestors[GENERATIONS];
     bool superseded; /* by a descendant */
     char *files;
-    char *values[VARIABLES]; /* each NULL if it is not set */
-    bool bus_order;
+    struct variables variables;
     int64_t since_ns, recheck_ns;
 };
 
@@ -97,19 +101,16 @@ size_t gpu_files_count(const char *files, enum gpu_vendor vendor, const char *ot
     return count;
 }
 
-static void forget_values(struct gpu_process *process)
+static void clear_variables(struct variables *variables)
 {
-    for (int i = 0; i < VARIABLES; i++) {
-        free(process->values[i]);
-        process->values[i] = NULL;
-    }
-    process->bus_order = false;
+    for (int i = 0; i < VARIABLES; i++)
+        free(variables->values[i]);
 }
 
 void gpu_access_clear(struct gpu_access *access)
 {
     for (size_t i = 0; i < access->process_count; i++) {
-        forget_values(&access->processes[i]);
+        clear_variables(&access->processes[i].variables);
         free(access->processes[i].files);
     }
     free(access->processes);
@@ -117,13 +118,13 @@ void gpu_access_clear(struct gpu_access *access)
     *access = (struct gpu_access){0};
 }
 
-static void take_setting(struct gpu_process *process, const char *setting)
+static void take_setting(struct variables *variables, const char *setting)
 {
-    process->bus_order |= strcmp(setting, BUS_ORDER) == 0;
+    variables->bus_order |= strcmp(setting, BUS_ORDER) == 0;
     for (int i = 0; i < VARIABLES; i++) {
         size_t length = strlen(variable_names[i]);
-        if (!process->values[i] && strncmp(setting, variable_names[i], length) == 0)
-            process->values[i] = strdup(setting + length);
+        if (!variables->values[i] && strncmp(setting, variable_names[i], length) == 0)
+            variables->values[i] = strdup(setting + length);
     }
 }
 
@@ -134,15 +135,18 @@ static bool read_environment(struct gpu_process *process)
     FILE *file = fopen(sysfs_path(path, "/proc/%d/environ", process->pid), "re");
     if (!file)
         return false;
-    size_t size = 0, count = 0;
-    while (getdelim(&setting, &size, '\0', file) > 0) {
-        if (count++ == 0)
-            forget_values(process);
-        take_setting(process, setting);
-    }
+    struct variables found = {0};
+    size_t size = 0;
+    while (getdelim(&setting, &size, '\0', file) > 0)
+        take_setting(&found, setting);
+    /* An exit or an exec between two reads looks like the end of the file, and empties it. */
+    bool whole = ftell(file) > 0 && pread(fileno(file), &(char){0}, 1, 0) == 1;
+    if (whole)
+        SWAP(process->variables, found);
+    clear_variables(&found);
     free(setting);
     fclose(file);
-    return count > 0;
+    return whole;
 }
 
 /* Does nothing unless ANCESTOR is one of DESCENDANT's. Either may have been added first. */
@@ -169,7 +173,7 @@ static struct gpu_process *find_process(struct gpu_access *access, pid_t pid)
     for (int i = 0; i < GENERATIONS && pid > 1; i++)
         pid = process->ancestors[i] = proc_parent(pid);
     for (char **setting = environ; *setting; setting++) /* ours, until its own can be read */
-        take_setting(process, *setting);
+        take_setting(&process->variables, *setting);
     return process;
 }
 
@@ -269,11 +273,11 @@ static void narrow(struct selection *selection, const char *list)
 /* By default CUDA numbers the fastest GPU first, and only CUDA knows which that is. */
 static bool order_matters(const struct selection *selection, const struct gpu_process *process)
 {
-    const char *list = process->values[CUDA];
+    const char *list = process->variables.values[CUDA];
     bool mixed = false;
     for (size_t i = 1; i < selection->count; i++)
         mixed |= selection->gpus[i]->model != selection->gpus[0]->model;
-    return mixed && !process->bus_order && list && isdigit((unsigned char)*list);
+    return mixed && !process->variables.bus_order && list && isdigit((unsigned char)*list);
 }
 
 static const char *files_of(const struct gpu_access *access, const struct gpu_process *process)
@@ -291,7 +295,7 @@ static bool is_visible(const char *files, const struct gpu *gpu)
 static void apply_variables(struct selection *selection, const struct gpu_process *process,
                             enum gpu_vendor vendor)
 {
-    char *const *values = process->values;
+    char *const *values = process->variables.values;
     size_t visible = selection->count;
     if (vendor == GPU_NVIDIA) {
         bool unsure = order_matters(selection, process);
@@ -354,6 +358,6 @@ struct gpu_access_summary gpu_access_summary(const struct gpu_access *access)
     for (size_t i = 0; i < access->process_count; i++)
         if (!access->processes[i].superseded)
             add_to_summary(&summary, files_of(access, &access->processes[i]),
-                           access->processes[i].values);
+                           access->processes[i].variables.values);
     return summary;
 }

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* A process that does not exist is taken to have this one's variables. */
@@ -198,6 +199,8 @@ static void await_line(const struct script *script)
 
 static struct script start_script(void)
 {
+    static char padding[100000] = "PADDING="; /* so that the environment takes many reads */
+    memset(padding + 8, 'x', sizeof padding - 9);
     int input[2], output[2];
     ck_assert(pipe2(input, O_CLOEXEC) == 0 && pipe2(output, O_CLOEXEC) == 0);
     struct script script = {fork(), input[1], output[0]};
@@ -206,7 +209,7 @@ static struct script start_script(void)
         dup2(output[1], STDOUT_FILENO);
         execle("/bin/sh", "sh", "-c",
                "echo; read x && export " CUDA "1 && exec /bin/sh -c 'echo; read x'", NULL,
-               (const char *[]){CUDA "0", NULL});
+               (const char *[]){padding, CUDA "0", NULL});
         _exit(1);
     }
     close(input[0]);
@@ -253,6 +256,20 @@ START_TEST(a_variable_that_a_script_sets_is_seen_at_the_next_recheck)
 }
 END_TEST
 
+START_TEST(a_process_that_ends_while_its_variables_are_read_keeps_them)
+{
+    struct gpu_access access = {.files = strdup(NVIDIA_FILES)};
+    struct script script = start_script();
+    gpu_access_add_process(&access, script.pid, NULL, 0);
+    close(script.input);
+    do
+        gpu_access_add_process(&access, script.pid, NULL, 0);
+    while (waitpid(script.pid, NULL, WNOHANG) == 0);
+    ck_assert_str_eq(match(&access, nvidia), "0");
+    gpu_access_clear(&access);
+}
+END_TEST
+
 UNIT_GROUP(gpu_access)
 {
     tcase_add_loop_test(tests, a_process_has_the_gpus_that_its_files_and_variables_leave, 0,
@@ -263,4 +280,5 @@ UNIT_GROUP(gpu_access)
     tcase_add_test(tests, files_are_counted_by_vendor_and_against_another_list);
     tcase_add_loop_test(tests, a_child_replaces_its_parent_and_inherits_its_files, 0, 2);
     tcase_add_test(tests, a_variable_that_a_script_sets_is_seen_at_the_next_recheck);
+    tcase_add_loop_test(tests, a_process_that_ends_while_its_variables_are_read_keeps_them, 0, 5);
 }
