@@ -2,6 +2,7 @@
 #ifndef WRAPPER_INJECT_H
 #define WRAPPER_INJECT_H
 
+#include "channel/channel.h"
 #include "launch/launcher.h"
 
 /* Returns the hook's absolute path, which the caller frees, or NULL. It is found from the running
