@@ -1,9 +1,8 @@
 /* What is known about communicators and windows. MPI is never called under a lock. */
 #include "hook/backend/communicator.h"
 
+#include "base/array.h"
 #include "hook/backend/abi.h"
-
-#include <stdlib.h>
 
 enum {
     RANKS_AT_ONCE = 512
@@ -62,8 +61,7 @@ static struct communicator *create(word handle, bool is_window)
     struct communicator *comm = malloc(sizeof *comm);
     if (!comm)
         return NULL;
-    *comm = (struct communicator){handle, is_window, .own_rank = -1, .run_count = -1,
-                                  .neighbor_count = -1};
+    *comm = (struct communicator){handle, is_window, .own_rank = -1, .neighbor_count = -1};
     if (describe(comm))
         return comm;
     free(comm);
@@ -121,19 +119,11 @@ static bool translate(const struct communicator *comm, int first, int count, int
     return result == MPI_SUCCESS;
 }
 
-/* Makes room for one more of COUNT items, whose capacity is the next power of two. */
-static void *with_room(void *items, size_t count, size_t size)
-{
-    return count & (count - 1) ? items : reallocarray(items, count ? 2 * count : 1, size);
-}
-
 static void remember_route(struct communicator *comm, word tag, peers_number number)
 {
     pthread_mutex_lock(&tags_lock);
-    word *tags = with_room(comm->route_tags, comm->route_count, sizeof *tags);
-    if (tags) {
-        comm->route_tags = tags;
-        tags[comm->route_count++] = tag;
+    if (ARRAY_APPEND(comm->route_tags, comm->route_count)) {
+        comm->route_tags[comm->route_count - 1] = tag;
         map_add(&communicator_routes, comm->handle, tag, number);
     }
     pthread_mutex_unlock(&tags_lock);
@@ -160,12 +150,9 @@ static bool end_run(struct communicator *comm, struct counters_peers *peers)
     if (peers->count == 0)
         return true;
     struct run run = {thread_number_peers(*peers), peers->count};
-    struct run *runs =
-        run.peers ? with_room(comm->runs, (size_t)comm->run_count, sizeof run) : NULL;
-    if (!runs)
+    if (!run.peers || !ARRAY_APPEND(comm->runs, comm->run_count))
         return false;
-    comm->runs = runs;
-    runs[comm->run_count++] = run;
+    comm->runs[comm->run_count - 1] = run;
     peers->count = 0;
     return true;
 }
@@ -187,7 +174,7 @@ static bool extend_run(struct communicator *comm, struct counters_peers *peers, 
 
 bool communicator_list_runs(struct communicator *comm)
 {
-    if (LIKELY(comm->run_count >= 0))
+    if (LIKELY(comm->has_runs))
         return true;
     struct counters_peers peers = {0};
     int world_ranks[RANKS_AT_ONCE];
@@ -201,9 +188,8 @@ bool communicator_list_runs(struct communicator *comm)
         if (listed && rank != comm->own_rank)
             listed = extend_run(comm, &peers, world_ranks[index]);
     }
-    if (!listed || !end_run(comm, &peers))
-        comm->run_count = -1;
-    return comm->run_count >= 0;
+    comm->has_runs = listed && end_run(comm, &peers);
+    return comm->has_runs;
 }
 
 /* Each of these returns the number of neighbours that it has put in a new *RANKS, or -1. */

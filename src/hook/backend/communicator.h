@@ -24,9 +24,11 @@ struct communicator {
     int local_size;    /* of the group that this rank is in */
     /* Collectives fill these in, with no lock: those of one communicator never run at once. */
     struct run *runs;
+    size_t run_count;
+    bool has_runs;
     int *neighbors;
-    int run_count, neighbor_count; /* -1 until then */
-    word *route_tags;              /* of its entries in communicator_routes */
+    int neighbor_count; /* -1 until then */
+    word *route_tags;   /* of its entries in communicator_routes */
     size_t route_count;
     struct communicator *next;
 };

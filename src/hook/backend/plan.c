@@ -185,7 +185,7 @@ static void plan_alltoall(struct draft *draft)
     if (!comm || bytes == 0)
         return;
     draft->failed |= !communicator_list_runs(comm);
-    for (int i = 0; i < comm->run_count; i++)
+    for (size_t i = 0; i < comm->run_count; i++)
         add_leg(draft, (struct leg){comm->runs[i].peers, (uint64_t)comm->runs[i].count, bytes});
 }
 
