@@ -1,6 +1,7 @@
 /* Making one node of twins. This is what the rules in the node's table of fields cannot say. */
 #include "record/twins.h"
 
+#include "base/figure.h"
 #include "record/field_tables.h"
 #include "record/ranklist.h"
 #include "record/totals.h"
@@ -27,21 +28,22 @@ static void claim_devices(struct record_node *node, const struct record_node *tw
  * up. Each twin counted the energy of the other's ranks as unattributed, which is corrected. */
 static void fold_hardware(struct record_node *node, struct record_node *twin)
 {
-    double estimate =
-        totals_node_source(node, SOURCE_ESTIMATE) + totals_node_source(twin, SOURCE_ESTIMATE);
     double others_joules = twin->usage.joules;
     if (twin->seconds > node->seconds) {
         others_joules = node->usage.joules;
         item_swap_longer(&node_fields, node, twin);
     }
     claim_devices(node, twin);
-    for (size_t i = 0; i < node->reading_count; i++)
-        if (node->readings[i].source == SOURCE_ESTIMATE && !isnan(estimate))
-            node->readings[i].joules = estimate;
+    for (size_t i = 0; i < node->reading_count; i++) {
+        struct record_reading *own = &node->readings[i];
+        if (source_role(own->source) != ROLE_ESTIMATE)
+            continue;
+        own->joules = figure_add(own->joules, totals_node_source(twin, own->source));
+        drop_series(&node->timeline, own->source);
+    }
     if (others_joules > 0)
         node->unattributed_joules = fdim(node->unattributed_joules, others_joules);
-    /* These are of one twin's ranks only. */
-    drop_series(&node->timeline, SOURCE_ESTIMATE);
+    /* Like an estimate's, these are of one twin's ranks only. */
     drop_series(&node->timeline, SERIES_MPI_SHARE);
     drop_series(&node->timeline, SERIES_BYTES_PER_SECOND);
 }

@@ -125,6 +125,11 @@ START_TEST(energy_is_counted_once_and_never_mixed_with_estimates)
     struct totals estimated = totals_of(measured_node("a", 0, 1, SOURCE_ESTIMATE),
                                         measured_node("a", 3, 2, SOURCE_ESTIMATE));
     ck_assert(isnan(estimated.joules) && estimated.estimated_joules == 300);
+
+    enum source newer = source_find("estimate-newer");
+    source_learn_role(newer, ROLE_ESTIMATE);
+    estimated = totals_of(measured_node("a", 0, 1, newer), measured_node("a", 3, 2, newer));
+    ck_assert(isnan(estimated.joules) && estimated.estimated_joules == 300);
 }
 END_TEST
 
