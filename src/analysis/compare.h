@@ -1,6 +1,5 @@
 /* Setting runs side by side: their means, and their differences from the first side. */
-#ifndef ANALYSIS_COMPARE_H
-#define ANALYSIS_COMPARE_H
+#pragma once
 
 #include "analysis/run_energy.h"
 #include "analysis/statistics.h"
@@ -87,5 +86,3 @@ bool compare_is_limited(const struct comparison *comparison, size_t side,
                         enum compare_figure figure);
 enum compare_outcome compare_outcome(const struct comparison *comparison, size_t side,
                                      enum compare_figure figure);
-
-#endif

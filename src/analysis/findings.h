@@ -1,7 +1,6 @@
 /* What stands out in a run, in plain text, with what to try. A finding rests only on figures that
  * were observed, and on sampled ones only beyond their error. */
-#ifndef ANALYSIS_FINDINGS_H
-#define ANALYSIS_FINDINGS_H
+#pragma once
 
 #include "analysis/outliers.h"
 #include "record/job_usage.h"
@@ -39,5 +38,3 @@ int findings_find(const struct record *record, const struct totals *totals,
                   const struct job_usage *job_usage, const struct outliers *outliers,
                   struct findings *findings);
 void findings_clear(struct findings *findings);
-
-#endif

@@ -1,7 +1,6 @@
 /* Grouping a record's notes, so that what many nodes noted is shown once. The notes of a settled
  * record are in order of code, text and host. Positions below are indexes into them. */
-#ifndef ANALYSIS_NOTES_H
-#define ANALYSIS_NOTES_H
+#pragma once
 
 #include "record/record.h"
 
@@ -25,5 +24,3 @@ size_t notes_code_end(const struct record *record, size_t first);
 
 /* The first note from FROM on whose code begins with PREFIX, or the count of notes. */
 size_t notes_find(const struct record *record, size_t from, const char *prefix);
-
-#endif

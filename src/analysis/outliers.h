@@ -1,7 +1,6 @@
 /* Nodes whose energy is far from that of their peers: those with the same kinds and numbers of
  * sensors, and as many ranks. */
-#ifndef ANALYSIS_OUTLIERS_H
-#define ANALYSIS_OUTLIERS_H
+#pragma once
 
 #include "base/amount.h"
 #include "record/record.h"
@@ -22,5 +21,3 @@ int outliers_find(const struct record *record, struct outliers *outliers);
 
 /* Such as "23.0% more". */
 struct amount outlier_difference(const struct outlier *outlier);
-
-#endif

@@ -1,6 +1,5 @@
 /* Looking up a rank in a settled record. Both give NULL if the record lacks that detail. */
-#ifndef ANALYSIS_RANK_LOOKUP_H
-#define ANALYSIS_RANK_LOOKUP_H
+#pragma once
 
 #include "base/array.h"
 #include "record/record.h"
@@ -23,5 +22,3 @@ static inline const char *rank_lookup_host(const struct record *record, int numb
     const struct record_rank *rank = rank_lookup(record, number);
     return rank ? rank->host : NULL;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Which energy figure stands for a run. */
-#ifndef ANALYSIS_RUN_ENERGY_H
-#define ANALYSIS_RUN_ENERGY_H
+#pragma once
 
 #include "record/totals.h"
 
@@ -26,5 +25,3 @@ struct run_energy run_energy_choose(const struct record *record, const struct to
 /* The run's energy on a given basis. */
 struct run_energy run_energy_on(enum energy_basis basis, const struct record *record,
                                 const struct totals *totals);
-
-#endif

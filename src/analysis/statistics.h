@@ -1,6 +1,5 @@
 /* Confidence intervals of 95% for means of a few repeats. */
-#ifndef ANALYSIS_STATISTICS_H
-#define ANALYSIS_STATISTICS_H
+#pragma once
 
 #include <stddef.h>
 
@@ -18,5 +17,3 @@ double statistics_error(const struct statistics *statistics);
 /* Half the interval of the difference between two means, by Welch's method. A single value is
  * taken to scatter as the other's values do. NAN if neither has two. */
 double statistics_difference_error(const struct statistics *a, const struct statistics *b);
-
-#endif

@@ -1,7 +1,6 @@
 /* The preloaded library's one export for the API. The public library refers to it weakly, instead
  * of being interposed, so that it also works when linked statically or opened with dlopen. */
-#ifndef API_HOOKED_H
-#define API_HOOKED_H
+#pragma once
 
 #include <stdint.h>
 
@@ -15,5 +14,3 @@ struct hooked_api {
 };
 
 extern const struct hooked_api mpi_wattmeter_hook_api __attribute__((weak, visibility("default")));
-
-#endif

@@ -1,6 +1,5 @@
 /* Figures worded for people, as plain UTF-8 text: few digits, and a unit of a fitting size. */
-#ifndef BASE_AMOUNT_H
-#define BASE_AMOUNT_H
+#pragma once
 
 #include <stdint.h>
 
@@ -26,5 +25,3 @@ struct amount amount_counted(uint64_t count, const char *noun);
  * digits than the error allows, and the error is rounded up. */
 struct amount amount_share(double share, double error);
 struct amount amount_error(double error);
-
-#endif

@@ -1,6 +1,5 @@
 /* Arrays with a count beside them: growing, sorting, folding and filtering. */
-#ifndef BASE_ARRAY_H
-#define BASE_ARRAY_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdlib.h>
@@ -83,5 +82,3 @@ static inline void array_drop(void *items, size_t *count, size_t size,
 
 /* Three-way comparison of two numbers. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
-#endif

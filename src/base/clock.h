@@ -1,7 +1,6 @@
 /* The clock of the wrapper, the sampler and the hook. It runs on through a suspend, so that the gap
  * is noticed. */
-#ifndef BASE_CLOCK_H
-#define BASE_CLOCK_H
+#pragma once
 
 #include <stdint.h>
 #include <time.h>
@@ -32,5 +31,3 @@ static inline int64_t clock_sooner(int64_t a_ns, int64_t b_ns)
 {
     return a_ns < b_ns ? a_ns : b_ns;
 }
-
-#endif

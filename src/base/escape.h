@@ -1,6 +1,5 @@
 /* Users' text, made safe for the place where it is written. */
-#ifndef BASE_ESCAPE_H
-#define BASE_ESCAPE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -20,5 +19,3 @@ char *escape_invalid_utf8(const char *text);
 
 /* Whether TEXT is printable ASCII with none of the bytes in SPECIAL. */
 bool escape_is_needless(const char *text, const char *special);
-
-#endif

@@ -1,6 +1,5 @@
 /* Figures: measured quantities, held as doubles, in which NAN means "not measured". */
-#ifndef BASE_FIGURE_H
-#define BASE_FIGURE_H
+#pragma once
 
 #include <float.h>
 #include <math.h>
@@ -28,5 +27,3 @@ double figure_round(double value);
  * gets DECIMALS, which are 6 at most, less any trailing zeros. */
 size_t figure_format(char text[FIGURE_TEXT_SIZE], double value, int decimals);
 size_t figure_format_count(char text[FIGURE_TEXT_SIZE], uint64_t count);
-
-#endif

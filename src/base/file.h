@@ -1,6 +1,5 @@
 /* Writing a file so that a reader finds the old contents or the new, and never a mixture. */
-#ifndef BASE_FILE_H
-#define BASE_FILE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -23,5 +22,3 @@ int file_replace(const char *path, file_filler *fill, const void *context);
 
 /* Writes all of TEXT, waiting if FD is full and does not block. */
 int file_write(int fd, const char *text, size_t length);
-
-#endif

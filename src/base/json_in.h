@@ -6,8 +6,7 @@
  *
  * The first failure is kept in ERROR. From then on the input seems to have ended, so a caller needs
  * to check only once. */
-#ifndef BASE_JSON_IN_H
-#define BASE_JSON_IN_H
+#pragma once
 
 #include "base/scalar.h"
 
@@ -56,5 +55,3 @@ bool json_in_member(struct json_in *in, size_t index);
  * figure set too. A text lasts until the next call of any function here.
  * An array or object gives SCALAR_OTHER, and only its quotes and brackets are checked. */
 struct scalar json_in_value(struct json_in *in);
-
-#endif

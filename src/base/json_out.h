@@ -2,8 +2,7 @@
  *
  * KEY is the name of a member of an object, and NULL for an element of an array or for the whole
  * document. It must need no escaping; json_out_key takes one that may. */
-#ifndef BASE_JSON_OUT_H
-#define BASE_JSON_OUT_H
+#pragma once
 
 #include "base/scalar.h"
 
@@ -43,5 +42,3 @@ void json_out_scalar(struct json_out *json, const char *key, struct scalar value
 
 /* Ends the document's last line. Returns -1 if memory or the stream has failed at any time. */
 int json_out_finish(struct json_out *json);
-
-#endif

@@ -1,6 +1,5 @@
 /* A command's messages on stderr. Each is one line and one write, so ranks do not mix. */
-#ifndef BASE_LOG_H
-#define BASE_LOG_H
+#pragma once
 
 /* Diagnostics up to LEVEL will be shown, labelled with RANK. */
 void log_configure(int level, int rank);
@@ -13,5 +12,3 @@ void log_verbose(int level, const char *format, ...) __attribute__((format(print
 /* Waits a moment for the launcher to read what is in stdout and stderr, if they are pipes.
  * It drops what is still there when it ends a job. */
 void log_drain(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* The median of repeated measurements. */
-#ifndef BASE_MEDIAN_H
-#define BASE_MEDIAN_H
+#pragma once
 
 #include "base/array.h"
 
@@ -17,5 +16,3 @@ static inline double median(double *values, size_t count)
     ARRAY_SORT(values, count, median_order);
     return count ? (values[(count - 1) / 2] + values[count / 2]) / 2 : NAN;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* What the kernel tells about other processes: their threads, CPUs and CPU time. Failure is -1. */
-#ifndef BASE_PROC_H
-#define BASE_PROC_H
+#pragma once
 
 #include <hwloc.h>
 #include <stdbool.h>
@@ -47,5 +46,3 @@ int proc_get_allowed(pid_t thread, hwloc_bitmap_t cpus);
 
 /* The kernel leaves out those of CPUS that are offline or outside the caller's cpuset. */
 int proc_bind_self(hwloc_const_bitmap_t cpus);
-
-#endif

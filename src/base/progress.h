@@ -2,8 +2,7 @@
  *
  * On a terminal it is rewritten in place. Elsewhere, which includes the pipe through which a
  * launcher reaches a terminal, a line is added after two seconds and then ever less often. */
-#ifndef BASE_PROGRESS_H
-#define BASE_PROGRESS_H
+#pragma once
 
 /* Until this is called, nothing is shown. */
 void progress_enable(void);
@@ -12,5 +11,3 @@ void progress_show(const char *format, ...) __attribute__((format(printf, 1, 2))
 
 /* Takes the line off a terminal. Call it before writing anything else. */
 void progress_clear(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* One value of a JSON document or of a table. */
-#ifndef BASE_SCALAR_H
-#define BASE_SCALAR_H
+#pragma once
 
 #include <math.h>
 #include <stdbool.h>
@@ -42,5 +41,3 @@ static inline struct scalar scalar_flag(bool flag)
 {
     return (struct scalar){.type = SCALAR_FLAG, .count = flag};
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Reading the directories and one-line files of sysfs and procfs. Failure is -1 with errno set. */
-#ifndef BASE_SYSFS_H
-#define BASE_SYSFS_H
+#pragma once
 
 #include <dirent.h>
 #include <limits.h>
@@ -40,5 +39,3 @@ bool sysfs_cpu_is(const char *root, const char *text);
 
 /* AMD and Hygon have one RAPL counter for a socket, however many dies the kernel lists. */
 bool sysfs_cpu_is_amd(const char *root);
-
-#endif

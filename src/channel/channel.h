@@ -2,8 +2,7 @@
  *
  * The socket is abstract, so it leaves nothing behind, and both ends check the other's user.
  * Every wait has a limit and no call raises SIGPIPE. Failure is -1 with errno set. */
-#ifndef CHANNEL_CHANNEL_H
-#define CHANNEL_CHANNEL_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -103,5 +102,3 @@ void channel_tell(const struct channel_ticket *ticket, enum channel_type type);
 
 /* Frees a received message's payload and closes its descriptor. */
 void channel_message_clear(struct channel_message *message);
-
-#endif

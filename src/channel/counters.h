@@ -3,8 +3,7 @@
  * The sampler creates it, zeroed and sealed in size; pages cost nothing until they are used.
  * Each thread writes only its own entries, with plain stores. The application can scribble on
  * all of it, so the sampler believes nothing that it has not checked. */
-#ifndef CHANNEL_COUNTERS_H
-#define CHANNEL_COUNTERS_H
+#pragma once
 
 #include <stdalign.h>
 #include <stdatomic.h>
@@ -81,5 +80,3 @@ static inline size_t counters_size(int world_size)
 {
     return sizeof(struct counters) + counters_capacity(world_size) * sizeof(struct counters_pair);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* The layout of the memory in which a rank keeps its regions and its node's sampler reads them.
  * As with the counters, the sampler believes nothing that it has not checked. */
-#ifndef CHANNEL_REGIONS_H
-#define CHANNEL_REGIONS_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -53,5 +52,3 @@ static inline int64_t regions_toggle(int64_t time, int64_t now_ns)
     uint64_t step = 2 * (uint64_t)now_ns - 1;
     return (int64_t)(regions_is_inside(time) ? (uint64_t)time + step : (uint64_t)time - step);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Memory that a rank writes and the sampler reads. It has no name, so it leaves nothing behind. */
-#ifndef CHANNEL_SHARED_H
-#define CHANNEL_SHARED_H
+#pragma once
 
 #include <stddef.h>
 
@@ -17,5 +16,3 @@ void shared_destroy(void *reader);
 
 /* The descriptor for the hook to map. It stays the reader's. */
 int shared_fd(const void *reader);
-
-#endif

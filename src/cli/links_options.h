@@ -1,6 +1,5 @@
 /* The command line of mpi_wattmeter_links. */
-#ifndef CLI_LINKS_OPTIONS_H
-#define CLI_LINKS_OPTIONS_H
+#pragma once
 
 #include "cli/outputs.h"
 #include "links/links.h"
@@ -16,5 +15,3 @@ struct links_options {
 int links_options_parse(struct links_options *options, int argc, char **argv);
 
 extern const char links_options_help[];
-
-#endif

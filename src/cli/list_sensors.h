@@ -1,6 +1,5 @@
 /* --list, and the check before a launch that --plugins leaves a sensor that works. */
-#ifndef CLI_LIST_SENSORS_H
-#define CLI_LIST_SENSORS_H
+#pragma once
 
 #include "energy/energy.h"
 #include "launch/launcher.h"
@@ -12,5 +11,3 @@ int list_sensors_print(const struct energy_config *config, FILE *out);
 
 /* Returns 0 if CONFIG will yield a figure, or else refuses the job and returns the status. */
 int list_sensors_require(const struct energy_config *config, const struct launcher *launcher);
-
-#endif

@@ -1,6 +1,5 @@
 /* The command line of mpi_wattmeter. */
-#ifndef CLI_OPTIONS_H
-#define CLI_OPTIONS_H
+#pragma once
 
 #include "cli/parse.h"
 #include "energy/energy.h"
@@ -22,5 +21,3 @@ struct options {
 int options_parse(struct options *options, int argc, char **argv);
 
 void options_print_help(FILE *out);
-
-#endif

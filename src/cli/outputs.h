@@ -1,6 +1,5 @@
 /* What the commands write: the -o files, the report on stdout, the help and the version. */
-#ifndef CLI_OUTPUTS_H
-#define CLI_OUTPUTS_H
+#pragma once
 
 #include "cli/parse.h"
 #include "format/output.h"
@@ -17,5 +16,3 @@ int outputs_print(const char *text);
 
 /* Writes MESSAGE to stderr, and returns the exit status of a refusal. */
 int outputs_refuse(const char *message);
-
-#endif

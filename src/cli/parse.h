@@ -1,7 +1,6 @@
 /* Reading a command line by a table with a row for each option. Whatever returns an int returns -1
  * on failure, with one line in the parser's error. */
-#ifndef CLI_PARSE_H
-#define CLI_PARSE_H
+#pragma once
 
 #include <getopt.h>
 #include <limits.h>
@@ -51,5 +50,3 @@ option_reader parse_flag, parse_int, parse_number, parse_time, parse_file_name, 
 int parse_fail(struct parser *parser, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 int parse_bad_value(struct parser *parser);
-
-#endif

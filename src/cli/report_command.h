@@ -1,6 +1,5 @@
 /* The command line of mpi_wattmeter_report. */
-#ifndef CLI_REPORT_COMMAND_H
-#define CLI_REPORT_COMMAND_H
+#pragma once
 
 #include "analysis/compare.h"
 #include "cli/report_options.h"
@@ -18,5 +17,3 @@ struct report_command {
 int report_command_parse(struct report_command *command, int argc, char **argv);
 
 extern const char report_command_help[];
-
-#endif

@@ -1,6 +1,5 @@
 /* The options that shape a report, which mpi_wattmeter and mpi_wattmeter_report share. */
-#ifndef CLI_REPORT_OPTIONS_H
-#define CLI_REPORT_OPTIONS_H
+#pragma once
 
 #include "cli/parse.h"
 #include "report/text.h"
@@ -20,5 +19,3 @@
 /* As parse_options, with these options added to ROWS. REPORT starts from the defaults. */
 int report_options_parse(struct report_options *report, struct parser *parser,
                          const struct option_row *rows, bool is_program, int argc, char **argv);
-
-#endif

@@ -1,6 +1,5 @@
 /* The command line of mpi_wattmeter_scale. */
-#ifndef CLI_SCALE_OPTIONS_H
-#define CLI_SCALE_OPTIONS_H
+#pragma once
 
 #include "cli/outputs.h"
 #include "scale/trial.h"
@@ -16,5 +15,3 @@ int scale_options_parse(struct scale_options *options, int argc, char **argv);
 void scale_options_clear(struct scale_options *options);
 
 extern const char scale_options_help[];
-
-#endif

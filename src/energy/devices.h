@@ -1,8 +1,7 @@
 /* A node's sockets and devices, and the rules by which none of their energy is counted twice.
  *
  * record/source.c says which sources may be added at all; every other such rule is here. */
-#ifndef ENERGY_DEVICES_H
-#define ENERGY_DEVICES_H
+#pragma once
 
 #include "energy/failover.h"
 #include "energy/gpu_access.h"
@@ -71,5 +70,3 @@ bool devices_measure_cpus(const struct devices *devices);
 /* How many sockets have a sensor for SOURCE or lie in a module that is counted. A pooled device
  * makes it INT_MAX. */
 int devices_sockets_with(const struct devices *devices, enum source source);
-
-#endif

@@ -1,6 +1,5 @@
 /* A node's energy: its sensors, what is wrong with them, and the estimate that stands in. */
-#ifndef ENERGY_ENERGY_H
-#define ENERGY_ENERGY_H
+#pragma once
 
 #include "record/record.h"
 #include "sensors/sensor.h"
@@ -63,5 +62,3 @@ bool energy_has_sensor(const struct energy *energy);
 /* Adds to RECORD, which has one node, a note and a remedy for what is absent or unreadable.
  * With EVERY_PLUGIN, also says why each chosen plugin found nothing, needed or not. */
 int energy_explain(const struct energy *energy, bool every_plugin, struct record *record);
-
-#endif

@@ -1,6 +1,5 @@
 /* What energy.c, which measures, shares with energy_record.c, which writes the results. */
-#ifndef ENERGY_ENERGY_STATE_H
-#define ENERGY_ENERGY_STATE_H
+#pragma once
 
 #include "energy/devices.h"
 #include "energy/energy.h"
@@ -27,5 +26,3 @@ struct energy {
     double live_joules[LIVE_COUNT];
     double live_bias_joules[LIVE_COUNT]; /* cancels the jumps when the job's GPUs change */
 };
-
-#endif

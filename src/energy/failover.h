@@ -2,8 +2,7 @@
  *
  * The others are backups. Each keeps an offset to the active one from when that was last right, so
  * a backup that takes over neither loses nor repeats any energy. */
-#ifndef ENERGY_FAILOVER_H
-#define ENERGY_FAILOVER_H
+#pragma once
 
 #include "energy/meter.h"
 
@@ -65,5 +64,3 @@ struct fault failover_fault(const struct failover *failover, int64_t end_ns);
 
 /* The better meter that a backup had to take over from, or NULL. */
 const struct meter *failover_failed_meter(const struct failover *failover, struct fault *fault);
-
-#endif

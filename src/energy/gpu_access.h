@@ -1,7 +1,6 @@
 /* Which GPUs a job was given: those that one of its processes may open, and that its variables,
  * such as CUDA_VISIBLE_DEVICES, do not hide from it. */
-#ifndef ENERGY_GPU_ACCESS_H
-#define ENERGY_GPU_ACCESS_H
+#pragma once
 
 #include "sensors/sensor.h"
 
@@ -49,5 +48,3 @@ struct gpu_access_summary {
     bool opens_file[GPU_VENDORS]; /* and it may open a file of their kind */
 };
 struct gpu_access_summary gpu_access_summary(const struct gpu_access *access);
-
-#endif

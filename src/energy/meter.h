@@ -1,6 +1,5 @@
 /* Turning one sensor's readings into joules, and knowing when that cannot be trusted. */
-#ifndef ENERGY_METER_H
-#define ENERGY_METER_H
+#pragma once
 
 #include "sensors/sensor.h"
 
@@ -38,5 +37,3 @@ int64_t meter_period_ns(const struct sensor *sensor);
 double meter_joules(const struct meter *meter);
 
 struct fault meter_fault(const struct meter *meter);
-
-#endif

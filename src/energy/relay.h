@@ -2,8 +2,7 @@
  *
  * It holds no descriptor but its socket, takes no signal, and ends when the socket's other end is
  * closed, even if a call has hung. */
-#ifndef ENERGY_RELAY_H
-#define ENERGY_RELAY_H
+#pragma once
 
 #include "energy/devices.h"
 
@@ -40,5 +39,3 @@ void *relay_read_message(int fd, ssize_t *size);
 
 /* Asks for a round of readings now. It has come when ANSWERED equals ASKED. */
 void relay_ask(struct relay *relay);
-
-#endif

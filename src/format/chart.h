@@ -1,8 +1,7 @@
 /* Charts for a page, as inline SVG with values on hover. All strings are text, not markup.
  * A value of NAN is left out. Units are those of amount_of, without a prefix: "s", "B/s", "J",
  * "%" (for values of 0 to 100), or "". */
-#ifndef FORMAT_CHART_H
-#define FORMAT_CHART_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -138,5 +137,3 @@ void chart_host_tick(char tick[CHART_TICK_SIZE], const char *host);
 
 /* A small bar for a table's cell, filled to SHARE, from 0 to 1. */
 void chart_bar(FILE *out, double share, enum chart_colour colour);
-
-#endif

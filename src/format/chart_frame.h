@@ -3,8 +3,7 @@
  * A place in a plot is in per cent of its width or height, from the top left. Text and round marks
  * are placed with "%". Between frame_stretch and "</svg>", the same numbers stretch with the page.
  */
-#ifndef FORMAT_CHART_FRAME_H
-#define FORMAT_CHART_FRAME_H
+#pragma once
 
 #include "format/chart.h"
 
@@ -43,5 +42,3 @@ void frame_spread(FILE *out, double x1, double y1, double x2, double y2);
 /* A tick's label. If CROWDED, those of odd INDEX are hidden on a narrow screen. */
 void frame_x_tick(FILE *out, double x, const char *label, size_t index, bool crowded);
 void frame_y_tick(FILE *out, double y, const char *label);
-
-#endif

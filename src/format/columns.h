@@ -1,6 +1,5 @@
 /* Plain text in columns of a fixed width, written a cell at a time. */
-#ifndef FORMAT_COLUMNS_H
-#define FORMAT_COLUMNS_H
+#pragma once
 
 #include <stdio.h>
 
@@ -21,5 +20,3 @@ void columns_figure(struct columns *columns, double value);
 void columns_aligned(struct columns *columns, int width, const char *text);
 
 void columns_end_row(struct columns *columns);
-
-#endif

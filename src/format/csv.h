@@ -1,6 +1,5 @@
 /* Cells of a CSV table, for pandas, R and spreadsheets alike. Each row is one line. */
-#ifndef FORMAT_CSV_H
-#define FORMAT_CSV_H
+#pragma once
 
 #include "base/scalar.h"
 
@@ -18,5 +17,3 @@ struct csv {
 void csv_scalar(struct csv *csv, struct scalar value);
 
 void csv_end_row(struct csv *csv);
-
-#endif

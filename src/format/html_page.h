@@ -1,7 +1,6 @@
 /* The frame of an HTML page, its sections and tables, and escaping. The frame is html_page.html and
  * the styles are html_page.css; both are compiled in. */
-#ifndef FORMAT_HTML_PAGE_H
-#define FORMAT_HTML_PAGE_H
+#pragma once
 
 #include "base/amount.h"
 
@@ -29,5 +28,3 @@ void html_section_end(FILE *out);
  * the class "text" are aligned left, and the others right. */
 void html_table_begin(FILE *out, const char *headings);
 void html_table_end(FILE *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* Writing a report to a file or to stdout, in the format that the file's name asks for. */
-#ifndef FORMAT_OUTPUT_H
-#define FORMAT_OUTPUT_H
+#pragma once
 
 #include <limits.h>
 #include <stdio.h>
@@ -25,5 +24,3 @@ typedef int output_writer(const void *subject, enum output_format format, FILE *
 
 /* Replaces the file at PATH, or writes to stdout if that is NULL. Returns -1 with errno. */
 int output_write(const char *path, output_writer *write, const void *subject);
-
-#endif

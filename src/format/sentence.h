@@ -1,6 +1,5 @@
 /* Writing a sentence as a line of text or as HTML, so that its wording is needed only once. */
-#ifndef FORMAT_SENTENCE_H
-#define FORMAT_SENTENCE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -25,5 +24,3 @@ static inline const char *plural(int64_t count)
 {
     return count == 1 ? "" : "s";
 }
-
-#endif

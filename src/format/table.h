@@ -2,8 +2,7 @@
  *
  * The caller has a struct for a row, and each column names one member of it. Rows are written as
  * they come, so a table of any length takes no memory. Users' text stays text in every format. */
-#ifndef FORMAT_TABLE_H
-#define FORMAT_TABLE_H
+#pragma once
 
 #include "base/json_out.h"
 #include "format/output.h"
@@ -62,5 +61,3 @@ struct table {
 void table_begin(const struct table *table);
 void table_row(const struct table *table, const void *row);
 void table_end(const struct table *table);
-
-#endif

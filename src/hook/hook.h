@@ -1,6 +1,5 @@
 /* What the preloaded library and its back ends share. Nothing here depends on an MPI's ABI. */
-#ifndef HOOK_HOOK_H
-#define HOOK_HOOK_H
+#pragma once
 
 #include "channel/counters.h"
 
@@ -108,5 +107,3 @@ typedef int hook_general(enum call call, enum name name, word *words);
 /* A back end's one export. Returns NULL if it cannot work with this library. */
 #define HOOK_BACKEND_SYMBOL "mpi_wattmeter_backend"
 typedef hook_general *hook_backend(struct hook_host *host);
-
-#endif

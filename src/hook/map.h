@@ -2,8 +2,7 @@
  * take none, and are right as long as nobody removes the very key that they look for.
  *
  * A key is never 0 or all ones. A tag tells apart several entries of one key. */
-#ifndef HOOK_MAP_H
-#define HOOK_MAP_H
+#pragma once
 
 #include "hook/hook.h"
 
@@ -87,5 +86,3 @@ word map_remove(struct map *map, word key, word tag);
 
 /* Removes all entries, and passes each value to RELEASE, if that is given. */
 void map_clear(struct map *map, void (*release)(word value));
-
-#endif

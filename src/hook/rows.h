@@ -1,6 +1,5 @@
 /* The table of calls as data: each call's shape, and where its parameters are. */
-#ifndef HOOK_ROWS_H
-#define HOOK_ROWS_H
+#pragma once
 
 #include "hook/hook.h"
 
@@ -76,5 +75,3 @@ struct row {
 };
 
 extern HIDDEN const struct row rows[CALL_COUNT];
-
-#endif

@@ -1,6 +1,5 @@
 /* What the command line asks the wrapper to run and measure. */
-#ifndef LAUNCH_JOB_H
-#define LAUNCH_JOB_H
+#pragma once
 
 #include "energy/energy.h"
 #include "launch/launcher.h"
@@ -56,5 +55,3 @@ static inline bool job_is_ending_signal(int number)
 {
     return number == SIGTERM || number == SIGINT || number == SIGHUP;
 }
-
-#endif

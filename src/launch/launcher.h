@@ -1,6 +1,5 @@
 /* What the launcher's environment variables say about this rank and its job. */
-#ifndef LAUNCH_LAUNCHER_H
-#define LAUNCH_LAUNCHER_H
+#pragma once
 
 #include "channel/channel.h"
 
@@ -34,5 +33,3 @@ bool launcher_is_command(const char *program);
 
 /* Whether ID can be a job's id: short, and safe in a file name. */
 bool launcher_is_job_id(const char *id);
-
-#endif

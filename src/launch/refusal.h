@@ -1,6 +1,5 @@
 /* Refusal: ending a job that cannot start, with one message and no rank left in MPI_Init. */
-#ifndef LAUNCH_REFUSAL_H
-#define LAUNCH_REFUSAL_H
+#pragma once
 
 #include "launch/launcher.h"
 
@@ -20,5 +19,3 @@ int refusal_end_job(const struct launcher *launcher, int status);
 
 /* Has the launcher end the job with STATUS, on a PMI connection FD that has been initialised. */
 void refusal_abort_pmi(int fd, int status);
-
-#endif

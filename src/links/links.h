@@ -1,6 +1,5 @@
 /* What a link test is asked to do, and what it found. A link is an ordered pair of ranks. */
-#ifndef LINKS_LINKS_H
-#define LINKS_LINKS_H
+#pragma once
 
 #include "links/schedule.h"
 
@@ -111,5 +110,3 @@ bool links_is_faulty(const struct link *link);
 struct links_summary links_summarise(const struct links *links, enum link_kind kind);
 
 enum links_status links_status(const struct links *links);
-
-#endif

@@ -1,11 +1,8 @@
 /* The results of a link test as text, JSON, CSV or a page. */
-#ifndef LINKS_OUTPUT_H
-#define LINKS_OUTPUT_H
+#pragma once
 
 #include "format/output.h"
 #include "links/links.h"
 
 /* Its subject is a struct links, with verdicts. */
 output_writer links_write;
-
-#endif

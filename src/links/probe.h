@@ -1,6 +1,5 @@
 /* Measuring the links between two ranks, and waiting without keeping a core busy. */
-#ifndef LINKS_PROBE_H
-#define LINKS_PROBE_H
+#pragma once
 
 #include "links/links.h"
 
@@ -33,5 +32,3 @@ void probe_link(const struct probe *probe, struct link *link, int round, enum pr
 
 /* Completes REQUEST, asleep most of the time. */
 void probe_wait_asleep(MPI_Request *request);
-
-#endif

@@ -1,6 +1,5 @@
 /* Testing all the links of a job. */
-#ifndef LINKS_ROUNDS_H
-#define LINKS_ROUNDS_H
+#pragma once
 
 #include "links/links.h"
 
@@ -10,5 +9,3 @@ struct links *rounds_run(const struct links_config *config);
 
 /* Waits for all ranks, asleep most of the time. */
 void rounds_barrier(void);
-
-#endif

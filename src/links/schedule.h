@@ -1,7 +1,6 @@
 /* Who is tested with whom, and when: a round-robin tournament. In a round no member has two
  * partners, and any two members meet in exactly one round. Members count from 0. */
-#ifndef LINKS_SCHEDULE_H
-#define LINKS_SCHEDULE_H
+#pragma once
 
 enum {
     SCHEDULE_NOBODY = -1
@@ -21,5 +20,3 @@ int schedule_partner(const struct schedule *schedule, int round, int member);
 
 /* The number of ordered pairs that meet. */
 long schedule_links(const struct schedule *schedule);
-
-#endif

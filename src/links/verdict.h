@@ -1,6 +1,5 @@
 /* Which links are slow, and which nodes are to blame. It knows no MPI. */
-#ifndef LINKS_VERDICT_H
-#define LINKS_VERDICT_H
+#pragma once
 
 #include "links/links.h"
 
@@ -15,5 +14,3 @@ struct retester {
 /* Retests the links that look slow, gives each link and node its verdict, and sorts the links.
  * Returns -1 if memory runs out. */
 int verdict_judge(struct links *links, const struct retester *retester);
-
-#endif

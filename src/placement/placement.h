@@ -2,8 +2,7 @@
  *
  * A rank is known by its ID, the launcher's number for it. Nothing here fails: what could not be
  * seen is left out of the record. */
-#ifndef PLACEMENT_PLACEMENT_H
-#define PLACEMENT_PLACEMENT_H
+#pragma once
 
 #include "record/record.h"
 
@@ -27,5 +26,3 @@ void placement_mark(struct placement *placement, int id, const char *label);
 /* Adds the maps, the node's CPUs and the notes on binding to a record that has one node.
  * Returns -1 if memory runs out. */
 int placement_record(struct placement *placement, struct record *record);
-
-#endif

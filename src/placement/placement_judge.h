@@ -2,8 +2,7 @@
  *
  * They rest on where threads may run and not on where they happen to be, which the kernel changes
  * from one moment to the next. */
-#ifndef PLACEMENT_PLACEMENT_JUDGE_H
-#define PLACEMENT_PLACEMENT_JUDGE_H
+#pragma once
 
 #include "placement/topology.h"
 
@@ -48,5 +47,3 @@ bool judge_is_needed(const struct layout *layout);
  * A problem goes unreported if memory runs out. */
 void judge_layout(const struct topology *topology, const struct layout *layout,
                   char *texts[PROBLEM_COUNT]);
-
-#endif

@@ -1,6 +1,5 @@
 /* The binding problems that lasted long enough to get a note, out of those that scans found. */
-#ifndef PLACEMENT_PLACEMENT_PROBLEMS_H
-#define PLACEMENT_PLACEMENT_PROBLEMS_H
+#pragma once
 
 #include "placement/placement_judge.h"
 #include "record/record.h"
@@ -22,5 +21,3 @@ void placement_problems_add(struct placement_problems *problems, struct layout l
 int placement_problems_record(struct placement_problems *problems, struct record *record);
 
 void placement_problems_clear(struct placement_problems *problems);
-
-#endif

@@ -1,7 +1,6 @@
 /* The threads of one process over time: which of them work, how hard, and where. It is given each
  * scan's results and makes no system call. */
-#ifndef PLACEMENT_PLACEMENT_THREADS_H
-#define PLACEMENT_PLACEMENT_THREADS_H
+#pragma once
 
 #include "base/proc.h"
 
@@ -44,5 +43,3 @@ void thread_table_update(struct thread_table *table, enum scan_kind kind, int64_
                          struct proc_thread *threads, size_t count);
 
 void thread_table_clear(struct thread_table *table);
-
-#endif

@@ -1,6 +1,5 @@
 /* The shape of this machine, from hwloc. */
-#ifndef PLACEMENT_TOPOLOGY_H
-#define PLACEMENT_TOPOLOGY_H
+#pragma once
 
 #include <hwloc.h>
 
@@ -37,5 +36,3 @@ int topology_home(const struct topology *topology, enum topology_level level, in
 /* Sets HOMES to those of all CPUS. Returns how many they are, or -1 if memory runs out. */
 int topology_homes(const struct topology *topology, enum topology_level level,
                    hwloc_const_bitmap_t cpus, hwloc_bitmap_t homes);
-
-#endif

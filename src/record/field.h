@@ -2,8 +2,7 @@
  * settling, merging, JSON and CSV all walk these tables, which are in field_tables.c.
  *
  * An "item" is one struct of the kind that a table describes. */
-#ifndef RECORD_FIELD_H
-#define RECORD_FIELD_H
+#pragma once
 
 #include "base/scalar.h"
 
@@ -130,5 +129,3 @@ void item_swap_longer(const struct field_table *table, void *a, void *b);
 /* Sorts items whose first member is their name, and merges those that share one. None of their
  * fields may be a map. */
 void item_fold_by_name(const struct field_table *table, void *items, size_t *count);
-
-#endif

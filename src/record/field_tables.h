@@ -1,6 +1,5 @@
 /* The table of fields of each struct of the record. */
-#ifndef RECORD_FIELD_TABLES_H
-#define RECORD_FIELD_TABLES_H
+#pragma once
 
 #include "record/field.h"
 
@@ -14,5 +13,3 @@ extern const struct field_table job_fields, list_fields;
 /* What follows from the nodes, and is only written. Of struct totals, of struct job_usage, and of
  * each region in the latter. */
 extern const struct field_table energy_fields, traffic_fields, mpi_fields, job_region_fields;
-
-#endif

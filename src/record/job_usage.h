@@ -1,6 +1,5 @@
 /* Where a job's time and energy went, worked out from its nodes. It needs no detail. */
-#ifndef RECORD_JOB_USAGE_H
-#define RECORD_JOB_USAGE_H
+#pragma once
 
 #include "record/totals.h"
 
@@ -20,5 +19,3 @@ struct job_usage {
 /* Returns -1 if memory runs out. Either way, job_usage_clear follows. */
 int job_usage_compute(const struct record *record, struct job_usage *job_usage);
 void job_usage_clear(struct job_usage *job_usage);
-
-#endif

@@ -1,6 +1,5 @@
 /* Records as JSON, format 1. */
-#ifndef RECORD_JSON_H
-#define RECORD_JSON_H
+#pragma once
 
 #include "record/record.h"
 
@@ -38,5 +37,3 @@ static inline const char *record_series_key(int series)
         return source_name(series);
     return series == SERIES_MPI_SHARE ? "mpi_share" : "bytes_per_second";
 }
-
-#endif

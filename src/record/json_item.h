@@ -1,7 +1,6 @@
 /* Reading the structs of a record from JSON, by their tables of fields. Keys may come in any order,
  * and those that are not known are skipped. The first fault is kept in the reader's input. */
-#ifndef RECORD_JSON_ITEM_H
-#define RECORD_JSON_ITEM_H
+#pragma once
 
 #include "base/json_in.h"
 #include "record/field.h"
@@ -31,5 +30,3 @@ int item_reader_source(struct item_reader *reader, const char *key);
 /* Fills in ITEM, which is new. It can be cleared whether or not that fails. */
 void item_read(struct item_reader *reader, const char *key, const struct field_table *table,
                void *item);
-
-#endif

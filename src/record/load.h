@@ -1,6 +1,5 @@
 /* Reading stored records: files, and directories of them. */
-#ifndef RECORD_LOAD_H
-#define RECORD_LOAD_H
+#pragma once
 
 #include "record/record.h"
 
@@ -21,5 +20,3 @@ struct record *load_job(char *const *paths, size_t count, bool detail, struct lo
  * directory of one job's parts, or a directory of either. TAKE does not keep the record. */
 int load_runs(char *path, int (*take)(void *context, const struct record *record), void *context,
               struct load_error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* Merging, the only way in which records are combined. */
-#ifndef RECORD_MERGE_H
-#define RECORD_MERGE_H
+#pragma once
 
 #include "record/record.h"
 
@@ -19,5 +18,3 @@ void record_keep_heaviest(struct record *record);
 
 /* Whether each node of OTHER is in RECORD, as it was then or later. Both are settled. */
 bool record_holds(const struct record *record, const struct record *other);
-
-#endif

@@ -1,6 +1,5 @@
 /* Sets of ranks as text, such as "0-3,8". Returned lists are the caller's to free. */
-#ifndef RECORD_RANKLIST_H
-#define RECORD_RANKLIST_H
+#pragma once
 
 #include "record/record.h"
 
@@ -13,5 +12,3 @@ char *ranklist_union(const char *a, const char *b);
 /* The job's ranks that no node of RECORD has. Returns NULL if a node does not list its ranks, or
  * if memory runs out. */
 char *ranklist_missing(const struct record *record);
-
-#endif

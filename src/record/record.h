@@ -3,8 +3,7 @@
  * Each struct has a table in field_tables.c, which says how its members are stored and merged.
  * A figure that was not measured is NAN. A record owns its strings, which are valid UTF-8.
  * Functions that allocate return -1 or NULL with errno set, and leave the record destroyable. */
-#ifndef RECORD_RECORD_H
-#define RECORD_RECORD_H
+#pragma once
 
 #include "base/array.h"
 #include "record/source.h"
@@ -244,5 +243,3 @@ static inline double record_region_seconds(const struct record_region *region)
 
 /* By enum pair_kind and by enum reading_use. Each list ends with NULL. */
 extern const char *const record_kind_names[], *const record_use_names[];
-
-#endif

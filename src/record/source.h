@@ -1,6 +1,5 @@
 /* The kinds of energy figure, and which of them may be added together. */
-#ifndef RECORD_SOURCE_H
-#define RECORD_SOURCE_H
+#pragma once
 
 /* In alphabetical order of their names, which is the order of every report. */
 enum source {
@@ -35,5 +34,3 @@ int source_find(const char *name);
 
 /* Sets the role of such a source, where its record shows one. A known source keeps its own. */
 void source_learn_role(enum source source, enum source_role role);
-
-#endif

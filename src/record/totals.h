@@ -1,6 +1,5 @@
 /* Figures that follow from a record's nodes. They are worked out, never stored. */
-#ifndef RECORD_TOTALS_H
-#define RECORD_TOTALS_H
+#pragma once
 
 #include "record/record.h"
 
@@ -31,5 +30,3 @@ double usage_mpi_share(const struct record_usage *usage);
 /* Copies the pairs with the most bytes, heaviest first, and returns how many there are. */
 size_t totals_heaviest(const struct record *record,
                        struct record_pair heaviest[RECORD_HEAVIEST_PAIRS]);
-
-#endif

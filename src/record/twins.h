@@ -1,11 +1,8 @@
 /* Twins: two samplers on one machine, as when a launcher knows the machine by two names. */
-#ifndef RECORD_TWINS_H
-#define RECORD_TWINS_H
+#pragma once
 
 #include "record/record.h"
 
 /* Adds TWIN's ranks to NODE, and keeps one measurement of the hardware. TWIN is left to be cleared.
  * Returns -1 if memory runs out. */
 int twins_fold(struct record_node *node, struct record_node *twin);
-
-#endif

@@ -1,6 +1,5 @@
 /* A comparison's findings in words, the same in every format. */
-#ifndef REPORT_COMPARE_WORDS_H
-#define REPORT_COMPARE_WORDS_H
+#pragma once
 
 #include "analysis/compare.h"
 
@@ -36,5 +35,3 @@ struct words words_limit(const struct comparison *comparison, size_t side,
 
 /* What to do if the noise of a difference is unknown, or else NULL. */
 const char *words_advice(const struct comparison *comparison);
-
-#endif

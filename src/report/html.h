@@ -1,6 +1,5 @@
 /* The report as one self-contained page. It is made from a settled record and nothing else. */
-#ifndef REPORT_HTML_H
-#define REPORT_HTML_H
+#pragma once
 
 #include "record/record.h"
 
@@ -8,5 +7,3 @@
 
 /* Returns -1 if memory or the stream fails. */
 int report_html(const struct record *record, FILE *out);
-
-#endif

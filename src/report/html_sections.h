@@ -1,7 +1,6 @@
 /* The sections of the page, for html.c to put in order. Whatever the job's size, each writes a
  * bounded amount. Those that allocate return -1 if memory runs out. */
-#ifndef REPORT_HTML_SECTIONS_H
-#define REPORT_HTML_SECTIONS_H
+#pragma once
 
 #include "analysis/findings.h"
 #include "format/chart.h"
@@ -59,5 +58,3 @@ void page_notes(const struct page *page);
 /* Writes the notes that share a code with the one at FIRST, as paragraphs of at most MOST_TEXTS
  * different texts. Returns the index that follows them. */
 size_t page_notes_of_code(const struct page *page, size_t first, size_t most_texts);
-
-#endif

@@ -1,6 +1,5 @@
 /* Keeping stored records from being overwritten by mistake. */
-#ifndef REPORT_OVERWRITE_H
-#define REPORT_OVERWRITE_H
+#pragma once
 
 #include "record/record.h"
 
@@ -8,5 +7,3 @@
  * INPUTS and is to be written, or NULL for a comparison of them. */
 const char *overwrite_check(const char *path, char *const *inputs, size_t input_count,
                             const struct record *record);
-
-#endif

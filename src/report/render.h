@@ -1,6 +1,5 @@
 /* Writing a record in the format that a file's name asks for. */
-#ifndef REPORT_RENDER_H
-#define REPORT_RENDER_H
+#pragma once
 
 #include "format/output.h"
 #include "report/text.h"
@@ -12,5 +11,3 @@ bool render_needs_detail(const struct report_options *options, const char *const
 /* Replaces the file at PATH, or writes to stdout if that is NULL. Returns -1 with errno. */
 int render_record(const struct record *record, const struct report_options *options,
                   const char *path);
-
-#endif

@@ -1,6 +1,5 @@
 /* The text report. It is made from a settled record and nothing else. */
-#ifndef REPORT_TEXT_H
-#define REPORT_TEXT_H
+#pragma once
 
 #include "record/record.h"
 
@@ -33,5 +32,3 @@ int report_text(const struct record *record, const struct report_options *option
 
 /* The affinity maps alone, with their key. Writes nothing if the record has none. */
 void report_affinity(const struct record *record, FILE *out);
-
-#endif

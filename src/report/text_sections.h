@@ -1,6 +1,5 @@
 /* The sections of the text report, for text.c to put in order. */
-#ifndef REPORT_TEXT_SECTIONS_H
-#define REPORT_TEXT_SECTIONS_H
+#pragma once
 
 #include "format/columns.h"
 #include "format/sentence.h"
@@ -37,5 +36,3 @@ void text_communication(struct text_report *report);
 void text_ranks(struct text_report *report);
 void text_pairs(struct text_report *report);
 void text_calls(struct text_report *report);
-
-#endif

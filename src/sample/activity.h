@@ -1,7 +1,6 @@
 /* Sharing out time and energy: a node's energy among its ranks by their CPU time, and a rank's time
  * and energy among the MPI calls in which samples found it. */
-#ifndef SAMPLE_ACTIVITY_H
-#define SAMPLE_ACTIVITY_H
+#pragma once
 
 #include "record/record.h"
 
@@ -38,5 +37,3 @@ void activity_charge(struct activity *activity, double joules, double seconds);
  * not. Energy is multiplied by ENERGY_SCALE, which is NAN if none was measured. */
 int activity_record(const struct activity *activity, double watched_seconds, double energy_scale,
                     struct record_usage *usage);
-
-#endif

@@ -1,6 +1,5 @@
 /* The sampler's side of one rank's shared counters. */
-#ifndef SAMPLE_COUNTERS_READER_H
-#define SAMPLE_COUNTERS_READER_H
+#pragma once
 
 #include "channel/shared.h"
 #include "record/record.h"
@@ -31,5 +30,3 @@ const char *counters_reader_call_name(unsigned call);
  * sizes. Returns an enum counters_quality, or -1 if memory runs out. */
 int counters_reader_record(const struct counters_reader *reader, struct record *record,
                            struct record_rank *rank);
-
-#endif

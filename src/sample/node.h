@@ -1,6 +1,5 @@
 /* All that is measured on one node, and the record that is made of it. */
-#ifndef SAMPLE_NODE_H
-#define SAMPLE_NODE_H
+#pragma once
 
 #include "channel/channel.h"
 #include "energy/energy.h"
@@ -97,5 +96,3 @@ void node_close_period(struct node *node);
 /* Samples, and returns a settled record of the run until now, which the caller destroys.
  * It may be called at any time and any number of times, also in a forked copy of the sampler. */
 struct record *node_record(struct node *node, const struct node_job *job);
-
-#endif

@@ -1,8 +1,7 @@
 /* When to take call samples, so that no rhythm of the program can bias them.
  *
  * Time is cut into slots, and one sample at a random moment of a slot stands for all of it. */
-#ifndef SAMPLE_PACE_H
-#define SAMPLE_PACE_H
+#pragma once
 
 #include <stdint.h>
 
@@ -24,5 +23,3 @@ void pace_begin(struct pace *pace, int64_t now_ns);
 
 /* Schedules the next sample, and returns the seconds that the present one stands for. */
 double pace_advance(struct pace *pace, int64_t now_ns);
-
-#endif

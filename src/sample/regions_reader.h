@@ -1,6 +1,5 @@
 /* The sampler's side of one rank's regions: their time, and the energy that falls to them. */
-#ifndef SAMPLE_REGIONS_READER_H
-#define SAMPLE_REGIONS_READER_H
+#pragma once
 
 #include "channel/shared.h"
 #include "record/record.h"
@@ -24,5 +23,3 @@ struct regions_facts {
 /* Adds the regions up to the last update, and the notes on them, to a record that has one node. */
 int regions_reader_record(const struct regions_reader *reader, struct regions_facts facts,
                           struct record *record);
-
-#endif

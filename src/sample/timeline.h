@@ -1,6 +1,5 @@
 /* A node's power, MPI share and traffic over time, in fixed memory for a run of any length. */
-#ifndef SAMPLE_TIMELINE_H
-#define SAMPLE_TIMELINE_H
+#pragma once
 
 #include "record/record.h"
 
@@ -34,5 +33,3 @@ void timeline_add(struct timeline *timeline, const struct timeline_point *point)
 
 /* Fills in the steps up to the last point. Returns -1 if memory runs out. */
 int timeline_record(const struct timeline *timeline, struct record_timeline *record);
-
-#endif

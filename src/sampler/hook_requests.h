@@ -1,6 +1,5 @@
 /* The sampler's answers to the hooks in the node's ranks. */
-#ifndef SAMPLER_HOOK_REQUESTS_H
-#define SAMPLER_HOOK_REQUESTS_H
+#pragma once
 
 #include "sampler/roster.h"
 
@@ -16,5 +15,3 @@ void hook_requests_answer(struct hook_requests *hooks, int fd,
 /* Has a wrapper end the job if the hooks take too long to make their communicator: they would wait
  * for ever for a rank with no hook. Call it after each message, and at the time it returns. */
 int64_t hook_requests_review(struct hook_requests *hooks);
-
-#endif

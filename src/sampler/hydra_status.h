@@ -3,8 +3,7 @@
  * Hydra kills the other ranks, and ORs into the job's status the signal of any that it reaps while
  * an output pipe is still open. That is chance for a bare job, but certain while the sampler
  * prints. So once all ranks are gone, the sampler sends the right status as a PMI abort. */
-#ifndef SAMPLER_HYDRA_STATUS_H
-#define SAMPLER_HYDRA_STATUS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -30,5 +29,3 @@ int64_t hydra_status_review(struct hydra_status *hydra);
 
 /* Ends the job with its status. A status of 0 is left to Hydra if any rank was CUT_SHORT. */
 void hydra_status_send(struct hydra_status *hydra, bool cut_short);
-
-#endif

@@ -3,8 +3,7 @@
  * Closing makes the node's own record. The job's whole record is that same one if all ranks are
  * here, and otherwise the merge that rank 0's sampler makes. Saving writes the user's files or the
  * part. Printing waits for the programs' exit, or for a sign that the job is about to be killed. */
-#ifndef SAMPLER_OUTCOME_H
-#define SAMPLER_OUTCOME_H
+#pragma once
 
 #include "sampler/store.h"
 
@@ -75,5 +74,3 @@ bool outcome_finish(struct outcome *outcome);
 
 /* In place of outcome_finish, for a job that was probably refused: only writes the part. */
 void outcome_finish_silently(struct outcome *outcome);
-
-#endif

@@ -3,8 +3,7 @@
  * A wrapper tells the sampler of its program's exit and waits for a reply. That must come soon, or
  * ranks that wait for this one would hang. But once a rank has failed or the last has exited, the
  * launcher may kill the sampler or cut its output. So those are held until the report is out. */
-#ifndef SAMPLER_ROSTER_H
-#define SAMPLER_ROSTER_H
+#pragma once
 
 #include "sampler/hydra_status.h"
 #include "sampler/outcome.h"
@@ -64,5 +63,3 @@ bool roster_finish(struct roster *roster);
 
 /* Lets all wrappers go. Unless REPORTED they get no reply, and so one prints a fallback report. */
 void roster_clear(struct roster *roster, bool reported);
-
-#endif

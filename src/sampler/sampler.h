@@ -2,8 +2,7 @@
  *
  * It has its own session and blocks all signals, so it outlives Hydra's kill and still writes the
  * node's part. It keeps the stdout and stderr of the wrapper that starts it. */
-#ifndef SAMPLER_SAMPLER_H
-#define SAMPLER_SAMPLER_H
+#pragma once
 
 #include "launch/job.h"
 
@@ -13,5 +12,3 @@ pid_t sampler_start(const struct job *job, int listener, int *connection);
 
 /* The default time to the next checkpoint, after one at AGE_NS; that is 0 for the first. */
 int64_t sampler_checkpoint_ns(const struct launcher *launcher, int64_t age_ns);
-
-#endif

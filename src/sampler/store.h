@@ -3,8 +3,7 @@
  * They are written one at a time, each by a writer: a forked copy of the sampler, so that a slow
  * file system stalls no sample. A function that returns text returns NULL on success, else the
  * problem, which lasts until the next call. */
-#ifndef SAMPLER_STORE_H
-#define SAMPLER_STORE_H
+#pragma once
 
 #include "launch/job.h"
 #include "sample/node.h"
@@ -47,5 +46,3 @@ void store_remove_part(struct store *store);
 
 /* Says where the part at PATH is, and how to get the job's report from the parts. */
 void store_mention_part(const char *path, bool can_be_merged);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which size of a program is the fastest and which the most frugal, in words. */
-#ifndef SCALE_ADVICE_H
-#define SCALE_ADVICE_H
+#pragma once
 
 #include "base/amount.h"
 #include "format/sentence.h"
@@ -17,5 +16,3 @@ void advice_say(const struct series *series, struct sentence_writer writer);
 
 /* Such as "8 ranks on 2 nodes". */
 struct amount advice_size_name(int ranks, int nodes);
-
-#endif

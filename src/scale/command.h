@@ -1,6 +1,5 @@
 /* A command line, built a word at a time. It goes to exec, and never to a shell. */
-#ifndef SCALE_COMMAND_H
-#define SCALE_COMMAND_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -25,5 +24,3 @@ void command_print(char *const *words, FILE *out);
 
 /* Returns the executable that a shell would run for NAME, which the caller frees, or NULL. */
 char *command_find(const char *name);
-
-#endif

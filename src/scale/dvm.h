@@ -1,6 +1,5 @@
 /* PRRTE's distributed virtual machine: the daemons that prun starts its jobs on. */
-#ifndef SCALE_DVM_H
-#define SCALE_DVM_H
+#pragma once
 
 #include "scale/launchers.h"
 #include "scale/spawn.h"
@@ -19,5 +18,3 @@ void dvm_stop(struct dvm *dvm);
 
 /* Adds the option that points prun to it. */
 void dvm_add_address(struct dvm *dvm, struct command *command);
-
-#endif

@@ -1,6 +1,5 @@
 /* A list of hosts, as users give one to a launcher or as a batch system writes one. */
-#ifndef SCALE_HOSTS_H
-#define SCALE_HOSTS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -25,5 +24,3 @@ bool hosts_add(struct hosts *hosts, const char *entry);
 int hosts_read(struct hosts *hosts, const char *path);
 
 void hosts_clear(struct hosts *hosts);
-
-#endif

@@ -1,6 +1,5 @@
 /* The launchers that a sweep can start jobs with: finding them, and their command lines. */
-#ifndef SCALE_LAUNCHERS_H
-#define SCALE_LAUNCHERS_H
+#pragma once
 
 #include "scale/command.h"
 #include "scale/hosts.h"
@@ -61,5 +60,3 @@ void launchers_add_tool(const struct launcher_program *launcher, const char *too
 /* Adds the option that names HOSTS, or as many as a job of SIZE needs, if there are any. */
 void launchers_add_hosts(const struct launcher_program *launcher, struct size size,
                          const struct hosts *hosts, struct command *command);
-
-#endif

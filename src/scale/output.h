@@ -1,6 +1,5 @@
 /* A sweep's results as text, JSON, CSV or a page. */
-#ifndef SCALE_OUTPUT_H
-#define SCALE_OUTPUT_H
+#pragma once
 
 #include "format/output.h"
 #include "scale/results.h"
@@ -12,5 +11,3 @@ output_writer scale_write;
  * return -1 if it fails. */
 int scale_write_run_heading(FILE *out);
 int scale_write_run(const struct series *series, const struct point *point, FILE *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a sweep measured, and the figures that follow. A figure that is not known is NAN. */
-#ifndef SCALE_RESULTS_H
-#define SCALE_RESULTS_H
+#pragma once
 
 #include "record/record.h"
 #include "scale/launchers.h"
@@ -90,5 +89,3 @@ static inline bool results_comparable(const struct point *a, const struct point 
 }
 
 void results_clear(struct results *results);
-
-#endif

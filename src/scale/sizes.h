@@ -1,6 +1,5 @@
 /* The allocation that a launcher will use, and the sizes of job that a sweep runs in it. */
-#ifndef SCALE_SIZES_H
-#define SCALE_SIZES_H
+#pragma once
 
 #include "scale/launchers.h"
 
@@ -30,5 +29,3 @@ int sizes_find_allocation(const struct launcher_program *launcher, const struct 
  * tells the sizes, or -1 if memory runs out. */
 int sizes_choose(const struct size_request *request, struct allocation allocation,
                  struct size **sizes);
-
-#endif

@@ -1,6 +1,5 @@
 /* Running a launcher: with no input, in a process group of its own, and under a time limit. */
-#ifndef SCALE_SPAWN_H
-#define SCALE_SPAWN_H
+#pragma once
 
 #include "scale/command.h"
 
@@ -48,5 +47,3 @@ enum spawn_end spawn_run(struct spawn *spawn, const struct command *command, int
 
 /* Writes the last lines of its output to stderr. */
 void spawn_quote(const struct spawn *spawn);
-
-#endif

@@ -1,6 +1,5 @@
 /* The whole sweep: each launcher, test, repetition and size. */
-#ifndef SCALE_SWEEP_H
-#define SCALE_SWEEP_H
+#pragma once
 
 #include "scale/trial.h"
 
@@ -14,5 +13,3 @@ enum sweep_status {
  * A signal ends it early. */
 enum sweep_status sweep_run(const struct sweep_config *config, const struct launchers *launchers,
                             struct results *results);
-
-#endif

@@ -1,6 +1,5 @@
 /* One run of one test: its command line, its time, and the record that the wrapper leaves. */
-#ifndef SCALE_TRIAL_H
-#define SCALE_TRIAL_H
+#pragma once
 
 #include "scale/dvm.h"
 #include "scale/results.h"
@@ -46,5 +45,3 @@ char *trial_make_scratch(bool only_name);
 
 /* Removes PATH, and all in it. */
 void trial_remove(const char *path);
-
-#endif

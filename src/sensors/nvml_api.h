@@ -1,7 +1,6 @@
 /* The part of NVIDIA's management library that is used, declared here so that building needs no
  * CUDA. tests/gpu.test checks it against nvml.h. */
-#ifndef SENSORS_NVML_API_H
-#define SENSORS_NVML_API_H
+#pragma once
 
 #define NVML_LIBRARY "libnvidia-ml.so.1"
 
@@ -38,5 +37,3 @@ struct nvml_pci {
     X(nvmlDeviceGetMaxMigDeviceCount, (HANDLE, unsigned *))                                        \
     X(nvmlDeviceGetMigDeviceHandleByIndex, (HANDLE, unsigned, HANDLE *))
 // NOLINTEND(bugprone-macro-parentheses)
-
-#endif

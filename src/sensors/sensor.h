@@ -1,6 +1,5 @@
 /* Energy sensors, and the interface of the plugins that find and read them. */
-#ifndef SENSORS_SENSOR_H
-#define SENSORS_SENSOR_H
+#pragma once
 
 #include "record/source.h"
 
@@ -123,5 +122,3 @@ int sensor_read_file(struct sensor *sensor, uint64_t *count);
 
 /* Puts SENSOR on SOCKET, and names its device after that, and after DIE unless it is -1. */
 void sensor_put_on_socket(struct sensor *sensor, int socket, int die);
-
-#endif

@@ -1,6 +1,5 @@
 /* The program's process: its start, its signals and its end. */
-#ifndef WRAPPER_CHILD_H
-#define WRAPPER_CHILD_H
+#pragma once
 
 #include "wrapper/witness.h"
 
@@ -36,5 +35,3 @@ void child_kill(struct child *child);
 
 /* Returns the child's exit status, or ends the wrapper with the signal that ended the child. */
 int child_hand_on_status(const struct child *child);
-
-#endif

@@ -1,6 +1,5 @@
 /* Choosing the one wrapper on a node that samples: whichever binds the job's socket. */
-#ifndef WRAPPER_ELECTION_H
-#define WRAPPER_ELECTION_H
+#pragma once
 
 #include "launch/launcher.h"
 
@@ -8,5 +7,3 @@
  * rank, or -1. Sets the name in TICKET, which has the rank already, to that of the socket.
  * The node's first rank gets a head start, so that its options and its stdout are the ones used. */
 int election_run(const struct launcher *launcher, struct channel_ticket *ticket, bool *won);
-
-#endif

@@ -1,6 +1,5 @@
 /* The report of a node whose sampler has been lost. */
-#ifndef WRAPPER_FALLBACK_H
-#define WRAPPER_FALLBACK_H
+#pragma once
 
 #include "launch/job.h"
 
@@ -11,5 +10,3 @@ bool fallback_claim(const struct channel_ticket *ticket);
 /* Prints the checkpoint at PART with a note. Where PART is NULL or cannot be read, the report has
  * only the note and the run's SECONDS. */
 void fallback_report(const struct job *job, char *part, double seconds);
-
-#endif

@@ -1,6 +1,5 @@
 /* Putting the hook into the environment that the program inherits. */
-#ifndef WRAPPER_INJECT_H
-#define WRAPPER_INJECT_H
+#pragma once
 
 #include "channel/channel.h"
 #include "launch/launcher.h"
@@ -11,5 +10,3 @@ char *inject_find_hook(void);
 
 /* Returns 0, or refuses the job and returns the status to exit with. */
 int inject_hook(const struct launcher *launcher, const struct channel_ticket *ticket);
-
-#endif

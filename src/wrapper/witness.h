@@ -3,8 +3,7 @@
  * Terminals, Hydra and Open MPI signal the whole process group, and srun every descendant, so the
  * program has had the signal already. A plain kill(1) reaches only the wrapper. Nothing in the
  * signal says which it was, but the witness gets it exactly when the program would. */
-#ifndef WRAPPER_WITNESS_H
-#define WRAPPER_WITNESS_H
+#pragma once
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -24,5 +23,3 @@ bool witness_ask(const struct witness *witness, int number);
 
 /* Returns the signal that was asked about and sets *SEEN, or returns -1 if the witness has died. */
 int witness_take_answer(const struct witness *witness, bool *seen);
-
-#endif

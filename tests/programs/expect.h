@@ -3,8 +3,7 @@
  *   pair SRC DST KIND MESSAGES BYTES     where -1 is a process outside the world
  *   size RANK BIN MESSAGES 0
  *   call RANK NAME COUNT BYTES           only for the functions that the program keeps count of */
-#ifndef TESTS_EXPECT_H
-#define TESTS_EXPECT_H
+#pragma once
 
 #include <mpi.h>
 #include <pthread.h>
@@ -106,5 +105,3 @@ static inline void pass_on(int count, MPI_Comm comm)
     MPI_Sendrecv_replace(text, count, MPI_CHAR, next, 0, previous, 0, comm, MPI_STATUS_IGNORE);
     expect(next, count);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Writing a page into memory and looking at it. */
-#ifndef TESTS_UNIT_PAGE_H
-#define TESTS_UNIT_PAGE_H
+#pragma once
 
 #include "unit.h"
 
@@ -26,5 +25,3 @@ static inline int times_in_page(const char *piece)
 #define ASSERT_HAS(piece) ck_assert_msg(strstr(page, piece), "not in the page: %s", piece)
 #define ASSERT_LACKS(piece)                                                                        \
     ck_assert_msg(!strstr(page, piece), "in the page: %.80s", strstr(page, piece))
-
-#endif

@@ -1,6 +1,5 @@
 /* Random records with every field filled, and a comparison that does not go through JSON. */
-#ifndef TESTS_RECORDS_H
-#define TESTS_RECORDS_H
+#pragma once
 
 #include "record/json.h"
 
@@ -24,5 +23,3 @@ char *text_of(const struct record *record, int (*write)(const struct record *, F
 struct record *from_json(const char *text);
 
 void assert_same_record(const struct record *a, const struct record *b);
-
-#endif

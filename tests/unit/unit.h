@@ -1,6 +1,5 @@
 /* What the unit tests share. */
-#ifndef TESTS_UNIT_H
-#define TESTS_UNIT_H
+#pragma once
 
 #include <check.h>
 #include <stdint.h>
@@ -21,5 +20,3 @@ uint64_t random_below(uint64_t limit);
     static void add_tests(TCase *tests)
 
 TCase *unit_group(const char *name);
-
-#endif

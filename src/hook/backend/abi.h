@@ -1,7 +1,6 @@
 /* The back end's access to the MPI library. A back end links no MPI, so that one build serves
  * every library of its ABI, whatever its soname and wherever it was loaded. */
-#ifndef HOOK_BACKEND_ABI_H
-#define HOOK_BACKEND_ABI_H
+#pragma once
 
 #include "hook/hook.h"
 
@@ -85,5 +84,3 @@ static inline word abi_handle_at(word array, size_t index)
 {
     return abi_handle((word)((const MPI_Request *)array)[index]);
 }
-
-#endif

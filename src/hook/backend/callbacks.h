@@ -1,6 +1,5 @@
 /* Trampolines for the application's callbacks, so that the hook sees the library call them. */
-#ifndef HOOK_BACKEND_CALLBACKS_H
-#define HOOK_BACKEND_CALLBACKS_H
+#pragma once
 
 #include "hook/hook.h"
 
@@ -12,5 +11,3 @@ enum callback_kind {
 
 /* Returns the trampoline to give to the library, or FUNCTION itself if none is left. */
 word callbacks_wrap(word function, enum callback_kind kind);
-
-#endif

@@ -1,8 +1,7 @@
 /* What is known about communicators and windows: above all, which world ranks their peers are.
  *
  * Everything is looked up at its first use, so an unused peer costs neither time nor memory. */
-#ifndef HOOK_BACKEND_COMMUNICATOR_H
-#define HOOK_BACKEND_COMMUNICATOR_H
+#pragma once
 
 #include "hook/backend/thread.h"
 #include "hook/map.h"
@@ -61,5 +60,3 @@ void communicator_forget(word handle, bool is_window);
 void communicator_forget_uncached(struct thread *thread);
 
 void communicator_forget_all(void);
-
-#endif

@@ -1,7 +1,6 @@
 /* Carrying the nodes' records to rank 0's sampler over the application's own MPI session,
  * since a rank may call MPI_Init only once. To the hook a record is just bytes. */
-#ifndef HOOK_BACKEND_GATHER_H
-#define HOOK_BACKEND_GATHER_H
+#pragma once
 
 #include "channel/channel.h"
 #include "hook/backend/abi.h"
@@ -18,5 +17,3 @@ struct gather {
  * Without HAS_WORLD_COMM the program uses sessions, and MPI_COMM_WORLD is not touched. */
 bool gather_start(struct gather *gather, bool has_world_comm);
 void gather_finish(struct gather *gather);
-
-#endif

@@ -1,6 +1,5 @@
 /* Plans: the messages and bytes that a call stands for, worked out from its arguments. */
-#ifndef HOOK_BACKEND_PLAN_H
-#define HOOK_BACKEND_PLAN_H
+#pragma once
 
 #include "hook/backend/thread.h"
 #include "hook/map.h"
@@ -24,5 +23,3 @@ extern HIDDEN struct map plan_type_sizes;
 /* Returns false if memory runs out or an argument is plainly invalid. It looks at no argument
  * that the call ignores, and preserves errno. The legs last until the thread's next plan. */
 bool plan_make(struct plan *plan, struct thread *thread, const struct row *row, const word *words);
-
-#endif

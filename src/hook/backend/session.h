@@ -1,6 +1,5 @@
 /* The start, the pauses and the end of a rank's measurement. */
-#ifndef HOOK_BACKEND_SESSION_H
-#define HOOK_BACKEND_SESSION_H
+#pragma once
 
 #include "hook/hook.h"
 
@@ -14,5 +13,3 @@ void session_after(enum call call, const word *words, bool succeeded);
 
 /* A delete callback has failed. If MPI_Finalize ran it, the library will run no more of them. */
 void session_callback_failed(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* The back end's state for each thread: its slot and its pairs in the shared counters. */
-#ifndef HOOK_BACKEND_THREAD_H
-#define HOOK_BACKEND_THREAD_H
+#pragma once
 
 #include "hook/hook.h"
 
@@ -73,5 +72,3 @@ void thread_report_loss(void);
 
 /* Sums over all threads, for the application's API. */
 extern HIDDEN const struct api_traffic thread_traffic;
-
-#endif

@@ -1,6 +1,5 @@
 /* Adding plans to a thread's counters, at once or at each start of a persistent request. */
-#ifndef HOOK_BACKEND_TRAFFIC_H
-#define HOOK_BACKEND_TRAFFIC_H
+#pragma once
 
 #include "hook/backend/plan.h"
 
@@ -38,5 +37,3 @@ void traffic_forget(word request);
 
 /* Forgets every handle of every kind, once MPI has ended. */
 void traffic_forget_all(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* The application's API, as the preloaded library provides it. */
-#ifndef HOOK_PRELOAD_API_H
-#define HOOK_PRELOAD_API_H
+#pragma once
 
 #include "hook/hook.h"
 
@@ -17,5 +16,3 @@ void regions_pcontrol(bool on);
 
 /* Brings the bytes of open regions up to date, and from now on takes them from TRAFFIC. */
 void regions_count_bytes(const struct api_traffic *traffic);
-
-#endif

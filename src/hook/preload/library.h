@@ -1,6 +1,5 @@
 /* Finding the MPI library that the application has loaded. */
-#ifndef HOOK_PRELOAD_LIBRARY_H
-#define HOOK_PRELOAD_LIBRARY_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -15,5 +14,3 @@ void *library_object(const char *name);
 
 /* Returns the ABI's name as it is in its back end's file name, or NULL for an unknown ABI. */
 const char *library_abi(void);
-
-#endif
