@@ -189,27 +189,25 @@ static const char *take_string(struct json_in *in)
     return text;
 }
 
-/* Takes a number such as 12 or 0.25 exactly as strtod would, if it is short enough for that. */
-static bool take_plain_number(struct json_in *in, struct scalar *number)
+/* Takes a number, true or false. A number such as 12 or 0.25 is worked out here, exactly as strtod
+ * would, if it is short enough for that. */
+static struct scalar take_bare_token(struct json_in *in)
 {
     char *c = in->next;
     uint64_t digits = 0, scale = 1;
     for (; isdigit((unsigned char)*c); c++)
         digits = 10 * digits + (uint64_t)(*c - '0');
-    if (c == in->next || (*in->next == '0' && c > in->next + 1))
-        return false;
+    bool is_plain_whole = c == in->next + 1 || (c > in->next && *in->next != '0');
     if (*c == '.' && isdigit((unsigned char)c[1]))
         for (c++; isdigit((unsigned char)*c); c++, scale *= 10)
             digits = 10 * digits + (uint64_t)(*c - '0');
-    if (c - in->next > EXACT_DIGITS + (scale > 1) ||
+    if (!is_plain_whole || c - in->next > EXACT_DIGITS + (scale > 1) ||
         !(*c == ',' || *c == '}' || *c == ']' || is_space(*c)))
-        return false;
+        return decode_token(in, bare_token_length(in));
     in->next = c;
     if (scale == 1 || digits % scale == 0)
-        *number = scalar_count(scale == 1 ? digits : digits / scale);
-    else
-        *number = scalar_figure((double)digits / (double)scale);
-    return true;
+        return scalar_count(scale == 1 ? digits : digits / scale);
+    return scalar_figure((double)digits / (double)scale);
 }
 
 /* Steps over an array or an object. For speed the inner loop only counts quotes, and stops at
@@ -246,21 +244,20 @@ static void skip_container(struct json_in *in)
 
 struct scalar json_in_value(struct json_in *in)
 {
-    struct scalar value = {0};
     int first = json_in_peek(in);
-    if (first == EOF) {
-        fail_at_line(in, "", "the record is cut short");
-    } else if (first == '"') {
-        value = scalar_text(take_string(in));
-    } else if (first == '[' || first == '{') {
+    if (first == '"')
+        return scalar_text(take_string(in));
+    if (first == '[' || first == '{') {
         skip_container(in);
-        value.type = SCALAR_OTHER;
-    } else if (first == 'n' && strncmp(in->next, "null", 4) == 0) {
-        in->next += 4;
-    } else if (!take_plain_number(in, &value)) {
-        value = decode_token(in, bare_token_length(in));
+        return (struct scalar){.type = SCALAR_OTHER};
     }
-    return value;
+    if (first == EOF)
+        fail_at_line(in, "", "the record is cut short");
+    else if (first == 'n' && strncmp(in->next, "null", 4) == 0)
+        in->next += 4;
+    else
+        return take_bare_token(in);
+    return (struct scalar){0};
 }
 
 static inline bool next_entry(struct json_in *in, size_t index, char bracket, const char *expected)
@@ -277,6 +274,23 @@ static inline bool next_entry(struct json_in *in, size_t index, char bracket, co
 bool json_in_element(struct json_in *in, size_t index)
 {
     return next_entry(in, index, ']', "expected ',' or ']'");
+}
+
+bool json_in_expected_member(struct json_in *in, size_t index, const char *key)
+{
+    char *c = in->next;
+    if (index > 0 && *c++ != ',')
+        return false;
+    while (is_space(*c))
+        c++;
+    if (*c++ != '"')
+        return false;
+    while (*key && *c == *key)
+        c++, key++;
+    if (*key || c[0] != '"' || c[1] != ':')
+        return false;
+    in->next = c + 2;
+    return true;
 }
 
 bool json_in_member(struct json_in *in, size_t index)

@@ -51,6 +51,10 @@ bool json_in_take(struct json_in *in, char byte);
 bool json_in_element(struct json_in *in, size_t index);
 bool json_in_member(struct json_in *in, size_t index);
 
+/* A faster json_in_member, for a member that is likely to be KEY. If it is not, or is not all in
+ * the buffer, this takes nothing and returns false. */
+bool json_in_expected_member(struct json_in *in, size_t index, const char *key);
+
 /* Takes any value. A number that is whole, and from 0 to INT64_MAX, is a SCALAR_COUNT with its
  * figure set too. A text lasts until the next call of any function here.
  * An array or object gives SCALAR_OTHER, and only its quotes and brackets are checked. */

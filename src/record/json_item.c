@@ -307,10 +307,15 @@ void item_read(struct item_reader *reader, const char *key, const struct field_t
     if (!by_place && !item_reader_open(reader, key, '{'))
         item_reader_fail(reader, key, "must be an object");
     const struct field *next = table->fields;
-    for (size_t i = 0; by_place ? json_in_element(in, i) : json_in_member(in, i); i++) {
-        while (by_place && next != table->end && !field_is_stored(next))
+    for (size_t i = 0;; i++) {
+        while (next != table->end && (by_place ? !field_is_stored(next) : !next->key))
             next++;
-        const struct field *field = by_place ? next : find_field(table, next, in->key);
+        const struct field *field = next;
+        if (by_place || next == table->end || !json_in_expected_member(in, i, next->key)) {
+            if (by_place ? !json_in_element(in, i) : !json_in_member(in, i))
+                break;
+            field = by_place ? next : find_field(table, next, in->key);
+        }
         if (field == table->end) {
             item_reader_fail(reader, key, "must be an object");
         } else if (!field) {
