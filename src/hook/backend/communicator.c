@@ -179,7 +179,6 @@ bool communicator_list_runs(struct communicator *comm)
     struct counters_peers peers = {0};
     int world_ranks[RANKS_AT_ONCE];
     bool listed = true;
-    comm->run_count = 0;
     for (int rank = 0; listed && rank < comm->peer_count; rank++) {
         int left = comm->peer_count - rank, index = rank % RANKS_AT_ONCE;
         if (index == 0)
@@ -189,6 +188,8 @@ bool communicator_list_runs(struct communicator *comm)
             listed = extend_run(comm, &peers, world_ranks[index]);
     }
     comm->has_runs = listed && end_run(comm, &peers);
+    if (!comm->has_runs)
+        comm->run_count = 0;
     return comm->has_runs;
 }
 
