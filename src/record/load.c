@@ -148,8 +148,9 @@ static int merge_part(void *context, char *path)
 /* Leaves the result in merger->detailed. */
 static int join(struct merger *merger)
 {
-    if ((merger->detailed && record_settle(merger->detailed) < 0) ||
-        (merger->summary && record_settle(merger->summary) < 0))
+    bool has_merged = merger->record_count > 1; /* the reader has settled a single record */
+    if (has_merged && ((merger->detailed && record_settle(merger->detailed) < 0) ||
+                       (merger->summary && record_settle(merger->summary) < 0)))
         return -1;
     if (!merger->summary || (merger->detailed && record_holds(merger->detailed, merger->summary)))
         return 0;
