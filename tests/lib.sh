@@ -2,7 +2,7 @@
 # The whole-program tests' harness. It speaks TAP.
 #
 # Each test is a function, run by "check TITLE FUNCTION" in an empty directory of its own.
-# The first command in it that fails ends it.
+# The first command in it that fails ends it. TESTS_ONLY=REGEX runs only the titles that match.
 set -u
 tests=$(cd "${BASH_SOURCE[0]%/*}" && pwd)
 # shellcheck source=tests/mpi.sh
@@ -20,6 +20,7 @@ mkdir "$scratch/no-sensors"
 check() {
     local title=$1 status
     shift
+    [[ $title =~ ${TESTS_ONLY-} ]] || return 0
     count=$((count + 1))
     mkdir "$scratch/$count"
     (
