@@ -59,7 +59,7 @@ struct node_rank *node_add_rank(struct node *node, int id)
 {
     struct node_rank *rank = ARRAY_APPEND(node->ranks, node->rank_count);
     if (rank)
-        *rank = (struct node_rank){.id = id, .rank = id, .cpu_seconds = NAN};
+        *rank = (struct node_rank){.id = id, .rank = id, .cpu_seconds = NAN, .status = -1};
     return rank;
 }
 
@@ -270,6 +270,14 @@ void node_rank_exited(struct node *node, struct node_rank *rank)
     if (!rank->exited_ns)
         rank->exited_ns = clock_now_ns();
     placement_follow(node->placement, rank->id, rank->rank, 0);
+}
+
+void node_rank_set_status(struct node_rank *rank, int status)
+{
+    if (rank->status >= 0)
+        return;
+    rank->status = status;
+    rank->status_ns = clock_now_ns();
 }
 
 /* Returns the descriptor of the rank's regions. A script's programs may use them in turn, but a

@@ -19,6 +19,8 @@ struct node_rank {
     pid_t child, mpi_process;
     double cpu_seconds; /* NAN until it is known */
     bool exited;
+    int status;        /* as a shell gives it, or MPI_Abort's; -1 until it is known */
+    int64_t status_ns; /* when it became known */
     bool killed;              /* by a signal, or with its wrapper */
     bool attached, finalized; /* its hook has seen MPI start, and end */
     bool no_backend;
@@ -79,6 +81,9 @@ void node_rank_started(struct node *node, struct node_rank *rank, pid_t child, i
 void node_rank_attached(struct node *node, struct node_rank *rank);
 void node_rank_finalizing(struct node *node, struct node_rank *rank);
 void node_rank_exited(struct node *node, struct node_rank *rank);
+
+/* The first status stands: after MPI_Abort, the launcher may kill the rank that called it. */
+void node_rank_set_status(struct node_rank *rank, int status);
 
 /* Answers a request of the application's API. What REPLY points to stays the node's. */
 void node_answer(struct node *node, struct node_rank *rank, pid_t process,

@@ -62,14 +62,15 @@ static void agree(struct hook_requests *hooks, const struct channel_message *req
 /* MPI_Finalize or MPI_Abort. Only those of the process that attached end the rank: it may have run
  * a helper that is an MPI program too. Before an abort, the report must reach the launcher. */
 static void hear_end(struct hook_requests *hooks, struct node_rank *rank, pid_t process,
-                     bool aborts)
+                     const struct channel_message *request)
 {
     struct outcome *outcome = hooks->roster->outcome;
-    if (!aborts) {
+    if (request->type == CHANNEL_FINALIZING) {
         rank->finalized |= process == rank->mpi_process;
         node_rank_finalizing(outcome->node, rank);
         roster_close_if_finished(hooks->roster);
     } else if (process == rank->mpi_process) {
+        node_rank_set_status(rank, (int)(request->value & 0xff));
         outcome_set_cause(outcome, "a rank called MPI_Abort");
         outcome_report_early(outcome);
         log_drain();
@@ -106,7 +107,7 @@ void hook_requests_answer(struct hook_requests *hooks, int fd,
         break;
     case CHANNEL_FINALIZING:
     case CHANNEL_ABORTING:
-        hear_end(hooks, rank, channel_peer(fd), request->type == CHANNEL_ABORTING);
+        hear_end(hooks, rank, channel_peer(fd), request);
         break;
     case CHANNEL_FETCH:
         reply.payload = record = outcome_export(outcome, request->value, &reply.length);

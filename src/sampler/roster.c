@@ -206,6 +206,8 @@ static void hear_exit(struct roster *roster, struct member *member, struct node_
     member->status = (int)message->value;
     member->failed = member->status != 0 || (rank->attached && !rank->finalized);
     rank->killed = WIFSIGNALED(member->status);
+    node_rank_set_status(rank, rank->killed ? 128 + WTERMSIG(member->status)
+                                            : WEXITSTATUS(member->status));
     roster->cut_short |= member->status != 0;
     /* Slurm signals the processes one by one, and may get to the program first. */
     if (rank->killed && job_is_ending_signal(WTERMSIG(member->status)))
@@ -231,6 +233,7 @@ static void hear_end(struct roster *roster, struct member *member, struct node_r
     rank->exited = true;
     if (!message) {
         roster->cut_short = true;
+        node_rank_set_status(rank, 128 + SIGKILL); /* the program dies with its wrapper */
         rank->killed = true;
         roster->alarmed_ns = clock_now_ns();
         if (!rank->finalized)
