@@ -315,8 +315,9 @@ static bool is_forked(void)
 void session_before(enum call call, const word *words)
 {
     if (call == CALL_Abort) { /* which waits for no lock */
+        struct channel_message request = {.type = CHANNEL_ABORTING, .value = (int)words[1]};
         if (getpid() == rank_pid)
-            tell_sampler(CHANNEL_ABORTING);
+            channel_ask(&gather.ticket, request, NULL);
         return;
     }
     if (is_forked())
