@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 enum {
     SENSOR_NAME_SIZE = 96
@@ -44,6 +45,10 @@ struct sensor {
     double joules_per_count;
     uint64_t range;    /* the count after which it wraps, or 0 if unknown */
     int64_t period_ns; /* reading it more often than this is of no use */
+    int64_t lag_ns;    /* a counter that moves in steps may be this far behind; else 0 */
+    pid_t keeper;      /* the process with whose end the counter starts again, or 0 */
+    bool interrupted;  /* its plugin knows that it has missed some energy */
+    char remark[240];  /* what it covers and how finely, where its source does not say; or "" */
     char caveat[160];  /* why it probably reads too low, as a phrase after its name; or "" */
     int error;         /* 0 if it was readable when found, else the errno */
     int fd;            /* kept open between readings, or -1 */
@@ -93,6 +98,10 @@ struct sensor_plugin {
      * Returns -1 only if memory runs out. */
     int (*discover)(const char *root, struct sensor_set *set);
     const struct sensor_library *library;
+
+    /* For --list, where no CPU or node is measured: how it might be, in sentences; or NULL.
+     * The function itself may be NULL. */
+    const char *(*advise)(const char *root);
 
     /* Returns 0 with the sensor's present value, or -1 with errno set. */
     int (*read)(struct sensor *sensor, uint64_t *count);
