@@ -7,6 +7,10 @@
 extern const struct field_table call_fields, usage_fields, reading_fields, region_fields,
     node_fields, rank_fields, thread_fields, placement_fields, pair_fields, note_fields;
 
+/* In profile_fields.c. */
+extern const struct field_table cost_fields, function_fields, path_fields, site_fields,
+    frame_fields, profile_fields;
+
 /* Of struct record: its "job" object, and its lists. */
 extern const struct field_table job_fields, list_fields;
 

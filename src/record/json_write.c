@@ -159,6 +159,19 @@ static void write_energy(struct writer *writer, const struct record *record,
     json_out_close(json, '}');
 }
 
+static int write_profile(struct writer *writer, const struct record *record)
+{
+    struct record_profile job;
+    int failed = profile_of_job(record, &job);
+    write_list(writer, "functions", !failed && job.function_count > 0, &function_fields,
+               job.functions, job.function_count);
+    write_list(writer, "sites", !failed && job.ranks > 0, &site_fields, job.sites, job.site_count);
+    write_list(writer, "stacks", !failed && job.frame_count > 0, &frame_fields, job.frames,
+               job.frame_count);
+    profile_clear(&job);
+    return failed;
+}
+
 int record_write_json(const struct record *record, FILE *out)
 {
     struct totals totals;
@@ -178,6 +191,7 @@ int record_write_json(const struct record *record, FILE *out)
     write_list(&writer, "regions", !failed && (observed || usage.region_count > 0),
                &job_region_fields, usage.regions, usage.region_count);
     job_usage_clear(&usage);
+    failed |= write_profile(&writer, record);
     write_list(&writer, "nodes", true, &node_fields, record->nodes, record->node_count);
     write_list(&writer, "ranks", detail, &rank_fields, record->ranks, record->rank_count);
     write_list(&writer, "pairs", detail && observed, &pair_fields, record->pairs,

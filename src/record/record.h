@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "record/profile.h"
 #include "record/source.h"
 
 #include <math.h>
@@ -128,6 +129,7 @@ struct record_node {
     struct record_region *regions; /* by name, once settled */
     size_t region_count;
     struct record_timeline timeline; /* detail */
+    struct record_profile profile;
 };
 
 struct record_rank {

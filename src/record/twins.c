@@ -87,5 +87,7 @@ int twins_fold(struct record_node *node, struct record_node *twin)
     fold_hardware(node, twin);
     int failed = fold_regions(node, twin);
     fold_ranks(node, twin);
+    failed |= profile_add(&node->profile, &twin->profile);
+    failed |= profile_settle(&node->profile, profile_node_limits(1, 1));
     return failed | item_add(&node_fields, node, twin);
 }
