@@ -13,43 +13,60 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-enum trait {
-    JOB_IS_ID = 1 << 0,       /* the job variables hold the id that users know */
-    JOB_IS_SHARED = 1 << 1,   /* they are the same on all nodes */
-    PROXY_KNOWS_JOB = 1 << 2, /* the rank's parent has the launcher's address in its arguments */
-    ENDS_ON_FAILURE = 1 << 3, /* this and the next three are as in struct launcher */
-    SIGNALS_DESCENDANTS = 1 << 4,
-    AWAITS_OUTPUT = 1 << 5,
-    MAY_NEED_PMIX_ABORT = 1 << 6,
+enum {
+    MOST_JOB_BYTES = 60 /* of the launcher's id that go into ours */
 };
 
-/* An outer launcher's variables are inherited, as with mpirun in a Slurm job, so all fields come
- * from the first family whose marker and rank are set. */
+enum trait {
+    PROXY_KNOWS_JOB = 1 << 0, /* the rank's parent may have the launcher's address as an argument */
+    ENDS_ON_FAILURE = 1 << 1, /* this and the next three are as in struct launcher */
+    SIGNALS_DESCENDANTS = 1 << 2,
+    AWAITS_OUTPUT = 1 << 3,
+    MAY_NEED_PMIX_ABORT = 1 << 4,
+    IS_SLURM = 1 << 5,
+};
+
+/* The names of a launcher's variables. An outer launcher's are inherited, as with mpirun in a Slurm
+ * job, so all fields come from the first family whose marker and rank are set. */
 static const struct family {
     const char *name, *marker, *rank, *size, *local_rank, *local_size;
-    const char *nodes;  /* the number of nodes */
-    const char *node;   /* if local_size is a list over the nodes, the index into it */
-    const char *job[2]; /* identify the job; with none, the PMI server's pid does */
+    const char *nodes;     /* the number of nodes */
+    const char *id, *step; /* the id that users know */
+    const char *local[2];  /* tell jobs apart on a node; with none, the PMI server's pid does */
+    const char *shared[2]; /* are the same on all nodes, although a later launch may repeat them */
     unsigned traits;
 } families[] = {
     /* clang-format off */
     {"Open MPI", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
-     "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE", "OMPI_MCA_orte_num_nodes", NULL,
-     {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"}, JOB_IS_SHARED | ENDS_ON_FAILURE},
+     "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE", "OMPI_MCA_orte_num_nodes",
+     .local = {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"},
+     .shared = {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"},
+     .traits = ENDS_ON_FAILURE},
     {"Hydra", "MPI_LOCALRANKID", "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS",
-     NULL, NULL, {NULL, NULL}, PROXY_KNOWS_JOB | AWAITS_OUTPUT},
+     .shared = {"I_MPI_HYDRA_UUID"}, .traits = PROXY_KNOWS_JOB | AWAITS_OUTPUT},
     {"Hydra", "MPI_LOCALRANKID", "PMI_ID", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS",
-     NULL, NULL, {"PMI_PORT", NULL}, PROXY_KNOWS_JOB | AWAITS_OUTPUT},
+     .local = {"PMI_PORT"}, .shared = {"I_MPI_HYDRA_UUID"},
+     .traits = PROXY_KNOWS_JOB | AWAITS_OUTPUT},
+    {"mpirun_rsh", "MPIRUN_ID", "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE",
+     "MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE",
+     .local = {"MPIRUN_ID", "PMI_PORT"}, .shared = {"MPIRUN_ID"}},
+    {"mpirun_rsh", "MPIRUN_ID", "MVP_COMM_WORLD_RANK", "MVP_COMM_WORLD_SIZE",
+     "MVP_COMM_WORLD_LOCAL_RANK", "MVP_COMM_WORLD_LOCAL_SIZE",
+     .local = {"MPIRUN_ID", "PMI_PORT"}, .shared = {"MPIRUN_ID"}},
+    /* FLUX_JOB_ID is unique only within one instance, and older versions have nothing else. */
+    {"Flux", "FLUX_JOB_ID_PATH", "FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID", NULL,
+     "FLUX_JOB_NNODES", "FLUX_JOB_ID_PATH", .local = {"FLUX_JOB_ID_PATH", "FLUX_URI"}},
     {"Flux", "FLUX_TASK_RANK", "FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID", NULL,
-     "FLUX_JOB_NNODES", NULL, {"FLUX_JOB_ID", NULL}, JOB_IS_ID},
-    {"srun", "SLURM_STEP_NUM_TASKS", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID",
-     "SLURM_STEP_TASKS_PER_NODE", "SLURM_STEP_NUM_NODES", "SLURM_NODEID",
-     {"SLURM_JOB_ID", "SLURM_STEP_ID"}, JOB_IS_ID | SIGNALS_DESCENDANTS | MAY_NEED_PMIX_ABORT},
-    {"PALS", "PALS_RANKID", "PALS_RANKID", NULL, "PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE", NULL, NULL,
-     {"PALS_APID", NULL}, JOB_IS_ID},
-    {"PMIx", "PMIX_RANK", "PMIX_RANK", "MPI_WATTMETER_SIZE", NULL, "MPI_WATTMETER_LOCAL_SIZE",
-     NULL, NULL, {"PMIX_NAMESPACE", NULL}, JOB_IS_SHARED},
-    {"PMI", "PMI_RANK", "PMI_RANK", "PMI_SIZE", NULL, NULL, NULL, NULL, {NULL, NULL}, 0},
+     "FLUX_JOB_NNODES", "FLUX_JOB_ID", .local = {"FLUX_JOB_ID", "FLUX_URI"}},
+    {"srun", "SLURM_STEP_NUM_TASKS", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID", NULL,
+     "SLURM_STEP_NUM_NODES", "SLURM_JOB_ID", "SLURM_STEP_ID",
+     .local = {"SLURM_JOB_ID", "SLURM_STEP_ID"},
+     .traits = IS_SLURM | SIGNALS_DESCENDANTS | MAY_NEED_PMIX_ABORT},
+    /* Only some sites' PALS sets PMI_SIZE. */
+    {"PALS", "PALS_RANKID", "PALS_RANKID", "PMI_SIZE", "PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE",
+     .id = "PALS_APID", .local = {"PALS_APID"}},
+    {"PMIx", "PMIX_RANK", "PMIX_RANK", .local = {"PMIX_NAMESPACE"}, .shared = {"PMIX_NAMESPACE"}},
+    {"PMI", "PMI_RANK", "PMI_RANK", .size = "PMI_SIZE"},
     /* clang-format on */
 };
 
@@ -66,7 +83,7 @@ static int number_variable(const char *name, int otherwise)
 }
 
 /* The ranks on node NODE, from a list such as "4(x2),3"; 0 if it does not say. */
-static int slurm_local_size(const char *list, int node)
+static int count_in_task_list(const char *list, int node)
 {
     for (int ranks = number_take(&list, ""); ranks >= 0; ranks = number_take(&list, ",")) {
         bool repeats = strncmp(list, "(x", 2) == 0;
@@ -78,6 +95,20 @@ static int slurm_local_size(const char *list, int node)
         node -= nodes;
     }
     return 0;
+}
+
+/* In a heterogeneous job SLURM_NODEID is no index into the list, which is sorted by host name.
+ * SLURM_GTIDS names this node's ranks in any job. */
+static int slurm_local_size(void)
+{
+    const char *ranks = variable("SLURM_GTIDS");
+    int count = 0;
+    while (number_take(&ranks, count ? "," : "") >= 0)
+        count++;
+    if (count > 0 && !*ranks)
+        return count;
+    return count_in_task_list(variable("SLURM_STEP_TASKS_PER_NODE"),
+                              number_variable("SLURM_NODEID", -1));
 }
 
 /* FNV-1a. */
@@ -110,20 +141,40 @@ static void name_socket(struct launcher *launcher, const struct family *family)
     if (!family || launcher->local_size == 1) { /* no other wrapper will come */
         server = getpid();
         nonce = clock_now_ns(); /* containers may share a network but not process ids */
-    } else if (!*variable(family->job[0])) {
+    } else if (!*variable(family->local[0])) {
         server = launcher->pmi_fd >= 0 ? channel_peer(launcher->pmi_fd) : getppid();
     }
     char key[1024];
     snprintf(key, sizeof key, "%d %" PRId64 " %d %s %s", server, nonce, launcher->size,
-             family ? variable(family->job[0]) : "", family ? variable(family->job[1]) : "");
+             family ? variable(family->local[0]) : "", family ? variable(family->local[1]) : "");
     launcher_name_socket(launcher->socket_name, key);
+}
+
+/* Flux's ids begin with a hooked f, for which its commands also take a plain one, and those of
+ * nested jobs make a path. Of an id that is too long the end is kept, since that differs most. */
+static void spell_job(char plain[MOST_JOB_BYTES + 1], const char *job)
+{
+    static const char hooked_f[] = "\xc6\x92";
+    size_t length = strlen(job);
+    job += length > MOST_JOB_BYTES ? length - MOST_JOB_BYTES : 0;
+    for (job += strspn(job, "/"); *job; job++) {
+        if (strncmp(job, hooked_f, 2) == 0) {
+            *plain++ = 'f';
+            job++;
+        } else {
+            *plain++ = *job;
+        }
+    }
+    *plain = '\0';
 }
 
 /* Joins those of the three pieces that are not empty. */
 static void make_id(char id[CHANNEL_JOB_ID_SIZE], const char *job, const char *step,
                     const char *suffix)
 {
-    snprintf(id, CHANNEL_JOB_ID_SIZE, "%.48s%s%.16s%s%.48s", job, *step ? "." : "", step,
+    char plain[MOST_JOB_BYTES + 1];
+    spell_job(plain, job);
+    snprintf(id, CHANNEL_JOB_ID_SIZE, "%s%s%.16s%s%.48s", plain, *step ? "." : "", step,
              *job && *suffix ? "." : "", suffix);
     while (*(id += strspn(id, LAUNCHER_ID_CHARACTERS)))
         *id = '_';
@@ -134,9 +185,9 @@ static void name_job(struct launcher *launcher, const struct family *family)
     char suffix[48] = "";
     const char *job = variable("SLURM_JOB_ID"), *step = "";
     bool is_unique = false;
-    if (family && family->traits & JOB_IS_ID && *variable(family->job[0])) {
-        job = variable(family->job[0]);
-        step = variable(family->job[1]);
+    if (family && *variable(family->id)) {
+        job = variable(family->id);
+        step = variable(family->step);
         /* A shell or a script that srun started may run many wrappers in one step. */
         is_unique = number_variable("SLURM_TASK_PID", getpid()) == getpid() || !*step;
     }
@@ -175,20 +226,20 @@ static char *read_control_port(void)
     return has_value ? word : NULL;
 }
 
-/* Makes an id that all nodes arrive at without a message, from mpiexec's address or the PMIx
- * namespace. Those recur, so the date is added. Only a wrapper that leads its process group does
+/* Makes an id that all nodes arrive at without a message, from mpiexec's address or the shared
+ * variables. Those recur, so the date is added. Only a wrapper that leads its process group does
  * so: any other was started by a script, which may run several under the same variables. */
 static void derive_shared_id(struct launcher *launcher, const struct family *family)
 {
     if ((launcher->size > 0 && launcher->local_size == launcher->size) || getpgrp() != getpid())
         return;
     char *port = family->traits & PROXY_KNOWS_JOB ? read_control_port() : NULL;
-    const char *key = port ? port : family->traits & JOB_IS_SHARED ? variable(family->job[0]) : "";
+    const char *key = port ? port : variable(family->shared[0]);
     if (*key) {
         char suffix[48];
         struct tm utc;
         time_t now = time(NULL);
-        uint64_t hash = hash_both(key, variable(family->job[1]));
+        uint64_t hash = hash_both(key, variable(family->shared[1]));
         size_t length = strftime(suffix, sizeof suffix, "%Y%m%d", gmtime_r(&now, &utc));
         snprintf(suffix + length, sizeof suffix - length, "-%08" PRIx32,
                  (uint32_t)(hash ^ (hash >> 32)));
@@ -205,12 +256,37 @@ static int find_pmi_fd(void)
     return fd >= 0 && fstat(fd, &status) == 0 && S_ISSOCK(status.st_mode) ? fd : -1;
 }
 
+/* srun starts the daemons of prterun and prun, whose ranks inherit a daemon's Slurm variables. */
+static bool is_under_other_pmix_server(void)
+{
+    static const char slurms[] = "slurm.pmix.";
+    const char *namespace = variable("PMIX_NAMESPACE");
+    return *namespace && strncmp(namespace, slurms, strlen(slurms)) != 0 &&
+           number_variable("SLURM_TASK_PID", 0) != getpid();
+}
+
 static const struct family *find_family(void)
 {
     for (size_t i = 0; i < sizeof families / sizeof *families; i++)
-        if (getenv(families[i].marker) && number_variable(families[i].rank, -1) >= 0)
+        if (getenv(families[i].marker) && number_variable(families[i].rank, -1) >= 0 &&
+            !(families[i].traits & IS_SLURM && is_under_other_pmix_server()))
             return &families[i];
     return NULL;
+}
+
+/* The user may supply the sizes that the launcher does not give. */
+static void read_sizes(struct launcher *launcher, const struct family *family)
+{
+    int size = number_variable(family->size, number_variable("MPI_WATTMETER_SIZE", 0));
+    int local_size =
+        family->traits & IS_SLURM ? slurm_local_size() : number_variable(family->local_size, 0);
+    if (local_size == 0 && number_variable(family->nodes, 0) == 1)
+        local_size = size;
+    if (local_size == 0)
+        local_size = number_variable("MPI_WATTMETER_LOCAL_SIZE", 0);
+    launcher->size = size;
+    launcher->local_size = local_size;
+    launcher->nodes = number_variable(family->nodes, size / (local_size > 0 ? local_size : 1));
 }
 
 void launcher_detect(struct launcher *launcher)
@@ -221,13 +297,8 @@ void launcher_detect(struct launcher *launcher)
     if (family) {
         launcher->name = family->name;
         launcher->rank = number_variable(family->rank, 0);
-        launcher->size = number_variable(family->size, 0);
         launcher->local_rank = number_variable(family->local_rank, -1);
-        launcher->local_size = family->node ? slurm_local_size(variable(family->local_size),
-                                                               number_variable(family->node, -1))
-                                            : number_variable(family->local_size, 0);
-        int per_node = launcher->local_size > 0 ? launcher->local_size : 1;
-        launcher->nodes = number_variable(family->nodes, launcher->size / per_node);
+        read_sizes(launcher, family);
         launcher->pmi_fd = find_pmi_fd();
         launcher->ends_on_failure = family->traits & ENDS_ON_FAILURE;
         launcher->signals_descendants = family->traits & SIGNALS_DESCENDANTS;
@@ -241,7 +312,7 @@ void launcher_detect(struct launcher *launcher)
 
 bool launcher_is_command(const char *program)
 {
-    static const char *const commands[] = {"aprun",   "jsrun", "mpiexec", "mpirun",
+    static const char *const commands[] = {"aprun",   "jsrun", "mpiexec", "mpirun", "mpirun_rsh",
                                            "orterun", "prun",  "prterun", "srun"};
     const char *name = basename(program);
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
