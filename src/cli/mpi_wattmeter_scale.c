@@ -1,4 +1,4 @@
-/* mpi_wattmeter_scale: runs a program at several sizes, and compares their time and energy. */
+/* mpi_wattmeter_scale: runs a program in several settings, and compares time and energy. */
 #include "config.h"
 
 #include "base/file.h"
@@ -13,6 +13,26 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Its name may hold a varied value. */
+static bool program_exists(const struct sweep_config *config)
+{
+    bool exists = true;
+    for (size_t i = 0; exists && i < vary_choice_count(&config->vary); i++) {
+        struct command name = {0};
+        vary_add_words((struct choice){&config->vary, i}, (char *[]){config->program[0], NULL},
+                       &name);
+        const char *word = name.broken ? config->program[0] : name.words[0];
+        char *path = command_find(word);
+        exists = path;
+        if (!exists)
+            log_error("cannot run '%s': no such program%s", word,
+                      strchr(word, '/') ? "" : " on PATH");
+        free(path);
+        command_clear(&name);
+    }
+    return exists;
+}
+
 /* Returns 0, or else says what is wrong and returns the exit status. */
 static int check(struct scale_options *options, const struct launcher *launcher)
 {
@@ -21,7 +41,8 @@ static int check(struct scale_options *options, const struct launcher *launcher)
     if (launcher->rank > 0 || (launcher->size > 1 && strcmp(launcher->name, "srun") != 0))
         return refusal_announce(launcher, STATUS_REFUSED,
                                 "it starts its own jobs: run it without a launcher");
-    if (options->host_file && hosts_read(&options->config.hosts, options->host_file) < 0)
+    if (options->host_file &&
+        hosts_read(&options->config.hosts, options->host_file, HOSTS_OF_LAUNCHER) < 0)
         return STATUS_REFUSED;
     if (config->only_show)
         return 0;
@@ -32,13 +53,7 @@ static int check(struct scale_options *options, const struct launcher *launcher)
         log_error("cannot write '%s' for --results: %s", config->runs_path, problem);
         return STATUS_REFUSED;
     }
-    char *program = config->program ? command_find(config->program[0]) : NULL;
-    bool is_missing = config->program && !program;
-    free(program);
-    if (is_missing)
-        log_error("cannot run '%s': no such program%s", config->program[0],
-                  strchr(config->program[0], '/') ? "" : " on PATH");
-    return is_missing ? STATUS_NOT_FOUND : 0;
+    return config->program && !program_exists(config) ? STATUS_NOT_FOUND : 0;
 }
 
 static int run(struct scale_options *options, const char *job_id)

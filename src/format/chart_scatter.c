@@ -92,7 +92,8 @@ void chart_scatter(FILE *out, const struct chart_scatter *chart)
     for (size_t i = 0; i < chart->dot_count; i++)
         write_dot(&plot, &chart->dots[i]);
     frame_key(out, &plot.x);
-    frame_key_entry(out, COLOUR_BLUE, chart->marked);
+    if (marked)
+        frame_key_entry(out, COLOUR_BLUE, chart->marked);
     if (marked < chart->dot_count)
         frame_key_entry(out, COLOUR_GREY, chart->unmarked);
     frame_end(out);

@@ -1,99 +1,193 @@
-/* Which size of a program is the fastest and which the most frugal. */
+/* Which setting of a program is the fastest and which the most frugal. */
 #include "scale/advice.h"
 
-struct amount advice_size_name(int ranks, int nodes)
+#include "format/html_page.h"
+
+enum {
+    MOST_FAILURES_NAMED = 5
+};
+
+static const struct spread *spread_in(const struct point *point, bool of_energy)
 {
-    struct amount name;
-    int length = snprintf(name.text, sizeof name.text, "%d rank%s", ranks, plural(ranks));
-    if (nodes)
-        snprintf(name.text + length, sizeof name.text - (size_t)length, " on %d node%s", nodes,
-                 plural(nodes));
-    return name;
+    return of_energy ? &point->figures.joules : &point->figures.shown.seconds;
 }
 
-static struct spread spread_in(const struct point *point, bool of_energy)
+/* By Welch's test, as in a comparison of runs. Single runs tell nothing of the noise. */
+static bool is_clearly_less(const struct point *a, const struct point *b, bool of_energy)
 {
-    return of_energy ? point->figures.joules : point->figures.seconds;
+    const struct statistics *less = &spread_in(a, of_energy)->runs,
+                            *more = &spread_in(b, of_energy)->runs;
+    return more->mean - less->mean > statistics_difference_error(less, more);
 }
 
-/* The point with the least median, other than EXCEPT; the smallest of equals. */
-static const struct point *least(const struct series *series, bool of_energy,
-                                 const struct point *except)
+static bool takes_at_most(const struct point *point, double seconds)
 {
-    const struct point *best = NULL, *end = series->points + series->point_count;
+    return point->figures.shown.seconds.median <= seconds;
+}
+
+static const struct point *lesser(const struct point *best, const struct point *point,
+                                  bool of_energy)
+{
+    return !best || spread_in(point, of_energy)->median < spread_in(best, of_energy)->median ? point
+                                                                                             : best;
+}
+
+static struct pick pick_least(const struct series *series, bool of_energy, double most_seconds)
+{
+    struct pick pick = {0};
+    const struct point *end = series->points + series->point_count;
     for (const struct point *point = series->points; point < end; point++)
-        if (point != except && point->figures.good_runs &&
-            (!best || spread_in(point, of_energy).median < spread_in(best, of_energy).median))
-            best = point;
-    return best;
+        if (takes_at_most(point, most_seconds))
+            pick.least = lesser(pick.least, point, of_energy);
+    for (const struct point *point = series->points; pick.least && point < end; point++) {
+        if (point != pick.least && takes_at_most(point, most_seconds) &&
+            !is_clearly_less(pick.least, point, of_energy)) {
+            pick.rival = lesser(pick.rival, point, of_energy);
+            pick.rival_count++;
+        }
+    }
+    return pick;
 }
 
-/* The first point with a good run whose joules cannot be compared with ONE's, or NULL. */
-static const struct point *unlike(const struct series *series, const struct point *one)
+struct advice advice_choose(const struct series *series, double slowdown)
 {
-    if (!one->figures.covers)
-        return one;
-    for (size_t i = 0; i < series->point_count; i++)
-        if (series->points[i].figures.good_runs && !results_comparable(&series->points[i], one))
-            return &series->points[i];
-    return NULL;
-}
-
-struct advice advice_choose(const struct series *series)
-{
-    struct advice advice = {least(series, false, NULL), NULL};
-    if (advice.fastest && !unlike(series, advice.fastest))
-        advice.most_frugal = least(series, true, NULL);
+    struct advice advice = {.fastest = pick_least(series, false, INFINITY)};
+    if (advice.fastest.least && !results_unlike(series)) {
+        double seconds = advice.fastest.least->figures.shown.seconds.median;
+        advice.most_frugal = pick_least(series, true, INFINITY);
+        advice.most_frugal_within_slowdown =
+            pick_least(series, true, seconds * (1 + slowdown / 100));
+    }
     return advice;
 }
 
-static struct amount name_of(const struct point *point)
+static struct amount amount_in(const struct point *point, bool of_energy)
 {
-    return advice_size_name(point->size.ranks, point->figures.nodes);
+    return amount_of(spread_in(point, of_energy)->median, of_energy ? "J" : "s");
 }
 
-static void say_best(const struct series *series, const struct point *best, bool of_energy,
+static void say_undecided(const char *title, struct pick pick, bool of_energy,
+                          struct sentence_writer writer)
+{
+    char others[64] = "";
+    if (pick.rival_count > 1)
+        snprintf(others, sizeof others, " and %s",
+                 amount_counted(pick.rival_count - 1, "other").text);
+    bool is_single = spread_in(pick.least, of_energy)->runs.count < 2 &&
+                     spread_in(pick.rival, of_energy)->runs.count < 2;
+    sentence_write(
+        writer, false, "%s: undecided. %s (%s) %s %s (%s)%s. More --reps may tell.", title,
+        results_point_name(pick.least).text, amount_in(pick.least, of_energy).text,
+        is_single ? "has one run, so noise may be what sets it apart from" : "is within noise of",
+        results_point_name(pick.rival).text, amount_in(pick.rival, of_energy).text, others);
+}
+
+static void say_command(const char *command, struct sentence_writer writer)
+{
+    if (writer.style == SENTENCE_LINES) {
+        fprintf(writer.out, "    %s\n", command);
+        return;
+    }
+    fputs("<p><code>", writer.out);
+    html_text(writer.out, command, SIZE_MAX);
+    fputs("</code>\n", writer.out);
+}
+
+static double percent_more(const struct point *point, const struct point *base, bool of_energy)
+{
+    return 100 * (spread_in(point, of_energy)->median / spread_in(base, of_energy)->median - 1);
+}
+
+/* A frugal pick is set beside FASTEST, which is NULL for the pick by time. */
+static void say_pick(const char *title, struct pick pick, const struct point *fastest,
                      struct sentence_writer writer)
 {
-    struct spread own = spread_in(best, of_energy);
-    const struct point *next = least(series, of_energy, best);
-    char doubt[128] = "";
-    if (next && spread_in(next, of_energy).least <= own.most)
-        snprintf(doubt, sizeof doubt, " Its runs overlap those of %s.", name_of(next).text);
-    const char *title = !of_energy                                ? "Fastest"
-                        : best->figures.basis == ENERGY_ESTIMATED ? "Most frugal, by estimate"
-                                                                  : "Most frugal";
-    sentence_write(writer, false, "%s: %s, %.3f %s.%s", title, name_of(best).text, own.median,
-                   of_energy ? "J" : "s", doubt);
+    const struct point *best = advice_winner(pick);
+    if (!best) {
+        say_undecided(title, pick, fastest, writer);
+        return;
+    }
+    char energy[64] = "", trade[128] = "", failures[80] = "";
+    if (best->figures.covers)
+        snprintf(energy, sizeof energy, " and %s%s",
+                 best->figures.basis == ENERGY_ESTIMATED ? "~" : "", amount_in(best, true).text);
+    if (fastest && is_clearly_less(fastest, best, false))
+        snprintf(trade, sizeof trade, ": %.16s less energy than the fastest, in %.16s more time",
+                 amount_of(-percent_more(best, fastest, true), "%").text,
+                 amount_of(percent_more(best, fastest, false), "%").text);
+    if (best->figures.good_runs < best->run_count)
+        snprintf(failures, sizeof failures, " But %zu of its %zu runs failed.",
+                 best->run_count - best->figures.good_runs, best->run_count);
+    sentence_write(writer, *failures, "%s: %s, with %s%s%s.%s", title,
+                   results_point_name(best).text, amount_in(best, false).text, energy, trade,
+                   failures);
+    if (best->command)
+        say_command(best->command, writer);
 }
 
-void advice_say(const struct series *series, struct sentence_writer writer)
+static void say_missing(const struct series *series, struct sentence_writer writer)
 {
-    struct advice advice = advice_choose(series);
-    const struct point *fastest = advice.fastest;
-    if (!fastest) {
+    size_t count = 0;
+    for (const struct point *point = series->points; point < series->points + series->point_count;
+         point++)
+        if (!point->figures.good_runs && count++ < MOST_FAILURES_NAMED)
+            sentence_write(writer, true, "Not compared, since %s: %s.",
+                           point->run_count ? "every run failed" : "it was not run",
+                           results_point_name(point).text);
+    if (count > MOST_FAILURES_NAMED)
+        sentence_write(writer, true, "Not compared, with no good run: %s.",
+                       amount_counted(count - MOST_FAILURES_NAMED, "more setting").text);
+}
+
+static void say_unlike(const struct series *series, const struct point *odd,
+                       struct sentence_writer writer)
+{
+    const struct point *first = series->points;
+    while (!first->figures.good_runs)
+        first++;
+    if (odd->figures.covers)
+        sentence_write(writer, true, "No setting is named most frugal: %s has %s, but %s has %s.",
+                       results_point_name(first).text, first->figures.covers,
+                       results_point_name(odd).text, odd->figures.covers);
+    else
+        sentence_write(writer, true,
+                       "No setting is named most frugal: the energy of %s is missing, incomplete, "
+                       "or from different sensors in each run.",
+                       results_point_name(odd).text);
+}
+
+static void say_frugal(const struct advice *advice, double slowdown, struct sentence_writer writer)
+{
+    const struct point *fastest = advice->fastest.least;
+    bool estimated = fastest->figures.basis == ENERGY_ESTIMATED;
+    say_pick(estimated ? "Most frugal, by estimate" : "Most frugal", advice->most_frugal, fastest,
+             writer);
+    if (!isnan(slowdown)) {
+        char title[96];
+        snprintf(title, sizeof title, "Most frugal within %g%% of the fastest%s", slowdown,
+                 estimated ? ", by estimate" : "");
+        say_pick(title, advice->most_frugal_within_slowdown, fastest, writer);
+    }
+    if (estimated)
+        sentence_write(writer, true,
+                       "The joules are estimated from CPU time, since no sensor could be read; "
+                       "mpi_wattmeter --list says why.");
+    else
+        sentence_write(writer, false, "The joules are %s, of the whole of each node in use.",
+                       fastest->figures.covers);
+}
+
+void advice_say(const struct series *series, double slowdown, struct sentence_writer writer)
+{
+    struct advice advice = advice_choose(series, slowdown);
+    if (!advice.fastest.least) {
         sentence_write(writer, true, "No run succeeded.");
         return;
     }
-    say_best(series, fastest, false, writer);
-    const struct point *odd = unlike(series, fastest);
-    if (odd && !odd->figures.covers) {
-        sentence_write(writer, true,
-                       "No size is named most frugal: the energy of %s is missing, incomplete, or "
-                       "from different sensors in each run.",
-                       name_of(odd).text);
-    } else if (odd) {
-        sentence_write(writer, true, "No size is named most frugal: %s has %s, but %s has %s.",
-                       name_of(fastest).text, fastest->figures.covers, name_of(odd).text,
-                       odd->figures.covers);
-    } else if (advice.most_frugal) {
-        say_best(series, advice.most_frugal, true, writer);
-        if (fastest->figures.basis == ENERGY_ESTIMATED)
-            sentence_write(writer, true,
-                           "The joules are estimated from CPU time, since no sensor could be read; "
-                           "mpi_wattmeter --list says why.");
-        else
-            sentence_write(writer, false, "The joules are %s, of the whole of each node in use.",
-                           fastest->figures.covers);
-    }
+    say_pick("Fastest", advice.fastest, NULL, writer);
+    say_missing(series, writer);
+    if (advice.most_frugal.least)
+        say_frugal(&advice, slowdown, writer);
+    else
+        say_unlike(series, results_unlike(series), writer);
 }

@@ -1,18 +1,27 @@
-/* Which size of a program is the fastest and which the most frugal, in words. */
+/* Which setting of a program is the fastest and which the most frugal, in words. */
 #pragma once
 
-#include "base/amount.h"
 #include "format/sentence.h"
 #include "scale/results.h"
 
-/* Each is NULL if there is none. */
-struct advice {
-    const struct point *fastest;
-    const struct point *most_frugal; /* only if all sizes with a good run have comparable joules */
+/* The point with the least median of one figure, among some points. */
+struct pick {
+    const struct point *least; /* or NULL */
+    const struct point *rival; /* the next best of those within noise of it, or NULL */
+    size_t rival_count;
 };
 
-struct advice advice_choose(const struct series *series);
-void advice_say(const struct series *series, struct sentence_writer writer);
+/* There are frugal picks only if all settings with a good run have comparable joules. */
+struct advice {
+    struct pick fastest, most_frugal, most_frugal_within_slowdown;
+};
 
-/* Such as "8 ranks on 2 nodes". */
-struct amount advice_size_name(int ranks, int nodes);
+/* SLOWDOWN is in per cent, or NAN. */
+struct advice advice_choose(const struct series *series, double slowdown);
+void advice_say(const struct series *series, double slowdown, struct sentence_writer writer);
+
+/* The pick's point if it is ahead of all others beyond noise, or else NULL. */
+static inline const struct point *advice_winner(struct pick pick)
+{
+    return pick.rival ? NULL : pick.least;
+}

@@ -27,12 +27,6 @@ void command_add(struct command *command, const char *format, ...)
     words[command->count] = NULL;
 }
 
-void command_add_all(struct command *command, char *const *words)
-{
-    for (; words && *words; words++)
-        command_add(command, "%s", *words);
-}
-
 void command_clear(struct command *command)
 {
     for (size_t i = 0; i < command->count; i++)
@@ -47,6 +41,20 @@ void command_print(char *const *words, FILE *out)
         fputs(word == words ? "" : " ", out);
         escape_shell_word(out, *word);
     }
+}
+
+char *command_text(const struct command *command)
+{
+    char *text = NULL;
+    size_t length;
+    FILE *stream = command->broken ? NULL : open_memstream(&text, &length);
+    if (!stream)
+        return NULL;
+    command_print(command->words, stream);
+    if (fclose(stream) == 0)
+        return text;
+    free(text);
+    return NULL;
 }
 
 static bool is_executable(const char *path)

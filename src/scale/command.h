@@ -14,13 +14,13 @@ struct command {
 void command_add(struct command *command, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* WORDS end with NULL, or are NULL. */
-void command_add_all(struct command *command, char *const *words);
-
 void command_clear(struct command *command);
 
 /* Writes WORDS, quoted so that a shell would read the same words, with no newline. */
 void command_print(char *const *words, FILE *out);
+
+/* The same as a string, which the caller frees, or NULL. */
+char *command_text(const struct command *command);
 
 /* Returns the executable that a shell would run for NAME, which the caller frees, or NULL. */
 char *command_find(const char *name);

@@ -40,7 +40,7 @@ static const struct signature
                     {"aprun", LAUNCHER_APRUN}, {"flux", LAUNCHER_FLUX}, {NULL, LAUNCHER_OTHER}},
     versions[] = {{"HYDRA", LAUNCHER_HYDRA}, {"Intel(R) MPI", LAUNCHER_HYDRA},
                   {"Open MPI", LAUNCHER_OPEN_MPI}, {"OpenRTE", LAUNCHER_OPEN_MPI},
-                  {NULL, LAUNCHER_OTHER}},
+                  {"mpiexec version ", LAUNCHER_PALS}, {NULL, LAUNCHER_OTHER}},
     libraries[] = {{"libmpich.so.12", LAUNCHER_HYDRA}, {"libmpi.so.12", LAUNCHER_HYDRA},
                    {"libmpichfort.so.12", LAUNCHER_HYDRA}, {"libmpifort.so.12", LAUNCHER_HYDRA},
                    {"libmpi.so.40", LAUNCHER_OPEN_MPI}, {"libmpi_mpifh.so.40", LAUNCHER_OPEN_MPI},
@@ -48,6 +48,12 @@ static const struct signature
     families[] = {{"hydra", LAUNCHER_HYDRA}, {"mpich", LAUNCHER_HYDRA}, {"openmpi", LAUNCHER_OPEN_MPI},
                   {NULL, LAUNCHER_OTHER}};
 /* clang-format on */
+
+static const char *const host_options[LAUNCHER_OTHER + 1] = {[LAUNCHER_HYDRA] = "-hosts",
+                                                             [LAUNCHER_OPEN_MPI] = "--host",
+                                                             [LAUNCHER_PRUN] = "--host",
+                                                             [LAUNCHER_SRUN] = "--nodelist",
+                                                             [LAUNCHER_PALS] = "--hosts"};
 
 static enum launcher_kind kind_named(const struct signature *signature, const char *name)
 {
@@ -225,8 +231,7 @@ bool launchers_is_scheduled(const struct launcher_program *launcher)
 
 bool launchers_takes_hosts(const struct launcher_program *launcher)
 {
-    return launcher->kind == LAUNCHER_HYDRA || launcher->kind == LAUNCHER_OPEN_MPI ||
-           launcher->kind == LAUNCHER_PRUN || launcher->kind == LAUNCHER_SRUN;
+    return host_options[launcher->kind];
 }
 
 void launchers_add_tool(const struct launcher_program *launcher, const char *tool,
@@ -234,6 +239,17 @@ void launchers_add_tool(const struct launcher_program *launcher, const char *too
 {
     command_add(command, "%.*s%s", (int)(launchers_name(launcher) - launcher->path), launcher->path,
                 tool);
+}
+
+/* SLOTS are 0 to leave them to the launcher, which Open MPI does only if it gets a star. */
+static void write_host(enum launcher_kind kind, const char *name, int slots, FILE *out)
+{
+    bool is_open_mpi = kind == LAUNCHER_OPEN_MPI || kind == LAUNCHER_PRUN;
+    fputs(name, out);
+    if (slots && (is_open_mpi || kind == LAUNCHER_HYDRA))
+        fprintf(out, ":%d", slots);
+    else if (is_open_mpi)
+        fputs(":*", out);
 }
 
 void launchers_add_hosts(const struct launcher_program *launcher, struct size size,
@@ -244,19 +260,16 @@ void launchers_add_hosts(const struct launcher_program *launcher, struct size si
     char *list = NULL;
     size_t length;
     FILE *stream = open_memstream(&list, &length);
-    bool is_srun = launcher->kind == LAUNCHER_SRUN;
     int room = 0;
     for (size_t i = 0; stream && i < hosts->count && room < size.ranks; i++) {
-        int slots = size.ranks_per_node ? size.ranks_per_node : hosts->hosts[i].slots;
-        fprintf(stream, "%s%s", i ? "," : "", hosts->hosts[i].name);
-        if (!is_srun)
-            fprintf(stream, ":%d", slots);
-        room += slots;
+        const struct host *host = &hosts->hosts[i];
+        int slots = size.ranks_per_node ? size.ranks_per_node : host->is_bare ? 0 : host->slots;
+        fputs(i ? "," : "", stream);
+        write_host(launcher->kind, host->name, slots, stream);
+        room += slots ? slots : 1;
     }
     command->broken |= !stream || fclose(stream) != 0;
-    command_add(command, is_srun                            ? "--nodelist"
-                         : launcher->kind == LAUNCHER_HYDRA ? "-hosts"
-                                                            : "--host");
+    command_add(command, "%s", host_options[launcher->kind]);
     command_add(command, "%s", list ? list : "");
     free(list);
 }
@@ -284,7 +297,10 @@ void launchers_add_job(const struct launcher_program *launcher, struct size size
     case LAUNCHER_PRUN:
         if (size.ranks_per_node) {
             command_add(command, "--map-by");
-            command_add(command, "ppr:%d:node", size.ranks_per_node);
+            if (size.cores_per_rank)
+                command_add(command, "ppr:%d:node:PE=%d", size.ranks_per_node, size.cores_per_rank);
+            else
+                command_add(command, "ppr:%d:node", size.ranks_per_node);
         }
         break;
     case LAUNCHER_SRUN:
@@ -292,12 +308,21 @@ void launchers_add_job(const struct launcher_program *launcher, struct size size
         command_add(command, "--kill-on-bad-exit=1");
         add_count(command, "--ntasks-per-node", size.ranks_per_node);
         add_count(command, "-N", size.nodes);
+        add_count(command, "--cpus-per-task", size.cores_per_rank);
         break;
     case LAUNCHER_FLUX:
         add_count(command, "-N", size.nodes);
+        add_count(command, "-c", size.cores_per_rank);
         break;
     case LAUNCHER_APRUN:
         add_count(command, "-N", size.ranks_per_node);
+        add_count(command, "-d", size.cores_per_rank);
+        break;
+    case LAUNCHER_PALS:
+        add_count(command, "--ppn", size.ranks_per_node);
+        add_count(command, "--depth", size.cores_per_rank);
+        if (size.cores_per_rank)
+            command_add(command, "--cpu-bind=depth");
         break;
     case LAUNCHER_OTHER:
         break;

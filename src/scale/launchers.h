@@ -11,6 +11,7 @@ enum launcher_kind {
     LAUNCHER_SRUN,
     LAUNCHER_APRUN,
     LAUNCHER_FLUX,
+    LAUNCHER_PALS,
     LAUNCHER_OTHER, /* an mpiexec of which only the standard's -n is known */
 };
 
@@ -26,9 +27,9 @@ struct launchers {
     size_t count;
 };
 
-/* A job's size. Nodes and ranks per node are 0 where they are left to the launcher. */
+/* A job's size. All but the ranks are 0 where they are left to the launcher. */
 struct size {
-    int nodes, ranks, ranks_per_node;
+    int nodes, ranks, ranks_per_node, cores_per_rank;
 };
 
 /* Finds the launchers in NAMES: commands, paths, or the families "hydra" and "openmpi". With no

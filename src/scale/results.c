@@ -3,9 +3,7 @@
 
 #include "analysis/run_energy.h"
 #include "base/median.h"
-
-const struct figures results_no_energy = {
-    .joules = {NAN, NAN, NAN}, .watts = NAN, .energy_delay = NAN};
+#include "format/sentence.h"
 
 /* Names the sources. One that only some nodes have is given with their number, so that the joules
  * are compared with no other size's. */
@@ -37,6 +35,8 @@ void results_take_record(struct run *run, int ranks, const struct record *record
     if (totals.complete) {
         run->nodes = (int)record->node_count;
         run->job_seconds = totals.seconds;
+        run->has_shares = true;
+        breakdown_take(record, run->shares);
     }
     struct run_energy energy = run_energy_choose(record, &totals);
     bool partial = !totals.complete || energy.lower_bound;
@@ -64,34 +64,45 @@ static double joules_of(const struct run *run)
     return has_whole_energy(run) ? run->joules : NAN;
 }
 
-static double watts_of(const struct run *run)
+static double job_seconds_of(const struct run *run)
 {
-    return joules_of(run) / run->job_seconds;
-}
-
-static double energy_delay_of(const struct run *run)
-{
-    return joules_of(run) * run->seconds;
+    return run->job_seconds;
 }
 
 /* VALUES has room for each run's. */
 static struct spread spread_of(const struct point *point, double (*value_of)(const struct run *),
                                double *values)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < point->run_count; i++)
-        if (point->runs[i].status == RUN_OK && isfinite(value_of(&point->runs[i])))
-            values[count++] = value_of(&point->runs[i]);
-    double middle = median(values, count);
-    return count ? (struct spread){middle, values[0], values[count - 1]}
-                 : (struct spread){NAN, NAN, NAN};
+    struct statistics runs = {0};
+    for (const struct run *run = point->runs; run < point->runs + point->run_count; run++) {
+        if (run->status == RUN_OK && isfinite(value_of(run))) {
+            values[runs.count] = value_of(run);
+            statistics_add(&runs, value_of(run));
+        }
+    }
+    double middle = median(values, runs.count);
+    return runs.count ? (struct spread){middle, values[0], values[runs.count - 1], runs}
+                      : (struct spread){NAN, NAN, NAN, runs};
 }
 
+static double mean_share(const struct point *point, enum share share)
+{
+    struct statistics runs = {0};
+    for (const struct run *run = point->runs; run < point->runs + point->run_count; run++)
+        if (run->status == RUN_OK && run->has_shares && !isnan(run->shares[share]))
+            statistics_add(&runs, run->shares[share]);
+    return runs.count ? runs.mean : NAN;
+}
+
+/* Power and energy-delay follow from the medians, so that a row multiplies out. */
 static struct figures figures_of(const struct point *point, double *values)
 {
-    struct figures figures = results_no_energy;
-    figures.nodes = point->size.nodes;
-    figures.seconds = spread_of(point, seconds_of, values);
+    struct figures figures = {.nodes = point->setting.size.nodes,
+                              .launcher.seconds = spread_of(point, seconds_of, values),
+                              .job.seconds = spread_of(point, job_seconds_of, values),
+                              .joules = {NAN, NAN, NAN, {0}}};
+    for (enum share share = 0; share < SHARE_COUNT; share++)
+        figures.shares[share] = mean_share(point, share);
     const struct run *first = NULL;
     bool agree = true;
     for (const struct run *run = point->runs; run < point->runs + point->run_count; run++) {
@@ -106,33 +117,105 @@ static struct figures figures_of(const struct point *point, double *values)
         figures.basis = first->basis;
         figures.covers = first->covers;
         figures.joules = spread_of(point, joules_of, values);
-        figures.watts = spread_of(point, watts_of, values).median;
-        figures.energy_delay = spread_of(point, energy_delay_of, values).median;
     }
+    figures.watts = figures.joules.median / figures.job.seconds.median;
+    figures.job.energy_delay = figures.joules.median * figures.job.seconds.median;
+    figures.launcher.energy_delay = figures.joules.median * figures.launcher.seconds.median;
     return figures;
+}
+
+static void find_speedups(struct series *series, bool of_job)
+{
+    double first_seconds = NAN, base_rank_seconds = NAN;
+    for (struct point *point = series->points; point < series->points + series->point_count;
+         point++) {
+        struct timing *timing = of_job ? &point->figures.job : &point->figures.launcher;
+        double rank_seconds = timing->seconds.median * point->setting.size.ranks;
+        if (isnan(first_seconds))
+            first_seconds = timing->seconds.median;
+        if (isnan(base_rank_seconds) ||
+            point->setting.choice.number != point[-1].setting.choice.number)
+            base_rank_seconds = rank_seconds;
+        timing->speedup = first_seconds / timing->seconds.median;
+        timing->efficiency = base_rank_seconds / rank_seconds;
+    }
+}
+
+static bool is_beaten(const struct series *series, const struct figures *own)
+{
+    for (size_t i = 0; i < series->point_count; i++) {
+        const struct figures *other = &series->points[i].figures;
+        double longer = other->shown.seconds.median - own->shown.seconds.median;
+        double more = other->joules.median - own->joules.median;
+        if (longer <= 0 && more <= 0 && longer + more < 0)
+            return true;
+    }
+    return false;
 }
 
 void results_summarise(struct series *series, double *scratch)
 {
-    double base_seconds = NAN, base_ranks = NAN;
-    for (size_t i = 0; i < series->point_count; i++) {
-        struct point *point = &series->points[i];
-        struct figures *figures = &point->figures;
-        *figures = figures_of(point, scratch);
-        if (isnan(base_seconds)) {
-            base_seconds = figures->seconds.median;
-            base_ranks = point->size.ranks;
-        }
-        figures->speedup = base_seconds / figures->seconds.median;
-        figures->efficiency = figures->speedup * base_ranks / point->size.ranks;
+    struct point *end = series->points + series->point_count;
+    bool by_job = true;
+    for (struct point *point = series->points; point < end; point++) {
+        point->figures = figures_of(point, scratch);
+        by_job &= !point->figures.good_runs || point->figures.job.seconds.runs.count;
     }
+    find_speedups(series, false);
+    find_speedups(series, true);
+    for (struct point *point = series->points; point < end; point++)
+        point->figures.shown = by_job ? point->figures.job : point->figures.launcher;
+    bool comparable = !results_unlike(series);
+    for (struct point *point = series->points; comparable && point < end; point++)
+        point->figures.is_best_trade_off =
+            point->figures.good_runs && !is_beaten(series, &point->figures);
+}
+
+const struct point *results_unlike(const struct series *series)
+{
+    const struct point *first = NULL, *end = series->points + series->point_count;
+    for (const struct point *point = series->points; point < end; point++) {
+        first = first || !point->figures.good_runs ? first : point;
+        if (point->figures.good_runs && !results_comparable(point, first))
+            return point;
+    }
+    return NULL;
+}
+
+struct setting_name results_name(struct setting setting)
+{
+    static const char cut[] = "...";
+    struct setting_name name = {""};
+    const struct vary *vary = setting.choice.vary;
+    size_t room = sizeof name.text - strlen(cut);
+    int ranks = setting.size.ranks, nodes = setting.size.nodes;
+    size_t length =
+        ranks ? (size_t)snprintf(name.text, room, "%d rank%s", ranks, plural(ranks)) : 0;
+    if (nodes)
+        length += (size_t)snprintf(name.text + length, room - length, " on %d node%s", nodes,
+                                   plural(nodes));
+    for (size_t i = 0; i < vary->count && length < room; i++)
+        length += (size_t)snprintf(name.text + length, room - length, "%s%s=%s", length ? ", " : "",
+                                   vary->names[i].name, vary_value(setting.choice, i));
+    if (length >= room)
+        memcpy(name.text + room - 1, cut, sizeof cut);
+    return name;
+}
+
+struct setting_name results_point_name(const struct point *point)
+{
+    struct setting setting = point->setting;
+    setting.size.nodes = point->figures.nodes;
+    return results_name(setting);
 }
 
 void results_clear(struct results *results)
 {
     for (size_t i = 0; i < results->series_count; i++) {
-        for (size_t j = 0; j < results->series[i].point_count; j++)
+        for (size_t j = 0; j < results->series[i].point_count; j++) {
             free(results->series[i].points[j].runs);
+            free(results->series[i].points[j].command);
+        }
         free(results->series[i].points);
     }
     free(results->series);

@@ -1,8 +1,10 @@
 /* What a sweep measured, and the figures that follow. A figure that is not known is NAN. */
 #pragma once
 
-#include "record/record.h"
+#include "analysis/statistics.h"
+#include "scale/breakdown.h"
 #include "scale/launchers.h"
+#include "scale/vary.h"
 
 enum {
     RESULTS_COVERS_SIZE = 160
@@ -31,36 +33,58 @@ struct run {
     enum energy_quality basis;
     char covers[RESULTS_COVERS_SIZE]; /* two runs' joules are comparable if this is the same */
     int nodes;                        /* how many its record has, or 0 if unknown */
+    bool has_shares;
+    double shares[SHARE_COUNT];
     bool wrong_mpi; /* it failed because the program's MPI does not match the launcher */
 };
 
 struct spread {
     double median, least, most;
+    struct statistics runs; /* for telling a difference from noise */
+};
+
+/* What follows from one way of timing the runs. The speed-up is against the first setting with a
+ * good run, and the efficiency against the smallest such size with the same choice. */
+struct timing {
+    struct spread seconds;
+    double speedup, efficiency, energy_delay;
 };
 
 /* Medians over a point's good runs. The energy leaves out lower bounds, and is unknown unless the
- * other runs cover the same sources. Speed-up and efficiency are against the smallest size with a
- * good run. */
+ * other runs cover the same sources. */
 struct figures {
     int nodes; /* 0 if unknown */
     size_t good_runs;
-    struct spread seconds, joules;
-    double watts, energy_delay, speedup, efficiency;
-    enum energy_quality basis; /* never ENERGY_PARTIAL */
-    const char *covers;        /* or NULL */
+    struct timing launcher, job; /* by the runs' seconds, and by their job_seconds */
+    struct timing
+        shown; /* the job's if every good point in the series has one, else the launcher's */
+    struct spread joules;
+    double watts;               /* the joules over the job's seconds */
+    double shares[SHARE_COUNT]; /* means, so that they add up */
+    enum energy_quality basis;  /* never ENERGY_PARTIAL */
+    const char *covers;         /* or NULL */
+    bool
+        is_best_trade_off; /* no other point is better in time or energy and as good in the other */
+};
+
+/* One way to run the program. */
+struct setting {
+    struct size size;
+    struct choice choice;
 };
 
 struct point {
-    struct size size;
+    struct setting setting;
     struct run *runs;
     size_t run_count;
+    char *command;          /* for the user to paste, or NULL */
     struct figures figures; /* from results_summarise */
 };
 
 /* One test under one launcher. */
 struct series {
     const char *launcher, *test;
-    struct point *points; /* by size */
+    struct point *points; /* by choice, and then by size */
     size_t point_count;
 };
 
@@ -69,10 +93,9 @@ struct results {
     struct series *series;
     size_t series_count;
     bool interrupted;
+    const struct vary *vary;
+    double slowdown; /* that the user would accept, in per cent, or NAN */
 };
-
-/* Its joules, watts and energy_delay are NAN. */
-extern const struct figures results_no_energy;
 
 /* Takes the energy of RUN, which succeeded with RANKS ranks, from its record. RUN fails if the
  * record shows that those were not one job. */
@@ -87,5 +110,16 @@ static inline bool results_comparable(const struct point *a, const struct point 
     const char *covers = a->figures.covers;
     return covers && b->figures.covers && strcmp(covers, b->figures.covers) == 0;
 }
+
+/* The first point with a good run whose joules cannot be compared with the others', or NULL. */
+const struct point *results_unlike(const struct series *series);
+
+/* Such as "8 ranks on 2 nodes, N=4". With no size it is only the values. A long one is cut. */
+struct setting_name {
+    char text[200];
+} results_name(struct setting setting);
+
+/* The same, with the nodes that the runs turned out to have. */
+struct setting_name results_point_name(const struct point *point);
 
 void results_clear(struct results *results);

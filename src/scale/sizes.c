@@ -16,14 +16,16 @@ static const int64_t QUERY_NS = 60 * SECOND_NS;
 static const struct {
     const char *name;
     unsigned kinds;
+    enum hosts_dialect dialect;
 } host_files[] = {
-    {"HYDRA_HOST_FILE", KIND(LAUNCHER_HYDRA)},
-    {"I_MPI_HYDRA_HOST_FILE", KIND(LAUNCHER_HYDRA)},
-    {"OMPI_MCA_orte_default_hostfile", KIND(LAUNCHER_OPEN_MPI)},
-    {"PRTE_MCA_prte_default_hostfile", KIND(LAUNCHER_OPEN_MPI) | KIND(LAUNCHER_PRUN)},
-    {"PBS_NODEFILE", ~KIND(LAUNCHER_SRUN)},
-    {"LSB_DJOB_HOSTFILE", ~KIND(LAUNCHER_SRUN)},
-    {"PE_HOSTFILE", ~KIND(LAUNCHER_SRUN)},
+    {"HYDRA_HOST_FILE", KIND(LAUNCHER_HYDRA), HOSTS_OF_LAUNCHER},
+    {"I_MPI_HYDRA_HOST_FILE", KIND(LAUNCHER_HYDRA), HOSTS_OF_LAUNCHER},
+    {"OMPI_MCA_orte_default_hostfile", KIND(LAUNCHER_OPEN_MPI), HOSTS_OF_LAUNCHER},
+    {"PRTE_MCA_prte_default_hostfile", KIND(LAUNCHER_OPEN_MPI) | KIND(LAUNCHER_PRUN),
+     HOSTS_OF_LAUNCHER},
+    {"PBS_NODEFILE", ~KIND(LAUNCHER_SRUN), HOSTS_SLOT_PER_NAME},
+    {"LSB_DJOB_HOSTFILE", ~KIND(LAUNCHER_SRUN), HOSTS_SLOT_PER_NAME},
+    {"PE_HOSTFILE", ~KIND(LAUNCHER_SRUN), HOSTS_SLOT_PER_NAME},
 };
 
 /* The number that TEXT starts with, or 0. */
@@ -53,10 +55,14 @@ static int flux_nodes(const struct launcher_program *flux)
     return answered ? leading_count(spawn.tail) : 0;
 }
 
+/* A bare host is taken to have as many cores as this one. */
 static struct allocation of_hosts(const struct hosts *hosts)
 {
+    const struct host *first = hosts->hosts;
     return (struct allocation){.nodes = (int)hosts->count,
-                               .slots = hosts->count ? hosts->hosts->slots : 0};
+                               .slots = !first           ? 0
+                                        : first->is_bare ? local_cores()
+                                                         : first->slots};
 }
 
 int sizes_find_allocation(const struct launcher_program *launcher, const struct hosts *hosts,
@@ -73,7 +79,7 @@ int sizes_find_allocation(const struct launcher_program *launcher, const struct 
         const char *path = getenv(host_files[i].name);
         if (path && *path && host_files[i].kinds & KIND(launcher->kind)) {
             struct hosts listed = {0};
-            int result = hosts_read(&listed, path);
+            int result = hosts_read(&listed, path, host_files[i].dialect);
             *allocation = of_hosts(&listed);
             hosts_clear(&listed);
             return result;
@@ -91,12 +97,12 @@ static struct size size_of(int count, bool of_ranks, int ranks_per_node)
 {
     if (!of_ranks) {
         ranks_per_node = ranks_per_node ? ranks_per_node : 1;
-        return (struct size){count, count * ranks_per_node, ranks_per_node};
+        return (struct size){count, count * ranks_per_node, ranks_per_node, 0};
     }
     if (!ranks_per_node)
         return (struct size){.ranks = count};
     return (struct size){(count + ranks_per_node - 1) / ranks_per_node, count,
-                         ranks_per_node < count ? ranks_per_node : count};
+                         ranks_per_node < count ? ranks_per_node : count, 0};
 }
 
 int sizes_choose(const struct size_request *request, struct allocation allocation,
@@ -107,7 +113,7 @@ int sizes_choose(const struct size_request *request, struct allocation allocatio
     if (!chosen.count) {
         /* On one node, it is the ranks that can be varied. */
         int slots = request->ranks_per_node ? request->ranks_per_node : allocation.slots;
-        chosen.of_ranks = allocation.nodes == 1 && slots > 1;
+        chosen.of_ranks = allocation.nodes == 1 && slots > 1 && !request->cores_per_rank;
         chosen.counts = doubling;
         int most = chosen.of_ranks ? slots : allocation.nodes;
         for (int count = 1; count < 2 * most; count *= 2)
@@ -116,6 +122,7 @@ int sizes_choose(const struct size_request *request, struct allocation allocatio
     *sizes = calloc(chosen.count + 1, sizeof **sizes);
     for (size_t i = 0; *sizes && i < chosen.count; i++) {
         (*sizes)[i] = size_of(chosen.counts[i], chosen.of_ranks, chosen.ranks_per_node);
+        (*sizes)[i].cores_per_rank = chosen.cores_per_rank;
         if (!(*sizes)[i].nodes && allocation.nodes == 1)
             (*sizes)[i].nodes = 1;
     }

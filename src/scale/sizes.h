@@ -3,6 +3,8 @@
 
 #include "scale/launchers.h"
 
+#define SIZES_THREADS_NAME "OMP_NUM_THREADS"
+
 enum {
     SIZES_MOST_RANKS = 1 << 24
 };
@@ -18,6 +20,7 @@ struct size_request {
     size_t count;
     bool of_ranks; /* and not of nodes */
     int ranks_per_node;
+    int cores_per_rank; /* if given, the ranks per node are fixed, even on a single node */
 };
 
 /* From HOSTS if there are any, or else from what the batch system and the launcher are told.

@@ -1,20 +1,14 @@
-/* The whole sweep: each launcher, test, repetition and size. */
+/* The whole sweep: each launcher, test, repetition and setting. */
 #include "scale/sweep.h"
 
 #include "base/array.h"
 #include "base/log.h"
 #include "base/progress.h"
-#include "scale/advice.h"
-#include "scale/output.h"
+#include "scale/plan.h"
+#include "scale/tables.h"
 
 #include <errno.h>
 #include <libgen.h>
-
-/* One launcher's sizes. */
-struct size_list {
-    struct size *sizes;
-    int count;
-};
 
 struct sweep {
     struct trial trial;
@@ -30,45 +24,8 @@ static int out_of_memory(void)
     return -1;
 }
 
-/* Refuses more nodes than the allocation has, since Hydra would silently use some twice. */
-static int choose_sizes(const struct sweep_config *config, const struct launcher_program *launcher,
-                        struct size_list *list)
-{
-    const char *name = launchers_name(launcher);
-    struct allocation allocation;
-    if (config->hosts.count && !launchers_takes_hosts(launcher)) {
-        log_error("%s cannot be given hosts; try --launcher-arg, or another --launcher", name);
-        return -1;
-    }
-    if (sizes_find_allocation(launcher, &config->hosts, &allocation) < 0)
-        return -1;
-    if ((long)allocation.nodes * config->request.ranks_per_node > SIZES_MOST_RANKS) {
-        log_error("%d nodes at that --ppn are more than %d ranks", allocation.nodes,
-                  SIZES_MOST_RANKS);
-        return -1;
-    }
-    list->count = sizes_choose(&config->request, allocation, &list->sizes);
-    if (list->count < 0)
-        return out_of_memory();
-    if (list->count == 0) {
-        log_error("%s has no allocation here; get one, or give --nodes or --ranks", name);
-        return -1;
-    }
-    int nodes = list->sizes[list->count - 1].nodes;
-    if (allocation.nodes && nodes > allocation.nodes &&
-        (!config->only_show || config->hosts.count)) {
-        log_error("%d nodes are asked for, but %s has %d; get a larger allocation, or name hosts "
-                  "with --hosts or --hostfile",
-                  nodes, name, allocation.nodes);
-        return -1;
-    }
-    for (int i = 0; i < list->count && launcher->kind == LAUNCHER_OTHER && allocation.nodes > 1;
-         i++)
-        list->sizes[i].nodes = 0; /* an unknown launcher cannot be asked for nodes */
-    return 0;
-}
-
-/* Says why POINT's last run failed. The launcher's output is quoted at a size's first failure. */
+/* Says why POINT's last run failed. The launcher's output is quoted at a setting's first failure.
+ */
 static void explain(const struct sweep *sweep, const struct point *point)
 {
     const struct trial *trial = &sweep->trial;
@@ -84,8 +41,7 @@ static void explain(const struct sweep *sweep, const struct point *point)
         snprintf(cause, sizeof cause, "failed with status %d", run->exit_status);
     progress_clear();
     log_error("%s: run %zu of %s with %s %s", launchers_name(trial->launcher), point->run_count,
-              trial_test_name(trial), advice_size_name(point->size.ranks, point->size.nodes).text,
-              cause);
+              trial_test_name(trial), results_name(point->setting).text, cause);
     bool is_first = !trial->config->raw_output;
     for (const struct run *earlier = point->runs; earlier < run; earlier++)
         is_first &= earlier->status == RUN_OK;
@@ -93,13 +49,13 @@ static void explain(const struct sweep *sweep, const struct point *point)
         spawn_quote(&trial->spawn);
 }
 
-static void announce(const struct trial *trial, struct size size, int rep)
+static void announce(const struct trial *trial, struct setting setting, int rep)
 {
     const char *test = trial_test_name(trial);
     char stage[32] = "warm-up";
     if (rep)
         snprintf(stage, sizeof stage, "run %d of %d", rep, trial->config->reps);
-    progress_show("%s, %s: %s %s", stage, advice_size_name(size.ranks, size.nodes).text,
+    progress_show("%s, %s: %s %s", stage, results_name(setting).text,
                   launchers_name(trial->launcher),
                   strrchr(test, '/') ? strrchr(test, '/') + 1 : test);
 }
@@ -107,8 +63,8 @@ static void announce(const struct trial *trial, struct size size, int rep)
 static int measure(struct sweep *sweep, const struct series *series, struct point *point, int rep)
 {
     struct run run, *kept;
-    announce(&sweep->trial, point->size, rep);
-    if (!trial_run(&sweep->trial, point->size, &run))
+    announce(&sweep->trial, point->setting, rep);
+    if (!trial_run(&sweep->trial, point->setting, &run))
         return 0;
     if (!(kept = ARRAY_APPEND(point->runs, point->run_count)))
         return out_of_memory();
@@ -118,7 +74,7 @@ static int measure(struct sweep *sweep, const struct series *series, struct poin
         explain(sweep, point);
     else if (sweep->trial.config->raw_output)
         printf("# run %d took %.6f s\n", rep, run.seconds);
-    if (sweep->runs && scale_write_run(series, point, sweep->runs) < 0) {
+    if (sweep->runs && tables_write_run(series, point, sweep->runs) < 0) {
         progress_clear();
         log_error("cannot write %s: %s", sweep->trial.config->runs_path, strerror(errno));
         fclose(sweep->runs);
@@ -130,12 +86,12 @@ static int measure(struct sweep *sweep, const struct series *series, struct poin
 
 /* An untimed run of the largest size loads the program on every node. Returns whether the launcher
  * is to be used. */
-static bool warm_up(struct sweep *sweep, struct size size)
+static bool warm_up(struct sweep *sweep, struct setting setting)
 {
     struct trial *trial = &sweep->trial;
     struct run run;
-    announce(trial, size, 0);
-    if (!trial_run(trial, size, &run) || !run.wrong_mpi || !sweep->may_drop)
+    announce(trial, setting, 0);
+    if (!trial_run(trial, setting, &run) || !run.wrong_mpi || !sweep->may_drop)
         return true;
     progress_clear();
     log_error("%s is left out: %s is built for another MPI", launchers_name(trial->launcher),
@@ -143,15 +99,15 @@ static bool warm_up(struct sweep *sweep, struct size size)
     return false;
 }
 
-/* Each repetition visits every size, so that a drift in the machine favours none. */
-static int run_series(struct sweep *sweep, const struct size_list *list, enum test test)
+/* Each repetition visits every setting, so that a drift in the machine favours none. */
+static int run_series(struct sweep *sweep, const struct plan *plan, enum test test)
 {
     struct trial *trial = &sweep->trial;
     struct results *results = sweep->results;
     trial->test = test;
-    if (spawn_interrupted() || !warm_up(sweep, list->sizes[list->count - 1]))
+    if (spawn_interrupted() || !warm_up(sweep, plan->largest))
         return 0;
-    struct point *points = calloc((size_t)list->count, sizeof *points);
+    struct point *points = calloc(plan->count, sizeof *points);
     double *scratch = calloc((size_t)trial->config->reps, sizeof *scratch);
     struct series *series =
         points && scratch ? ARRAY_APPEND(results->series, results->series_count) : NULL;
@@ -161,12 +117,16 @@ static int run_series(struct sweep *sweep, const struct size_list *list, enum te
         return out_of_memory();
     }
     *series = (struct series){launchers_name(trial->launcher), trial_test_name(trial), points,
-                              (size_t)list->count};
-    for (int i = 0; i < list->count; i++)
-        points[i].size = list->sizes[i];
+                              plan->count};
     int failed = 0;
+    for (size_t i = 0; i < plan->count; i++) {
+        points[i].setting = plan->settings[i];
+        if (test == TEST_PROGRAM && !failed &&
+            !(points[i].command = trial_command(trial, plan->settings[i])))
+            failed = out_of_memory();
+    }
     for (int rep = 1; rep <= trial->config->reps; rep++)
-        for (int i = 0; i < list->count && !failed && !spawn_interrupted(); i++)
+        for (size_t i = 0; i < plan->count && !failed && !spawn_interrupted(); i++)
             failed = measure(sweep, series, &points[i], rep);
     results_summarise(series, scratch);
     free(scratch);
@@ -174,7 +134,7 @@ static int run_series(struct sweep *sweep, const struct size_list *list, enum te
 }
 
 static void run_launcher(struct sweep *sweep, const struct launcher_program *launcher,
-                         const struct size_list *list)
+                         const struct plan *plan)
 {
     struct trial *trial = &sweep->trial;
     const struct sweep_config *config = trial->config;
@@ -183,11 +143,11 @@ static void run_launcher(struct sweep *sweep, const struct launcher_program *lau
     trial->launcher = launcher;
     trial->dvm = launcher->kind == LAUNCHER_PRUN ? &dvm : NULL;
     progress_clear();
-    int failed = trial->dvm ? dvm_start(&dvm, list->sizes[list->count - 1], &config->hosts) : 0;
+    int failed = trial->dvm ? dvm_start(&dvm, plan->largest.size, &config->hosts) : 0;
     if (!failed && config->program)
-        failed = run_series(sweep, list, TEST_PROGRAM);
+        failed = run_series(sweep, plan, TEST_PROGRAM);
     else if (!failed)
-        failed = run_series(sweep, list, TEST_TRUE) || run_series(sweep, list, TEST_NO_OP);
+        failed = run_series(sweep, plan, TEST_TRUE) || run_series(sweep, plan, TEST_NO_OP);
     if (trial->dvm)
         dvm_stop(&dvm);
     trial->dvm = NULL;
@@ -200,15 +160,15 @@ static int open_runs(struct sweep *sweep)
     if (!config->runs_path || config->only_show)
         return 0;
     sweep->runs = fopen(config->runs_path, "we");
-    if (sweep->runs && scale_write_run_heading(sweep->runs) == 0)
+    if (sweep->runs && tables_write_run_heading(&config->vary, sweep->runs) == 0)
         return 0;
     log_error("cannot write '%s' for --results: %s", config->runs_path, strerror(errno));
     return -1;
 }
 
 static enum sweep_status run_launchers(const struct sweep_config *config,
-                                       const struct launchers *launchers,
-                                       const struct size_list *lists, struct results *results)
+                                       const struct launchers *launchers, const struct plan *plans,
+                                       struct results *results)
 {
     char *self = realpath("/proc/self/exe", NULL);
     char *scratch = self ? trial_make_scratch(config->only_show) : NULL;
@@ -222,8 +182,10 @@ static enum sweep_status run_launchers(const struct sweep_config *config,
                           .results = results,
                           .may_drop = !config->launcher_names.count && launchers->count > 1};
     bool refused = open_runs(&sweep) < 0;
+    if (!refused && !config->quiet)
+        plan_announce(config, launchers, plans);
     for (size_t i = 0; i < launchers->count && !refused && !spawn_interrupted(); i++)
-        run_launcher(&sweep, &launchers->items[i], &lists[i]);
+        run_launcher(&sweep, &launchers->items[i], &plans[i]);
     progress_clear();
     results->interrupted = spawn_interrupted();
     if (sweep.runs && fclose(sweep.runs) != 0 && !refused) {
@@ -242,15 +204,17 @@ static enum sweep_status run_launchers(const struct sweep_config *config,
 enum sweep_status sweep_run(const struct sweep_config *config, const struct launchers *launchers,
                             struct results *results)
 {
-    struct size_list *lists = calloc(launchers->count, sizeof *lists);
-    int failed = lists ? 0 : out_of_memory();
+    struct plan *plans = calloc(launchers->count, sizeof *plans);
+    int failed = plans ? 0 : out_of_memory();
     for (size_t i = 0; i < launchers->count && !failed; i++)
-        failed = choose_sizes(config, &launchers->items[i], &lists[i]);
+        failed = plan_make(config, &launchers->items[i], &plans[i]);
     results->program = config->program;
+    results->vary = &config->vary;
+    results->slowdown = config->slowdown;
     enum sweep_status status =
-        failed ? SWEEP_REFUSED : run_launchers(config, launchers, lists, results);
-    for (size_t i = 0; lists && i < launchers->count; i++)
-        free(lists[i].sizes);
-    free(lists);
+        failed ? SWEEP_REFUSED : run_launchers(config, launchers, plans, results);
+    for (size_t i = 0; plans && i < launchers->count; i++)
+        free(plans[i].settings);
+    free(plans);
     return status;
 }

@@ -1,4 +1,4 @@
-/* The whole sweep: each launcher, test, repetition and size. */
+/* The whole sweep: each launcher, test, repetition and setting. */
 #pragma once
 
 #include "scale/trial.h"

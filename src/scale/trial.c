@@ -50,7 +50,8 @@ void trial_remove(const char *path)
     nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }
 
-static void add_wrapper(const struct trial *trial, struct command *command)
+/* The wrapper's options that leave the run's record in the scratch directory. */
+static void add_record_options(const struct trial *trial, struct command *command)
 {
     char directory[2 * PATH_MAX], *end = directory;
     for (const char *c = trial->scratch; *c && end < directory + sizeof directory - 2; c++) {
@@ -59,14 +60,18 @@ static void add_wrapper(const struct trial *trial, struct command *command)
         *end++ = *c;
     }
     *end = '\0';
-    command_add(command, "%s/mpi_wattmeter", trial->tools);
     command_add(command, "-q");
     command_add(command, "--job-id=run%d", trial->number);
     command_add(command, "--output=%s/run%d.json", directory, trial->number);
-    command_add_all(command, trial->config->wrapper_arguments.words);
-    if (trial->config->program[0][0] == '-')
+}
+
+static void add_program(const struct sweep_config *config, struct choice choice,
+                        struct command *command)
+{
+    vary_add_words(choice, config->wrapper_arguments.words, command);
+    if (config->program[0][0] == '-')
         command_add(command, "--");
-    command_add_all(command, trial->config->program);
+    vary_add_words(choice, config->program, command);
 }
 
 /* prun does not tell its ranks how many they are, which the wrapper needs to know of a program
@@ -81,22 +86,51 @@ static void add_size(struct size size, struct command *command)
     }
 }
 
-static void build(const struct trial *trial, struct size size, struct command *command)
+/* The values are set twice: for the launcher, whose own variables may be the varied ones, and for
+ * each rank, since not every launcher passes its environment on to other nodes. */
+static void add_launch(const struct trial *trial, struct setting setting, struct command *command)
 {
-    launchers_add_job(trial->launcher, size, &trial->config->hosts, command);
+    vary_add_environment(setting.choice, command);
+    launchers_add_job(trial->launcher, setting.size, &trial->config->hosts, command);
     if (trial->dvm)
         dvm_add_address(trial->dvm, command);
-    if (trial->dvm && trial->test == TEST_PROGRAM)
-        add_size(size, command);
-    command_add_all(command, trial->config->launcher_arguments.words);
+    if (trial->launcher->kind == LAUNCHER_PRUN && trial->test == TEST_PROGRAM)
+        add_size(setting.size, command);
+    vary_add_words(setting.choice, trial->config->launcher_arguments.words, command);
+    vary_add_environment(setting.choice, command);
+}
+
+static void build(const struct trial *trial, struct setting setting, struct command *command)
+{
+    add_launch(trial, setting, command);
     if (trial->test == TEST_TRUE) {
         command_add(command, "/bin/true");
     } else if (trial->test == TEST_NO_OP) {
         command_add(command, "%s/mpi_wattmeter_links", trial->tools);
         command_add(command, "--no-op");
     } else {
-        add_wrapper(trial, command);
+        command_add(command, "%s/mpi_wattmeter", trial->tools);
+        add_record_options(trial, command);
+        add_program(trial->config, setting.choice, command);
     }
+}
+
+/* The sweep's DVM will be gone, so prun gives way to prterun, which starts its own. */
+char *trial_command(const struct trial *trial, struct setting setting)
+{
+    struct command command = {0}, prterun = {0};
+    struct launcher_program launcher = *trial->launcher;
+    if (trial->dvm)
+        launchers_add_tool(&launcher, "prterun", &prterun);
+    launcher.path = prterun.count ? prterun.words[0] : launcher.path;
+    add_launch(&(struct trial){trial->config, .launcher = &launcher, .test = TEST_PROGRAM}, setting,
+               &command);
+    command_add(&command, "%s/mpi_wattmeter", trial->tools);
+    add_program(trial->config, setting.choice, &command);
+    char *text = prterun.broken ? NULL : command_text(&command);
+    command_clear(&command);
+    command_clear(&prterun);
+    return text;
 }
 
 static bool is_complete(const struct record *record)
@@ -131,13 +165,13 @@ static void take_record(const struct trial *trial, int ranks, struct run *run)
     trial_remove(parts);
 }
 
-bool trial_run(struct trial *trial, struct size size, struct run *run)
+bool trial_run(struct trial *trial, struct setting setting, struct run *run)
 {
     const struct sweep_config *config = trial->config;
     struct command command = {0};
     struct spawn *spawn = &trial->spawn;
     trial->number++;
-    build(trial, size, &command);
+    build(trial, setting, &command);
     if ((config->only_show || config->raw_output) && !command.broken) {
         command_print(command.words, stdout);
         putchar('\n');
@@ -158,6 +192,6 @@ bool trial_run(struct trial *trial, struct size size, struct run *run)
                         .job_seconds = NAN,
                         .joules = NAN};
     if (trial->test == TEST_PROGRAM)
-        take_record(trial, size.ranks, run);
+        take_record(trial, setting.size.ranks, run);
     return true;
 }

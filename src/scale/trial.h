@@ -11,9 +11,12 @@ struct sweep_config {
     struct command launcher_names, launcher_arguments, wrapper_arguments;
     struct hosts hosts;
     struct size_request request;
+    struct vary vary;
+    int cores_per_node; /* which ranks and threads share out, or 0 */
+    double slowdown;    /* that the user would accept, in per cent, or NAN */
     int reps;
     int64_t timeout_ns; /* of each run, or NEVER_NS */
-    bool only_show, raw_output;
+    bool only_show, raw_output, quiet;
     const char *runs_path; /* for the table of single runs, or NULL */
 };
 
@@ -38,7 +41,11 @@ const char *trial_test_name(const struct trial *trial);
 
 /* Runs the test once, and fills in RUN. Returns false instead if the command was only printed, or
  * if a signal came. */
-bool trial_run(struct trial *trial, struct size size, struct run *run);
+bool trial_run(struct trial *trial, struct setting setting, struct run *run);
+
+/* The command with which a user would run the program so, quoted for a shell. The caller frees it.
+ * Returns NULL if memory runs out. */
+char *trial_command(const struct trial *trial, struct setting setting);
 
 /* Makes a scratch directory, or only its name. The caller frees that. Returns NULL with errno. */
 char *trial_make_scratch(bool only_name);

@@ -1,13 +1,18 @@
-/* The sweep's sizes, hosts, command lines and figures, without running anything. */
+/* The sweep's sizes, settings, command lines and figures, without running anything. */
 #include "page.h"
 
 #include "scale/advice.h"
 #include "scale/output.h"
 #include "scale/sizes.h"
+#include "scale/tables.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+static struct vary vary;
+
+#define ON(nodes, ranks) .setting = {{nodes, ranks, 0, 0}, {&vary, 0}}
 
 static const struct {
     struct allocation allocation;
@@ -18,11 +23,12 @@ static const struct {
     {{4, 0}, {.ranks_per_node = 8}, "8/1 16/2 32/4 "},
     {{1, 6}, {0}, "1/1 2/1 4/1 6/1 "},
     {{1, 6}, {.ranks_per_node = 3}, "1/1 2/1 3/1 "},
+    {{1, 6}, {.ranks_per_node = 3, .cores_per_rank = 2}, "3/1 "},
     {{1, 0}, {0}, "1/1 "},
     {{0, 0}, {0}, ""},
-    {{8, 0}, {(int[]){3, 5}, 2, false, 2}, "6/3 10/5 "},
-    {{8, 0}, {(int[]){3, 5}, 2, true, 4}, "3/1 5/2 "},
-    {{8, 0}, {(int[]){3, 5}, 2, true, 0}, "3/0 5/0 "},
+    {{8, 0}, {(int[]){3, 5}, 2, false, 2, 0}, "6/3 10/5 "},
+    {{8, 0}, {(int[]){3, 5}, 2, true, 4, 0}, "3/1 5/2 "},
+    {{8, 0}, {(int[]){3, 5}, 2, true, 0, 0}, "3/0 5/0 "},
 };
 
 START_TEST(sizes_follow_the_request_or_double_up_to_the_allocation)
@@ -39,37 +45,34 @@ START_TEST(sizes_follow_the_request_or_double_up_to_the_allocation)
 END_TEST
 
 static const struct {
-    const char *entry;
-    int slots; /* 0 for a refusal */
-} entries[] = {{"n1", 1},
-               {"n1:4", 4},
-               {"n1:4 user=me", 4},
-               {"n1: +4", 4},
-               {"n1 slots= 4", 4},
-               {"n1:-4", 0},
-               {"n1:4x", 0},
-               {"n1\tslots=8 max_slots=9", 8},
-               {"n1 max_slots=9", 1},
-               {"n1 16 all.q@n1 UNDEFINED", 16},
-               {"n1:0", 0},
-               {"n1:x", 0},
-               {"n1:99999999999999999999", 0},
-               {"n[1-4]", 0},
-               {"-oProxyCommand", 0},
-               {"a,b", 0},
-               {"", 0}};
+    const char *text, *result; /* each choice's words, or the start of what is wrong */
+} variations[] = {
+    {"N=1, 2", "a1a ${N} {X} {N;a2a ${N} {X} {N;b1b ${N} {X} {N;b2b ${N} {X} {N;"},
+    {"N={M}\\,x", "a{M},xa ${N} {X} {N;b{M},xb ${N} {X} {N;"},
+    {"N=1,", "a value is empty"},
+    {"N=1,1", "a value is given twice"},
+    {"M=1", "that name is already"},
+    {"N", "expected NAME="},
+    {"1N=2", "expected NAME="},
+    {"N=:", "a launcher would"},
+};
 
-START_TEST(a_host_entry_gives_its_slots_or_is_refused)
+START_TEST(varied_values_take_the_place_of_their_names_or_are_refused)
 {
-    struct hosts hosts = {0};
-    ck_assert_int_eq(hosts_add(&hosts, entries[_i].entry), entries[_i].slots > 0);
-    if (entries[_i].slots) {
-        ck_assert(hosts_add(&hosts, "n2") && hosts_add(&hosts, "n1"));
-        ck_assert_uint_eq(hosts.count, 2);
-        ck_assert_str_eq(hosts.hosts->name, "n1");
-        ck_assert_int_eq(hosts.hosts->slots, entries[_i].slots + 1);
+    ck_assert_ptr_null(vary_add(&vary, "M=a,b"));
+    const char *problem = vary_add(&vary, variations[_i].text);
+    FILE *out = open_page();
+    fputs(problem ? problem : "", out);
+    for (size_t i = 0; !problem && i < vary_choice_count(&vary); i++) {
+        struct command command = {0};
+        vary_add_words((struct choice){&vary, i}, (char *[]){"{M}{N}{M} ${N} {X} {N", NULL},
+                       &command);
+        fprintf(out, "%s;", command.words[0]);
+        command_clear(&command);
     }
-    hosts_clear(&hosts);
+    fclose(out);
+    ASSERT_HAS(variations[_i].result);
+    vary_clear(&vary);
 }
 END_TEST
 
@@ -79,16 +82,21 @@ static const struct {
     struct size size;
     const char *line;
 } jobs[] = {
-    {LAUNCHER_HYDRA, false, {2, 8, 4}, "x -ppn 4 -n 8"},
-    {LAUNCHER_HYDRA, true, {2, 8, 4}, "x -hosts a:4,b:4 -ppn 4 -n 8"},
-    {LAUNCHER_HYDRA, true, {0, 3, 0}, "x -hosts a:2,b:1 -n 3"},
-    {LAUNCHER_OPEN_MPI, true, {1, 1, 1}, "x --host a:1 --map-by ppr:1:node -n 1"},
-    {LAUNCHER_PRUN, false, {0, 5, 0}, "x -n 5"},
-    {LAUNCHER_SRUN, false, {2, 8, 4}, "x --kill-on-bad-exit=1 --ntasks-per-node 4 -N 2 -n 8"},
-    {LAUNCHER_SRUN, true, {0, 3, 0}, "x --nodelist a,b --kill-on-bad-exit=1 -n 3"},
-    {LAUNCHER_APRUN, false, {2, 8, 4}, "x -N 4 -n 8"},
-    {LAUNCHER_FLUX, false, {2, 8, 4}, "x run -N 2 -n 8"},
-    {LAUNCHER_OTHER, false, {2, 8, 4}, "x -n 8"},
+    {LAUNCHER_HYDRA, false, {2, 8, 4, 0}, "x -ppn 4 -n 8"},
+    {LAUNCHER_HYDRA, true, {2, 8, 4, 0}, "x -hosts a:4,b:4 -ppn 4 -n 8"},
+    {LAUNCHER_HYDRA, true, {0, 3, 0, 0}, "x -hosts a:2,b:1 -n 3"},
+    {LAUNCHER_OPEN_MPI, true, {1, 1, 1, 0}, "x --host a:1 --map-by ppr:1:node -n 1"},
+    {LAUNCHER_PRUN, false, {0, 5, 0, 0}, "x -n 5"},
+    {LAUNCHER_SRUN, false, {2, 8, 4, 0}, "x --kill-on-bad-exit=1 --ntasks-per-node 4 -N 2 -n 8"},
+    {LAUNCHER_SRUN, true, {0, 3, 0, 0}, "x --nodelist a,b --kill-on-bad-exit=1 -n 3"},
+    {LAUNCHER_APRUN, false, {2, 8, 4, 0}, "x -N 4 -n 8"},
+    {LAUNCHER_FLUX, false, {2, 8, 4, 0}, "x run -N 2 -n 8"},
+    {LAUNCHER_PALS, true, {2, 8, 4, 0}, "x --hosts a,b --ppn 4 -n 8"},
+    {LAUNCHER_PALS, false, {2, 8, 4, 2}, "x --ppn 4 --depth 2 --cpu-bind=depth -n 8"},
+    {LAUNCHER_OPEN_MPI, false, {1, 4, 4, 2}, "x --map-by ppr:4:node:PE=2 -n 4"},
+    {LAUNCHER_OPEN_MPI, true, {0, 9, 0, 0}, "x --host 'a:2,b:1,c:*' -n 9"},
+    {LAUNCHER_HYDRA, true, {0, 9, 0, 0}, "x -hosts a:2,b:1,c -n 9"},
+    {LAUNCHER_OTHER, false, {2, 8, 4, 0}, "x -n 8"},
 };
 
 START_TEST(each_launcher_is_given_the_size_in_its_own_options)
@@ -96,7 +104,7 @@ START_TEST(each_launcher_is_given_the_size_in_its_own_options)
     struct hosts hosts = {0};
     struct command command = {0};
     if (jobs[_i].with_hosts)
-        ck_assert(hosts_add(&hosts, "a:2") && hosts_add(&hosts, "b") && hosts_add(&hosts, "c"));
+        ck_assert_ptr_null(hosts_add(&hosts, "a:2 b:1 c", HOSTS_OF_LAUNCHER));
     launchers_add_job(&(struct launcher_program){jobs[_i].kind, "x"}, jobs[_i].size, &hosts,
                       &command);
     FILE *out = open_page();
@@ -152,9 +160,9 @@ static const struct {
 START_TEST(only_a_whole_record_gives_joules)
 {
     struct run run = run_on(records[_i].nodes, records[_i].ranks);
-    struct point point = {{.ranks = records[_i].ranks}, &run, .run_count = 1};
+    struct point point = {ON(0, records[_i].ranks), &run, .run_count = 1};
     FILE *out = open_page();
-    scale_write_run(&(struct series){"l", "t", &point, 1}, &point, out);
+    tables_write_run(&(struct series){"l", "t", &point, 1}, &point, out);
     fclose(out);
     ck_assert_str_eq(page, records[_i].row);
 }
@@ -172,7 +180,7 @@ static void write_points(enum output_format format, struct point *points, size_t
     struct series series = {"l", "<t>", points, count};
     results_summarise(&series, (double[3]){0});
     FILE *out = open_page();
-    struct results results = {(char *[]){"<t>", "caf\xe9", NULL}, &series, 1, false};
+    struct results results = {(char *[]){"<t>", "caf\xe9", NULL}, &series, 1, false, &vary, 50};
     ck_assert_int_eq(scale_write(&results, format, out), 0);
     fclose(out);
 }
@@ -182,16 +190,17 @@ START_TEST(figures_leave_failed_runs_out)
     struct run one = run_on("p", 1), failed = {.status = RUN_FAILED, .seconds = 0.1};
     struct run small[] = {timed(one, 9, 90), timed(one, 8, 80), timed(one, 30, 300)};
     struct run large[] = {timed(one, 4, 100), failed, timed(one, 2, 140)};
-    struct point points[] = {{{1, 1, 0}, &failed, .run_count = 1},
-                             {{1, 2, 0}, small, .run_count = 3},
-                             {{1, 8, 0}, large, .run_count = 3}};
+    struct point points[] = {{ON(1, 1), &failed, .run_count = 1},
+                             {ON(1, 2), small, .run_count = 3},
+                             {ON(1, 8), large, .run_count = 3}};
     write_points(OUTPUT_CSV, points, 3);
     ASSERT_HAS("\nl,<t>,1,1,1,1,,,,,,,");
-    ASSERT_HAS("\nl,<t>,1,2,3,0,9,8,30,1,1,90,80,300,10,810,,,,,,energy-pkg\n");
-    ASSERT_HAS("\nl,<t>,1,8,3,1,3,2,4,3,0.75,120,100,140,47.5,340,,,,,,energy-pkg\n");
+    ASSERT_HAS("\nl,<t>,1,2,3,0,9,8,30,1,1,90,80,300,10,810,,,,,,energy-pkg,9,8,30,1,1,1,\n");
+    ASSERT_HAS("\nl,<t>,1,8,3,1,3,2,4,3,0.75,120,100,140,40,360,,,,,,energy-pkg,3,2,4,3,0.75,1,\n");
     write_points(OUTPUT_TEXT, points, 3);
-    ASSERT_HAS("Fastest: 8 ranks on 1 node, 3.000 s.\n");
-    ASSERT_HAS("Most frugal: 2 ranks on 1 node, 90.000 J. Its runs overlap those of 8 ranks");
+    ASSERT_HAS("Fastest: undecided. 8 ranks on 1 node (3.00 s) is within noise of 2 ranks");
+    ASSERT_HAS("\nNot compared, since every run failed: 1 rank on 1 node.\n");
+    ASSERT_HAS("fastest: 8 ranks on 1 node, with 3.00 s and 120 J. But 1 of its 3 runs failed.");
     write_points(OUTPUT_JSON, points, 3);
     ASSERT_HAS("\"caf\\\\xe9\"");
     ASSERT_HAS("\"seconds\": null,");
@@ -202,17 +211,69 @@ START_TEST(figures_leave_failed_runs_out)
 }
 END_TEST
 
+START_TEST(a_row_multiplies_out_without_the_launch)
+{
+    struct run one = run_on("p", 1);
+    struct run runs[] = {timed(one, 2, 300), timed(one, 4, 100), timed(one, 5, 200)};
+    for (int i = 0; i < COUNT(runs); i++) {
+        runs[i].seconds += 1.5;
+        runs[i].shares[SHARE_MPI] = 0.1 * (i + 1);
+        runs[i].shares[SHARE_OUTSIDE_MPI] = 1 - runs[i].shares[SHARE_MPI];
+    }
+    write_points(OUTPUT_TEXT, &(struct point){ON(1, 1), runs, .run_count = 3}, 1);
+    ASSERT_HAS(" 4.000     2.000     5.000     1.00     100      200.00     50.0       800.00\n");
+    ASSERT_HAS(" 1.500              80         20\n");
+}
+END_TEST
+
+/* Three runs of each of four settings, whose times scatter by NOISE. */
+static const struct {
+    double noise, seconds[4], joules[4];
+    size_t reps;
+    int fastest, most_frugal, within, trade_offs; /* indexes or -1, and a mask */
+} contests[] = {
+    {0.01, {10, 14, 20, 15}, {900, 600, 400, 700}, 3, 0, 2, 1, 07},
+    {0.01, {10, 14, 20, 15}, {900, 600, 400, 700}, 1, -1, -1, -1, 07},
+    {0.01, {10, 10.1, 20, 16}, {900, 600, 400, 401}, 3, -1, -1, 1, 017},
+    {0.3, {10, 14, 20, 15}, {900, 600, 400, 700}, 3, -1, -1, -1, 07},
+    {0.01, {20, 10, 30, 40}, {900, 100, 400, 700}, 3, 1, 1, 1, 02},
+};
+
+START_TEST(a_setting_is_named_only_if_it_is_ahead_beyond_noise)
+{
+    struct run runs[4][3];
+    struct point points[4];
+    for (int i = 0; i < 4; i++) {
+        for (int rep = 0; rep < 3; rep++) {
+            double factor = 1 + contests[_i].noise * (rep - 1);
+            runs[i][rep] = timed(run_on("p", 1), factor * contests[_i].seconds[i],
+                                 factor * contests[_i].joules[i]);
+        }
+        points[i] = (struct point){ON(1, i + 1), runs[i], contests[_i].reps};
+    }
+    struct series series = {"l", "t", points, 4};
+    results_summarise(&series, (double[3]){0});
+    struct advice advice = advice_choose(&series, 50);
+    struct pick picks[] = {advice.fastest, advice.most_frugal, advice.most_frugal_within_slowdown};
+    int expected[] = {contests[_i].fastest, contests[_i].most_frugal, contests[_i].within};
+    for (int i = 0; i < COUNT(picks); i++)
+        ck_assert_ptr_eq(advice_winner(picks[i]), expected[i] < 0 ? NULL : &points[expected[i]]);
+    for (int i = 0; i < 4; i++)
+        ck_assert_int_eq(points[i].figures.is_best_trade_off, contests[_i].trade_offs >> i & 1);
+}
+END_TEST
+
 static const struct {
     const char *small, *large[2], *said;
 } coverages[] = {
     {"m", {"mm", "mm"}, "Most frugal: 1 rank"},
     {"e", {"ee", "ee"}, "Most frugal, by estimate: 1 rank"},
-    {"p", {"pp", "pl"}, "Most frugal: 1 rank"},
-    {"m", {"pp", "pp"}, "No size is named most frugal"},
-    {"m", {"mp", "mp"}, "No size is named most frugal"},
-    {"e", {"pp", "pp"}, "No size is named most frugal"},
-    {"p", {"pp", "ee"}, "No size is named most frugal"},
-    {"p", {"pl", "pi"}, "No size is named most frugal"},
+    {"p", {"pp", "pl"}, "Most frugal: undecided. 1 rank"},
+    {"m", {"pp", "pp"}, "No setting is named most frugal"},
+    {"m", {"mp", "mp"}, "No setting is named most frugal"},
+    {"e", {"pp", "pp"}, "No setting is named most frugal"},
+    {"p", {"pp", "ee"}, "No setting is named most frugal"},
+    {"p", {"pl", "pi"}, "No setting is named most frugal"},
 };
 
 START_TEST(unlike_joules_are_not_compared)
@@ -221,8 +282,7 @@ START_TEST(unlike_joules_are_not_compared)
     struct run large[] = {run_on(coverages[_i].large[0], 2), run_on(coverages[_i].large[1], 2)};
     write_points(
         OUTPUT_TEXT,
-        (struct point[]){{{1, 1, 1}, &small, .run_count = 1}, {{2, 2, 1}, large, .run_count = 2}},
-        2);
+        (struct point[]){{ON(1, 1), &small, .run_count = 1}, {ON(2, 2), large, .run_count = 2}}, 2);
     ASSERT_HAS(coverages[_i].said);
 }
 END_TEST
@@ -231,9 +291,13 @@ UNIT_GROUP(scale)
 {
     tcase_add_loop_test(tests, sizes_follow_the_request_or_double_up_to_the_allocation, 0,
                         COUNT(choices));
-    tcase_add_loop_test(tests, a_host_entry_gives_its_slots_or_is_refused, 0, COUNT(entries));
+    tcase_add_loop_test(tests, varied_values_take_the_place_of_their_names_or_are_refused, 0,
+                        COUNT(variations));
     tcase_add_loop_test(tests, each_launcher_is_given_the_size_in_its_own_options, 0, COUNT(jobs));
     tcase_add_loop_test(tests, only_a_whole_record_gives_joules, 0, COUNT(records));
     tcase_add_test(tests, figures_leave_failed_runs_out);
+    tcase_add_test(tests, a_row_multiplies_out_without_the_launch);
+    tcase_add_loop_test(tests, a_setting_is_named_only_if_it_is_ahead_beyond_noise, 0,
+                        COUNT(contests));
     tcase_add_loop_test(tests, unlike_joules_are_not_compared, 0, COUNT(coverages));
 }

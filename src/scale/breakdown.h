@@ -1,0 +1,22 @@
+/* Where a run's time went, in shares from 0 to 1. Each table and chart of a sweep that shows them
+ * follows this one list. */
+#pragma once
+
+#include "format/chart.h"
+#include "record/record.h"
+
+enum share {
+    SHARE_OUTSIDE_MPI,
+    SHARE_MPI,
+    SHARE_COUNT
+};
+
+/* Its names in CSV and JSON, in text, and on a page; where one is NULL, it is left out. The shares
+ * that have a title add up to 1, and are at most STACK_LAYERS. */
+extern const struct share_label {
+    const char *key, *heading, *title;
+    enum chart_colour colour;
+} breakdown_labels[SHARE_COUNT];
+
+/* A share that RECORD does not tell is NAN. */
+void breakdown_take(const struct record *record, double shares[SHARE_COUNT]);
