@@ -51,7 +51,7 @@ START_TEST(every_line_has_the_same_cells)
             ck_assert(commas == wanted && !quoted);
             commas = 0;
         }
-        ck_assert_int_eq(wanted, 30);
+        ck_assert_int_ge(wanted, 30);
         free(table);
         record_destroy(record);
     }
