@@ -95,14 +95,15 @@ static void clear_field(const struct field *field, void *item)
     void **pointer = FIELD_AT(void *, field, item);
     for (size_t i = 0; has_items(field) && i < FIELD_LENGTH(field, item); i++)
         item_clear(field->of, field_element(field, item, i));
-    for (size_t i = 0; field->type == TYPE_WORDS && i < FIELD_LENGTH(field, item); i++)
+    bool has_words = field->type == TYPE_WORDS || field->type == TYPE_TAGS;
+    for (size_t i = 0; has_words && i < FIELD_LENGTH(field, item); i++)
         free(((char **)*pointer)[i]);
     for (int i = 0; field->type == TYPE_TIMELINE && i < SERIES_COUNT; i++)
         free(FIELD_AT(struct record_timeline, field, item)->series[i]);
     if (field->type == TYPE_OBJECT)
         item_clear(field->of, pointer);
     if (field->type == TYPE_TEXT || field->type == TYPE_LIST || field->type == TYPE_MAP ||
-        field->type == TYPE_WORDS)
+        has_words)
         free(*pointer);
 }
 
@@ -269,14 +270,17 @@ void item_fold_by_name(const struct field_table *table, void *items, size_t *cou
 
 /* NOLINTEND(misc-no-recursion) */
 
+void field_swap(const struct field *field, void *a, void *b)
+{
+    for (size_t i = 0; i < field->size; i++)
+        SWAP(FIELD_AT(char, field, a)[i], FIELD_AT(char, field, b)[i]);
+    if (field->count_offset)
+        SWAP(FIELD_LENGTH(field, a), FIELD_LENGTH(field, b));
+}
+
 void item_swap_longer(const struct field_table *table, void *a, void *b)
 {
-    EACH_FIELD (field, table) {
-        if (field->merge != MERGE_LONGER)
-            continue;
-        for (size_t i = 0; i < field->size; i++)
-            SWAP(FIELD_AT(char, field, a)[i], FIELD_AT(char, field, b)[i]);
-        if (field->count_offset)
-            SWAP(FIELD_LENGTH(field, a), FIELD_LENGTH(field, b));
-    }
+    EACH_FIELD (field, table)
+        if (field->merge == MERGE_LONGER)
+            field_swap(field, a, b);
 }

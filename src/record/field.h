@@ -24,6 +24,7 @@ enum field_type {
     TYPE_FEW,      /* an array of SIZE bytes of those, with a count; null if it is empty */
     TYPE_MAP,      /* a list whose items begin with a name, which is their key in JSON */
     TYPE_WORDS,    /* char **, with a count */
+    TYPE_TAGS,     /* words that are keys and values in turn; an object in JSON */
     TYPE_BINS,     /* uint64_t[]; JSON leaves out the zeros at the end */
     TYPE_TIMELINE, /* struct record_timeline */
 };
@@ -105,6 +106,9 @@ void *field_element(const struct field *field, const void *item, size_t index);
 
 /* Frees what one field owns, and leaves it as in a new item. */
 void field_reset(const struct field *field, void *item);
+
+/* Exchanges one field between two items. */
+void field_swap(const struct field *field, void *a, void *b);
 
 /* Makes ITEM a new one, with nothing measured. */
 void item_init(const struct field_table *table, void *item);

@@ -36,6 +36,7 @@
 #define HELD_AS_FEW default
 #define HELD_AS_MAP default
 #define HELD_AS_WORDS char **
+#define HELD_AS_TAGS char **
 #define HELD_AS_BINS uint64_t *
 #define HELD_AS_TIMELINE struct record_timeline
 

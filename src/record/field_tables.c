@@ -1,9 +1,10 @@
-/* The fields of each struct of the record.
+/* The fields of each struct of the record, but for the job's own, which are in identity.c.
  *
  * To add a figure, give the struct a double and its table a row. A record from before has null
  * there, and a CSV column that is new goes at the end. Then describe it in mpi_wattmeter(5). */
 #include "record/field_tables.h"
 
+#include "base/utc.h"
 #include "record/field_rows.h"
 #include "record/job_usage.h"
 #include "record/ranklist.h"
@@ -142,6 +143,14 @@ FIGURE(measured_joules, totals_node_role(it, ROLE_COMPONENT))
 FIGURE(whole_node_joules, totals_node_role(it, ROLE_WHOLE_NODE))
 FIGURE(estimated_joules, totals_node_role(it, ROLE_ESTIMATE))
 FIGURE(node_watts, totals_node_role(it, ROLE_COMPONENT) / it->seconds)
+FIGURE(node_job_joules, totals_node_job(it, ROLE_COMPONENT))
+FIGURE(node_job_whole_joules, totals_node_job(it, ROLE_WHOLE_NODE))
+static struct scalar node_start(const void *item)
+{
+    static struct utc start; /* a writer takes one node at a time */
+    start = utc_format(((const ITEM *)item)->start_unix_seconds);
+    return scalar_text(*start.text ? start.text : NULL);
+}
 static const char *accept_rank_list(void *item)
 {
     return ranklist_is_valid(((ITEM *)item)->rank_list) ? NULL : "must be like \"0-3,8\"";
@@ -169,6 +178,27 @@ TABLE(node, accept_node,
     DERIVED(      node_watts,        NULL,                    "watts",    WATTS),
     FIELD(FIGURE, unattributed_joules, "unattributed_joules", AS_KEY,     JOULES,  LONGER),
     FIELD(FLAG,   lower_bound,       "lower_bound",           AS_KEY,     NONE,    MAX),
+    FIELD(FLAG,   node_lower_bound,  "node_lower_bound",      AS_KEY,     NONE,    MAX,
+          .presence = OPTIONAL),
+    DERIVED(      node_job_joules,   "job_joules",            AS_KEY,     JOULES),
+    DERIVED(      node_job_whole_joules, "job_node_joules",   AS_KEY,     JOULES),
+    FIELD(FIGURE, other_joules,      "other_joules",          NULL,       JOULES,  LONGER),
+    FIELD(FIGURE, other_node_joules, "other_node_joules",     NULL,       JOULES,  LONGER),
+    FIELD(FIGURE, suspended_seconds, "suspended_seconds",     AS_KEY,     SECONDS, LONGER),
+    DERIVED(      node_start,        "start",                 AS_KEY,     NONE),
+    FIELD(FIGURE, start_unix_seconds, "start_unix_seconds",   NULL,       SECONDS, LONGER),
+    FIELD(INT,    status,            "status",                AS_KEY,     NONE,    KEEP,
+          .presence = OPTIONAL, .none = -1, .most = 255),
+    FIELD(RANK,   failed_rank,       "failed_rank",           AS_KEY,     NONE,    KEEP,
+          .presence = OMITTED, .none = -1),
+    FIELD(FIGURE, failed_unix_seconds, "failed_unix_seconds", NULL,       SECONDS, KEEP,
+          .presence = OMITTED),
+    FIELD(TEXT,   cpu_model,         "cpu_model",             AS_KEY,     NONE,    KEEP,
+          .presence = OPTIONAL),
+    FIELD(INT,    cores,             "cores",                 AS_KEY,     EVENTS,  MAX,
+          .presence = OPTIONAL, .most = RECORD_MOST_CPUS),
+    FIELD(TEXT,   kernel,            "kernel",                AS_KEY,     NONE,    KEEP,
+          .presence = OPTIONAL),
     /* An object of the node's own members. */
     {.key = "traffic", .type = TYPE_OBJECT, .merge = MERGE_SUM, .of = &node_traffic_fields},
     FIELD(LIST,   readings,          "sources",               NULL,       NONE,    LONGER,
@@ -240,12 +270,6 @@ TABLE(note, NULL,
 #undef ITEM
 
 #define ITEM struct record
-TABLE(job, NULL,
-    FIELD(TEXT,   id,                "id",                    NULL,       NONE,    KEEP),
-    FIELD(WORDS,  command,           "command",               NULL,       NONE,    KEEP,
-          COUNTED_BY(command_count)),
-    FIELD(INT,    job_ranks,         "ranks",                 AS_KEY,     EVENTS,  KEEP));
-
 /* These merge by being joined, and record_settle removes the repeats. */
 TABLE(list, NULL,
     FIELD(LIST,   nodes,             "nodes",                 NULL,       NONE,    KEEP,
@@ -269,7 +293,20 @@ TABLE(energy, NULL,
     FIELD(FIGURE, unattributed_joules, NULL,        "unattributed_joules", JOULES, KEEP),
     FIELD(FLAG,   lower_bound,       "lower_bound",           AS_KEY,     NONE,    KEEP),
     FIELD(FIGURE, co2_grams,         "co2_grams",             AS_KEY,     GRAMS,   KEEP),
+    FIELD(FLAG,   node_lower_bound,  "node_lower_bound",      AS_KEY,     NONE,    KEEP),
+    FIELD(FIGURE, node_co2_grams,    "node_co2_grams",        AS_KEY,     GRAMS,   KEEP),
+    FIELD(FIGURE, job_joules,        "job_joules",            AS_KEY,     JOULES,  KEEP),
+    FIELD(FIGURE, job_co2_grams,     "job_co2_grams",         AS_KEY,     GRAMS,   KEEP),
+    FIELD(FIGURE, job_node_joules,   "job_node_joules",       AS_KEY,     JOULES,  KEEP),
     DERIVED(      job_watts,         NULL,                    "watts",    WATTS));
+
+TABLE(course, NULL,
+    FIELD(FIGURE, seconds,           "seconds",               AS_KEY,     SECONDS, KEEP),
+    FIELD(FIGURE, suspended_seconds, "suspended_seconds",     AS_KEY,     SECONDS, KEEP),
+    FIELD(INT,    status,            "status",                AS_KEY,     NONE,    KEEP,
+          .presence = OPTIONAL, .none = -1),
+    FIELD(RANK,   failed_rank,       "failed_rank",           AS_KEY,     NONE,    KEEP,
+          .presence = OMITTED, .none = -1));
 
 CONDITION(is_job_observed, it->observed_ranks > 0)
 FUNCTION(struct scalar, observed_ranks, scalar_count((uint64_t)it->observed_ranks))

@@ -14,6 +14,9 @@ extern const struct field_table cost_fields, function_fields, path_fields, site_
 /* Of struct record: its "job" object, and its lists. */
 extern const struct field_table job_fields, list_fields;
 
+/* Of struct record_command, and of what struct totals adds to the "job" object. */
+extern const struct field_table command_fields, course_fields;
+
 /* What follows from the nodes, and is only written. Of struct totals, of struct job_usage, and of
  * each region in the latter. */
 extern const struct field_table energy_fields, traffic_fields, mpi_fields, job_region_fields;

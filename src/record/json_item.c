@@ -196,6 +196,25 @@ static void *map_entry(struct item_reader *reader, const struct field *field, vo
                                           &FIELD_LENGTH(field, item), name));
 }
 
+static void add_word(struct item_reader *reader, const struct field *field, void *item,
+                     const char *text)
+{
+    char **word = need_memory(
+        reader, ARRAY_APPEND(*FIELD_AT(char **, field, item), FIELD_LENGTH(field, item)));
+    if (word)
+        *word = need_memory(reader, strdup(text));
+}
+
+static void read_tags(struct item_reader *reader, const struct field *field, void *item)
+{
+    for (size_t i = 0; json_in_member(&reader->in, i); i++) {
+        if (i == (size_t)field->most)
+            fail_limit(reader, field->key, i, "entries");
+        add_word(reader, field, item, reader->in.key);
+        add_word(reader, field, item, as_text(reader, field->key, json_in_value(&reader->in)));
+    }
+}
+
 static bool is_required(const struct field *field, const void *item)
 {
     return field->key && field->presence <= NULLABLE && field->type != TYPE_FIGURE &&
@@ -216,10 +235,7 @@ static void read_element(struct item_reader *reader, const struct field *field, 
         else
             fail_limit(reader, field->key, index, "bins");
     } else if (field->type == TYPE_WORDS) {
-        char **word =
-            need_memory(reader, ARRAY_APPEND(*(char ***)place, FIELD_LENGTH(field, item)));
-        if (word)
-            *word = need_memory(reader, strdup(as_text(reader, field->key, json_in_value(in))));
+        add_word(reader, field, item, as_text(reader, field->key, json_in_value(in)));
     } else if (field->type == TYPE_FEW) {
         if (index < field->size / field->of->item_size)
             item_init(field->of, element = field_element(field, item, FIELD_LENGTH(field, item)++));
@@ -254,9 +270,12 @@ static bool read_field(struct item_reader *reader, const struct field *field, vo
         return true;
     }
     field_reset(field, item); /* of a key that comes twice, the later counts */
-    bool is_object = field->type == TYPE_MAP || field->type == TYPE_TIMELINE;
+    bool is_object =
+        field->type == TYPE_MAP || field->type == TYPE_TAGS || field->type == TYPE_TIMELINE;
     if (!item_reader_open(reader, field->key, is_object ? '{' : '['))
         return false;
+    if (field->type == TYPE_TAGS)
+        read_tags(reader, field, item);
     if (field->type == TYPE_TIMELINE)
         read_timeline(reader, FIELD_AT(struct record_timeline, field, item));
     for (size_t i = 0; field->type == TYPE_MAP && json_in_member(in, i); i++) {

@@ -61,18 +61,21 @@ static void write_collection(struct writer *writer, const char *key, const struc
                              const void *item)
 {
     struct json_out *json = &writer->json;
-    json_out_open(json, key, field->type == TYPE_MAP ? '{' : '[');
+    bool is_object = field->type == TYPE_MAP || field->type == TYPE_TAGS;
+    json_out_open(json, key, is_object ? '{' : '[');
     if (field->type == TYPE_BINS)
         write_bins(json, FIELD_AT(uint64_t, field, item), field->size / sizeof(uint64_t));
     for (size_t i = 0; field->count_offset && i < FIELD_LENGTH(field, item); i++) {
         if (field->type == TYPE_MAP)
             json_out_key(json, field_element(field, item, i));
-        if (field->type == TYPE_WORDS)
+        if (field->type == TYPE_TAGS)
+            json_out_key(json, (*FIELD_AT(char **, field, item))[i++]);
+        if (field->type == TYPE_WORDS || field->type == TYPE_TAGS)
             json_out_text(json, NULL, (*FIELD_AT(char **, field, item))[i]);
         else
             write_item(writer, NULL, field->of, field_element(field, item, i));
     }
-    json_out_close(json, field->type == TYPE_MAP ? '}' : ']');
+    json_out_close(json, is_object ? '}' : ']');
 }
 
 static void write_fields(struct writer *writer, const struct field_table *table, const void *item)
@@ -136,7 +139,7 @@ static void write_job(struct writer *writer, const struct record *record,
     struct json_out *json = &writer->json;
     json_out_open(json, "job", '{');
     write_fields(writer, &job_fields, record);
-    json_out_figure(json, "seconds", totals->seconds);
+    write_fields(writer, &course_fields, totals);
     char *missing = totals->missing_ranks ? ranklist_missing(record) : NULL;
     if (missing)
         json_out_text(json, "missing_ranks", missing);

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "record/field_tables.h"
+#include "record/identity.h"
 #include "record/ranklist.h"
 #include "record/totals.h"
 #include "record/twins.h"
@@ -16,11 +17,13 @@ enum {
     LONGEST_RANK_LIST = 120 /* in a note */
 };
 
-/* Moves the elements of each of OTHER's lists to RECORD's. Whatever fails to move is freed. */
-static int move_lists(struct record *record, struct record *other)
+/* Moves the elements of OTHER's lists in TABLE to RECORD's. Whatever fails to move is freed. */
+static int move_lists(const struct field_table *table, struct record *record, struct record *other)
 {
     int failed = 0;
-    EACH_FIELD (list, &list_fields) {
+    EACH_FIELD (list, table) {
+        if (list->type != TYPE_LIST)
+            continue;
         size_t size = list->of->item_size;
         for (size_t i = 0; i < FIELD_LENGTH(list, other); i++) {
             void *item =
@@ -63,15 +66,12 @@ int record_merge(struct record *record, struct record *other)
     } else {
         bool is_lower = first_new == 0 || (other->node_count > 0 &&
                                            other->nodes->first_rank < record->nodes->first_rank);
-        if (is_lower) {
-            SWAP(record->command, other->command);
-            SWAP(record->command_count, other->command_count);
-        }
+        identity_merge(record, other, is_lower);
         date_entries(record);
         date_entries(other);
         record->detailed &= other->detailed;
         record->co2_g_per_kwh = fmax(record->co2_g_per_kwh, other->co2_g_per_kwh);
-        result = move_lists(record, other);
+        result = move_lists(&list_fields, record, other) | move_lists(&job_fields, record, other);
         if (is_lower && first_new < record->node_count)
             SWAP(record->nodes[0], record->nodes[first_new]);
     }
@@ -98,7 +98,9 @@ static int by_machine(const void *left, const void *right)
         order = ORDER(b->seconds, a->seconds);
     if (!order)
         order = ORDER(b->ranks, a->ranks);
-    return order ? order : ORDER(b->complete, a->complete);
+    if (!order)
+        order = ORDER(b->complete, a->complete);
+    return order ? order : ORDER(b->status, a->status);
 }
 
 static int by_first_rank(const void *left, const void *right)
@@ -336,6 +338,11 @@ static int add_job_notes(struct record *record)
     int failed = 0;
     if (totals.missing_ranks)
         failed |= note_missing_ranks(record, totals.missing_ranks);
+    if (totals.suspended_seconds > 0)
+        failed |= record_add_note(record, NULL, "suspended",
+                                  "the job was suspended for %.1f s; that time is in no share, and "
+                                  "its energy is not in the job's own",
+                                  totals.suspended_seconds);
     if (totals.unwrapped_ranks)
         failed |= record_add_note(record, NULL, "ranks-unwrapped",
                                   "%" PRId64 " of %d ranks did not run under mpi_wattmeter; "
@@ -353,7 +360,7 @@ int record_settle(struct record *record)
     settle_nodes(record);
     settle_detail(record);
     settle_pairs(record);
-    int result = add_job_notes(record);
+    int result = identity_settle(record) | add_job_notes(record);
     ARRAY_FOLD(record->notes, record->note_count, by_text, drop_repeated_note);
     return result;
 }

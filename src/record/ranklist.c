@@ -43,6 +43,14 @@ bool ranklist_has(const char *list, int rank)
     return false;
 }
 
+uint64_t ranklist_count(const char *list)
+{
+    uint64_t count = 0;
+    for (struct range range; take_range(&list, &range);)
+        count += (uint64_t)(range.last - range.first + 1);
+    return count;
+}
+
 static bool add_list(struct ranges *ranges, const char *list)
 {
     for (struct range range; take_range(&list, &range);) {

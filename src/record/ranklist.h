@@ -5,6 +5,7 @@
 
 bool ranklist_is_valid(const char *list);
 bool ranklist_has(const char *list, int rank);
+uint64_t ranklist_count(const char *list);
 
 /* Returns NULL if memory runs out. */
 char *ranklist_union(const char *a, const char *b);

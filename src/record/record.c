@@ -35,15 +35,6 @@ void record_destroy(struct record *record)
     free(record);
 }
 
-int record_add_word(struct record *record, const char *word)
-{
-    char **slot = ARRAY_APPEND(record->command, record->command_count);
-    if (!slot)
-        return -1;
-    *slot = escape_invalid_utf8(word);
-    return *slot ? 0 : -1;
-}
-
 struct record_node *record_add_node(struct record *record, const char *host, const char *boot_id)
 {
     struct record_node *node = APPEND(node_fields, record->nodes, record->node_count);
@@ -153,6 +144,17 @@ struct record_call *record_usage_call(struct record_usage *usage, const char *na
 int record_usage_add(struct record_usage *sum, const struct record_usage *more)
 {
     return item_add(&usage_fields, sum, more);
+}
+
+void record_node_add_status(struct record_node *node, int status, int rank, double unix_seconds)
+{
+    if (status > 0 && (node->status <= 0 || unix_seconds < node->failed_unix_seconds)) {
+        node->status = status;
+        node->failed_rank = rank;
+        node->failed_unix_seconds = unix_seconds;
+    } else if (status < 0 && node->status == 0) {
+        node->status = -1;
+    }
 }
 
 static int compare_waits(struct record_wait a, struct record_wait b)

@@ -21,6 +21,7 @@ enum {
     RECORD_SIZE_BINS = 40,
     RECORD_LEAST_WAITS = 3, /* how many ranks a node names that waited least */
     RECORD_MOST_CPUS = 1 << 16,
+    RECORD_MOST_COMMANDS = 32, /* a record keeps those of the lowest ranks */
 };
 
 /* No figure is larger, so that 15 digits hold each, and sums stay finite. */
@@ -116,7 +117,16 @@ struct record_node {
     int cpus;            /* 1 + the kernel's highest number for a logical CPU; 0 if unknown */
     bool complete;       /* every rank was followed to its proper end */
     bool lower_bound;
+    bool node_lower_bound; /* the same for its whole-node meter */
+    int cores;             /* 0 if unknown */
+    char *cpu_model, *kernel;
+    int status;      /* 0 if every rank exited so, or the first failure's; -1 if unknown */
+    int failed_rank; /* whose status that is, or -1 */
+    double start_unix_seconds, failed_unix_seconds;
     double seconds;
+    double suspended_seconds; /* a part of those */
+    /* What fell to other work or to a suspension: of the components, and of the whole-node meter */
+    double other_joules, other_node_joules;
     double busy_seconds;        /* CPU time of all that ran on the node, this job included */
     double unattributed_joules; /* of package and memory */
     struct record_traffic sent;
@@ -169,10 +179,26 @@ struct record_note {
     double as_of_seconds; /* private to merging */
 };
 
+/* A command line, and the ranks that ran it. */
+struct record_command {
+    char **words;
+    size_t word_count;
+    char *rank_list;
+};
+
 struct record {
     char *id;
     char **command;
     size_t command_count;
+    struct record_command *distinct_commands; /* none in a record from before they were kept */
+    size_t distinct_command_count;
+    char **tag_words; /* each tag's key, and then its value */
+    size_t tag_word_count;
+    /* Each of these is NULL if unknown. */
+    char *start; /* the earliest node's, as from utc_format */
+    char *user, *account, *name;
+    char *batch_id, *step_id, *array_id, *array_task; /* as the batch system has them */
+    char *mpi_library, *version;                      /* the latter is mpi_wattmeter's */
     int job_ranks;
     double co2_g_per_kwh; /* the user's figure for the grid, or NAN */
     bool detailed; /* without it: no ranks, placements or timelines, and only the heaviest pairs */
@@ -211,6 +237,9 @@ int record_add_note(struct record *record, const char *host, const char *code, c
 struct record_call *record_usage_call(struct record_usage *usage, const char *name);
 
 int record_usage_add(struct record_usage *sum, const struct record_usage *more);
+
+/* Takes STATUS, as in struct record_node, of RANK or of a further sampler's ranks into NODE's. */
+void record_node_add_status(struct record_node *node, int status, int rank, double unix_seconds);
 
 /* Keeps WAIT if it is among the node's extremes. */
 void record_node_rank_wait(struct record_node *node, struct record_wait wait);

@@ -34,6 +34,43 @@ double totals_node_role(const struct record_node *node, enum source_role role)
     return joules;
 }
 
+double totals_node_job(const struct record_node *node, enum source_role role)
+{
+    return fdim(totals_node_role(node, role),
+                role == ROLE_WHOLE_NODE ? node->other_node_joules : node->other_joules);
+}
+
+double totals_grams(const struct record *record, double joules)
+{
+    return joules / 3.6e6 * record->co2_g_per_kwh;
+}
+
+/* NAN unless every node that has a figure of ROLE knows the job's part of it. */
+static double sum_job_joules(const struct record *record, enum source_role role)
+{
+    double sum = NAN;
+    for (size_t i = 0; i < record->node_count; i++) {
+        double joules = totals_node_job(&record->nodes[i], role);
+        if (isnan(joules) && !isnan(totals_node_role(&record->nodes[i], role)))
+            return NAN;
+        sum = figure_add(sum, joules);
+    }
+    return sum;
+}
+
+/* Needs the counts of ranks: a job has succeeded only if all of them are known to have. */
+static void find_status(const struct record *record, struct totals *totals)
+{
+    bool has_all = !totals->missing_ranks && !totals->unwrapped_ranks;
+    struct record_node job = {.status = has_all ? 0 : -1, .failed_rank = -1};
+    for (size_t i = 0; i < record->node_count; i++) {
+        const struct record_node *node = &record->nodes[i];
+        record_node_add_status(&job, node->status, node->failed_rank, node->failed_unix_seconds);
+    }
+    totals->status = job.status;
+    totals->failed_rank = job.failed_rank;
+}
+
 static void count_sources(const struct record_node *node, struct totals *totals)
 {
     bool measured[SOURCE_COUNT] = {0}, covered[SOURCE_COUNT] = {0};
@@ -53,10 +90,13 @@ static void count_sources(const struct record_node *node, struct totals *totals)
 
 void totals_compute(const struct record *record, struct totals *totals)
 {
-    *totals = (struct totals){
-        .joules = NAN, .node_joules = NAN, .estimated_joules = NAN, .unattributed_joules = NAN};
+    *totals = (struct totals){.joules = NAN,
+                              .node_joules = NAN,
+                              .estimated_joules = NAN,
+                              .unattributed_joules = NAN,
+                              .suspended_seconds = NAN};
     int64_t missing_ranks = record->job_ranks;
-    bool lower_bound = false;
+    bool lower_bound = false, node_lower_bound = false;
     for (size_t i = 0; i < record->node_count; i++) {
         const struct record_node *node = &record->nodes[i];
         double joules = totals_node_role(node, ROLE_COMPONENT);
@@ -74,18 +114,27 @@ void totals_compute(const struct record *record, struct totals *totals)
         totals->unwrapped_ranks += node->unwrapped_ranks;
         missing_ranks -= (int64_t)node->ranks + node->unwrapped_ranks;
         lower_bound |= node->lower_bound;
+        /* A measurement that was cut short is so for every sensor. */
+        node_lower_bound |= node->node_lower_bound || (node->lower_bound && !node->complete);
+        totals->suspended_seconds = fmax(totals->suspended_seconds, node->suspended_seconds);
         record_traffic_add(&totals->sent, node->sent);
         count_sources(node, totals);
     }
-    totals->co2_grams = totals->joules / 3.6e6 * record->co2_g_per_kwh;
+    totals->job_joules = sum_job_joules(record, ROLE_COMPONENT);
+    totals->job_node_joules = sum_job_joules(record, ROLE_WHOLE_NODE);
+    totals->co2_grams = totals_grams(record, totals->joules);
+    totals->node_co2_grams = totals_grams(record, totals->node_joules);
+    totals->job_co2_grams = totals_grams(record, totals->job_joules);
     totals->missing_ranks = missing_ranks > 0 ? missing_ranks : 0;
     totals->complete =
         !totals->missing_ranks && !totals->unwrapped_ranks && !totals->incomplete_nodes;
     totals->lower_bound = !isnan(totals->joules) &&
                           (lower_bound || totals->missing_ranks || totals->unmeasured_nodes);
     totals->node_lower_bound =
-        !isnan(totals->node_joules) && (lower_bound || totals->missing_ranks ||
-                                        totals->source_nodes[SOURCE_NODE] < record->node_count);
+        !isnan(totals->node_joules) &&
+        (node_lower_bound || totals->missing_ranks || totals->unwrapped_ranks ||
+         totals->source_nodes[SOURCE_NODE] < record->node_count);
+    find_status(record, totals);
 }
 
 static bool is_heavier(const struct record_pair *a, const struct record_pair *b)

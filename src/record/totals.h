@@ -3,11 +3,17 @@
 
 #include "record/record.h"
 
+/* Other work that takes less than this share of a node's energy is the system's own noise. */
+#define NOISE_SHARE 0.02
+
 struct totals {
     double seconds;                               /* the longest of the nodes' */
     double joules, node_joules, estimated_joules; /* each NAN where there is none */
     double unattributed_joules;
-    double co2_grams; /* of the joules */
+    double job_joules, job_node_joules;              /* the job's own part of the first two */
+    double co2_grams, node_co2_grams, job_co2_grams; /* each of the joules of its name */
+    double suspended_seconds;                        /* the longest of the nodes' */
+    int status, failed_rank;                         /* as in a node; a run failed if status > 0 */
     bool complete, lower_bound;
     bool node_lower_bound; /* the same for the node_joules */
     int64_t observed_ranks, unwrapped_ranks;
@@ -23,6 +29,17 @@ void totals_compute(const struct record *record, struct totals *totals);
 /* The node's sum over its devices for one source, or for all sources of a role; NAN if none. */
 double totals_node_source(const struct record_node *node, enum source source);
 double totals_node_role(const struct record_node *node, enum source_role role);
+
+/* The job's own part of the components or of the whole node. NAN in a record from before that. */
+double totals_node_job(const struct record_node *node, enum source_role role);
+
+/* The seconds for which the job was not suspended. */
+static inline double totals_running_seconds(const struct totals *totals)
+{
+    return fdim(totals->seconds, fmax(totals->suspended_seconds, 0));
+}
+
+double totals_grams(const struct record *record, double joules);
 
 /* The share of USAGE's time that was inside MPI, or NAN if its samples are too few to tell. */
 double usage_mpi_share(const struct record_usage *usage);

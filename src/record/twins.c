@@ -24,6 +24,19 @@ static void claim_devices(struct record_node *node, const struct record_node *tw
     }
 }
 
+/* Takes the JOULES of the twin's ranks out of what fell to other work. */
+static void reclaim(struct record_node *node, double joules)
+{
+    node->unattributed_joules = fdim(node->unattributed_joules, joules);
+    if (!(node->other_joules > 0))
+        return;
+    double rest = fdim(node->other_joules, joules);
+    if (rest < NOISE_SHARE * (rest + joules + node->usage.joules))
+        rest = 0;
+    node->other_node_joules *= rest / node->other_joules;
+    node->other_joules = rest;
+}
+
 /* Both read the same sensors, so the longer measurement is kept. The estimates are per rank and add
  * up. Each twin counted the energy of the other's ranks as unattributed, which is corrected. */
 static void fold_hardware(struct record_node *node, struct record_node *twin)
@@ -42,7 +55,7 @@ static void fold_hardware(struct record_node *node, struct record_node *twin)
         drop_series(&node->timeline, own->source);
     }
     if (others_joules > 0)
-        node->unattributed_joules = fdim(node->unattributed_joules, others_joules);
+        reclaim(node, others_joules);
     /* Like an estimate's, these are of one twin's ranks only. */
     drop_series(&node->timeline, SERIES_MPI_SHARE);
     drop_series(&node->timeline, SERIES_BYTES_PER_SECOND);
@@ -87,6 +100,7 @@ int twins_fold(struct record_node *node, struct record_node *twin)
     fold_hardware(node, twin);
     int failed = fold_regions(node, twin);
     fold_ranks(node, twin);
+    record_node_add_status(node, twin->status, twin->failed_rank, twin->failed_unix_seconds);
     failed |= profile_add(&node->profile, &twin->profile);
     failed |= profile_settle(&node->profile, profile_node_limits(1, 1));
     return failed | item_add(&node_fields, node, twin);

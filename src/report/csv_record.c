@@ -107,20 +107,44 @@ static void write_row(struct csv_report *report, const char *scope, const struct
     end_row(report, scope);
 }
 
+/* Returns the text, to be freed once the row has ended. */
+static char *set_command(struct csv_report *report, char *const *words, size_t count)
+{
+    char *command = NULL;
+    size_t length;
+    FILE *out = open_memstream(&command, &length);
+    for (size_t i = 0; out && i < count; i++)
+        fprintf(out, "%s%s", i ? " " : "", words[i]);
+    report->failed |= !out || fclose(out) != 0;
+    set(report, "text", scalar_text(command));
+    return command;
+}
+
+static void write_commands_and_tags(struct csv_report *report)
+{
+    const struct record *record = report->record;
+    for (size_t i = 0; i < record->distinct_command_count; i++) {
+        const struct record_command *command = &record->distinct_commands[i];
+        char *text = set_command(report, command->words, command->word_count);
+        set(report, "rank", scalar_count(strtoull(command->rank_list, NULL, 10)));
+        write_row(report, "command", &command_fields, command);
+        free(text);
+    }
+    for (size_t i = 0; i < record->tag_word_count; i += 2) {
+        set(report, "name", scalar_text(record->tag_words[i]));
+        set(report, "text", scalar_text(record->tag_words[i + 1]));
+        end_row(report, "tag");
+    }
+}
+
 static void write_job(struct csv_report *report, const struct job_usage *job_usage)
 {
     const struct record *record = report->record;
     struct totals totals;
     totals_compute(record, &totals);
-    char *command = NULL;
-    size_t length;
-    FILE *out = open_memstream(&command, &length);
-    for (size_t i = 0; out && i < record->command_count; i++)
-        fprintf(out, "%s%s", i ? " " : "", record->command[i]);
-    report->failed |= !out || fclose(out) != 0;
-    set(report, "text", scalar_text(command));
-    set(report, "seconds", scalar_figure(totals.seconds));
+    char *command = set_command(report, record->command, record->command_count);
     set(report, "complete", scalar_flag(totals.complete));
+    set_fields(report, &course_fields, &totals);
     set_fields(report, &energy_fields, &totals);
     set_fields(report, &traffic_fields, &totals);
     set_fields(report, &mpi_fields, job_usage);
@@ -216,6 +240,7 @@ static void write_summary(struct csv_report *report, const struct job_usage *job
 {
     const struct record *record = report->record;
     write_job(report, job_usage);
+    write_commands_and_tags(report);
     for (size_t i = 0; i < record->node_count; i++)
         write_row(report, "node", &node_fields, &record->nodes[i]);
     for (size_t i = 0; i < record->node_count; i++) {

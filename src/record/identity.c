@@ -1,0 +1,194 @@
+/* Which run a record is of. */
+#include "record/identity.h"
+
+#include "base/escape.h"
+#include "base/utc.h"
+#include "record/field_rows.h"
+#include "record/field_tables.h"
+#include "record/ranklist.h"
+
+#include <stdio.h>
+
+/* clang-format off */
+
+/*        type    member             JSON key                 CSV column  unit     merge */
+
+#define ITEM struct record_command
+FUNCTION(struct scalar, rank_count, scalar_count(ranklist_count(it->rank_list)))
+static const char *accept_rank_list(void *item)
+{
+    const char *list = ((ITEM *)item)->rank_list;
+    return *list && ranklist_is_valid(list) ? NULL : "must be like \"0-3,8\"";
+}
+TABLE(command, NULL,
+    FIELD(WORDS,  words,             "command",               NULL,       NONE,    KEEP,
+          COUNTED_BY(word_count)),
+    DERIVED(      rank_count,        "ranks",                 AS_KEY,     EVENTS),
+    FIELD(TEXT,   rank_list,         "rank_list",             NULL,       NONE,    KEEP,
+          .accept = accept_rank_list));
+#undef ITEM
+
+#define ITEM struct record
+#define FACT(member, column) FIELD(TEXT, member, #member, column, NONE, KEEP, .presence = OPTIONAL)
+CONDITION(knows_tags, it->version || it->tag_word_count > 0)
+CONDITION(knows_commands, it->distinct_command_count > 0)
+static const char *accept_start(void *item)
+{
+    return isnan(utc_parse(((ITEM *)item)->start)) ? "must be like \"2027-01-02T12:00:00Z\"" : NULL;
+}
+TABLE(job, NULL,
+    FIELD(TEXT,   id,                "id",                    NULL,       NONE,    KEEP),
+    FIELD(WORDS,  command,           "command",               NULL,       NONE,    KEEP,
+          COUNTED_BY(command_count)),
+    FIELD(INT,    job_ranks,         "ranks",                 AS_KEY,     EVENTS,  KEEP),
+    FIELD(TEXT,   start,             "start",                 AS_KEY,     NONE,    KEEP,
+          .presence = OPTIONAL, .accept = accept_start),
+    FACT(         user,                                       AS_KEY),
+    FACT(         account,                                    AS_KEY),
+    FACT(         name,                                       "job_name"),
+    FACT(         batch_id,                                   AS_KEY),
+    FACT(         step_id,                                    AS_KEY),
+    FACT(         array_id,                                   AS_KEY),
+    FACT(         array_task,                                 AS_KEY),
+    FACT(         mpi_library,                                AS_KEY),
+    FACT(         version,                                    AS_KEY),
+    FIELD(TAGS,   tag_words,         "tags",                  NULL,       NONE,    KEEP,
+          COUNTED_BY(tag_word_count), .is_observed = knows_tags, .most = 1024),
+    FIELD(LIST,   distinct_commands, "commands",              NULL,       NONE,    KEEP,
+          ITEMS(command_fields, distinct_command_count), .is_observed = knows_commands,
+          .most = 4096));
+#undef ITEM
+
+/* clang-format on */
+
+static char **find_tag(const struct record *record, const char *key)
+{
+    for (size_t i = 0; i + 1 < record->tag_word_count; i += 2)
+        if (strcmp(record->tag_words[i], key) == 0)
+            return &record->tag_words[i + 1];
+    return NULL;
+}
+
+const char *record_tag(const struct record *record, const char *key)
+{
+    char **value = find_tag(record, key);
+    return value ? *value : NULL;
+}
+
+static int add_word(char ***words, size_t *count, const char *word)
+{
+    char **slot = ARRAY_APPEND(*words, *count);
+    return slot && (*slot = escape_invalid_utf8(word)) ? 0 : -1;
+}
+
+int record_add_word(struct record *record, const char *word)
+{
+    return add_word(&record->command, &record->command_count, word);
+}
+
+int record_set_tag(struct record *record, const char *setting)
+{
+    size_t length = strcspn(setting, "=");
+    const char *value = setting + length + (setting[length] == '=');
+    char *key = strndup(setting, length), **known = key ? find_tag(record, key) : NULL;
+    bool failed = !key;
+    if (known) {
+        free(*known);
+        failed = !(*known = escape_invalid_utf8(value));
+    } else if (key) {
+        failed = add_word(&record->tag_words, &record->tag_word_count, key) < 0 ||
+                 add_word(&record->tag_words, &record->tag_word_count, value) < 0;
+    }
+    free(key);
+    return failed ? -1 : 0;
+}
+
+int record_add_command(struct record *record, char *const *words, int rank)
+{
+    char list[16];
+    snprintf(list, sizeof list, "%d", rank);
+    struct record_command *added =
+        item_append(&command_fields, &record->distinct_commands, &record->distinct_command_count);
+    if (!added || !(added->rank_list = strdup(list)))
+        return -1;
+    for (; *words; words++)
+        if (add_word(&added->words, &added->word_count, *words) < 0)
+            return -1;
+    return 0;
+}
+
+/* Ranks may differ, as in an MPMD job, and what the lowest one says stands. An early checkpoint may
+ * lack a fact that any other node can supply. */
+void identity_merge(struct record *record, struct record *other, bool other_has_lower_rank)
+{
+    EACH_FIELD (field, &job_fields) {
+        bool is_lacking = field->type == TYPE_TEXT && !*FIELD_AT(char *, field, record);
+        if (other_has_lower_rank)
+            is_lacking = field->type != TYPE_TEXT || *FIELD_AT(char *, field, other);
+        if (is_lacking && field->type != TYPE_LIST)
+            field_swap(field, record, other);
+    }
+    if (record->start && other->start && strcmp(other->start, record->start) < 0)
+        SWAP(record->start, other->start);
+}
+
+static int by_words(const void *left, const void *right)
+{
+    const struct record_command *a = left, *b = right;
+    int order = ORDER(a->word_count, b->word_count);
+    for (size_t i = 0; i < a->word_count && !order; i++)
+        order = strcmp(a->words[i], b->words[i]);
+    return order;
+}
+
+static int by_first_rank(const void *left, const void *right)
+{
+    const struct record_command *a = left, *b = right;
+    int order = ORDER(strtol(a->rank_list, NULL, 10), strtol(b->rank_list, NULL, 10));
+    return order ? order : by_words(a, b);
+}
+
+static bool drop_repeat(void *kept, void *item)
+{
+    bool is_repeat = by_words(kept, item) == 0;
+    if (is_repeat)
+        item_clear(&command_fields, item);
+    return is_repeat;
+}
+
+/* Gives FIRST the ranks of all up to END, in one pass however many they are. */
+static int join_ranks(struct record_command *first, const struct record_command *end)
+{
+    size_t length = 0;
+    for (const struct record_command *command = first; command != end; command++)
+        length += strlen(command->rank_list) + 1;
+    char *all = malloc(length + 1), *next = all;
+    for (const struct record_command *command = first; all && command != end; command++)
+        next = stpcpy(stpcpy(next, command == first ? "" : ","), command->rank_list);
+    char *list = all ? ranklist_union(all, "") : NULL;
+    free(all);
+    if (!list)
+        return -1;
+    free(first->rank_list);
+    first->rank_list = list;
+    return 0;
+}
+
+int identity_settle(struct record *record)
+{
+    struct record_command *commands = record->distinct_commands;
+    size_t count = record->distinct_command_count;
+    int failed = 0;
+    ARRAY_SORT(commands, count, by_words);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && by_words(&commands[first], &commands[end]) == 0)
+            end++;
+        failed |= join_ranks(&commands[first], commands + end);
+    }
+    ARRAY_FOLD(commands, count, by_words, drop_repeat);
+    ARRAY_SORT(commands, count, by_first_rank);
+    while (count > RECORD_MOST_COMMANDS)
+        item_clear(&command_fields, &commands[--count]);
+    record->distinct_command_count = count;
+    return failed;
+}
