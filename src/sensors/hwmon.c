@@ -1,6 +1,7 @@
 /* Sensors in /sys/class/hwmon.
  *
  * Nothing there says what a channel covers, so only the drivers in the table below are used. */
+#include "base/clock.h"
 #include "base/number.h"
 #include "base/sysfs.h"
 #include "sensors/sensor.h"
@@ -255,15 +256,43 @@ static int hwmon_discover(const char *root, struct sensor_set *set)
     return failed;
 }
 
+/* Asking for the window may call the firmware, so it waits for the first reading. */
+static void read_window(struct sensor *sensor)
+{
+    char path[PATH_MAX];
+    int milliseconds = sysfs_read_index(sysfs_path(path, "%s_interval", sensor->path), 0);
+    sensor->extras.window_ns = milliseconds * MILLISECOND_NS;
+}
+
+static int hwmon_read(struct sensor *sensor, uint64_t *count)
+{
+    bool may_sleep = sensor->gpu.vendor != GPU_NONE;
+    if (!may_sleep || !sensor_is_asleep(sensor->path)) {
+        if (sensor->power && sensor->fd < 0)
+            read_window(sensor);
+        if (sensor_read_file(sensor, count) == 0)
+            return 0;
+        int error = errno;
+        bool fell_asleep = may_sleep && sensor_is_asleep(sensor->path);
+        errno = error;
+        if (!fell_asleep)
+            return -1;
+    }
+    /* A socket goes on drawing power while the GPU in it sleeps. */
+    errno = sensor->source == SOURCE_ACCEL ? SENSOR_ASLEEP : ENODATA;
+    return -1;
+}
+
 const struct sensor_plugin hwmon_plugin = {
     .name = "hwmon",
-    .when_absent = "no known driver has a sensor in " CLASS ". On AMD EPYC, ask an administrator "
-                   "to run: modprobe amd_hsmp; on NVIDIA Grace: modprobe acpi_power_meter",
+    .when_absent = "no known driver has a sensor in " CLASS ". On AMD EPYC with Linux 6.16 or "
+                   "later, ask an administrator to run: modprobe amd_hsmp (before 6.16 it has no "
+                   "sensor); on NVIDIA Grace: modprobe acpi_power_meter",
     .when_denied = "Its driver lets only root read it; ask an administrator to run: "
                    "chgrp GROUP " CLASS "/*/energy*_input; chmod g+r " CLASS "/*/energy*_input",
     .persistent = "echo 'SUBSYSTEM==\"hwmon\", TEST==\"energy1_input\", RUN+=\"/bin/sh -c "
                   "'\\''chgrp GROUP /sys%p/energy*_input; chmod g+r /sys%p/energy*_input'\\''\"' "
                   ">/etc/udev/rules.d/70-hwmon.rules",
     .discover = hwmon_discover,
-    .read = sensor_read_file,
+    .read = hwmon_read,
 };

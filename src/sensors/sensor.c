@@ -79,6 +79,14 @@ int sensor_read_file(struct sensor *sensor, uint64_t *count)
     return sysfs_parse_number(text, count);
 }
 
+bool sensor_is_asleep(const char *path)
+{
+    char file[PATH_MAX], status[16];
+    sysfs_path(file, "%.*sdevice/power/runtime_status", (int)(basename(path) - path), path);
+    return sysfs_read_text(file, status, sizeof status) == 0 &&
+           (strncmp(status, "suspend", strlen("suspend")) == 0 || strcmp(status, "resuming") == 0);
+}
+
 void sensor_put_on_socket(struct sensor *sensor, int socket, int die)
 {
     sensor->socket = socket;

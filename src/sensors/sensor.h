@@ -3,13 +3,16 @@
 
 #include "record/source.h"
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
 
 enum {
-    SENSOR_NAME_SIZE = 96
+    SENSOR_NAME_SIZE = 96,
+    SENSOR_MOST_USERS = 32,
+    SENSOR_ASLEEP = EHOSTDOWN, /* the errno of a reading that was not taken, so as to wake no GPU */
 };
 
 enum gpu_vendor {
@@ -30,6 +33,12 @@ struct gpu {
     char names[400]; /* its UUID and those of its instances, each after a space */
 };
 
+/* What reading a sensor finds out besides the count. A relay sends it with each reading. */
+struct sensor_extras {
+    int64_t window_ns;              /* a reading of power is the mean over this long; else 0 */
+    pid_t users[SENSOR_MOST_USERS]; /* some of the processes that compute on its GPU, then zeros */
+};
+
 /* One cumulative counter of energy, or one reading of power. Sensors with the same source and
  * device measure the same thing, and so do all SOURCE_MODULE sensors on one socket. */
 struct sensor {
@@ -39,6 +48,7 @@ struct sensor {
     int socket;                    /* its physical package, or -1 */
     const char *path;              /* the file or library that it is read from */
     struct gpu gpu;
+    struct sensor_extras extras;
     bool pooled; /* it and its like cover all sockets or GPUs, but do not say which each is */
     bool power;  /* it reads power: a count is joules_per_count watts */
     bool slow;   /* reading it may block, so only a relay does */
@@ -128,6 +138,10 @@ int sensor_set_add_file(struct sensor_set *set, const struct sensor *sensor);
 
 /* The read function for a file that holds one number. */
 int sensor_read_file(struct sensor *sensor, uint64_t *count);
+
+/* Whether the kernel has powered down the device of PATH, a file in a hwmon directory. Reading its
+ * sensors would wake it or fail, so a read function fails with SENSOR_ASLEEP instead. */
+bool sensor_is_asleep(const char *path);
 
 /* Puts SENSOR on SOCKET, and names its device after that, and after DIE unless it is -1. */
 void sensor_put_on_socket(struct sensor *sensor, int socket, int die);
