@@ -4,7 +4,7 @@
 #include "base/array.h"
 #include "base/log.h"
 #include "base/progress.h"
-#include "scale/plan.h"
+#include "scale/settings.h"
 #include "scale/tables.h"
 
 #include <errno.h>
@@ -100,14 +100,14 @@ static bool warm_up(struct sweep *sweep, struct setting setting)
 }
 
 /* Each repetition visits every setting, so that a drift in the machine favours none. */
-static int run_series(struct sweep *sweep, const struct plan *plan, enum test test)
+static int run_series(struct sweep *sweep, const struct settings *list, enum test test)
 {
     struct trial *trial = &sweep->trial;
     struct results *results = sweep->results;
     trial->test = test;
-    if (spawn_interrupted() || !warm_up(sweep, plan->largest))
+    if (spawn_interrupted() || !warm_up(sweep, list->largest))
         return 0;
-    struct point *points = calloc(plan->count, sizeof *points);
+    struct point *points = calloc(list->count, sizeof *points);
     double *scratch = calloc((size_t)trial->config->reps, sizeof *scratch);
     struct series *series =
         points && scratch ? ARRAY_APPEND(results->series, results->series_count) : NULL;
@@ -117,16 +117,16 @@ static int run_series(struct sweep *sweep, const struct plan *plan, enum test te
         return out_of_memory();
     }
     *series = (struct series){launchers_name(trial->launcher), trial_test_name(trial), points,
-                              plan->count};
+                              list->count};
     int failed = 0;
-    for (size_t i = 0; i < plan->count; i++) {
-        points[i].setting = plan->settings[i];
+    for (size_t i = 0; i < list->count; i++) {
+        points[i].setting = list->items[i];
         if (test == TEST_PROGRAM && !failed &&
-            !(points[i].command = trial_command(trial, plan->settings[i])))
+            !(points[i].command = trial_command(trial, list->items[i])))
             failed = out_of_memory();
     }
     for (int rep = 1; rep <= trial->config->reps; rep++)
-        for (size_t i = 0; i < plan->count && !failed && !spawn_interrupted(); i++)
+        for (size_t i = 0; i < list->count && !failed && !spawn_interrupted(); i++)
             failed = measure(sweep, series, &points[i], rep);
     results_summarise(series, scratch);
     free(scratch);
@@ -134,7 +134,7 @@ static int run_series(struct sweep *sweep, const struct plan *plan, enum test te
 }
 
 static void run_launcher(struct sweep *sweep, const struct launcher_program *launcher,
-                         const struct plan *plan)
+                         const struct settings *list)
 {
     struct trial *trial = &sweep->trial;
     const struct sweep_config *config = trial->config;
@@ -143,11 +143,11 @@ static void run_launcher(struct sweep *sweep, const struct launcher_program *lau
     trial->launcher = launcher;
     trial->dvm = launcher->kind == LAUNCHER_PRUN ? &dvm : NULL;
     progress_clear();
-    int failed = trial->dvm ? dvm_start(&dvm, plan->largest.size, &config->hosts) : 0;
+    int failed = trial->dvm ? dvm_start(&dvm, list->largest.size, &config->hosts) : 0;
     if (!failed && config->program)
-        failed = run_series(sweep, plan, TEST_PROGRAM);
+        failed = run_series(sweep, list, TEST_PROGRAM);
     else if (!failed)
-        failed = run_series(sweep, plan, TEST_TRUE) || run_series(sweep, plan, TEST_NO_OP);
+        failed = run_series(sweep, list, TEST_TRUE) || run_series(sweep, list, TEST_NO_OP);
     if (trial->dvm)
         dvm_stop(&dvm);
     trial->dvm = NULL;
@@ -167,8 +167,8 @@ static int open_runs(struct sweep *sweep)
 }
 
 static enum sweep_status run_launchers(const struct sweep_config *config,
-                                       const struct launchers *launchers, const struct plan *plans,
-                                       struct results *results)
+                                       const struct launchers *launchers,
+                                       const struct settings *lists, struct results *results)
 {
     char *self = realpath("/proc/self/exe", NULL);
     char *scratch = self ? trial_make_scratch(config->only_show) : NULL;
@@ -183,9 +183,9 @@ static enum sweep_status run_launchers(const struct sweep_config *config,
                           .may_drop = !config->launcher_names.count && launchers->count > 1};
     bool refused = open_runs(&sweep) < 0;
     if (!refused && !config->quiet)
-        plan_announce(config, launchers, plans);
+        settings_announce(config, launchers, lists);
     for (size_t i = 0; i < launchers->count && !refused && !spawn_interrupted(); i++)
-        run_launcher(&sweep, &launchers->items[i], &plans[i]);
+        run_launcher(&sweep, &launchers->items[i], &lists[i]);
     progress_clear();
     results->interrupted = spawn_interrupted();
     if (sweep.runs && fclose(sweep.runs) != 0 && !refused) {
@@ -204,17 +204,17 @@ static enum sweep_status run_launchers(const struct sweep_config *config,
 enum sweep_status sweep_run(const struct sweep_config *config, const struct launchers *launchers,
                             struct results *results)
 {
-    struct plan *plans = calloc(launchers->count, sizeof *plans);
-    int failed = plans ? 0 : out_of_memory();
+    struct settings *lists = calloc(launchers->count, sizeof *lists);
+    int failed = lists ? 0 : out_of_memory();
     for (size_t i = 0; i < launchers->count && !failed; i++)
-        failed = plan_make(config, &launchers->items[i], &plans[i]);
+        failed = settings_make(config, &launchers->items[i], &lists[i]);
     results->program = config->program;
     results->vary = &config->vary;
     results->slowdown = config->slowdown;
     enum sweep_status status =
-        failed ? SWEEP_REFUSED : run_launchers(config, launchers, plans, results);
-    for (size_t i = 0; plans && i < launchers->count; i++)
-        free(plans[i].settings);
-    free(plans);
+        failed ? SWEEP_REFUSED : run_launchers(config, launchers, lists, results);
+    for (size_t i = 0; lists && i < launchers->count; i++)
+        free(lists[i].items);
+    free(lists);
     return status;
 }

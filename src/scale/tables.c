@@ -58,7 +58,7 @@ static void add_range(const void *subject, FILE *out)
 {
     const struct spread *seconds = &((const struct setting_row *)subject)->figures.shown.seconds;
     if (seconds->runs.count)
-        html_printf(out, "%s to %s", amount_of(seconds->least, "s").text,
+        html_printf(out, "%s<br>to %s", amount_of(seconds->least, "s").text,
                     amount_of(seconds->most, "s").text);
 }
 
@@ -126,7 +126,7 @@ static const struct table_column main_columns[] = {
 
 static const struct table_column scaling_columns[] = {
     {NULL, NULL, "Setting", CELL(name), .wraps = true},
-    {NULL, NULL, "Range of times", CELL(empty), .wraps = true, .add_html = add_range},
+    {NULL, NULL, "Time range", CELL(empty), .add_html = add_range},
     {NULL, NULL, "Speed-up", CELL(figures.shown.speedup), OF_PROGRAM(0, 0, "")},
     {NULL, NULL, "Efficiency", CELL(percent), OF_PROGRAM(0, 0, "%")},
     {0},
@@ -134,7 +134,7 @@ static const struct table_column scaling_columns[] = {
 
 static const struct table_column breakdown_columns[] = {
     {NULL, NULL, "Setting", CELL(name), .wraps = true},
-    {NULL, NULL, "Shares", CELL(empty), .wraps = true, .add_html = add_shares},
+    {NULL, NULL, "Shares", CELL(empty), .add_html = add_shares},
     {NULL, "launch(s)", "Launch", CELL(launch_seconds), IN_SECONDS},
     {0},
 };

@@ -1,5 +1,5 @@
 /* The settings that a sweep will run under one launcher. */
-#include "scale/plan.h"
+#include "scale/settings.h"
 
 #include "base/amount.h"
 #include "base/array.h"
@@ -44,15 +44,15 @@ static struct size_request request_for(const struct sweep_config *config, struct
 }
 
 static int add_choice(const struct sweep_config *config, struct choice choice,
-                      struct allocation allocation, struct plan *plan)
+                      struct allocation allocation, struct settings *list)
 {
     struct size_request request = request_for(config, choice);
     struct size *sizes;
     int count = sizes_choose(&request, allocation, &sizes), added = 0;
-    for (; added < count && ARRAY_APPEND(plan->settings, plan->count); added++)
-        plan->settings[plan->count - 1] = (struct setting){sizes[added], choice};
-    if (count > 0 && sizes[count - 1].ranks > plan->largest.size.ranks)
-        plan->largest = (struct setting){sizes[count - 1], choice};
+    for (; added < count && ARRAY_APPEND(list->items, list->count); added++)
+        list->items[list->count - 1] = (struct setting){sizes[added], choice};
+    if (count > 0 && sizes[count - 1].ranks > list->largest.size.ranks)
+        list->largest = (struct setting){sizes[count - 1], choice};
     free(sizes);
     if (added != count)
         log_error("%s", strerror(ENOMEM));
@@ -60,8 +60,8 @@ static int add_choice(const struct sweep_config *config, struct choice choice,
 }
 
 /* Refuses more nodes than the allocation has, since Hydra would silently use some twice. */
-int plan_make(const struct sweep_config *config, const struct launcher_program *launcher,
-              struct plan *plan)
+int settings_make(const struct sweep_config *config, const struct launcher_program *launcher,
+                  struct settings *list)
 {
     const char *name = launchers_name(launcher);
     struct allocation allocation;
@@ -73,13 +73,13 @@ int plan_make(const struct sweep_config *config, const struct launcher_program *
         check_placement(config, launcher, allocation) < 0)
         return -1;
     for (size_t i = 0; i < vary_choice_count(&config->vary); i++)
-        if (add_choice(config, (struct choice){&config->vary, i}, allocation, plan) < 0)
+        if (add_choice(config, (struct choice){&config->vary, i}, allocation, list) < 0)
             return -1;
-    if (plan->count == 0) {
+    if (list->count == 0) {
         log_error("%s has no allocation here; get one, or give --nodes or --ranks", name);
         return -1;
     }
-    int nodes = plan->largest.size.nodes;
+    int nodes = list->largest.size.nodes;
     if (allocation.nodes && nodes > allocation.nodes &&
         (!config->only_show || config->hosts.count)) {
         log_error("%d nodes are asked for, but %s has %d; get a larger allocation, or name hosts "
@@ -88,19 +88,19 @@ int plan_make(const struct sweep_config *config, const struct launcher_program *
         return -1;
     }
     if (launcher->kind == LAUNCHER_OTHER && allocation.nodes > 1) {
-        plan->largest.size.nodes = 0; /* an unknown launcher cannot be asked for nodes */
-        for (size_t i = 0; i < plan->count; i++)
-            plan->settings[i].size.nodes = 0;
+        list->largest.size.nodes = 0; /* an unknown launcher cannot be asked for nodes */
+        for (size_t i = 0; i < list->count; i++)
+            list->items[i].size.nodes = 0;
     }
     return 0;
 }
 
-void plan_announce(const struct sweep_config *config, const struct launchers *launchers,
-                   const struct plan *plans)
+void settings_announce(const struct sweep_config *config, const struct launchers *launchers,
+                       const struct settings *lists)
 {
     size_t tests = config->program ? 1 : 2, warm_ups = tests * launchers->count, settings = 0;
     for (size_t i = 0; i < launchers->count; i++)
-        settings += tests * plans[i].count;
+        settings += tests * lists[i].count;
     log_error("%s in all: %d for each of %s, and %s",
               amount_counted(settings * (size_t)config->reps + warm_ups, "run").text, config->reps,
               amount_counted(settings, "setting").text, amount_counted(warm_ups, "warm-up").text);
