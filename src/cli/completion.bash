@@ -15,6 +15,10 @@ _mpi_wattmeter_value() {
         ;;
     --details) _mpi_wattmeter_offer "$2" -W 'nodes ranks pairs calls affinity all' ;;
     --joule | --watthour | --watt) _mpi_wattmeter_offer "$2" -W 'yes no' ;;
+    --vary)
+        mapfile -t COMPREPLY < <(compgen -S = -e -W OMP_NUM_THREADS -- "$2" | sort -u)
+        compopt -o nospace
+        ;;
     *) mapfile -t COMPREPLY < <(compgen -f -- "$2") ;;
     esac
 }
