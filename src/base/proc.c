@@ -113,6 +113,12 @@ int proc_locate(pid_t process, struct proc_thread *thread)
     return 0;
 }
 
+bool proc_is_stopped(pid_t process)
+{
+    long long fields[FIELD_COUNT];
+    return read_stat(process, process, fields) == 0 && fields[FIELD_STATE] == 'T';
+}
+
 pid_t proc_parent(pid_t process)
 {
     long long fields[FIELD_COUNT];

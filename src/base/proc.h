@@ -24,6 +24,9 @@ struct proc_thread *proc_list_threads(pid_t process, size_t *count);
 
 int proc_locate(pid_t process, struct proc_thread *thread);
 
+/* Whether a signal such as SIGSTOP has stopped it. */
+bool proc_is_stopped(pid_t process);
+
 /* 0 if it is outside the caller's namespace, and -1 if PROCESS has gone. */
 pid_t proc_parent(pid_t process);
 

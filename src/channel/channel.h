@@ -19,7 +19,8 @@ enum {
  * holds a descriptor of ours, and each of its requests but one has a reply. */
 enum channel_type {
     CHANNEL_JOIN = 0x574d0101, /* from a wrapper. Reply: only if it is accepted */
-    CHANNEL_STARTED,           /* from a wrapper; value: its child's pid; with its offer of GPUs */
+    CHANNEL_STARTED,           /* from a wrapper; value: its child's pid; payload: the words of
+                                  the command, each ending in NUL; with its offer of GPUs */
     CHANNEL_FOLLOWED,          /* to that wrapper: the child's threads have been scanned */
     CHANNEL_SIGNALLED,         /* from a wrapper: a signal has asked the job to end */
     CHANNEL_EXITED,            /* from a wrapper; value: wait status; payload: CPU seconds; with
@@ -44,6 +45,7 @@ enum channel_type {
     CHANNEL_REGIONS,           /* value: first MPI_Pcontrol? Reply: the regions' descriptor */
     CHANNEL_JOULES,            /* Reply: payload: the node's joules so far, a double */
     CHANNEL_MARK,              /* payload: a label for the rank's affinity as it is now */
+    CHANNEL_LIBRARY,           /* payload: what MPI_Get_library_version says */
     CHANNEL_REPLY,
 };
 

@@ -7,15 +7,18 @@
 #include "base/clock.h"
 #include "base/figure.h"
 #include "base/proc.h"
+#include "base/utc.h"
+#include "record/origin.h"
 #include "record/totals.h"
+#include "sample/period.h"
+#include "sample/suspension.h"
 
+#include <argz.h>
 #include <math.h>
 
 /* Unless the user asks for less. */
 static const int64_t SHORTEST_SENSOR_INTERVAL_NS = 20 * MILLISECOND_NS;
 
-/* The kernel counts busy time in ticks of 10 ms, and reading it is dear on a large machine. */
-static const int64_t SHORTEST_PERIOD_NS = 200 * MILLISECOND_NS, LONGEST_PERIOD_NS = SECOND_NS;
 enum {
     SLOTS_PER_SENSOR_SAMPLE = 5,
     SLOTS_PER_PERIOD = 20,
@@ -34,6 +37,8 @@ struct node *node_create(const struct energy_config *config, int64_t interval_ns
     }
     node->charged.busy_seconds = node->busy_at_start = proc_busy_seconds();
     node->charged.time_ns = node->start_ns = node->sampled_ns = clock_now_ns();
+    node->slept_ns = NEVER_NS;
+    node->start_unix_seconds = utc_now();
     energy_sample(node->energy, node->start_ns);
     node->safe_ns = energy_period_ns(node->energy);
     pace_init(&node->pace, interval_ns, node->start_ns);
@@ -48,8 +53,10 @@ void node_destroy(struct node *node)
         shared_destroy(node->ranks[i].counters);
         shared_destroy(node->ranks[i].regions);
         activity_clear(&node->ranks[i].activity);
+        free(node->ranks[i].command);
     }
     free(node->ranks);
+    free(node->mpi_library);
     placement_destroy(node->placement);
     energy_destroy(node->energy);
     free(node);
@@ -71,9 +78,15 @@ struct node_rank *node_find_rank(const struct node *node, int id)
     return NULL;
 }
 
-static pid_t process_of(const struct node_rank *rank)
+/* The words follow the pointers in one block. */
+void node_rank_set_command(struct node_rank *rank, const char *words, size_t length)
 {
-    return rank->mpi_process ? rank->mpi_process : rank->child;
+    if (rank->command || length == 0 || words[length - 1] != '\0')
+        return;
+    size_t pointers = argz_count(words, length) + 1;
+    rank->command = malloc(pointers * sizeof *rank->command + length);
+    if (rank->command)
+        argz_extract(memcpy(rank->command + pointers, words, length), length, rank->command);
 }
 
 static void refresh_cpu_time(struct node_rank *rank)
@@ -84,7 +97,7 @@ static void refresh_cpu_time(struct node_rank *rank)
     if (isnan(seconds))
         seconds = proc_cpu_seconds(rank->child, rank->child);
     rank->cpu_seconds = fmax(rank->cpu_seconds, seconds);
-    rank->inherited_seconds = fmax(seconds - proc_own_cpu_seconds(process_of(rank)), 0);
+    rank->inherited_seconds = fmax(seconds - proc_own_cpu_seconds(node_rank_process(rank)), 0);
 }
 
 /* For regions, the node's energy is split evenly among its ranks. */
@@ -113,55 +126,31 @@ static void extend_timeline(struct node *node)
     timeline_add(&node->timeline, &point);
 }
 
+static void update_regions(struct node *node, double watts)
+{
+    for (size_t i = 0; i < node->rank_count; i++) {
+        const struct node_rank *rank = &node->ranks[i];
+        if (rank->regions)
+            regions_reader_update(rank->regions,
+                                  rank->exited_ns ? rank->exited_ns : node->sampled_ns, watts);
+    }
+}
+
 void node_sample_sensors(struct node *node)
 {
     int64_t now_ns = clock_now_ns();
     energy_sample(node->energy, now_ns);
     double joules = fmax(energy_joules(node->energy), node->joules);
     double seconds = fmax((double)(now_ns - node->sampled_ns) * 1e-9, 1e-9);
-    double watts = rank_share(node, joules - node->joules) / seconds;
-    for (size_t i = 0; i < node->rank_count; i++) {
-        const struct node_rank *rank = &node->ranks[i];
-        if (rank->regions)
-            regions_reader_update(rank->regions, rank->exited_ns ? rank->exited_ns : now_ns, watts);
-    }
-    node->joules = joules;
     node->sampled_ns = now_ns;
+    if (node->suspended)
+        period_skip(node, joules - node->joules);
+    else
+        update_regions(node, rank_share(node, joules - node->joules) / seconds);
+    node->joules = joules;
     extend_timeline(node);
     if (now_ns - node->start_ns > SECOND_NS) /* it is slow, so not while ranks are starting */
         energy_check_sockets(node->energy);
-}
-
-static double uncharged_seconds(const struct node_rank *rank)
-{
-    return fmax(rank->cpu_seconds - rank->charged_seconds, 0);
-}
-
-static void charge_ranks(struct node *node)
-{
-    double all_joules = figure_add(energy_source_joules(node->energy, SOURCE_PKG),
-                                   energy_source_joules(node->energy, SOURCE_RAM));
-    double joules = fmax(all_joules - node->charged.joules, 0);
-    double busy_seconds = proc_busy_seconds(), rank_seconds = 0;
-    for (size_t i = 0; i < node->rank_count; i++) {
-        struct node_rank *rank = &node->ranks[i];
-        if (!rank->exited)
-            rank->cpu_seconds = fmax(rank->cpu_seconds, rank->inherited_seconds +
-                                                            proc_own_cpu_seconds(process_of(rank)));
-        rank_seconds += uncharged_seconds(rank);
-    }
-    double rate =
-        attribution_rate(&node->attribution, joules,
-                         fmax(busy_seconds - node->charged.busy_seconds, 0), rank_seconds);
-    double seconds = (double)(node->sampled_ns - node->charged.time_ns) * 1e-9;
-    for (size_t i = 0; i < node->rank_count; i++) {
-        struct node_rank *rank = &node->ranks[i];
-        activity_charge(&rank->activity, rate * uncharged_seconds(rank), seconds);
-        rank->charged_seconds += uncharged_seconds(rank);
-    }
-    node->charged.time_ns = node->sampled_ns;
-    node->charged.joules += joules;
-    node->charged.busy_seconds = busy_seconds;
 }
 
 void node_close_period(struct node *node)
@@ -169,7 +158,7 @@ void node_close_period(struct node *node)
     node_sample_sensors(node);
     for (size_t i = 0; i < node->rank_count; i++)
         refresh_cpu_time(&node->ranks[i]);
-    charge_ranks(node);
+    period_charge(node, false);
 }
 
 static void sample_calls(struct node *node, int64_t now_ns)
@@ -206,8 +195,8 @@ static bool is_period_over(const struct node *node)
 {
     int64_t period_ns = SLOTS_PER_PERIOD * pace_interval_ns(&node->pace, node->sampled_ns);
     int64_t age_ns = node->sampled_ns - node->charged.time_ns;
-    return age_ns >= SHORTEST_PERIOD_NS &&
-           age_ns + sensor_interval_ns(node) / 2 >= clock_sooner(period_ns, LONGEST_PERIOD_NS);
+    return age_ns >= PERIOD_SHORTEST_NS &&
+           age_ns + sensor_interval_ns(node) / 2 >= clock_sooner(period_ns, PERIOD_LONGEST_NS);
 }
 
 int64_t node_due_ns(const struct node *node)
@@ -216,20 +205,40 @@ int64_t node_due_ns(const struct node *node)
                         placement_due_ns(node->placement));
 }
 
+/* Returns whether the job has been suspended since the last sensor sample; if so, that time has
+ * been set aside, and no call sample stands for it. */
+static bool pass_suspension(struct node *node, int64_t now_ns)
+{
+    if (!node->suspended && !suspension_has_ended(node, now_ns))
+        return false;
+    if (!node->suspended)
+        period_charge(node, true);
+    node->suspended = true;
+    node_sample_sensors(node);
+    node->suspended = suspension_holds_ranks(node);
+    if (now_ns >= node->pace.due_ns)
+        pace_advance(&node->pace, now_ns);
+    return true;
+}
+
 /* The calls are sampled first: if the sampler has displaced a rank, the others soon wait for it in
  * MPI, and a later sample would count that. */
 void node_work(struct node *node)
 {
     int64_t now_ns = clock_now_ns();
-    bool sensors_due = now_ns >= sensors_due_ns(node);
-    if (now_ns >= node->pace.due_ns) {
+    bool runs = !pass_suspension(node, now_ns);
+    node->slept_ns = NEVER_NS;
+    bool sensors_due = runs && now_ns >= sensors_due_ns(node);
+    if (runs && now_ns >= node->pace.due_ns) {
         sample_calls(node, now_ns);
         sensors_due |= now_ns + node->pace.slot_ns >= node->sampled_ns + sensor_interval_ns(node);
     }
-    if (sensors_due)
+    if (sensors_due) {
         node_sample_sensors(node);
-    if (sensors_due && is_period_over(node))
-        charge_ranks(node);
+        node->suspended = suspension_holds_ranks(node);
+    }
+    if (sensors_due && (node->suspended || is_period_over(node)))
+        period_charge(node, false);
     if (now_ns >= placement_due_ns(node->placement))
         placement_scan(node->placement, now_ns);
 }
@@ -315,6 +324,8 @@ void node_answer(struct node *node, struct node_rank *rank, pid_t process,
         node_sample_sensors(node);
         reply->payload = &node->joules;
         reply->length = isnan(energy_joules(node->energy)) ? 0 : sizeof node->joules;
+    } else if (request->type == CHANNEL_LIBRARY && request->payload && !node->mpi_library) {
+        node->mpi_library = origin_name_library(request->payload);
     } else if (request->type == CHANNEL_MARK && request->payload) {
         placement_mark(node->placement, rank->id, request->payload);
     }

@@ -8,6 +8,7 @@
 #include "sample/counters_reader.h"
 #include "sample/pace.h"
 #include "sample/regions_reader.h"
+#include "sample/sharing.h"
 #include "sample/timeline.h"
 
 #include <sys/types.h>
@@ -19,16 +20,17 @@ struct node_rank {
     pid_t child, mpi_process;
     double cpu_seconds; /* NAN until it is known */
     bool exited;
-    int status;        /* as a shell gives it, or MPI_Abort's; -1 until it is known */
-    int64_t status_ns; /* when it became known */
+    int status;               /* as a shell gives it, or MPI_Abort's; -1 until it is known */
+    int64_t status_ns;        /* when it became known */
     bool killed;              /* by a signal, or with its wrapper */
     bool attached, finalized; /* its hook has seen MPI start, and end */
     bool no_backend;
     int other_world_size; /* of an MPI job that it started for itself, or 0 */
     struct counters_reader *counters;
 
+    char **command; /* ends with NULL; NULL until its wrapper has told it */
     struct activity activity;
-    int64_t watched_from_ns, exited_ns; /* each 0 until then */
+    int64_t watched_from_ns, exited_ns; /* each 0 until then; a suspension moves the first */
     double inherited_seconds;           /* CPU time of its scripts and their reaped children */
     double charged_seconds;             /* its CPU time when energy was last shared out */
     struct regions_reader *regions;     /* NULL until it has regions */
@@ -52,15 +54,23 @@ struct node {
     struct energy *energy;
     struct placement *placement;
     struct pace pace;
+    const char *const *tags; /* as in struct job, or NULL; the sampler sets it */
+    char *mpi_library;       /* NULL until a hook has told it */
+    double start_unix_seconds;
     int64_t start_ns, sampled_ns;
+    int64_t slept_ns;     /* the sampler sets it as it goes to sleep; node_work makes it NEVER_NS */
     int64_t safe_ns;      /* the longest gap between sensor samples that loses nothing */
     double joules;        /* at the last sample; 0 if none is measured */
     double busy_at_start; /* as from proc_busy_seconds */
     struct {
         int64_t time_ns;
-        double joules, busy_seconds;
-    } charged; /* when energy was last shared out among the ranks */
+        double busy_seconds;
+        struct sharing_joules joules;
+        double rank_cpus, other_cpus; /* how many were busy in the period that ended then */
+    } charged;                        /* when energy was last shared out among the ranks */
     bool has_regions;
+    bool suspended; /* since the last sensor sample */
+    struct sharing sharing;
     struct attribution attribution;
     struct timeline timeline;
     struct node_rank *ranks;
@@ -74,6 +84,15 @@ void node_destroy(struct node *node);
 /* Each returns NULL on failure. A pointer lasts until the next addition. */
 struct node_rank *node_add_rank(struct node *node, int id);
 struct node_rank *node_find_rank(const struct node *node, int id);
+
+/* The process that does the rank's work. */
+static inline pid_t node_rank_process(const struct node_rank *rank)
+{
+    return rank->mpi_process ? rank->mpi_process : rank->child;
+}
+
+/* Copies WORDS, each of which ends in NUL. */
+void node_rank_set_command(struct node_rank *rank, const char *words, size_t length);
 
 /* Events of a rank. OFFER is as for energy_add_process. Call the other three after changing
  * the rank's fields. */

@@ -3,7 +3,9 @@
 
 #include "base/figure.h"
 #include "base/sysfs.h"
+#include "record/identity.h"
 #include "record/merge.h"
+#include "record/origin.h"
 #include "record/totals.h"
 
 #include <hwloc.h>
@@ -149,13 +151,48 @@ static int record_shares(const struct node *node, struct record *record)
     return failed;
 }
 
+static int record_identity(const struct node *node, const struct node_job *job,
+                           struct record *record)
+{
+    struct record_node *summary = record->nodes;
+    char *const *lowest_command = job->command;
+    int failed = origin_record(record, node->start_unix_seconds);
+    summary->status = 0;
+    for (size_t i = 0; i < node->rank_count; i++) {
+        const struct node_rank *rank = &node->ranks[i];
+        double seconds = (double)(rank->status_ns - node->start_ns) * 1e-9;
+        record_node_add_status(summary, rank->status, rank->rank,
+                               node->start_unix_seconds + seconds);
+        if (rank->command)
+            failed |= record_add_command(record, rank->command, rank->rank);
+        if (rank->command && rank->rank == summary->first_rank)
+            lowest_command = rank->command;
+    }
+    for (char *const *word = lowest_command; *word; word++)
+        failed |= record_add_word(record, *word);
+    for (const char *const *tag = node->tags; tag && *tag; tag++)
+        failed |= record_set_tag(record, *tag);
+    if (node->mpi_library && !(record->mpi_library = strdup(node->mpi_library)))
+        return -1;
+    return failed;
+}
+
+static int record_energy(const struct node *node, struct record *record)
+{
+    struct record_node *summary = record->nodes;
+    summary->suspended_seconds = node->sharing.suspended_seconds;
+    summary->node_lower_bound = summary->lower_bound; /* so far, for the ranks' sake */
+    if (energy_record(node->energy, record) < 0)
+        return -1;
+    summary->node_lower_bound &= !isnan(totals_node_role(summary, ROLE_WHOLE_NODE));
+    sharing_record(&node->sharing, summary);
+    return 0;
+}
+
 static int fill_record(struct node *node, const struct node_job *job, struct record *record)
 {
     node_close_period(node);
     energy_check_sockets(node->energy);
-    for (char *const *word = job->command; *word; word++)
-        if (record_add_word(record, *word) < 0)
-            return -1;
     struct utsname names;
     char boot_id[64] = "";
     uname(&names);
@@ -178,8 +215,8 @@ static int fill_record(struct node *node, const struct node_job *job, struct rec
                             "any other nodes are left out") < 0)
             return -1;
     }
-    if (record_ranks(node, record) < 0 || energy_record(node->energy, record) < 0 ||
-        record_shares(node, record) < 0 ||
+    if (record_ranks(node, record) < 0 || record_identity(node, job, record) < 0 ||
+        record_energy(node, record) < 0 || record_shares(node, record) < 0 ||
         timeline_record(&node->timeline, &summary->timeline) < 0 ||
         placement_record(node->placement, record) < 0)
         return -1;

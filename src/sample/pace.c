@@ -70,11 +70,12 @@ void pace_begin(struct pace *pace, int64_t now_ns)
     schedule(pace, now_ns);
 }
 
-/* A late sample also stands for the slots that it missed altogether. */
+/* A late sample also stands for the slots that it missed altogether, but not for a gap. */
 double pace_advance(struct pace *pace, int64_t now_ns)
 {
     int64_t slots = (now_ns - pace->slot_start_ns) / pace->slot_ns;
     int64_t span_ns = (slots > 1 ? slots : 1) * pace->slot_ns;
+    int64_t weight_ns = (double)span_ns > LONGEST_NS ? pace->slot_ns : span_ns;
     schedule(pace, pace->slot_start_ns + span_ns);
-    return (double)span_ns * 1e-9;
+    return (double)weight_ns * 1e-9;
 }

@@ -12,6 +12,7 @@
 
 struct region_totals {
     double seconds, joules;
+    double skipped_seconds; /* a part of the seconds */
     uint64_t bytes;
 };
 
@@ -32,7 +33,7 @@ struct regions_reader *regions_reader_create(int64_t now_ns)
     return reader;
 }
 
-void regions_reader_update(struct regions_reader *reader, int64_t now_ns, double watts)
+static void update(struct regions_reader *reader, int64_t now_ns, double watts, bool skips)
 {
     const struct regions *regions = reader->shared.memory;
     unsigned count = atomic_load(&regions->count);
@@ -52,8 +53,19 @@ void regions_reader_update(struct regions_reader *reader, int64_t now_ns, double
         }
         double seconds = fmax((double)inside_ns * 1e-9, 0);
         sum->joules = fmax(sum->joules + watts * (seconds - sum->seconds), 0);
+        sum->skipped_seconds += skips ? seconds - sum->seconds : 0;
         sum->seconds = seconds;
     }
+}
+
+void regions_reader_update(struct regions_reader *reader, int64_t now_ns, double watts)
+{
+    update(reader, now_ns, watts, false);
+}
+
+void regions_reader_skip(struct regions_reader *reader, int64_t now_ns)
+{
+    update(reader, now_ns, 0, true);
 }
 
 void regions_reader_credit_pcontrol(struct regions_reader *reader, double seconds, double joules,
@@ -126,7 +138,7 @@ static int record_entry(const struct regions_reader *reader, unsigned index,
     bool has_bytes = facts.has_traffic && (facts.ended || !inside);
     struct record_region region = {
         .entries = atomic_load(&entry->entries),
-        .rank_seconds = own.seconds + more.seconds,
+        .rank_seconds = fdim(own.seconds, own.skipped_seconds) + more.seconds,
         .joules = facts.has_energy ? own.joules + more.joules : NAN,
         .bytes = has_bytes ? (double)(atomic_load(&entry->bytes) + more.bytes) : NAN};
     return failed | (region.entries ? add_region(record, name, region) : 0);

@@ -10,6 +10,9 @@ struct regions_reader *regions_reader_create(int64_t now_ns);
 /* Charges WATTS for the time that the rank has spent in each region since the last update. */
 void regions_reader_update(struct regions_reader *reader, int64_t now_ns, double watts);
 
+/* In place of an update, after a time that is to count for no region. */
+void regions_reader_skip(struct regions_reader *reader, int64_t now_ns);
+
 /* Adds to the MPI_Pcontrol region what was measured between MPI_Init and the first such call. */
 void regions_reader_credit_pcontrol(struct regions_reader *reader, double seconds, double joules,
                                     uint64_t bytes);

@@ -78,6 +78,9 @@ static void serve(struct sampler *sampler, struct peer peer)
         hook_requests_answer(&sampler->hooks, peer.fd, &message);
     if (!keep)
         watch(sampler, EPOLL_CTL_DEL, peer);
+    if (peer.rank >= 0 && received && message.type == CHANNEL_STARTED)
+        node_rank_set_command(node_find_rank(sampler->node, peer.rank), message.payload,
+                              message.length);
     if (peer.rank >= 0)
         roster_hear(&sampler->roster, peer.rank, received ? &message : NULL);
     else if (!keep)
@@ -173,6 +176,7 @@ static void await_event(struct sampler *sampler, int64_t due_ns)
     do {
         int64_t wake_ns = clock_sooner(node_due_ns(sampler->node), due_ns);
         struct timespec timeout = clock_span(wake_ns - now_ns);
+        sampler->node->slept_ns = now_ns;
         ready = ppoll(fds, fds[1].fd < 0 ? 1 : 2, wake_ns == NEVER_NS ? NULL : &timeout, NULL);
         node_work(sampler->node);
     } while (ready <= 0 && (now_ns = clock_now_ns()) < due_ns);

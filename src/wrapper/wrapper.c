@@ -10,6 +10,7 @@
 #include "wrapper/fallback.h"
 #include "wrapper/inject.h"
 
+#include <argz.h>
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -136,8 +137,15 @@ static int supervise(struct wrapper *wrapper)
 {
     struct child *child = &wrapper->child;
     int offer = energy_offer_gpus(&wrapper->job->energy);
-    tell_sampler(wrapper, (struct channel_message){
-                              .type = CHANNEL_STARTED, .value = child->pid, .fd = offer});
+    char *words = NULL;
+    size_t length = 0;
+    argz_create(wrapper->job->command, &words, &length);
+    tell_sampler(wrapper, (struct channel_message){.type = CHANNEL_STARTED,
+                                                   .value = child->pid,
+                                                   .payload = words,
+                                                   .length = words ? length : 0,
+                                                   .fd = offer});
+    free(words);
     if (offer >= 0)
         close(offer);
     if (wrapper->connection >= 0)

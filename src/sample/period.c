@@ -1,0 +1,73 @@
+/* Ending a period. */
+#include "sample/period.h"
+
+#include "base/figure.h"
+#include "base/proc.h"
+
+/* Ends the period at the last sensor sample. The ranks' CPU time is left to the caller. */
+static struct sharing_period end_period(struct node *node)
+{
+    struct sharing_joules *charged = &node->charged.joules;
+    double cpu_joules = figure_add(energy_source_joules(node->energy, SOURCE_PKG),
+                                   energy_source_joules(node->energy, SOURCE_RAM));
+    double busy_seconds = proc_busy_seconds();
+    struct sharing_period period = {
+        .seconds = (double)(node->sampled_ns - node->charged.time_ns) * 1e-9,
+        .busy_seconds = fmax(busy_seconds - node->charged.busy_seconds, 0),
+        .joules = {fmax(cpu_joules - charged->cpus, 0),
+                   fmax(energy_source_joules(node->energy, SOURCE_NODE) - charged->node, 0)}};
+    node->charged.time_ns = node->sampled_ns;
+    node->charged.busy_seconds = busy_seconds;
+    charged->cpus += period.joules.cpus;
+    charged->node += period.joules.node;
+    return period;
+}
+
+void period_skip(struct node *node, double joules)
+{
+    int64_t span_ns = node->sampled_ns - node->charged.time_ns;
+    struct sharing_period period = end_period(node);
+    sharing_add_suspended(&node->sharing, &period, joules);
+    for (size_t i = 0; i < node->rank_count; i++) {
+        struct node_rank *rank = &node->ranks[i];
+        if (rank->exited)
+            continue;
+        if (rank->regions)
+            regions_reader_skip(rank->regions, node->sampled_ns);
+        rank->watched_from_ns += rank->watched_from_ns ? span_ns : 0;
+        rank->at_init.time_ns += span_ns;
+        rank->at_init.joules += joules;
+    }
+}
+
+static double uncharged_seconds(const struct node_rank *rank)
+{
+    return fmax(rank->cpu_seconds - rank->charged_seconds, 0);
+}
+
+void period_charge(struct node *node, bool after_gap)
+{
+    struct sharing_period period = end_period(node);
+    for (size_t i = 0; i < node->rank_count; i++) {
+        struct node_rank *rank = &node->ranks[i];
+        if (!rank->exited)
+            rank->cpu_seconds =
+                fmax(rank->cpu_seconds,
+                     rank->inherited_seconds + proc_own_cpu_seconds(node_rank_process(rank)));
+        period.rank_seconds += uncharged_seconds(rank);
+    }
+    if (after_gap)
+        period.busy_seconds = period.rank_seconds + node->charged.other_cpus * period.seconds;
+    sharing_add(&node->sharing, &period);
+    double rate = attribution_rate(&node->attribution, period.joules.cpus, period.busy_seconds,
+                                   period.rank_seconds);
+    for (size_t i = 0; i < node->rank_count; i++) {
+        struct node_rank *rank = &node->ranks[i];
+        activity_charge(&rank->activity, rate * uncharged_seconds(rank), period.seconds);
+        rank->charged_seconds += uncharged_seconds(rank);
+    }
+    if (period.seconds >= (double)PERIOD_SHORTEST_NS * 1e-9) {
+        node->charged.rank_cpus = period.rank_seconds / period.seconds;
+        node->charged.other_cpus = fdim(period.busy_seconds, period.rank_seconds) / period.seconds;
+    }
+}

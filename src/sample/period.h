@@ -1,0 +1,16 @@
+/* Ending a period at the last sensor sample: its energy is shared out, or set aside. */
+#pragma once
+
+#include "base/clock.h"
+#include "sample/node.h"
+
+/* The kernel counts busy time in ticks of 10 ms, and reading it is dear on a large machine. */
+#define PERIOD_SHORTEST_NS (200 * MILLISECOND_NS)
+#define PERIOD_LONGEST_NS SECOND_NS
+
+/* Shares the energy among the ranks and other work. AFTER_GAP, the kernel's count of busy time
+ * includes the gap, so other work is taken to have gone on as in the period before. */
+void period_charge(struct node *node, bool after_gap);
+
+/* Keeps a period in which the job was suspended, and its JOULES, out of all that is the job's. */
+void period_skip(struct node *node, double joules);

@@ -1,0 +1,90 @@
+/* How much of a node's energy fell to other work. In each period, the energy of the CPUs, idle ones
+ * included, divides by CPU time, so the parts of all busy jobs add up to the node's. */
+#include "sample/sharing.h"
+
+#include "base/figure.h"
+#include "record/totals.h"
+
+/* Daemons, the launcher and the kernel's coarse ticks stay below so many CPUs in a period, or else
+ * below so much CPU time in all, as when ranks start. Their energy is a cost of the job. */
+static const double NOISE_CPUS = 0.25, NOISE_SECONDS = 0.5;
+
+static void add_joules(struct sharing_joules *sum, struct sharing_joules more, double share)
+{
+    sum->cpus = figure_add(sum->cpus, share * more.cpus);
+    sum->node = figure_add(sum->node, share * more.node);
+}
+
+/* A rank's children show in its CPU time only when they end, and were taken for other work. */
+static void reclaim(struct sharing *sharing, double seconds)
+{
+    double beside = sharing->noise_seconds + sharing->other_seconds;
+    double kept = beside > seconds ? 1 - seconds / beside : 0;
+    sharing->noise_seconds *= kept;
+    sharing->other_seconds *= kept;
+    sharing->other.cpus *= kept;
+    sharing->other.node *= kept;
+}
+
+void sharing_add(struct sharing *sharing, const struct sharing_period *period)
+{
+    double beside = period->busy_seconds - period->rank_seconds;
+    add_joules(&sharing->all, period->joules, 1);
+    if (beside > NOISE_CPUS * period->seconds) {
+        sharing->other_seconds += beside;
+        add_joules(&sharing->other, period->joules, beside / period->busy_seconds);
+    } else if (beside >= 0) {
+        sharing->noise_seconds += beside;
+    } else if (beside < 0) {
+        reclaim(sharing, -beside);
+    }
+}
+
+void sharing_add_suspended(struct sharing *sharing, const struct sharing_period *period,
+                           double component_joules)
+{
+    sharing->suspended_seconds += period->seconds;
+    sharing->suspended_joules += component_joules;
+    add_joules(&sharing->suspended, period->joules, 1);
+}
+
+static double others_share(const struct sharing *sharing, double other_joules, double all_joules)
+{
+    bool is_real =
+        sharing->other_seconds > NOISE_SECONDS && other_joules > NOISE_SHARE * all_joules;
+    return is_real ? other_joules / all_joules : 0;
+}
+
+static double gpu_joules(const struct record_node *node, enum reading_use use)
+{
+    double joules = 0;
+    for (size_t i = 0; i < node->reading_count; i++) {
+        const struct record_reading *reading = &node->readings[i];
+        if (reading->use == use &&
+            (reading->source == SOURCE_ACCEL || reading->source == SOURCE_MODULE))
+            joules = figure_add(joules, reading->joules);
+    }
+    return joules;
+}
+
+/* Of a shared node's meter, each job has its own GPUs, and the rest divides as the CPUs do. */
+static double others_node_joules(const struct sharing *sharing, const struct record_node *node)
+{
+    double share = others_share(sharing, sharing->other.node, sharing->all.node);
+    double foreign = gpu_joules(node, READING_FOREIGN);
+    double rest = fdim(totals_node_role(node, ROLE_WHOLE_NODE),
+                       sharing->suspended.node + foreign + gpu_joules(node, READING_COUNTED));
+    return share > 0 ? foreign + share * rest : 0;
+}
+
+void sharing_record(const struct sharing *sharing, struct record_node *node)
+{
+    double cpus =
+        figure_add(totals_node_source(node, SOURCE_PKG), totals_node_source(node, SOURCE_RAM));
+    double others = others_share(sharing, sharing->other.cpus, sharing->all.cpus) *
+                    fdim(fmax(cpus, 0), sharing->suspended.cpus);
+    if (!isnan(totals_node_role(node, ROLE_COMPONENT)))
+        node->other_joules = others + sharing->suspended_joules;
+    if (!isnan(totals_node_role(node, ROLE_WHOLE_NODE)))
+        node->other_node_joules = others_node_joules(sharing, node) + sharing->suspended.node;
+}

@@ -1,0 +1,32 @@
+/* How much of a node's energy fell to other work, as opposed to the job and the system's noise. */
+#pragma once
+
+#include "record/record.h"
+
+/* Joules of the sources that the job may have to share, or NAN. */
+struct sharing_joules {
+    double cpus; /* the packages and the memory */
+    double node; /* the whole-node meter */
+};
+
+struct sharing_period {
+    double seconds;
+    double busy_seconds, rank_seconds; /* CPU time of all that ran, and of the ranks */
+    struct sharing_joules joules;
+};
+
+/* A zeroed one is empty. Only sharing.c writes the fields. */
+struct sharing {
+    double noise_seconds, other_seconds; /* CPU time beside the ranks' */
+    struct sharing_joules all, other;    /* while the job ran */
+    struct sharing_joules suspended;
+    double suspended_seconds;
+    double suspended_joules; /* of all components, which include the GPUs */
+};
+
+void sharing_add(struct sharing *sharing, const struct sharing_period *period);
+void sharing_add_suspended(struct sharing *sharing, const struct sharing_period *period,
+                           double component_joules);
+
+/* NODE must have its readings. */
+void sharing_record(const struct sharing *sharing, struct record_node *node);
