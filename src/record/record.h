@@ -127,6 +127,9 @@ struct record_node {
     double suspended_seconds; /* a part of those */
     /* What fell to other work or to a suspension: of the components, and of the whole-node meter */
     double other_joules, other_node_joules;
+    /* The likely range of its estimate, and the rated power of a socket that this rests on */
+    double estimated_low_joules, estimated_high_joules, tdp_watts;
+    char *tdp_source;           /* "option", "powercap" or "table"; or NULL */
     double busy_seconds;        /* CPU time of all that ran on the node, this job included */
     double unattributed_joules; /* of package and memory */
     struct record_traffic sent;

@@ -58,6 +58,18 @@ static double sum_job_joules(const struct record *record, enum source_role role)
     return sum;
 }
 
+static void sum_estimate_range(const struct record *record, struct totals *totals)
+{
+    totals->estimated_low_joules = totals->estimated_high_joules = 0 * totals->estimated_joules;
+    for (size_t i = 0; i < record->node_count; i++) {
+        const struct record_node *node = &record->nodes[i];
+        if (isnan(totals_node_role(node, ROLE_ESTIMATE)))
+            continue;
+        totals->estimated_low_joules += node->estimated_low_joules;
+        totals->estimated_high_joules += node->estimated_high_joules;
+    }
+}
+
 /* Needs the counts of ranks: a job has succeeded only if all of them are known to have. */
 static void find_status(const struct record *record, struct totals *totals)
 {
@@ -134,6 +146,7 @@ void totals_compute(const struct record *record, struct totals *totals)
         !isnan(totals->node_joules) &&
         (node_lower_bound || totals->missing_ranks || totals->unwrapped_ranks ||
          totals->source_nodes[SOURCE_NODE] < record->node_count);
+    sum_estimate_range(record, totals);
     find_status(record, totals);
 }
 

@@ -7,8 +7,9 @@
 #define NOISE_SHARE 0.02
 
 struct totals {
-    double seconds;                               /* the longest of the nodes' */
-    double joules, node_joules, estimated_joules; /* each NAN where there is none */
+    double seconds;                                     /* the longest of the nodes' */
+    double joules, node_joules, estimated_joules;       /* each NAN where there is none */
+    double estimated_low_joules, estimated_high_joules; /* NAN unless each estimate has a range */
     double unattributed_joules;
     double job_joules, job_node_joules;              /* the job's own part of the first two */
     double co2_grams, node_co2_grams, job_co2_grams; /* each of the joules of its name */
