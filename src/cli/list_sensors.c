@@ -105,17 +105,70 @@ static bool is_denied(const struct devices *devices, const struct sensor_plugin 
     return false;
 }
 
+/* The command that would let the user read a needed sensor of PLUGIN, or NULL. */
+static const char *find_command(const struct devices *devices, const struct sensor_plugin *plugin)
+{
+    const char *command = strstr(plugin->when_denied, "run: ");
+    return command && is_denied(devices, plugin) ? command + strlen("run: ") : NULL;
+}
+
+/* The plugin that reads a device of SOURCE which the report would show, or NULL. */
+static const struct sensor_plugin *find_reader(const struct devices *devices, enum source source)
+{
+    EACH_DEVICE (device, devices) {
+        const struct meter *meter = failover_readable_meter(&device->failover);
+        if (device->source == source && device_is_shown(device) && meter)
+            return meter->sensor->plugin;
+    }
+    return NULL;
+}
+
+/* Says how the CPUs' energy is best measured here; failing that, how it could be. */
+static void write_route(const struct devices *devices, const struct energy_config *config,
+                        FILE *out)
+{
+    static const enum source best_first[] = {SOURCE_MODULE, SOURCE_PKG, SOURCE_NODE};
+    for (size_t i = 0; i < sizeof best_first / sizeof *best_first; i++) {
+        const struct sensor_plugin *plugin = find_reader(devices, best_first[i]);
+        if (plugin) {
+            fprintf(out, "\nBest route here: %s, which measures %s.\n", plugin->name,
+                    source_description(best_first[i]));
+            return;
+        }
+    }
+    fputs("\nBest route here: none measures the CPUs or the node. To change that:\n", out);
+    bool closed = false, has_command = false;
+    for (int i = 0; sensor_plugins[i]; i++) {
+        const struct sensor_plugin *plugin = sensor_plugins[i];
+        bool chosen = config->plugins & (1U << i);
+        const char *advice = chosen && plugin->advise ? plugin->advise(config->root) : NULL;
+        if (advice)
+            fprintf(out, "- %s\n", advice);
+        closed |= is_denied(devices, plugin);
+        has_command |= find_command(devices, plugin) != NULL;
+    }
+    if (closed)
+        fprintf(out,
+                "- The sensors are there, but closed to you. See whether a batch option opens "
+                "them, as --constraint=hwperf may; if not, ask the site for %s.\n",
+                has_command ? "the commands below" : "what the notes say");
+    else
+        fputs("- If this is a login node or a virtual machine, try a compute node. If not, the "
+              "notes say what to ask the site for.\n",
+              out);
+}
+
 static void write_remedies(const struct listing *listing, FILE *out)
 {
     const char *heading = "\nTo send to an administrator; where two plugins offer the same "
                           "sensors, one is enough:\n";
     for (int i = 0; sensor_plugins[i]; i++) {
         const struct sensor_plugin *plugin = sensor_plugins[i];
-        const char *command = strstr(plugin->when_denied, "run: ");
-        if (!command || !is_denied(listing->devices, plugin))
+        const char *command = find_command(listing->devices, plugin);
+        if (!command)
             continue;
         fprintf(out, "%s  # %s, until the next boot\n", heading, plugin->name);
-        write_remedy(out, "  ", command + strlen("run: "));
+        write_remedy(out, "  ", command);
         if (plugin->persistent)
             write_remedy(out, "  # and from then on\n  ", plugin->persistent);
         heading = "";
@@ -143,15 +196,17 @@ static void write_listing(const struct listing *listing, const struct energy_con
         escape_controls(out, listing->remedies->notes[i].text);
         putc('\n', out);
     }
+    write_route(devices, config, out);
     write_remedies(listing, out);
 }
 
-/* The first counter that would be counted and has not moved, or NULL. */
+/* The first counter that would be counted and has not moved, though it is read often; or NULL. */
 static const struct sensor *find_still_counter(const struct devices *devices)
 {
     EACH_DEVICE (device, devices) {
         const struct meter *meter = failover_readable_meter(&device->failover);
-        if (device_is_counted(device) && meter && !meter->sensor->power && !meter->joules)
+        if (device_is_counted(device) && meter && !meter->sensor->power && !meter->joules &&
+            meter->sensor->period_ns < STILL_NS)
             return meter->sensor;
     }
     return NULL;

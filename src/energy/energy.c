@@ -323,6 +323,15 @@ int64_t energy_catch_up(struct energy *energy)
     return end_ns;
 }
 
+void energy_before_highest_rank_ends(struct energy *energy)
+{
+    bool restarts = false;
+    for (size_t i = 0; i < energy->relay_count; i++)
+        restarts |= relay_restarts(&energy->relays[i]);
+    if (restarts)
+        energy_catch_up(energy);
+}
+
 const struct devices *energy_inspect(struct energy *energy, int64_t patience_ns)
 {
     int64_t now_ns = clock_now_ns();

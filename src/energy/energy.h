@@ -37,6 +37,10 @@ void energy_sample(struct energy *energy, int64_t now_ns);
  * before forking a copy that will make a record, since the copy cannot hear the relays. */
 int64_t energy_catch_up(struct energy *energy);
 
+/* Call it while the highest of the node's running ranks still has its process, if others will run
+ * on: Slurm's count ends with that. It may wait for a quarter of a second. */
+void energy_before_highest_rank_ends(struct energy *energy);
+
 /* The longest time between samples that loses nothing. */
 int64_t energy_period_ns(const struct energy *energy);
 

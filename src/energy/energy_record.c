@@ -202,6 +202,23 @@ static int explain_device(const struct energy *energy, const struct device *devi
                                                     : "its figure may be too low");
 }
 
+/* The error is a share of the figure, rounded up so that a job's nodes make one note. */
+static int explain_coarseness(const struct device *device, struct record *record)
+{
+    const struct meter *meter = failover_meter(&device->failover);
+    const struct sensor *sensor = meter->sensor;
+    const char *source = source_name(device->source);
+    if (!*sensor->remark)
+        return 0;
+    if (!sensor->lag_ns || device->quality == QUALITY_NONE)
+        return ADD_NOTE(record, "sensor-coarse", "%s %s", source, sensor->remark);
+    double lag_ns = (double)sensor->lag_ns, span_ns = (double)(meter->read_ns - meter->begun_ns);
+    return ADD_NOTE(
+        record, "sensor-coarse",
+        "%s %s. It may be off by the energy of %.0f s, which at a steady load is %.0f%%", source,
+        sensor->remark, lag_ns * 1e-9, ceil(100 * lag_ns / (span_ns - lag_ns)));
+}
+
 static int record_device(const struct energy *energy, const struct device *device, int64_t end_ns,
                          struct record *record)
 {
@@ -218,7 +235,7 @@ static int record_device(const struct energy *energy, const struct device *devic
         return -1;
     node->readings[node->reading_count - 1].use = device->use;
     node->readings[node->reading_count - 1].integrated = device->integrated;
-    return explain_device(energy, device, fault, record);
+    return explain_coarseness(device, record) | explain_device(energy, device, fault, record);
 }
 
 static int record_estimate(struct record *record)

@@ -31,8 +31,9 @@ static const int64_t LONGEST_REST_NS = 20 * SECOND_NS, LONGEST_POWER_REST_NS = 2
 /* Even on request, a sensor is not read again sooner than this. */
 static const int64_t SHORTEST_REST_NS = 50 * MILLISECOND_NS;
 
-/* A round that takes longer than this is not worth asking for and awaiting. */
-static const int64_t PROMPT_NS = 200 * MILLISECOND_NS;
+/* A round that takes longer than this is not worth asking for and awaiting, unless rounds are so
+ * seldom that the last would miss much. */
+static const int64_t PROMPT_NS = 200 * MILLISECOND_NS, SELDOM_NS = SECOND_NS;
 
 struct reading {
     int error;
@@ -68,6 +69,15 @@ static int64_t cpu_time_ns(void)
     return used.tv_sec * SECOND_NS + used.tv_nsec;
 }
 
+static int64_t shortest_period_ns(const struct sensor_set *set)
+{
+    int64_t shortest_ns = LONGEST_REST_NS;
+    for (size_t i = 0; i < set->count; i++)
+        if (set->sensors[i].slow && !set->sensors[i].error)
+            shortest_ns = clock_sooner(shortest_ns, set->sensors[i].period_ns);
+    return shortest_ns;
+}
+
 /* Reads what is due, keeping each sensor's latest reading in LAST. Returns the longest rest. */
 static int64_t read_round(struct sensor_set *set, struct reading *last, struct round *round,
                           bool asked)
@@ -92,8 +102,25 @@ static int64_t read_round(struct sensor_set *set, struct reading *last, struct r
         moving_counters += !sensor->power && !reading->error && reading->count > last[i].count;
         last[i] = *reading;
     }
-    round->prompt = counters > 0 && clock_now_ns() - start_ns < PROMPT_NS;
+    round->prompt = counters > 0 &&
+                    (clock_now_ns() - start_ns < PROMPT_NS || shortest_period_ns(set) >= SELDOM_NS);
     return powers > moving_counters ? LONGEST_POWER_REST_NS : LONGEST_REST_NS;
+}
+
+/* Waits until DUE_NS, or for a request, or for a counter to restart, which makes that one due.
+ * Returns whether there is a request. */
+static bool rest(const struct sensor_set *set, struct reading *last, int64_t due_ns)
+{
+    size_t watched = 0;
+    while (watched < set->count && !set->sensors[watched].extras.restarts)
+        watched++;
+    struct pollfd fds[] = {{SOCKET, POLLIN, 0},
+                           {watched < set->count ? set->sensors[watched].fd : -1, POLLIN, 0}};
+    struct timespec span = clock_span(due_ns - clock_now_ns());
+    ppoll(fds, sizeof fds / sizeof *fds, &span, NULL);
+    if (fds[1].revents)
+        last[watched].read_ns = 0;
+    return fds[0].revents != 0;
 }
 
 /* SHARERS is how many relays like this one the node may have; they share one budget of CPU time. */
@@ -101,15 +128,13 @@ static _Noreturn void serve(struct sensor_set *set, int64_t sharers)
 {
     struct round *round = calloc(1, round_size(set));
     struct reading *last = calloc(set->count + 1, sizeof *last);
-    int64_t rest_ns = 0, used_ns = 0, shortest_ns = LONGEST_REST_NS;
-    for (size_t i = 0; i < set->count; i++)
-        if (set->sensors[i].slow && !set->sensors[i].error)
-            shortest_ns = clock_sooner(shortest_ns, set->sensors[i].period_ns);
+    int64_t rest_ns = 0, used_ns = 0;
     for (bool asked = false; round && last;) {
         int64_t longest_ns = read_round(set, last, round, asked), rested_ns = rest_ns;
         int64_t cost_ns = used_ns ? cpu_time_ns() - used_ns : 0; /* the first is not typical */
         used_ns = cpu_time_ns();
-        rest_ns = MAX(shortest_ns, clock_sooner(cost_ns * IDLE_FACTOR * sharers, longest_ns));
+        rest_ns =
+            MAX(shortest_period_ns(set), clock_sooner(cost_ns * IDLE_FACTOR * sharers, longest_ns));
         for (size_t i = 0; i < set->count; i++)
             round->readings[i].period_ns = MAX(set->sensors[i].period_ns, MAX(rest_ns, rested_ns));
         /* The clock's last digits keep the readings out of step with the program's loops. */
@@ -117,8 +142,7 @@ static _Noreturn void serve(struct sensor_set *set, int64_t sharers)
         round->due_ns = now_ns + rest_ns - rest_ns / 8 * (now_ns % 997) / 997;
         if (send(SOCKET, round, round_size(set), MSG_NOSIGNAL) < 0)
             break;
-        struct timespec rest = clock_span(round->due_ns - now_ns);
-        asked = ppoll(&(struct pollfd){SOCKET, POLLIN, 0}, 1, &rest, NULL) > 0;
+        asked = rest(set, last, round->due_ns);
         if (asked && recv(SOCKET, &round->answered, sizeof round->answered, 0) <= 0)
             break;
     }
@@ -224,6 +248,14 @@ void relay_close(struct relay *relay)
     hang_up(relay);
     if (relay->plugin)
         sensor_set_clear(&relay->set);
+}
+
+bool relay_restarts(const struct relay *relay)
+{
+    for (size_t i = 0; i < relay->set.count; i++)
+        if (relay->set.sensors[i].extras.restarts)
+            return true;
+    return false;
 }
 
 void relay_ask(struct relay *relay)

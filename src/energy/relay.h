@@ -13,7 +13,7 @@ struct relay {
     struct sensor_failure failure;
     struct sensor_set set; /* the library's sensors; with no library, the caller's */
     bool has_readings;
-    bool prompt;              /* the latest round of readings was quick, and included a counter */
+    bool prompt;              /* the latest round had a counter, and is worth awaiting */
     int64_t due_ns;           /* of the next round, unless one is asked for */
     uint32_t asked, answered; /* counts of requests */
 };
@@ -36,6 +36,9 @@ bool relay_receive(struct relay *relay, struct devices *devices, int64_t deadlin
 /* Returns the message that waits on FD with a zero byte after it, or NULL. The caller frees it.
  * *SIZE is set as by recv(2). */
 void *relay_read_message(int fd, ssize_t *size);
+
+/* Whether a counter of its will start again when the node's highest rank ends. */
+bool relay_restarts(const struct relay *relay);
 
 /* Asks for a round of readings now. It has come when ANSWERED equals ASKED. */
 void relay_ask(struct relay *relay);

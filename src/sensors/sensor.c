@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* The only list of plugins, best first. NAME.c defines NAME_plugin. */
-#define PLUGINS(X) X(powercap) X(perf_event) X(hwmon) X(cray) X(nvml)
+#define PLUGINS(X) X(powercap) X(perf_event) X(msr) X(hwmon) X(cray) X(nvml) X(rocm) X(slurm)
 
 #define DECLARE(name) extern const struct sensor_plugin name##_plugin;
 #define ADDRESS(name) &name##_plugin,

@@ -91,7 +91,8 @@ static const struct {
     {"--details=nodes,bits|app", "'bits' for --details"},
     {"--details=|app", "'' for --details"},
     {"-p|rapl|app",
-     "'rapl' for --plugins: expected a list of powercap, perf_event, hwmon, cray, nvml, estimate"},
+     "'rapl' for --plugins: expected a list of powercap, perf_event, msr, hwmon, cray, nvml, "
+     "rocm, slurm, estimate"},
     {"--sysroot=/dev/null|app", "'/dev/null' for --sysroot"},
     {"--job-id=../x|app", "'../x' for --job-id"},
     {"-c|lots|app", "'lots' for --co2"},

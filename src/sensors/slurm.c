@@ -1,0 +1,285 @@
+/* The energy that Slurm's accounting gathers on this node, which a job's owner may ask slurmd for.
+ * No request goes to slurmctld. */
+#include "base/clock.h"
+#include "sensors/rapl.h"
+#include "sensors/sensor.h"
+#include "sensors/slurm_api.h"
+
+#include <errno.h>
+#include <math.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define LIBRARY "libslurm"
+#define ENERGY_REMEDY "AcctGatherEnergyType and JobAcctGatherType in slurm.conf"
+
+/* Each request makes Slurm sample the step's tasks, so there is one every 10.5 to 12 seconds. The
+ * second comes sooner, to give the live figures a rate. */
+static const int64_t PERIOD_NS = 12 * SECOND_NS, FIRST_PERIOD_NS = SECOND_NS;
+
+/* Slurm keeps a reading of the board's controller for 10 whole seconds. Newer versions may then
+ * answer before they have renewed it, which by default they do every 30. */
+static const int64_t LAG_NS = 12 * SECOND_NS, NEWER_LAG_NS = 32 * SECOND_NS;
+
+/* Time that a restart of the count leaves out is filled in at the power that follows it, up to this
+ * much in all, or this share of the run. */
+static const int64_t BRIDGE_NS = 500 * MILLISECOND_NS;
+static const double BRIDGE_SHARE = 0.005;
+
+enum {
+    MOST_TASKS_22_05 = 16, /* a request takes 40 ms with these, and 2.7 s with 128 */
+    TASK_END_TRIES = 10,
+};
+
+/* One of Slurm's energy plugins. Its "gpu" is left out: we read the GPUs ourselves. */
+static const struct gatherer {
+    const char *name, *covers;
+    enum source source;
+    bool lags;
+} gatherers[] = {
+    {"pm_counters", "the whole node", SOURCE_NODE, false},
+    {"rapl", "the sockets and their memory together", SOURCE_PKG, false},
+    {"ipmi", "the whole node, or the sensors that the site chose", SOURCE_NODE, true},
+    {"xcc", "the whole node", SOURCE_NODE, true},
+};
+
+/* The sampler finds this, since a relay may be an orphan. */
+static struct slurm_step own_step;
+
+/* The relay's count, which goes on through the restarts of Slurm's. */
+static struct {
+    uint32_t step; /* that is asked about */
+    pid_t keeper;  /* its newest task, with which Slurm keeps its joules; or 0 if unknown */
+    struct slurm_answer last;
+    int64_t begun_ns, read_ns;
+    int64_t missed_ns, unfilled_ns; /* in all; and the part that is still to be filled in */
+    double joules;
+} total;
+
+/* Whether the CPUs or the whole node have a sensor that we can read ourselves. */
+static bool has_better_sensor(const struct sensor_set *found)
+{
+    for (const struct sensor *each = found->sensors; each != found->sensors + found->count; each++)
+        if (!each->error && (each->source == SOURCE_NODE || each->source == SOURCE_MODULE ||
+                             each->source == SOURCE_PKG || each->source == SOURCE_RAM))
+            return true;
+    return false;
+}
+
+static bool slurm_is_wanted(const char *root, const struct sensor_set *found)
+{
+    (void)root;
+    return getenv("SLURM_JOB_ID") && !has_better_sensor(found) && slurm_step_find(&own_step);
+}
+
+#define FAIL(failure, ...) (snprintf((failure)->text, sizeof(failure)->text, __VA_ARGS__), false)
+
+static bool find_gatherer(const struct slurm_conf *conf, const struct gatherer **found,
+                          struct sensor_failure *failure)
+{
+    if (strchr(conf->energy, ','))
+        return FAIL(failure, "it is not asked, because with several plugins in "
+                             "AcctGatherEnergyType each request inflates the site's own records");
+    for (*found = gatherers; *found != gatherers + sizeof gatherers / sizeof *gatherers; ++*found)
+        if (strcmp(conf->energy, (*found)->name) == 0)
+            return true;
+    if (strcmp(conf->energy, "none") == 0)
+        return FAIL(failure,
+                    "this site does not gather energy; ask an administrator to set " ENERGY_REMEDY);
+    return FAIL(failure, "its energy plugin %.40s is not pm_counters, rapl, ipmi or xcc",
+                conf->energy);
+}
+
+/* Whether the library may be used here, and its figure believed. */
+static bool start_library(const char *root, const struct slurm_conf *conf, int version,
+                          const struct gatherer *gatherer, struct sensor_failure *failure)
+{
+    if (version < 0)
+        return FAIL(failure, LIBRARY " cannot be loaded; add its directory to LD_LIBRARY_PATH");
+    if (version < SLURM_22_05 || version > SLURM_26_05)
+        return FAIL(failure, "version %d of " LIBRARY " is not known; Slurm 22.05 to 26.05 are",
+                    version);
+    if (gatherer->source == SOURCE_PKG && version < SLURM_25_05 &&
+        rapl_model_of(root).memory != RAPL_MEMORY_USUAL_UNIT)
+        return FAIL(failure, "its rapl plugin is not used: before Slurm 25.05 it counts the memory "
+                             "of many Xeons four times, and this CPU is not known to be spared");
+    slurm_api_start(conf);
+    if (!conf->fixed_nodes || !slurm_api_list_has(conf->fixed_nodes, own_step.node))
+        return FAIL(failure, "it is not asked on a dynamic or cloud node, because the node's "
+                             "address would have to come from slurmctld");
+    return true;
+}
+
+static bool ask(struct slurm_answer *answer)
+{
+    return slurm_api_ask(own_step.node, own_step.job, total.step, answer);
+}
+
+/* The extern and batch steps have one task, which lasts as long as the job. */
+static bool choose_step(int version, struct sensor_failure *failure)
+{
+    const uint32_t steps[] = {SLURM_EXTERN_STEP, SLURM_BATCH_STEP, own_step.step};
+    for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
+        unsigned tasks = 0;
+        total.step = steps[i];
+        if (total.step == own_step.step)
+            slurm_step_newest_task(&own_step, &tasks);
+        bool few = version > SLURM_22_05 || tasks <= MOST_TASKS_22_05;
+        bool answered = few && ask(&total.last);
+        if (!few || (answered && version == SLURM_22_05 && total.last.tasks > MOST_TASKS_22_05))
+            return FAIL(failure,
+                        "it is not asked, because Slurm 22.05 takes seconds to answer for many "
+                        "tasks; ask an administrator for PrologFlags=Contain, or a newer Slurm");
+        if (answered)
+            return true;
+    }
+    return FAIL(failure, "slurmd has no figure; ask an administrator to check " ENERGY_REMEDY);
+}
+
+static int add_sensor(const struct gatherer *gatherer, int version, struct sensor_set *set)
+{
+    bool node = gatherer->source == SOURCE_NODE;
+    struct sensor sensor = {.source = gatherer->source,
+                            .socket = -1,
+                            .path = LIBRARY,
+                            .pooled = !node,
+                            .slow = true,
+                            .joules_per_count = 1,
+                            .period_ns = PERIOD_NS};
+    if (gatherer->lags)
+        sensor.lag_ns = version > SLURM_24_11 ? NEWER_LAG_NS : LAG_NS;
+    snprintf(sensor.device, sizeof sensor.device, "%s", node ? "node" : "packages-and-memory");
+    snprintf(sensor.remark, sizeof sensor.remark,
+             "comes from Slurm's %s plugin and covers %s. It is in whole joules, and is read at "
+             "the start, the end and about every 11 s, so nothing shorter is resolved",
+             gatherer->name, gatherer->covers);
+    return sensor_set_add(set, &sensor) ? 0 : -1;
+}
+
+static int slurm_load(const char *root, struct sensor_set *set, struct sensor_failure *failure)
+{
+    struct slurm_conf conf;
+    const struct gatherer *gatherer = NULL;
+    bool usable = slurm_conf_read(&conf, root, own_step.conf)
+                      ? find_gatherer(&conf, &gatherer, failure)
+                      : FAIL(failure, "it is not asked, because slurm.conf or a file that it "
+                                      "includes cannot be read on this node");
+    int version = usable ? slurm_api_load(&conf) : -1;
+    usable = usable && start_library(root, &conf, version, gatherer, failure) &&
+             choose_step(version, failure);
+    slurm_conf_clear(&conf);
+    return usable ? add_sensor(gatherer, version, set) : 0;
+}
+
+/* Slurm counts from 0 again when the keeper ends, of which the sensor's descriptor tells the relay.
+ * Returns whether it has ended. */
+static bool follow_keeper(struct sensor *sensor)
+{
+    unsigned tasks;
+    pid_t before = total.keeper, newest = slurm_step_newest_task(&own_step, &tasks);
+    bool ended = poll(&(struct pollfd){sensor->fd, POLLIN, 0}, 1, 0) > 0;
+    for (int i = 0; ended && newest == before && i < TASK_END_TRIES; i++) {
+        clock_sleep(20 * MILLISECOND_NS);
+        newest = slurm_step_newest_task(&own_step, &tasks);
+    }
+    if (newest == before && !ended)
+        return false;
+    if (sensor->fd >= 0)
+        close(sensor->fd);
+    total.keeper = newest;
+    sensor->fd = newest != before && tasks > 1 ? (int)syscall(SYS_pidfd_open, newest, 0) : -1;
+    return before != 0;
+}
+
+/* A count that has started again says nothing sure about the time since the last reading. */
+static void add_answer(struct sensor *sensor, struct slurm_answer answer, bool restarted)
+{
+    int64_t now_ns = clock_now_ns(), span_ns = now_ns - total.read_ns;
+    if (!total.read_ns) {
+        total.begun_ns = now_ns;
+    } else if (restarted) {
+        total.missed_ns += span_ns + sensor->lag_ns;
+        if ((double)total.missed_ns <=
+            fmax((double)BRIDGE_NS, BRIDGE_SHARE * (double)(now_ns - total.begun_ns)))
+            total.unfilled_ns += span_ns;
+        else
+            sensor->interrupted = true;
+    } else {
+        int64_t filled_ns = clock_sooner(total.unfilled_ns, span_ns);
+        total.joules +=
+            (double)(answer.joules - total.last.joules) * (1 + (double)filled_ns / (double)span_ns);
+        total.unfilled_ns -= filled_ns;
+    }
+    bool needs_rate = (restarted || !total.read_ns) && !sensor->lag_ns;
+    sensor->period_ns = needs_rate ? FIRST_PERIOD_NS : PERIOD_NS;
+    total.last = answer;
+    total.read_ns = now_ns;
+}
+
+static int slurm_read(struct sensor *sensor, uint64_t *count)
+{
+    struct slurm_answer answer;
+    /* The plugins that lag keep their own total, which any task can carry on. */
+    bool has_keeper = total.step == own_step.step && !sensor->lag_ns;
+    bool keeper_ended = has_keeper && follow_keeper(sensor);
+    bool answered = ask(&answer);
+    /* slurmstepd takes a moment to strike a task off its list. */
+    for (int i = 0;
+         answered && keeper_ended && answer.tasks == total.last.tasks && i < TASK_END_TRIES; i++) {
+        clock_sleep(20 * MILLISECOND_NS);
+        answered = ask(&answer);
+    }
+    if (!answered) {
+        sensor->interrupted |= keeper_ended;
+        errno = ENODATA;
+        return -1;
+    }
+    /* With no keeper in sight, any task that went may have been it. One that comes, as a login
+     * does to the extern step, takes its place. */
+    bool restarted = keeper_ended || answer.joules < total.last.joules ||
+                     answer.tasks > total.last.tasks ||
+                     (answer.tasks < total.last.tasks && !total.keeper && !sensor->lag_ns);
+    add_answer(sensor, answer, restarted);
+    sensor->extras.restarts = has_keeper && answer.tasks > 1;
+    *count = (uint64_t)llround(total.joules);
+    return 0;
+}
+
+static const char *slurm_advise(const char *root)
+{
+    struct slurm_conf conf;
+    struct sensor_failure failure;
+    const struct gatherer *gatherer;
+    const char *named = getenv("SLURM_CONF"), *advice = NULL;
+    if (!slurm_conf_read(&conf, root, named ? named : ""))
+        advice = NULL;
+    else if (strcmp(conf.energy, "none") == 0)
+        advice = "Slurm can give each job's owner its nodes' energy, with no sensor opened to "
+                 "users. Ask the site to set " ENERGY_REMEDY ", and PrologFlags=Contain.";
+    else if (find_gatherer(&conf, &gatherer, &failure) && !slurm_step_find(&own_step))
+        advice = "This site's Slurm gathers energy, and gives it to the owner of a job. "
+                 "Try: srun mpi_wattmeter --list";
+    slurm_conf_clear(&conf);
+    return advice;
+}
+
+static const struct sensor_library slurm_library = {
+    .name = LIBRARY,
+    .when_slow = "slurmd had not answered yet",
+    .is_wanted = slurm_is_wanted,
+    .load = slurm_load,
+};
+
+const struct sensor_plugin slurm_plugin = {
+    .name = "slurm",
+    .when_absent = "it is asked only in a job that srun or sbatch started, on a node with no "
+                   "other sensor for the CPUs or the whole node",
+    .when_denied = "Only a job's owner may ask for its energy",
+    .library = &slurm_library,
+    .advise = slurm_advise,
+    .read = slurm_read,
+};
