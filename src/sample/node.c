@@ -274,11 +274,23 @@ void node_rank_finalizing(struct node *node, struct node_rank *rank)
         placement_follow(node->placement, rank->id, rank->rank, 0);
 }
 
+/* Whether other ranks run on, and RANK was above them all. */
+static bool leaves_only_lower_ranks(const struct node *node, const struct node_rank *rank)
+{
+    int highest = -1;
+    for (size_t i = 0; i < node->rank_count; i++)
+        if (!node->ranks[i].exited && node->ranks[i].id > highest)
+            highest = node->ranks[i].id;
+    return highest >= 0 && highest < rank->id;
+}
+
 void node_rank_exited(struct node *node, struct node_rank *rank)
 {
     if (!rank->exited_ns)
         rank->exited_ns = clock_now_ns();
     placement_follow(node->placement, rank->id, rank->rank, 0);
+    if (leaves_only_lower_ranks(node, rank))
+        energy_before_highest_rank_ends(node->energy);
 }
 
 void node_rank_set_status(struct node_rank *rank, int status)
