@@ -13,7 +13,7 @@ _mpi_wattmeter_value() {
         [[ $3 =~ only\ these\ of([a-z0-9_,[:space:]]+) ]] &&
             _mpi_wattmeter_offer "$2" -W "${BASH_REMATCH[1]//,/}"
         ;;
-    --details) _mpi_wattmeter_offer "$2" -W 'nodes ranks pairs calls affinity all' ;;
+    --details) _mpi_wattmeter_offer "$2" -W 'nodes ranks pairs calls code affinity all' ;;
     --joule | --watthour | --watt) _mpi_wattmeter_offer "$2" -W 'yes no' ;;
     --vary)
         mapfile -t COMPREPLY < <(compgen -S = -e -W OMP_NUM_THREADS -- "$2" | sort -u)

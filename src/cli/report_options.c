@@ -10,8 +10,9 @@ static bool add_detail(void *context, const char *name)
     static const struct {
         const char *name;
         enum report_detail bits;
-    } details[] = {{"nodes", DETAIL_NODES}, {"ranks", DETAIL_RANKS},       {"pairs", DETAIL_PAIRS},
-                   {"calls", DETAIL_CALLS}, {"affinity", DETAIL_AFFINITY}, {"all", DETAIL_ALL}};
+    } details[] = {{"nodes", DETAIL_NODES}, {"ranks", DETAIL_RANKS}, {"pairs", DETAIL_PAIRS},
+                   {"calls", DETAIL_CALLS}, {"code", DETAIL_CODE},   {"affinity", DETAIL_AFFINITY},
+                   {"all", DETAIL_ALL}};
     struct report_options *options = context;
     for (size_t i = 0; i < sizeof details / sizeof *details; i++) {
         if (strcasecmp(name, details[i].name) == 0) {
@@ -35,7 +36,7 @@ int report_options_parse(struct report_options *report, struct parser *parser,
     bool *units = report->units;
     const struct option_row shaping[] = {
         {"details", 'd', optional_argument, parse_details, report,
-         "a list of nodes, ranks, pairs, calls, affinity", .add = add_detail},
+         "a list of nodes, ranks, pairs, calls, code, affinity", .add = add_detail},
         {"joule", 'j', optional_argument, parse_flag, &units[UNIT_JOULE], .expected = "yes or no"},
         {"watthour", 'W', optional_argument, parse_flag, &units[UNIT_WATT_HOUR],
          .expected = "yes or no"},

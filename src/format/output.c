@@ -14,6 +14,12 @@ enum {
     BUFFER_BYTES = 1 << 20
 };
 
+bool output_has_suffix(const char *path, const char *suffix)
+{
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    return dot && strcasecmp(dot, suffix) == 0;
+}
+
 enum output_format output_format(const char *path)
 {
     static const struct {
@@ -23,9 +29,8 @@ enum output_format output_format(const char *path)
                    {".csv", OUTPUT_CSV},
                    {".html", OUTPUT_HTML},
                    {".htm", OUTPUT_HTML}};
-    const char *dot = path ? strrchr(path, '.') : NULL;
-    for (size_t i = 0; dot && i < sizeof formats / sizeof *formats; i++)
-        if (strcasecmp(dot, formats[i].suffix) == 0)
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
+        if (output_has_suffix(path, formats[i].suffix))
             return formats[i].format;
     return OUTPUT_TEXT;
 }

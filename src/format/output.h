@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 /* They can be combined as a mask. */
@@ -14,6 +15,9 @@ enum output_format {
 
 /* By PATH's suffix. NULL, which stands for stdout, is text. */
 enum output_format output_format(const char *path);
+
+/* Whether PATH ends in SUFFIX, such as ".csv", in any case. */
+bool output_has_suffix(const char *path, const char *suffix);
 
 /* Replaces %j in NAME by the job's ID and %% by %, and returns PATH. A path that is too long stays
  * too long to be opened. */

@@ -186,6 +186,7 @@ static int write_page(const struct page *page)
     write_incompleteness(page);
     write_answer(page);
     page_findings(page);
+    page_code(page);
     if (page_timeline(page) < 0)
         return -1;
     page_energy(page);
@@ -206,11 +207,12 @@ int report_html(const struct record *record, FILE *out)
     struct page page = {.record = record, .out = out};
     totals_compute(record, &page.totals);
     bool ready =
-        job_usage_compute(record, &page.job_usage) == 0 &&
+        job_usage_compute(record, &page.job_usage) == 0 && code_of_job(record, &page.code) == 0 &&
         outliers_find(record, &page.outliers) == 0 &&
         findings_find(record, &page.totals, &page.job_usage, &page.outliers, &page.findings) == 0;
     int result = ready ? write_page(&page) : -1;
     findings_clear(&page.findings);
+    code_clear(&page.code);
     free(page.outliers.items);
     job_usage_clear(&page.job_usage);
     return result;

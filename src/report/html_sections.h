@@ -2,6 +2,7 @@
  * bounded amount. Those that allocate return -1 if memory runs out. */
 #pragma once
 
+#include "analysis/code.h"
 #include "analysis/findings.h"
 #include "format/chart.h"
 #include "format/html_page.h"
@@ -12,11 +13,15 @@ struct page {
     struct job_usage job_usage;
     struct outliers outliers;
     struct findings findings;
+    struct code code;
     FILE *out;
 };
 
 /* html_findings.c */
 void page_findings(const struct page *page);
+
+/* html_code.c */
+void page_code(const struct page *page);
 
 /* html_timeline.c */
 int page_timeline(const struct page *page);

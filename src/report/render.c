@@ -3,12 +3,13 @@
 
 #include "record/json.h"
 #include "report/csv_record.h"
+#include "report/folded.h"
 #include "report/html.h"
 
 bool render_needs_detail(const struct report_options *options, const char *const *paths,
                          size_t count)
 {
-    bool needs = options->details & ~DETAIL_NODES;
+    bool needs = options->details & ~(DETAIL_NODES | DETAIL_CODE);
     for (size_t i = 0; i < count; i++)
         needs |= output_format(paths[i]) != OUTPUT_TEXT;
     return needs;
@@ -34,9 +35,17 @@ static int write_record(const void *subject, enum output_format format, FILE *ou
     }
 }
 
+static int write_folded(const void *record, enum output_format format, FILE *out)
+{
+    (void)format;
+    return report_folded(record, out);
+}
+
 int render_record(const struct record *record, const struct report_options *options,
                   const char *path)
 {
+    if (output_has_suffix(path, ".folded"))
+        return output_write(path, write_folded, record);
     struct rendering rendering = {*record, options};
     if (options->co2_g_per_kwh > 0)
         rendering.record.co2_g_per_kwh = options->co2_g_per_kwh;

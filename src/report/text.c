@@ -26,6 +26,23 @@ void text_row(struct text_report *report, const char *cells)
     columns_end_row(&report->columns);
 }
 
+struct amount text_error(double error)
+{
+    struct amount plain;
+    snprintf(plain.text, sizeof plain.text, "+-%.9s", amount_error(error).text + strlen("±"));
+    return plain;
+}
+
+struct amount text_joules(double joules, bool estimated)
+{
+    struct amount figure = {""}, cell;
+    if (!isnan(joules))
+        snprintf(figure.text, sizeof figure.text, "%s%.20s", estimated ? "~" : "",
+                 amount_of(joules < 1e-3 ? 0 : joules, "J").text);
+    snprintf(cell.text, sizeof cell.text, "%8.30s ", figure.text);
+    return cell;
+}
+
 static void text_job(const struct text_report *report)
 {
     const struct record *record = report->record;
@@ -83,7 +100,8 @@ int report_text(const struct record *record, const struct report_options *option
     struct text_report report = {
         .record = record, .options = options, .columns = {out, 0}, .out = out};
     totals_compute(record, &report.totals);
-    if (job_usage_compute(record, &report.job_usage) < 0) {
+    if (job_usage_compute(record, &report.job_usage) < 0 || code_of_job(record, &report.code) < 0) {
+        code_clear(&report.code);
         job_usage_clear(&report.job_usage);
         return -1;
     }
@@ -97,6 +115,7 @@ int report_text(const struct record *record, const struct report_options *option
     text_energy(&report);
     text_sharing(&report);
     text_mpi_share(&report);
+    text_costliest_code(&report);
     text_communication(&report);
     text_regions(&report);
     if (options->details & DETAIL_NODES)
@@ -107,9 +126,12 @@ int report_text(const struct record *record, const struct report_options *option
         text_pairs(&report);
     if (options->details & DETAIL_CALLS && record->detailed)
         text_calls(&report);
+    if (options->details & DETAIL_CODE)
+        text_code(&report);
     if (options->details & DETAIL_AFFINITY)
         report_affinity(record, out);
     text_notes(&report);
+    code_clear(&report.code);
     job_usage_clear(&report.job_usage);
     return ferror(out) ? -1 : 0;
 }

@@ -18,7 +18,8 @@ enum report_detail {
     DETAIL_PAIRS = 4,
     DETAIL_CALLS = 8,
     DETAIL_AFFINITY = 16,
-    DETAIL_ALL = 31,
+    DETAIL_CODE = 32,
+    DETAIL_ALL = 63,
 };
 
 struct report_options {

@@ -1,6 +1,8 @@
 /* The sections of the text report, for text.c to put in order. */
 #pragma once
 
+#include "analysis/code.h"
+#include "base/amount.h"
 #include "format/columns.h"
 #include "format/sentence.h"
 #include "record/job_usage.h"
@@ -12,6 +14,7 @@ struct text_report {
     const struct report_options *options;
     struct totals totals;
     struct job_usage job_usage;
+    struct code code;
     struct columns columns;
     FILE *out;
 };
@@ -19,6 +22,14 @@ struct text_report {
 /* text.c. CELLS are separated by "|". text_row also ends the row. */
 void text_cells(struct text_report *report, const char *cells);
 void text_row(struct text_report *report, const char *cells);
+
+/* A sampling error such as "+-2", and a cell of energy that is blank for NAN. */
+struct amount text_error(double error);
+struct amount text_joules(double joules, bool estimated);
+
+/* text_code.c */
+void text_costliest_code(const struct text_report *report);
+void text_code(const struct text_report *report);
 
 /* text_energy.c */
 void text_node_table(struct text_report *report);

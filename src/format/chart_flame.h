@@ -1,0 +1,31 @@
+/* A flame graph, with the outermost function on top. Choosing a frame, by mouse, touch or keyboard,
+ * zooms in on it and shows its whole name; that needs no script. */
+#pragma once
+
+#include "format/chart.h"
+
+enum {
+    FLAME_MOST_FRAMES = 1500,
+    FLAME_MOST_DEPTH = 48,
+};
+
+/* Starts as {.out, .unit, .total}. Frames that are too thin to see, too deep or too many are left
+ * out with their callees, which leaves a gap under the caller. */
+struct chart_flame {
+    FILE *out;
+    const char *unit;
+    double total;
+    /* The rest is private. */
+    int open;
+    size_t count;
+    double values[FLAME_MOST_DEPTH]; /* of the frames that are open */
+};
+
+void chart_flame_begin(struct chart_flame *chart, const char *root);
+
+/* Frames come in preorder, with depths from 0. VALUE includes the callees'. */
+void chart_flame_add(struct chart_flame *chart, int depth, const char *label, const char *name,
+                     double value, enum chart_colour colour);
+
+/* KEY has a name, or NULL, for each colour. */
+void chart_flame_end(struct chart_flame *chart, const char *const key[COLOUR_COUNT]);
