@@ -173,7 +173,7 @@ static void say_frugal(const struct advice *advice, double slowdown, struct sent
                        "The joules are estimated from CPU time, since no sensor could be read; "
                        "mpi_wattmeter --list says why.");
     else
-        sentence_write(writer, false, "The joules are %s, of the whole of each node in use.",
+        sentence_write(writer, false, "The joules are %s, on the nodes in use.",
                        fastest->figures.covers);
 }
 

@@ -34,7 +34,7 @@ void results_take_record(struct run *run, int ranks, const struct record *record
     }
     if (totals.complete) {
         run->nodes = (int)record->node_count;
-        run->job_seconds = totals.seconds;
+        run->job_seconds = totals_running_seconds(&totals);
         run->has_shares = true;
         breakdown_take(record, run->shares);
     }

@@ -71,7 +71,7 @@ const char *vary_add(struct vary *vary, const char *text)
     char *name = strndup(text, length), *value = malloc(strlen(text));
     const char *problem = name && value ? NULL : strerror(ENOMEM);
     vary->names[vary->count++].name = name;
-    for (const char *rest = text + length; !problem && *rest;) {
+    for (const char *rest = text + length; value && !problem && *rest;) {
         rest = take_value(rest + 1, value);
         problem = add_value(vary, value);
     }
