@@ -6,10 +6,10 @@
 
 /* Their lines in --help, with those of -o and -q. */
 #define REPORT_OPTIONS_HELP                                                                        \
-    "  -d, --details[=LIST]     also show nodes, ranks, pairs, calls, affinity\n"                  \
+    "  -d, --details[=LIST]     also show nodes, ranks, pairs, calls, code, affinity\n"            \
     "                           (default: all of them)\n"                                          \
-    "  -o, --output=FILE        also write FILE, as .json, .csv or .html, or else as\n"            \
-    "                           text; %j is the job id; may be repeated\n"                         \
+    "  -o, --output=FILE        also write FILE, as .json, .csv, .html or .folded, or\n"           \
+    "                           else as text; %j is the job id; may be repeated\n"                 \
     "  -q, --quiet              print no report\n"                                                 \
     "  -j, --joule[=yes|no]     the joule columns (default: yes)\n"                                \
     "  -W, --watthour[=yes|no]  the watt-hour columns (default: yes)\n"                            \
