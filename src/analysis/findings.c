@@ -72,7 +72,8 @@ static bool find_no_sensor(const struct context *run)
 
 static bool find_lower_bound(const struct context *run)
 {
-    if (!run->totals->lower_bound)
+    struct run_energy energy = run_energy_choose(run->record, run->totals);
+    if (!energy.lower_bound || energy.basis == BASIS_ESTIMATE)
         return false;
     end_headline(run, "The energy is a lower bound.");
     fputs(" A node, a sensor or a part of the run is missing from it.", run->text);
@@ -93,7 +94,10 @@ static bool find_other_work(const struct context *run)
     fprintf(run->text, " It took %.0f%% of the busy CPU time on %s%s.", 100 * others,
             nodes > 1 ? amount_counted(shared, "node").text : "the node",
             isnan(run->totals->joules) ? "" : ", and its energy is in the total");
-    if (!isnan(job_usage->sum.joules))
+    struct run_energy energy = run_energy_choose(run->record, run->totals);
+    if (run_energy_is_part(&energy))
+        fprintf(run->text, " This job's part is %s.", amount_of(energy.joules, "J").text);
+    else if (!isnan(job_usage->sum.joules))
         fprintf(run->text, " By CPU time, about %s of the sockets' and memory's is this job's.",
                 amount_of(job_usage->sum.joules, "J").text);
     return advise(run, others * (double)shared / (double)nodes,

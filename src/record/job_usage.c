@@ -9,6 +9,41 @@
 /* A rank is awaited if it waits less than the mean by this share of its time, beyond the error. */
 static const double CLEAR_LEAD = 0.05;
 
+const struct call_group_name call_group_names[CALL_GROUPS] = {
+    [GROUP_COLLECTIVES] = {"collectives", "collectives"},
+    [GROUP_FILE_READS] = {"file_reads", "MPI-IO reads"},
+    [GROUP_FILE_WRITES] = {"file_writes", "MPI-IO writes"},
+};
+
+/* By name, since a record may hold calls that this version does not know. Calls that only make a
+ * persistent request or end a split one move nothing. Returns CALL_GROUPS for none. */
+static enum call_group group_of(const char *name)
+{
+    static const char *const collectives[] = {"alltoall", "barrier", "bcast",  "gather",
+                                              "reduce",   "scan",    "scatter"};
+    if (strstr(name, "_init") || strstr(name, "_end"))
+        return CALL_GROUPS;
+    if (strstr(name, "_File_"))
+        return strstr(name, "read")    ? GROUP_FILE_READS
+               : strstr(name, "write") ? GROUP_FILE_WRITES
+                                       : CALL_GROUPS;
+    for (size_t i = 0; i < sizeof collectives / sizeof *collectives; i++)
+        if (strcasestr(name, collectives[i]))
+            return GROUP_COLLECTIVES;
+    return CALL_GROUPS;
+}
+
+static void sum_groups(struct job_usage *job_usage)
+{
+    for (size_t i = 0; i < job_usage->sum.call_count; i++) {
+        const struct record_call *call = &job_usage->sum.calls[i];
+        enum call_group group = group_of(call->name);
+        if (group != CALL_GROUPS)
+            record_traffic_add(&job_usage->groups[group],
+                               (struct record_traffic){call->count, call->bytes});
+    }
+}
+
 static int by_cost(const void *left, const void *right)
 {
     const struct record_call *a = left, *b = right;
@@ -74,14 +109,16 @@ static void find_waits(const struct record *record, struct job_usage *job_usage)
             job.least_waits[i].mpi_seconds < job_usage->mean_mpi_seconds - lead;
 }
 
-/* Daemons, the launcher and the kernel's coarse ticks do not make a node shared. */
+/* Daemons, the launcher and the kernel's coarse ticks do not make a node shared, and nor does
+ * what ran while the job was suspended, which the busy time includes. */
 static void find_sharing(const struct record *record, struct job_usage *job_usage)
 {
     double busy_seconds = 0, own_seconds = 0;
     for (size_t i = 0; i < record->node_count; i++) {
         const struct record_node *node = &record->nodes[i];
         double others = node->busy_seconds - node->usage.cpu_seconds;
-        if (others > 0.1 * node->busy_seconds && others > 0.5 + 0.25 * node->seconds) {
+        if (others > 0.1 * node->busy_seconds && others > 0.5 + 0.25 * node->seconds &&
+            !(node->suspended_seconds > 0)) {
             job_usage->shared_nodes++;
             busy_seconds += node->busy_seconds;
             own_seconds += node->usage.cpu_seconds;
@@ -101,6 +138,7 @@ int job_usage_compute(const struct record *record, struct job_usage *job_usage)
     job_usage->mpi_share = usage_mpi_share(usage);
     job_usage->mpi_share_error =
         isnan(job_usage->mpi_share) ? NAN : usage->mpi_error_seconds / usage->watched_seconds;
+    sum_groups(job_usage);
     find_waits(record, job_usage);
     find_sharing(record, job_usage);
     return sum_regions(record, job_usage);

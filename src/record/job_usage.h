@@ -3,6 +3,18 @@
 
 #include "record/totals.h"
 
+/* The calls that move data and have totals of their own. */
+enum call_group {
+    GROUP_COLLECTIVES,
+    GROUP_FILE_READS,
+    GROUP_FILE_WRITES,
+    CALL_GROUPS
+};
+
+extern const struct call_group_name {
+    const char *key, *title;
+} call_group_names[CALL_GROUPS];
+
 struct job_usage {
     struct record_usage sum; /* of all ranks; its calls are in order of cost, highest first */
     double mpi_share, mpi_share_error; /* 0 to 1; NAN if unobserved, or the run was too short */
@@ -12,7 +24,8 @@ struct job_usage {
     size_t awaited_count; /* how many of the least waits are of ranks that others clearly await */
     size_t shared_nodes;  /* on which other work was clearly busy too */
     double share_of_busy; /* the job's part of the busy CPU time on those, 0 to 1 */
-    struct record_region *regions; /* longest first */
+    struct record_traffic groups[CALL_GROUPS]; /* each call counts as a message */
+    struct record_region *regions;             /* longest first */
     size_t region_count;
 };
 

@@ -175,6 +175,25 @@ static int write_profile(struct writer *writer, const struct record *record)
     return failed;
 }
 
+static void write_traffic(struct writer *writer, const struct totals *totals,
+                          const struct job_usage *usage)
+{
+    struct json_out *json = &writer->json;
+    json_out_open(json, "traffic", '{');
+    write_fields(writer, &traffic_fields, totals);
+    for (int i = 0; i < CALL_GROUPS; i++) {
+        if (totals->observed_ranks == 0) {
+            json_out_text(json, call_group_names[i].key, NULL);
+            continue;
+        }
+        json_out_open(json, call_group_names[i].key, '{');
+        json_out_count(json, "count", usage->groups[i].messages);
+        json_out_count(json, "bytes", usage->groups[i].bytes);
+        json_out_close(json, '}');
+    }
+    json_out_close(json, '}');
+}
+
 int record_write_json(const struct record *record, FILE *out)
 {
     struct totals totals;
@@ -189,7 +208,7 @@ int record_write_json(const struct record *record, FILE *out)
     json_out_flag(&writer.json, "complete", totals.complete);
     write_job(&writer, record, &totals);
     write_energy(&writer, record, &totals);
-    write_item(&writer, "traffic", &traffic_fields, &totals);
+    write_traffic(&writer, &totals, &usage);
     write_item(&writer, "mpi", &mpi_fields, &usage);
     write_list(&writer, "regions", !failed && (observed || usage.region_count > 0),
                &job_region_fields, usage.regions, usage.region_count);

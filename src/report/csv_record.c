@@ -253,6 +253,12 @@ static void write_summary(struct csv_report *report, const struct job_usage *job
     for (size_t i = 0; i < job_usage->region_count; i++)
         write_row(report, "region", &job_region_fields, &job_usage->regions[i]);
     write_calls(report, &job_usage->sum, NULL);
+    for (int i = 0; i < CALL_GROUPS && job_usage->sum.call_count > 0; i++) {
+        set(report, "name", scalar_text(call_group_names[i].key));
+        set(report, "count", scalar_count(job_usage->groups[i].messages));
+        set(report, "bytes", scalar_count(job_usage->groups[i].bytes));
+        end_row(report, "call_group");
+    }
     write_sizes(report, &job_usage->sum);
     for (size_t i = 0; i < record->note_count; i++)
         write_row(report, "note", &note_fields, &record->notes[i]);

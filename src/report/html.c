@@ -3,6 +3,7 @@
 
 #include "analysis/run_energy.h"
 #include "report/html_sections.h"
+#include "report/job_sentences.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -30,7 +31,25 @@ static void write_job(const struct page *page)
         html_printf(page->out, "%s%s", shown ? " " : "", record->command[shown]);
         length += 1 + strlen(record->command[shown]);
     }
-    html_printf(page->out, "%s</code></p></header>\n", shown < record->command_count ? " …" : "");
+    html_printf(page->out, "%s</code></p>\n", shown < record->command_count ? " …" : "");
+    if (record->start) {
+        struct sentence_writer writer = {page->out, SENTENCE_PARAGRAPH};
+        fputs("<p class=\"faint\">", page->out);
+        job_sentences_identity(writer, "· ", record);
+        job_sentence_node(writer, record->node_count > 1 ? "· first node " : "· ", record->nodes);
+        fputs("</p>", page->out);
+    }
+    fputs("</header>\n", page->out);
+}
+
+static void write_failure(const struct page *page)
+{
+    if (page->totals.status <= 0)
+        return;
+    fputs("<p class=\"warning\"><b>The program failed:</b> ", page->out);
+    job_sentence_failure((struct sentence_writer){page->out, SENTENCE_PARAGRAPH}, "",
+                         &page->totals);
+    fputs("</p>\n", page->out);
 }
 
 static void write_incompleteness(const struct page *page)
@@ -113,8 +132,8 @@ static void write_energy(const struct page *page, enum energy_basis basis)
     if (isnan(energy.joules))
         return;
     begin_tile(page->out, basis_names[basis].energy, qualifier_of(&energy),
-               amount_of(energy.joules, "J").text);
-    html_printf(page->out, "%s; %s", amount_of(energy.joules / 3600, "Wh").text,
+               amount_of(energy.all_joules, "J").text);
+    html_printf(page->out, "%s; %s", amount_of(energy.all_joules / 3600, "Wh").text,
                 basis_names[basis].origin);
     if (basis == BASIS_MEASURED)
         write_coverage(page, &energy);
@@ -123,9 +142,32 @@ static void write_energy(const struct page *page, enum energy_basis basis)
     fputs("</div>\n", page->out);
 }
 
+static void write_own_energy(const struct page *page, const struct run_energy *energy)
+{
+    if (!run_energy_is_part(energy))
+        return;
+    begin_tile(page->out, "This job’s energy", qualifier_of(energy),
+               amount_of(energy->joules, "J").text);
+    html_printf(page->out, "%s; the rest fell to %s</div>\n",
+                amount_of(energy->joules / 3600, "Wh").text, job_words_rest(&page->totals));
+}
+
+static void write_co2(const struct page *page, const struct run_energy *energy)
+{
+    const struct record *record = page->record;
+    if (energy->basis > BASIS_WHOLE_NODE || isnan(record->co2_g_per_kwh))
+        return;
+    begin_tile(page->out, "CO₂", qualifier_of(energy),
+               amount_of(totals_grams(record, energy->joules), "g").text);
+    if (run_energy_is_part(energy))
+        html_printf(page->out, "for this job, of %s, ",
+                    amount_of(totals_grams(record, energy->all_joules), "g").text);
+    html_printf(page->out, "at %g g/kWh</div>\n", record->co2_g_per_kwh);
+}
+
 static void write_power(const struct page *page, const struct run_energy *energy)
 {
-    double watts = energy->joules / page->totals.seconds;
+    double watts = energy->joules / totals_running_seconds(&page->totals);
     if (!isfinite(watts))
         return;
     begin_tile(page->out, basis_names[energy->basis].power, qualifier_of(energy),
@@ -133,7 +175,7 @@ static void write_power(const struct page *page, const struct run_energy *energy
     if (energy->nodes > 1)
         html_printf(page->out, "%s a node", amount_of(watts / (double)energy->nodes, "W").text);
     write_share_of_nodes(page, energy->nodes);
-    fputs("</div>\n", page->out);
+    fputs(run_energy_is_part(energy) ? " for this job</div>\n" : "</div>\n", page->out);
 }
 
 static void write_mpi_share(const struct page *page)
@@ -158,21 +200,24 @@ static void write_answer(const struct page *page)
     struct run_energy energy = run_energy_choose(page->record, totals);
     if (energy.basis == BASIS_NONE)
         fputs("<div><dt>Energy<dd>–<dd>not measured</div>\n", page->out);
+    write_own_energy(page, &energy);
+    write_energy(page, energy.basis);
     for (enum energy_basis basis = 0; basis < BASIS_NONE; basis++)
-        write_energy(page, basis);
+        if (basis != energy.basis &&
+            (basis != BASIS_ESTIMATE || run_energy_needs_estimate(&energy, page->record)))
+            write_energy(page, basis);
     begin_tile(page->out, "Time", totals->incomplete_nodes ? "at least" : "",
                amount_of(totals->seconds, "s").text);
     if (!isnan(page->job_usage.sum.cpu_seconds))
         html_printf(page->out, "%s of CPU time",
                     amount_of(page->job_usage.sum.cpu_seconds, "s").text);
+    if (totals->suspended_seconds > 0)
+        html_printf(page->out, "; suspended for %s",
+                    amount_of(totals->suspended_seconds, "s").text);
     fputs("</div>\n", page->out);
     write_power(page, &energy);
     write_mpi_share(page);
-    if (!isnan(totals->co2_grams)) {
-        begin_tile(page->out, "CO₂", totals->lower_bound ? "at least" : "",
-                   amount_of(totals->co2_grams, "g").text);
-        html_printf(page->out, "at %g g/kWh</div>\n", page->record->co2_g_per_kwh);
-    }
+    write_co2(page, &energy);
     fputs("</dl>\n", page->out);
 }
 
@@ -183,6 +228,7 @@ static int write_page(const struct page *page)
              page->record->id);
     html_begin(page->out, title);
     write_job(page);
+    write_failure(page);
     write_incompleteness(page);
     write_answer(page);
     page_findings(page);

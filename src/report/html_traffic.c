@@ -36,13 +36,20 @@ static void write_total(const struct page *page)
         html_printf(page->out, "<b>%s</b> went from rank to rank in %s, at %s over the run.",
                     amount_of(bytes, "B").text,
                     amount_counted(totals->sent.messages, "message").text,
-                    amount_of(bytes / totals->seconds, "B/s").text);
+                    amount_of(bytes / totals_running_seconds(totals), "B/s").text);
         if (page->record->node_count > 1 && !isnan(crossing))
             html_printf(page->out, " %s of it left its node.", amount_of(100 * crossing, "%").text);
     }
+    for (int i = 0; i < CALL_GROUPS; i++) {
+        struct record_traffic group = page->job_usage.groups[i];
+        if (group.messages > 0)
+            html_printf(page->out, " The ranks' %s: <b>%s</b> in %s.", call_group_names[i].title,
+                        amount_of((double)group.bytes, "B").text,
+                        amount_counted(group.messages, "call").text);
+    }
     fputs(
         " <span class=\"faint\">Collectives whose pairs depend on the library's algorithm, such as "
-        "MPI_Allreduce, count only among the calls.</span></p>\n",
+        "MPI_Allreduce, make no pairs.</span></p>\n",
         page->out);
 }
 

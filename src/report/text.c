@@ -1,6 +1,7 @@
 /* The text report: its order, the lines about the job, and the notes. */
 #include "analysis/notes.h"
 #include "base/escape.h"
+#include "report/job_sentences.h"
 #include "report/text_sections.h"
 
 #include <string.h>
@@ -46,7 +47,10 @@ struct amount text_joules(double joules, bool estimated)
 static void text_job(const struct text_report *report)
 {
     const struct record *record = report->record;
-    fputs("\nJob:     ", report->out);
+    struct sentence_writer lines = {report->out, SENTENCE_LINES};
+    putc('\n', report->out);
+    job_sentence_failure(lines, "FAILED:   ", &report->totals);
+    fputs("Job:     ", report->out);
     size_t length = 0, shown = 0;
     for (; shown < record->command_count; shown++) {
         length += 1 + strlen(record->command[shown]);
@@ -61,6 +65,7 @@ static void text_job(const struct text_report *report)
             report->totals.seconds);
     escape_controls(report->out, record->id);
     fputs(report->totals.complete ? "\n" : "; INCOMPLETE, see the notes\n", report->out);
+    job_sentences_identity(lines, "          ", record);
 }
 
 static void write_note_group(FILE *out, const struct note_group *group, size_t most_hosts)

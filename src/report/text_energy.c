@@ -2,6 +2,7 @@
 #include "analysis/run_energy.h"
 #include "base/escape.h"
 #include "base/figure.h"
+#include "report/job_sentences.h"
 #include "report/text_sections.h"
 
 #include <math.h>
@@ -105,10 +106,11 @@ void text_total_table(struct text_report *report)
     }
 }
 
-static void write_amount(const struct text_report *report, const char *label, double joules)
+static void write_amount(const struct text_report *report, const char *label, bool lower_bound,
+                         double joules, double seconds)
 {
-    double seconds = report->totals.seconds;
-    fprintf(report->out, "%s%.3f J (%.6f W.h)", label, joules,
+    fputs(label, report->out);
+    fprintf(report->out, "%s%.3f J (%.6f W.h)", lower_bound ? "at least " : "", joules,
             convert(UNIT_WATT_HOUR, joules, seconds));
     if (seconds > 0)
         fprintf(report->out, ", mean power %.1f W", convert(UNIT_WATT, joules, seconds));
@@ -219,59 +221,76 @@ static void write_gpus(const struct text_report *report, const struct remarks *r
     putc('\n', report->out);
 }
 
-static double grams_of(const struct text_report *report, double joules)
+static void write_co2(const struct text_report *report, const struct run_energy *energy)
 {
-    return joules / 3.6e6 * report->record->co2_g_per_kwh;
-}
-
-static void write_co2(const struct text_report *report)
-{
+    const struct record *record = report->record;
     const struct totals *totals = &report->totals;
-    if (isnan(report->record->co2_g_per_kwh))
+    if (isnan(record->co2_g_per_kwh))
         return;
-    if (isnan(totals->co2_grams))
+    if (energy->basis > BASIS_WHOLE_NODE)
         fputs("CO2:      not measured;", report->out);
     else
-        fprintf(report->out, "CO2:      %s%.6f g", totals->lower_bound ? "at least " : "",
-                totals->co2_grams);
-    fprintf(report->out, " at %g g/kWh", report->record->co2_g_per_kwh);
-    if (!isnan(totals->node_joules))
+        fprintf(report->out, "CO2:      %s%.6f g", energy->lower_bound ? "at least " : "",
+                totals_grams(record, energy->joules));
+    if (run_energy_is_part(energy))
+        fprintf(report->out, " for this job, of %.6f g,", totals_grams(record, energy->all_joules));
+    fprintf(report->out, " at %g g/kWh", record->co2_g_per_kwh);
+    if (energy->basis == BASIS_MEASURED && !isnan(totals->node_joules))
         fprintf(report->out, "; %s%.6f g by the node meters",
-                totals->node_lower_bound ? "at least " : "", grams_of(report, totals->node_joules));
-    if (!isnan(totals->estimated_joules))
+                totals->node_lower_bound ? "at least " : "", totals->node_co2_grams);
+    if (!isnan(totals->estimated_joules) && run_energy_needs_estimate(energy, record))
         fprintf(report->out, "; the estimate would add %.6f g",
-                grams_of(report, totals->estimated_joules));
+                totals_grams(record, totals->estimated_joules));
     putc('\n', report->out);
+}
+
+static void write_whole_nodes(const struct text_report *report, const char *label,
+                              const char *remark)
+{
+    const struct totals *totals = &report->totals;
+    write_amount(report, label, totals->node_lower_bound, totals->node_joules, totals->seconds);
+    write_share_of_nodes(report, totals->source_nodes[SOURCE_NODE]);
+    fprintf(report->out, ", by whole-node meters; %s\n", remark);
+}
+
+static void write_headline(const struct text_report *report, const struct run_energy *energy)
+{
+    const struct totals *totals = &report->totals;
+    if (run_energy_is_part(energy)) {
+        write_amount(report, "This job: ", energy->lower_bound, energy->joules,
+                     totals_running_seconds(totals));
+        fprintf(report->out, "; the rest fell to %s\n", job_words_rest(totals));
+    }
+    if (energy->basis == BASIS_WHOLE_NODE)
+        write_whole_nodes(report, "Energy:   ", "whatever ran there");
+    else if (energy->basis != BASIS_MEASURED)
+        fputs("Energy:   not measured\n", report->out);
+    if (!isnan(totals->joules)) {
+        write_amount(report, energy->basis == BASIS_MEASURED ? "Energy:   " : "Of that:  ",
+                     totals->lower_bound, totals->joules, totals->seconds);
+        write_coverage(report);
+    }
 }
 
 void text_energy(struct text_report *report)
 {
     const struct totals *totals = &report->totals;
+    struct run_energy energy = run_energy_choose(report->record, totals);
     struct remarks remarks;
     find_remarks(report->record, &remarks);
-    if (isnan(totals->joules)) {
-        fputs("Energy:   not measured\n", report->out);
-    } else {
-        write_amount(report,
-                     totals->lower_bound ? "Energy:   at least " : "Energy:   ", totals->joules);
-        write_coverage(report);
-    }
+    write_headline(report, &energy);
     write_sources(report, "inside the modules, and not added again: ", remarks.contained);
     write_sources(report, "integrated from readings of power: ", remarks.integrated);
     write_gpus(report, &remarks);
-    if (!isnan(totals->node_joules)) {
-        write_amount(report, totals->node_lower_bound ? "Nodes:    at least " : "Nodes:    ",
-                     totals->node_joules);
-        write_share_of_nodes(report, totals->source_nodes[SOURCE_NODE]);
-        fputs(", by whole-node meters; not added\n", report->out);
-    }
+    if (energy.basis == BASIS_MEASURED && !isnan(totals->node_joules))
+        write_whole_nodes(report, "Nodes:    ", "not added");
     struct run_energy estimate = run_energy_on(BASIS_ESTIMATE, report->record, totals);
-    if (!isnan(estimate.joules)) {
-        write_amount(report, "Estimate: ", estimate.joules);
+    if (!isnan(estimate.joules) && run_energy_needs_estimate(&energy, report->record)) {
+        write_amount(report, "Estimate: ", false, estimate.joules, totals_running_seconds(totals));
         write_share_of_nodes(report, estimate.nodes);
         fputs(", from CPU time\n", report->out);
     }
-    write_co2(report);
+    write_co2(report, &energy);
 }
 
 static void write_device(struct text_report *report, const struct record_node *node,
@@ -301,4 +320,7 @@ void text_devices(struct text_report *report)
                 if (node->readings[j].source == source)
                     write_device(report, node, &node->readings[j]);
     }
+    for (size_t i = 0; i < report->record->node_count; i++)
+        job_sentence_node((struct sentence_writer){report->out, SENTENCE_LINES}, "#",
+                          &report->record->nodes[i]);
 }

@@ -8,7 +8,7 @@
 
 static void write_traffic(struct text_report *report, struct record_traffic sent)
 {
-    double bytes = (double)sent.bytes, rate = bytes / report->totals.seconds;
+    double bytes = (double)sent.bytes, rate = bytes / totals_running_seconds(&report->totals);
     columns_cell(&report->columns, "%" PRIu64, sent.messages);
     columns_cell(&report->columns, "%" PRIu64, sent.bytes);
     columns_figure(&report->columns, bytes / 1e6);
@@ -31,6 +31,22 @@ static void write_pairs(struct text_report *report, const struct record_pair *pa
     }
 }
 
+static void write_call_groups(struct text_report *report)
+{
+    bool has_headings = false;
+    for (int i = 0; i < CALL_GROUPS; i++) {
+        struct record_traffic group = report->job_usage.groups[i];
+        if (group.messages == 0)
+            continue;
+        if (!has_headings)
+            text_row(report, "#All ranks'|calls|B|MB|B/s|MB/s");
+        has_headings = true;
+        columns_cell(&report->columns, "%s", call_group_names[i].title);
+        write_traffic(report, group);
+        columns_end_row(&report->columns);
+    }
+}
+
 void text_communication(struct text_report *report)
 {
     const struct totals *totals = &report->totals;
@@ -49,6 +65,7 @@ void text_communication(struct text_report *report)
     columns_end_row(&report->columns);
     struct record_pair heaviest[RECORD_HEAVIEST_PAIRS];
     write_pairs(report, heaviest, totals_heaviest(report->record, heaviest));
+    write_call_groups(report);
 }
 
 /* The ranks' sampled figures, each of which gets a column if any rank has it. */

@@ -31,7 +31,14 @@ static struct record *record_of(const char *const nodes[2])
     return record;
 }
 
-static void assert_same(struct run_energy energy, struct run_energy expected)
+struct expected {
+    enum energy_basis basis;
+    double joules;
+    bool lower_bound;
+    size_t nodes, source_nodes[SOURCE_COUNT];
+};
+
+static void assert_same(struct run_energy energy, struct expected expected)
 {
     ck_assert_int_eq(energy.basis, expected.basis);
     ck_assert(isnan(expected.joules) ? isnan(energy.joules) : energy.joules == expected.joules);
@@ -42,11 +49,14 @@ static void assert_same(struct run_energy energy, struct run_energy expected)
 
 static const struct {
     const char *nodes[2];
-    struct run_energy energy;
+    struct expected energy;
 } runs[] = {
     {{"pcne", "pcne"}, {BASIS_MEASURED, 2, false, 2, {[SOURCE_PKG] = 2}}},
     {{"pm", "p"}, {BASIS_MEASURED, 4, false, 2, {[SOURCE_PKG] = 2, [SOURCE_RAM] = 1}}},
-    {{"pn", "n"}, {BASIS_MEASURED, 1, true, 1, {[SOURCE_PKG] = 1}}},
+    {{"pn", "n"}, {BASIS_WHOLE_NODE, 20, false, 2, {[SOURCE_NODE] = 2}}},
+    {{"pn", "e"}, {BASIS_MEASURED, 1, true, 1, {[SOURCE_PKG] = 1}}},
+    {{"pn", NULL}, {BASIS_MEASURED, 1, true, 1, {[SOURCE_PKG] = 1}}},
+    {{"e", NULL}, {BASIS_ESTIMATE, 100, true, 1, {[SOURCE_ESTIMATE] = 1}}},
     {{"p", "pl"}, {BASIS_MEASURED, 2, true, 2, {[SOURCE_PKG] = 2}}},
     {{"p", NULL}, {BASIS_MEASURED, 1, true, 1, {[SOURCE_PKG] = 1}}},
     {{"cne", "ne"}, {BASIS_WHOLE_NODE, 20, false, 2, {[SOURCE_NODE] = 2}}},
@@ -57,7 +67,7 @@ static const struct {
     {{"c", "l"}, {BASIS_NONE, NAN, false, 0, {0}}},
 };
 
-START_TEST(components_come_before_whole_nodes_and_those_before_an_estimate)
+START_TEST(components_come_before_whole_nodes_that_miss_no_less_and_an_estimate_comes_last)
 {
     struct record *record = record_of(runs[_i].nodes);
     struct totals totals;
@@ -73,16 +83,17 @@ START_TEST(a_basis_that_was_not_chosen_can_be_asked_for)
     struct totals totals;
     totals_compute(record, &totals);
     assert_same(run_energy_on(BASIS_WHOLE_NODE, record, &totals),
-                (struct run_energy){BASIS_WHOLE_NODE, 10, true, 1, {[SOURCE_NODE] = 1}});
+                (struct expected){BASIS_WHOLE_NODE, 10, true, 1, {[SOURCE_NODE] = 1}});
     assert_same(run_energy_on(BASIS_ESTIMATE, record, &totals),
-                (struct run_energy){BASIS_ESTIMATE, NAN, false, 0, {0}});
+                (struct expected){BASIS_ESTIMATE, NAN, false, 0, {0}});
     record_destroy(record);
 }
 END_TEST
 
 UNIT_GROUP(run_energy)
 {
-    tcase_add_loop_test(tests, components_come_before_whole_nodes_and_those_before_an_estimate, 0,
-                        COUNT(runs));
+    tcase_add_loop_test(
+        tests, components_come_before_whole_nodes_that_miss_no_less_and_an_estimate_comes_last, 0,
+        COUNT(runs));
     tcase_add_test(tests, a_basis_that_was_not_chosen_can_be_asked_for);
 }

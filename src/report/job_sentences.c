@@ -1,0 +1,124 @@
+/* Which run a report is of and how it ended, in words. */
+#include "report/job_sentences.h"
+
+#include "base/amount.h"
+#include "base/utc.h"
+#include "record/ranklist.h"
+
+#include <signal.h>
+
+enum {
+    MOST_COMMANDS = 8,
+    LONGEST_COMMAND = 160, /* in bytes; a longer one is cut between words */
+    LONGEST_RANK_LIST = 40,
+    SIGNAL_STATUS = 128, /* what a shell adds to the number of a fatal signal */
+};
+
+/* A sentence that is a list of the facts that are known. */
+struct facts {
+    FILE *stream;
+    char *text;
+    size_t length;
+};
+
+/* Adds VALUE, unless it is NULL, after SEPARATOR and LABEL. */
+static void add(struct facts *facts, const char *separator, const char *label, const char *value)
+{
+    if (!value)
+        return;
+    if (!facts->stream) {
+        facts->stream = open_memstream(&facts->text, &facts->length);
+        separator = "";
+    }
+    if (facts->stream)
+        fprintf(facts->stream, "%s%s%s", separator, label, value);
+}
+
+/* Writes nothing if no fact was known, and leaves FACTS empty. */
+static void finish(struct facts *facts, struct sentence_writer writer, const char *lead)
+{
+    if (facts->stream && fclose(facts->stream) == 0)
+        sentence_write(writer, false, "%s%s", lead, facts->text);
+    free(facts->text);
+    *facts = (struct facts){0};
+}
+
+void job_sentence_failure(struct sentence_writer writer, const char *lead,
+                          const struct totals *totals)
+{
+    if (totals->status <= 0)
+        return;
+    char who[32] = "the program", cause[64] = "";
+    int number = totals->status - SIGNAL_STATUS;
+    if (totals->failed_rank >= 0)
+        snprintf(who, sizeof who, "rank %d", totals->failed_rank);
+    if (number > 0 && number <= SIGSYS)
+        snprintf(cause, sizeof cause, " (%s)", strsignal(number));
+    sentence_write(writer, true, "%s%s ended with status %d%s; these are not a good run's figures",
+                   lead, who, totals->status, cause);
+}
+
+static void add_command(struct facts *facts, const struct record_command *command)
+{
+    uint64_t ranks = ranklist_count(command->rank_list);
+    if (strlen(command->rank_list) > LONGEST_RANK_LIST)
+        add(facts, "", "", amount_counted(ranks, "rank").text);
+    else
+        add(facts, "", ranks == 1 ? "rank " : "ranks ", command->rank_list);
+    size_t length = 0, shown = 0;
+    for (; shown < command->word_count && length < LONGEST_COMMAND; shown++) {
+        add(facts, shown ? " " : ": ", "", command->words[shown]);
+        length += 1 + strlen(command->words[shown]);
+    }
+    add(facts, " ", "", shown < command->word_count ? "..." : NULL);
+}
+
+void job_sentences_identity(struct sentence_writer writer, const char *lead,
+                            const struct record *record)
+{
+    struct facts facts = {0};
+    size_t commands = record->distinct_command_count;
+    for (size_t i = 0; commands > 1 && i < commands && i < MOST_COMMANDS; i++) {
+        add_command(&facts, &record->distinct_commands[i]);
+        finish(&facts, writer, lead);
+    }
+    if (commands > MOST_COMMANDS)
+        sentence_write(writer, false, "%sand further commands on higher ranks", lead);
+    add(&facts, ", ", "started ", record->start);
+    add(&facts, ", ", "user ", record->user);
+    add(&facts, ", ", "account ", record->account);
+    add(&facts, ", ", "name ", record->name);
+    add(&facts, ", ", "batch job ", record->batch_id);
+    add(&facts, " ", "step ", record->step_id);
+    add(&facts, ", ", "array ", record->array_id);
+    add(&facts, " ", "task ", record->array_task);
+    finish(&facts, writer, lead);
+    for (size_t i = 0; i < record->tag_word_count; i += 2) {
+        add(&facts, ", ", i ? "" : "tags ", record->tag_words[i]);
+        add(&facts, "=", "", record->tag_words[i + 1]);
+    }
+    finish(&facts, writer, lead);
+    add(&facts, ", ", "", record->mpi_library);
+    add(&facts, ", ", "measured by version ", record->version);
+    finish(&facts, writer, lead);
+}
+
+void job_sentence_node(struct sentence_writer writer, const char *lead,
+                       const struct record_node *node)
+{
+    struct facts facts = {0};
+    struct utc start = utc_format(node->start_unix_seconds);
+    if (!*start.text)
+        return;
+    add(&facts, "", "", node->host);
+    add(&facts, ": ", "started ", start.text);
+    add(&facts, ", ", "", node->cpu_model);
+    add(&facts, ", ", "", node->cores ? amount_counted(node->cores, "core").text : NULL);
+    add(&facts, ", ", "Linux ", node->kernel);
+    finish(&facts, writer, lead);
+}
+
+const char *job_words_rest(const struct totals *totals)
+{
+    return totals->suspended_seconds > 0 ? "the suspension or to other work" : "other work";
+}

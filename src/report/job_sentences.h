@@ -1,0 +1,22 @@
+/* Which run a report is of and how it ended, in the same words for the text and the page. */
+#pragma once
+
+#include "format/sentence.h"
+#include "record/totals.h"
+
+/* Each sentence begins with LEAD. */
+
+/* Writes nothing unless the program failed. */
+void job_sentence_failure(struct sentence_writer writer, const char *lead,
+                          const struct totals *totals);
+
+/* The commands if they differ, the start and the names, the tags, and the software. */
+void job_sentences_identity(struct sentence_writer writer, const char *lead,
+                            const struct record *record);
+
+/* Its start, CPUs and kernel. */
+void job_sentence_node(struct sentence_writer writer, const char *lead,
+                       const struct record_node *node);
+
+/* What keeps the job's energy below its nodes', such as "other work". */
+const char *job_words_rest(const struct totals *totals);
