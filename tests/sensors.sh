@@ -47,6 +47,28 @@ grace() {
     done
 }
 
+# amd N MODEL WATTS [NAME=TEXT...]: hwmonN, render node 128 + N and PCI bus N.
+amd() {
+    local device=sys/devices/0000:0$1:00.0
+    files "$device" "device=$2" "drm/renderD$((128 + $1))/dev=" "unique_id=5eed$1" "numa_node=$1"
+    files dev/dri "renderD$((128 + $1))="
+    chip "$1" name=amdgpu
+    ln -s "$PWD/root/$device" "root/sys/class/hwmon/hwmon$1/device"
+    chip "$1" ${3:+"power1_average=${3}000000"} "${@:4}"
+}
+
+# pmu CPUS EVENT...: events that count the nanoseconds of a CPU's clock, and so read as 100 W.
+pmu() {
+    local event
+    files sys/bus/event_source/devices/power type=1 "cpumask=$1"
+    for event in "${@:2}"; do
+        files sys/bus/event_source/devices/power/events "energy-$event=event=0x00" \
+            "energy-$event.scale=1e-7" "energy-$event.unit=Joules"
+    done
+    wattmeter --sysroot=root -p perf_event -l >out
+    ! grep -q unreadable out || skip "perf_event_open may not watch those CPUs here"
+}
+
 # measure ARGUMENT...: a run over ./root that leaves r.json.
 measure() {
     run 0 wattmeter --sysroot=root -d -o r.json "$@"

@@ -14,7 +14,6 @@
 #include <unistd.h>
 
 enum {
-    MOST_DESCENDANTS = 64, /* a script has a few; a build is not worth the search */
     MOST_MASK_WORDS = 1 << 14,
 };
 
@@ -168,20 +167,29 @@ double proc_cpu_seconds(pid_t process, pid_t root)
     return isnan(all) ? own : all; /* it is not below ROOT after all */
 }
 
+size_t proc_list_family(pid_t root, pid_t family[PROC_MOST_FAMILY])
+{
+    size_t count = 1;
+    family[0] = root;
+    for (size_t i = 0; i < count; i++) {
+        char text[12 * PROC_MOST_FAMILY], *rest = text;
+        if (read_file(family[i], family[i], "children", text, sizeof text) < 0)
+            continue;
+        for (pid_t child; count < PROC_MOST_FAMILY && (child = (pid_t)strtol(rest, &rest, 10)) > 0;)
+            family[count++] = child;
+    }
+    return count;
+}
+
 pid_t proc_busiest(pid_t root, double *cpu_seconds)
 {
-    pid_t family[MOST_DESCENDANTS] = {root}, busiest = 0;
-    for (size_t i = 0, count = 1; i < count; i++) {
+    pid_t family[PROC_MOST_FAMILY], busiest = 0;
+    for (size_t i = 0, count = proc_list_family(root, family); i < count; i++) {
         double seconds = proc_own_cpu_seconds(family[i]);
         if (seconds > *cpu_seconds) {
             *cpu_seconds = seconds;
             busiest = family[i];
         }
-        char text[12 * MOST_DESCENDANTS], *rest = text;
-        if (read_file(family[i], family[i], "children", text, sizeof text) < 0)
-            continue;
-        for (pid_t child; count < MOST_DESCENDANTS && (child = (pid_t)strtol(rest, &rest, 10)) > 0;)
-            family[count++] = child;
     }
     return busiest;
 }

@@ -30,6 +30,13 @@ bool proc_is_stopped(pid_t process);
 /* 0 if it is outside the caller's namespace, and -1 if PROCESS has gone. */
 pid_t proc_parent(pid_t process);
 
+enum {
+    PROC_MOST_FAMILY = 64 /* a script has a few descendants; a build is not worth the search */
+};
+
+/* Lists ROOT and then its descendants, and returns how many those are. */
+size_t proc_list_family(pid_t root, pid_t family[PROC_MOST_FAMILY]);
+
 /* Of ROOT and its descendants, the process that has used the most CPU time, if that is more than
  * *CPU_SECONDS, which is then raised to it. Otherwise 0. */
 pid_t proc_busiest(pid_t root, double *cpu_seconds);

@@ -76,6 +76,19 @@ static struct gpu *list_gpus(const struct devices *devices, size_t *count)
     return gpus;
 }
 
+/* A job with no module lives on those where its ranks may run. One with some is taken to keep to
+ * them, but for a rank that is bound to another. */
+static void find_hosts(struct devices *devices, const struct gpu_access *access)
+{
+    bool has_module = false;
+    EACH_DEVICE (device, devices)
+        has_module |= device->source == SOURCE_MODULE && device->identified && device->given;
+    EACH_DEVICE (device, devices)
+        device->hosts_ranks = device->source == SOURCE_MODULE && !device->given &&
+                              device->socket >= 0 &&
+                              gpu_access_runs_on(access, device->socket, has_module);
+}
+
 void devices_apply_access(struct devices *devices, const struct gpu_access *access)
 {
     size_t count;
@@ -93,6 +106,24 @@ void devices_apply_access(struct devices *devices, const struct gpu_access *acce
     }
     free(given);
     free(gpus);
+    find_hosts(devices, access);
+}
+
+void devices_watch_gpus(const struct devices *devices, struct gpu_access *access)
+{
+    if (devices->gpus_matched && access->use.count == 0)
+        return;
+    bool has_others = false;
+    EACH_DEVICE (device, devices) {
+        EACH_MEMBER (member, &device->failover) {
+            const struct sensor *sensor = member->meter.sensor;
+            has_others |= sensor->gpu.vendor == GPU_AMD || sensor->gpu.vendor == GPU_INTEL;
+            for (int i = 0; i < SENSOR_MOST_USERS && sensor->extras.users[i]; i++)
+                gpu_access_add_user(access, &sensor->gpu, sensor->extras.users[i]);
+        }
+    }
+    if (has_others)
+        gpu_access_scan(access);
 }
 
 static bool is_die(const struct device *device)
@@ -184,11 +215,22 @@ static bool contains(const struct device *module, const struct device *device)
            (device->socket >= 0 && device->socket == module->socket);
 }
 
+/* Whether the CPUs in MODULE would go unmeasured without it. */
+static bool is_needed_for_cpus(const struct devices *devices, const struct device *module)
+{
+    EACH_DEVICE (device, devices)
+        if (device->source == SOURCE_PKG && device->quality != QUALITY_NONE &&
+            (device->pooled || device->socket == module->socket))
+            return false;
+    return true;
+}
+
 void devices_choose(struct devices *devices)
 {
     EACH_DEVICE (device, devices) {
         device->redundant = false;
-        device->use = device->given ? READING_COUNTED : READING_FOREIGN;
+        bool counts = device->given || (device->hosts_ranks && is_needed_for_cpus(devices, device));
+        device->use = counts ? READING_COUNTED : READING_FOREIGN;
     }
     EACH_DEVICE (device, devices)
         if (device->socket >= 0 && !is_die(device))
@@ -201,9 +243,10 @@ void devices_choose(struct devices *devices)
         EACH_DEVICE (module, devices)
             if (device_is_counted(device) && contains(module, device))
                 device->use = READING_CONTAINED;
-        if (is_gpu_source(device->source) && device_is_counted(device))
-            devices->gpus_unsure |=
-                any_identified ? !devices->gpus_matched : devices->summary.narrowed;
+        if (is_gpu_source(device->source) && any_identified)
+            devices->gpus_unsure = !devices->gpus_matched;
+        else if (is_gpu_source(device->source) && device_is_counted(device))
+            devices->gpus_unsure = devices->summary.narrowed;
     }
 }
 

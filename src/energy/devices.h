@@ -23,6 +23,7 @@ struct device {
     bool integrated;      /* its figure comes from readings of power */
     bool identified;      /* it is a GPU that can be told from the others */
     bool given;           /* to the job */
+    bool hosts_ranks;     /* it is a module that was not given, but the job runs on its CPUs */
     bool redundant;       /* other devices measure the same better, so it is not even shown */
     enum reading_use use;
     double live_joules, unseen_joules; /* for energy.c: its live figure, and what that omits */
@@ -33,7 +34,7 @@ struct devices {
     struct device *items;
     size_t count;
     int sockets;       /* that the machine has, or 0 if unknown */
-    bool gpus_unsure;  /* some GPUs count that the job may not have been given */
+    bool gpus_unsure;  /* the GPUs that count may not be those that the job was given */
     bool gpus_matched; /* the job's variables could be matched to the identified GPUs */
     struct gpu_access_summary summary;
 };
@@ -52,6 +53,9 @@ void devices_clear(struct devices *devices);
 
 /* Works out which devices the job was given. */
 void devices_apply_access(struct devices *devices, const struct gpu_access *access);
+
+/* Tells ACCESS which GPUs the job now uses, if its variables do not settle which are its own. */
+void devices_watch_gpus(const struct devices *devices, struct gpu_access *access);
 
 /* Works out each device's use, from its quality and whether the job was given it. */
 void devices_choose(struct devices *devices);

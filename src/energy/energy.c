@@ -15,6 +15,9 @@
 /* How often a relay's messages must be received, and how long its last reading is awaited. */
 static const int64_t RELAY_PERIOD_NS = SECOND_NS, LAST_READING_NS = 250 * MILLISECOND_NS;
 
+/* The pauses between looks at which GPUs the job uses, where its variables leave a doubt. */
+static const int64_t SHORTEST_WATCH_NS = 100 * MILLISECOND_NS, LONGEST_WATCH_NS = 10 * SECOND_NS;
+
 /* The library of the plugin at INDEX, if it has one and its bit is in PLUGINS. */
 static const struct sensor_library *library_at(int index, unsigned plugins)
 {
@@ -43,6 +46,7 @@ struct energy *energy_create(const struct energy_config *config)
         energy->has_slow_sensor |= sensor->slow && !sensor->error;
         failed = devices_add(&energy->devices, sensor, 0);
     }
+    energy->access.root = config->root;
     energy->access.files = energy->has_gpus ? gpu_files_list(config->root) : strdup("");
     energy->access.changed = true;
     if (failed || !energy->access.files) {
@@ -87,16 +91,21 @@ static bool make_sockets(int fds[2])
     return socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fds) == 0;
 }
 
+/* How many GPUs LIBRARY would show a process with these FILES, if it is one that hides any. */
+static size_t count_visible(const struct sensor_library *library, const char *files)
+{
+    return library && library->count_gpus ? gpu_files_count(files, library->vendor, "") : 0;
+}
+
 /* Whether LIBRARY would show a process with these FILES some of the node's GPUs, but not all. */
 static bool is_confined(const struct sensor_library *library, const char *root, const char *files)
 {
-    size_t visible =
-        library && library->count_gpus ? gpu_files_count(files, library->vendor, "") : 0;
+    size_t visible = count_visible(library, files);
     return visible > 0 && visible < library->count_gpus(root);
 }
 
-/* The socket carries the rank's file list. A rank that is confined to some GPUs also starts a relay
- * on it, since the sampler may be confined to others. */
+/* The socket carries the rank's file list. A rank that a library would show any GPU also starts a
+ * relay on it, since it cannot know to which ones the sampler is confined. */
 int energy_offer_gpus(const struct energy_config *config)
 {
     int fds[2];
@@ -106,10 +115,10 @@ int energy_offer_gpus(const struct energy_config *config)
         return -1;
     }
     send(fds[1], files, strlen(files) + 1, MSG_NOSIGNAL | MSG_DONTWAIT);
-    bool confined = false;
+    size_t visible = 0;
     for (int i = 0; sensor_plugins[i]; i++)
-        confined |= is_confined(library_at(i, config->plugins), config->root, files);
-    if (confined)
+        visible += count_visible(library_at(i, config->plugins), files);
+    if (visible > 0)
         relay_spawn(fds[1], config->root, NULL, true);
     close(fds[1]);
     free(files);
@@ -230,8 +239,11 @@ static bool update_device(const struct energy *energy, struct device *device, bo
     const struct failover *failover = &device->failover;
     bool fresh = failover_sample(&device->failover, energy->sampled_ns, all);
     double joules = failover_forecast(failover, energy->sampled_ns);
-    /* Leave out what a GPU used before its library answered: it would show as a spike. */
-    if (isnan(device->live_joules) && device->identified && failover_meter(failover)->sensor->power)
+    /* Leave out what was used before a GPU's library answered, or a meter's first average was
+     * whole: it would show as a spike. */
+    const struct sensor *sensor = failover_meter(failover)->sensor;
+    if (isnan(device->live_joules) && sensor->power &&
+        (device->identified || sensor->extras.window_ns))
         device->unseen_joules = joules;
     device->live_joules =
         isnan(joules) ? NAN : fmax(device->live_joules, joules - device->unseen_joules);
@@ -292,6 +304,14 @@ static size_t own_relay_count(const struct energy *energy)
     return energy->relay_count > 0 && getpid() == energy->owner ? energy->relay_count : 0;
 }
 
+/* The looks grow rarer as the run goes on. */
+static void watch_gpus(struct energy *energy)
+{
+    devices_watch_gpus(&energy->devices, &energy->access);
+    int64_t pause_ns = SHORTEST_WATCH_NS + (energy->sampled_ns - energy->start_ns) / 8;
+    energy->watch_ns = energy->sampled_ns + clock_sooner(pause_ns, LONGEST_WATCH_NS);
+}
+
 void energy_sample(struct energy *energy, int64_t now_ns)
 {
     bool first = !energy->owner;
@@ -302,6 +322,8 @@ void energy_sample(struct energy *energy, int64_t now_ns)
         while (receive(energy, &energy->relays[i], 0))
             update(energy, false, 0);
     gpu_access_recheck(&energy->access, now_ns);
+    if (!first && now_ns >= energy->watch_ns)
+        watch_gpus(energy);
     update(energy, first, 0);
 }
 
@@ -318,6 +340,7 @@ int64_t energy_catch_up(struct energy *energy)
         while (relay->prompt && relay->answered != relay->asked &&
                receive(energy, relay, deadline_ns))
             update(energy, false, 0);
+    watch_gpus(energy);
     int64_t end_ns = count == energy->relay_count ? energy->sampled_ns : 0;
     update(energy, true, end_ns);
     return end_ns;

@@ -33,7 +33,7 @@ static bool is_unreadable(const struct device *device)
     EACH_MEMBER (member, &device->failover)
         if (member->meter.started || !member->meter.error)
             return false;
-    return true;
+    return device->failover.members[0].meter.error != METER_TOO_LOW;
 }
 
 /* A device counts under its best sensor's plugin only, so that one remedy is offered for it. */
@@ -219,6 +219,20 @@ static int explain_coarseness(const struct device *device, struct record *record
         sensor->remark, lag_ns * 1e-9, ceil(100 * lag_ns / (span_ns - lag_ns)));
 }
 
+static int explain_gpu(const struct device *device, struct record *record)
+{
+    if (!device_is_counted(device))
+        return 0;
+    if (device->hosts_ranks)
+        return ADD_NOTE(record, "gpu-included",
+                        "a module counts whole, though its GPU was not given to the job: ranks may "
+                        "run on its CPUs, which nothing else measures");
+    if (device->quality == QUALITY_NONE && failover_meter(&device->failover)->asleep)
+        return ADD_NOTE(record, "gpu-asleep",
+                        "a GPU was powered down throughout, and was not woken to be measured");
+    return 0;
+}
+
 static int record_device(const struct energy *energy, const struct device *device, int64_t end_ns,
                          struct record *record)
 {
@@ -230,12 +244,15 @@ static int record_device(const struct energy *energy, const struct device *devic
         if (device->identified && member->meter.sensor->gpu.vendor != GPU_NONE)
             name = member->meter.sensor->device;
     node->lower_bound |= fault.code && device_is_counted(device);
+    node->node_lower_bound |=
+        fault.code && device->source == SOURCE_NODE && device->quality != QUALITY_NONE;
     if (record_add_reading(node, device->source, name, sensor->plugin->name,
                            failover_joules(&device->failover, end_ns)) < 0)
         return -1;
     node->readings[node->reading_count - 1].use = device->use;
     node->readings[node->reading_count - 1].integrated = device->integrated;
-    return explain_coarseness(device, record) | explain_device(energy, device, fault, record);
+    return explain_coarseness(device, record) | explain_gpu(device, record) |
+           explain_device(energy, device, fault, record);
 }
 
 static int record_estimate(struct record *record)

@@ -40,66 +40,9 @@ struct gpu_process {
     bool superseded; /* by a descendant */
     char *files;
     struct variables variables;
+    hwloc_bitmap_t cpus; /* on which it may run, or NULL */
     int64_t since_ns, recheck_ns;
 };
-
-static int list_files(FILE *out, const char *root, const char *directory, const char *pattern)
-{
-    char path[PATH_MAX];
-    struct sysfs_list list;
-    int result = sysfs_list(&list, sysfs_path(path, "%s/dev/%s", root, directory), pattern);
-    /* access(2) heeds a device cgroup, and unlike open(2) it wakes no GPU. */
-    for (size_t i = 0; i < list.count; i++) {
-        const char *name = list.entries[i]->d_name;
-        bool may = access(sysfs_path(path, "%s/dev/%s%s", root, directory, name), R_OK) == 0;
-        fprintf(out, "%s%s%s%s ", ftell(out) ? "" : " ", may ? "" : "!", directory, name);
-    }
-    sysfs_list_clear(&list);
-    return result;
-}
-
-char *gpu_files_list(const char *root)
-{
-    char path[PATH_MAX], *files = NULL;
-    size_t length;
-    FILE *out = open_memstream(&files, &length);
-    if (!out)
-        return NULL;
-    int failed = list_files(out, root, "dri/", "renderD*");
-    if (access(sysfs_path(path, "%s/proc/driver/nvidia", root), F_OK) == 0)
-        failed |= list_files(out, root, "", "nvidia[0-9]*");
-    if (fclose(out) == 0 && !failed)
-        return files;
-    free(files);
-    return NULL;
-}
-
-static bool may_open(const char *files, const char *file, size_t length)
-{
-    for (const char *word = files; (word = strchr(word, ' ')); word++)
-        if (strncmp(word + 1, file, length) == 0 && word[1 + length] == ' ')
-            return true;
-    return false;
-}
-
-/* How the names of VENDOR's files begin, with the space before them. */
-static const char *file_prefix(enum gpu_vendor vendor)
-{
-    return vendor == GPU_NVIDIA ? " nvidia" : " dri";
-}
-
-bool gpu_files_exist(const char *files, enum gpu_vendor vendor)
-{
-    return strstr(files, file_prefix(vendor) + 1);
-}
-
-size_t gpu_files_count(const char *files, enum gpu_vendor vendor, const char *other)
-{
-    size_t count = 0;
-    for (const char *word = files; (word = strstr(word, file_prefix(vendor))); word++)
-        count += !may_open(other, word + 1, strcspn(word + 1, " "));
-    return count;
-}
 
 static void clear_variables(struct variables *variables)
 {
@@ -112,9 +55,11 @@ void gpu_access_clear(struct gpu_access *access)
     for (size_t i = 0; i < access->process_count; i++) {
         clear_variables(&access->processes[i].variables);
         free(access->processes[i].files);
+        hwloc_bitmap_free(access->processes[i].cpus);
     }
     free(access->processes);
     free(access->files);
+    gpu_use_clear(&access->use);
     *access = (struct gpu_access){0};
 }
 
@@ -146,6 +91,8 @@ static bool read_environment(struct gpu_process *process)
     clear_variables(&found);
     free(setting);
     fclose(file);
+    if (whole && (process->cpus || (process->cpus = hwloc_bitmap_alloc_full())))
+        proc_get_allowed(process->pid, process->cpus);
     return whole;
 }
 
@@ -214,8 +161,57 @@ void gpu_access_recheck(struct gpu_access *access, int64_t now_ns)
     }
 }
 
+void gpu_access_scan(struct gpu_access *access)
+{
+    size_t known = access->use.count;
+    for (size_t i = 0; i < access->process_count; i++) {
+        pid_t family[PROC_MOST_FAMILY];
+        const struct gpu_process *process = &access->processes[i];
+        size_t count = process->superseded ? 0 : proc_list_family(process->pid, family);
+        for (size_t j = 0; j < count; j++)
+            gpu_use_scan(&access->use, access->root, family[j]);
+    }
+    access->changed |= access->use.count > known;
+}
+
+void gpu_access_add_user(struct gpu_access *access, const struct gpu *gpu, pid_t user)
+{
+    for (int i = 0; i < GENERATIONS && user > 1 && !gpu_use_has(&access->use, gpu); i++) {
+        for (size_t j = 0; j < access->process_count; j++) {
+            if (access->processes[j].pid == user) {
+                gpu_use_add(&access->use, gpu->vendor, gpu->order);
+                access->changed = true;
+            }
+        }
+        user = proc_parent(user);
+    }
+}
+
+/* What is not known of the CPUs rules nothing out. */
+bool gpu_access_runs_on(const struct gpu_access *access, int numa_node, bool only)
+{
+    char path[PATH_MAX], list[4096];
+    hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
+    sysfs_path(path, "%s/sys/devices/system/node/node%d/cpulist", access->root, numa_node);
+    bool known = cpus && sysfs_read_text(path, list, sizeof list) == 0 &&
+                 hwloc_bitmap_list_sscanf(cpus, list) == 0;
+    bool runs = !known && !only;
+    for (size_t i = 0; i < access->process_count && known; i++) {
+        const struct gpu_process *process = &access->processes[i];
+        if (!process->superseded && !process->cpus)
+            runs |= !only;
+        else if (!process->superseded)
+            runs |= only ? hwloc_bitmap_isincluded(process->cpus, cpus)
+                         : hwloc_bitmap_intersects(process->cpus, cpus);
+    }
+    hwloc_bitmap_free(cpus);
+    return runs;
+}
+
 /* Some of the node's GPUs, as one process numbers them. */
 struct selection {
+    const struct gpu *all;
+    size_t all_count;
     const struct gpu **gpus, **scratch; /* each with room for all */
     size_t count;
     bool unsure;
@@ -288,7 +284,7 @@ static const char *files_of(const struct gpu_access *access, const struct gpu_pr
 /* NVIDIA's files are made when they are first needed, and some virtual machines have none. */
 static bool is_visible(const char *files, const struct gpu *gpu)
 {
-    return !*gpu->file || may_open(files, gpu->file, strlen(gpu->file)) ||
+    return !*gpu->file || gpu_files_allow(files, gpu->file, strlen(gpu->file)) ||
            (gpu->vendor == GPU_NVIDIA && !gpu_files_exist(files, GPU_NVIDIA));
 }
 
@@ -309,27 +305,51 @@ static void apply_variables(struct selection *selection, const struct gpu_proces
     }
 }
 
+/* Selects VENDOR's GPUs that PROCESS has. A partition has a file of its own, so a process may have
+ * a part of a GPU whose file is denied to it. */
+static void select_gpus(struct selection *selection, const struct gpu_access *access,
+                        const struct gpu_process *process, enum gpu_vendor vendor)
+{
+    const struct gpu *gpus = selection->all;
+    selection->count = 0;
+    selection->unsure = false;
+    for (size_t i = 0; i < selection->all_count; i++) {
+        if (gpus[i].vendor != vendor)
+            continue;
+        if (is_visible(files_of(access, process), &gpus[i]))
+            selection->gpus[selection->count++] = &gpus[i];
+        else if (vendor == GPU_AMD && gpus[i].split)
+            selection->unsure |= gpu_files_count(files_of(access, process), vendor, "") > 0;
+    }
+    apply_variables(selection, process, vendor);
+    if (!selection->unsure || !gpu_use_has_vendor(&access->use, vendor))
+        return;
+    selection->count = 0;
+    selection->unsure = false;
+    for (size_t i = 0; i < selection->all_count; i++)
+        if (gpus[i].vendor == vendor && gpu_use_has(&access->use, &gpus[i]))
+            selection->gpus[selection->count++] = &gpus[i];
+}
+
 bool gpu_access_match(const struct gpu_access *access, const struct gpu *gpus, size_t count,
                       bool *given)
 {
     const struct gpu **room = calloc(2 * count + 1, sizeof(void *));
-    struct selection selection = {room, room ? room + count : NULL, 0, !room};
+    struct selection selection = {gpus, count, room, room ? room + count : NULL, 0, false};
+    bool unsure = !room;
     for (size_t i = 0; i < count; i++)
         given[i] = !room || access->process_count == 0;
     for (size_t i = 0; i < access->process_count && room; i++) {
         const struct gpu_process *process = &access->processes[i];
         for (enum gpu_vendor vendor = 1; vendor < GPU_VENDORS && !process->superseded; vendor++) {
-            selection.count = 0;
-            for (size_t j = 0; j < count; j++)
-                if (gpus[j].vendor == vendor && is_visible(files_of(access, process), &gpus[j]))
-                    selection.gpus[selection.count++] = &gpus[j];
-            apply_variables(&selection, process, vendor);
+            select_gpus(&selection, access, process, vendor);
+            unsure |= selection.unsure;
             for (size_t j = 0; j < selection.count; j++)
                 given[selection.gpus[j] - gpus] = true;
         }
     }
     free(room);
-    return selection.unsure;
+    return unsure;
 }
 
 static void add_to_summary(struct gpu_access_summary *summary, const char *files,

@@ -1,28 +1,21 @@
 /* Which GPUs a job was given: those that one of its processes may open, and that its variables,
- * such as CUDA_VISIBLE_DEVICES, do not hide from it. */
+ * such as CUDA_VISIBLE_DEVICES, do not hide from it. Where those leave a doubt, it is the GPUs
+ * that its processes are seen to use. */
 #pragma once
 
-#include "sensors/sensor.h"
+#include "energy/gpu_files.h"
+#include "energy/gpu_use.h"
 
 #include <sys/types.h>
 
-/* A file list names the GPUs' files under /dev, each between spaces, and after a "!" if it may not
- * be opened: " nvidia0 !nvidia1 dri/renderD128 ". Returns the calling process's list, which is ""
- * if there is no such file, or NULL if memory runs out. The caller frees it. */
-char *gpu_files_list(const char *root);
-
-/* Whether FILES has any file of the kind that VENDOR's GPUs have, even one that is denied. */
-bool gpu_files_exist(const char *files, enum gpu_vendor vendor);
-
-/* How many files of that kind may be opened according to FILES, but not according to OTHER. */
-size_t gpu_files_count(const char *files, enum gpu_vendor vendor, const char *other);
-
-/* Starts zeroed but for FILES, which it takes over. */
+/* Starts zeroed but for ROOT, and FILES, which it takes over. */
 struct gpu_access {
-    char *files; /* the file list of processes that bring none of their own */
+    const char *root; /* of the sensors; as in struct energy_config */
+    char *files;      /* the file list of processes that bring none of their own */
     struct gpu_process *processes;
     size_t process_count;
     int64_t recheck_ns;
+    struct gpu_use use;
     bool changed; /* for the caller to reset */
 };
 
@@ -35,8 +28,17 @@ void gpu_access_add_process(struct gpu_access *access, pid_t pid, char *files, i
 /* Now and then, rereads the variables of young processes: a script may set one and exec. */
 void gpu_access_recheck(struct gpu_access *access, int64_t now_ns);
 
+/* Looks at which GPUs of AMD and Intel the processes and their descendants use. */
+void gpu_access_scan(struct gpu_access *access);
+
+/* Takes in that USER, which may be any process, computes on GPU. */
+void gpu_access_add_user(struct gpu_access *access, const struct gpu *gpu, pid_t user);
+
+/* Whether some process may run on the CPUs of a NUMA node; with ONLY, on no others. */
+bool gpu_access_runs_on(const struct gpu_access *access, int numa_node, bool only);
+
 /* GPUS are the node's COUNT different GPUs, in order. Sets GIVEN[i] to whether the job has each.
- * Returns true if some variable could not be matched to GPUs for certain. */
+ * Returns true if neither the variables nor the GPUs' use settle that. */
 bool gpu_access_match(const struct gpu_access *access, const struct gpu *gpus, size_t count,
                       bool *given);
 

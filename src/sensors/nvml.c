@@ -13,10 +13,13 @@ static const int64_t PERIOD_NS = 100000000;
 
 #define POINTER(name, parameters) int(*name) parameters; // NOLINT(bugprone-macro-parentheses)
 static struct {
-    NVML_REQUIRED_CALLS(POINTER, void *, struct nvml_pci)
-    NVML_OPTIONAL_CALLS(POINTER, void *, struct nvml_pci)
+    NVML_REQUIRED_CALLS(POINTER, void *, struct nvml_pci, struct nvml_process)
+    NVML_OPTIONAL_CALLS(POINTER, void *, struct nvml_pci, struct nvml_process)
     const char *(*nvmlErrorString)(int);
 } api;
+
+/* Among GPUs of one model, a job's variables say which it has, and nobody needs their users. */
+static bool has_mixed_models;
 
 #define CALL(name, ...) (api.name ? api.name(__VA_ARGS__) : NVML_UNSUPPORTED)
 
@@ -64,8 +67,8 @@ static bool start_library(struct sensor_failure *failure)
 #define REQUIRE(name, parameters) FIND(name, parameters) whole = whole && api.name;
     if (library) {
         FIND(nvmlErrorString, )
-        NVML_OPTIONAL_CALLS(FIND, , )
-        NVML_REQUIRED_CALLS(REQUIRE, , )
+        NVML_OPTIONAL_CALLS(FIND, , , )
+        NVML_REQUIRED_CALLS(REQUIRE, , , )
     }
     if (whole)
         return succeeds(failure, "the library does not start", api.nvmlInit_v2());
@@ -137,6 +140,7 @@ static int nvml_load(const char *root, struct sensor_set *set, struct sensor_fai
         if (code == NVML_DENIED || !succeeds(failure, "a GPU does not answer", code))
             continue;
         describe(root, i, &sensor);
+        has_mixed_models |= set->count > 0 && sensor.gpu.model != set->sensors[0].gpu.model;
         sensor.source = sensor.socket >= 0 ? SOURCE_MODULE : SOURCE_ACCEL;
         if (!sensor_set_add(set, &sensor))
             return -1;
@@ -148,8 +152,20 @@ static int nvml_load(const char *root, struct sensor_set *set, struct sensor_fai
     return 0;
 }
 
+static void find_users(struct sensor *sensor)
+{
+    struct nvml_process processes[2 * SENSOR_MOST_USERS] = {0}; /* spare, should entries grow */
+    unsigned count = SENSOR_MOST_USERS;
+    if (CALL(nvmlDeviceGetComputeRunningProcesses_v3, sensor->handle, &count, processes) != NVML_OK)
+        count = 0;
+    for (unsigned i = 0; i < SENSOR_MOST_USERS; i++)
+        sensor->extras.users[i] = i < count ? (pid_t)processes[i].pid : 0;
+}
+
 static int nvml_read(struct sensor *sensor, uint64_t *count)
 {
+    if (has_mixed_models && !sensor->power)
+        find_users(sensor);
     unsigned milliwatts = 0;
     unsigned long long millijoules = 0;
     int code = sensor->power

@@ -46,6 +46,13 @@ static bool read_event(const struct pmu *pmu, const char *event, uint64_t *confi
     return !*end && *scale > 1e-14 && *scale <= 1;
 }
 
+/* Sapphire Rapids counts memory in 2^-14 J, which the kernel scales to 2^-32 J. One that assumes
+ * the 2^-16 J of earlier Xeons can be told by counts that the true unit does not divide. */
+static char wrong_memory_unit[] =
+    "counts in steps of 15.3 uJ, so this kernel lacks commit "
+    "80275ca9e525 and uses a unit 4 times too small for Sapphire Rapids";
+static const uint64_t TRUE_MEMORY_UNIT = 1 << (32 - 14);
+
 static int add_event(const struct pmu *pmu, enum source source, struct sensor_set *set)
 {
     const char *event = source_name(source);
@@ -56,6 +63,8 @@ static int add_event(const struct pmu *pmu, enum source source, struct sensor_se
     if (!read_event(pmu, event, &config, &sensor.joules_per_count))
         return 0;
     attributes.config = config;
+    if (source == SOURCE_RAM && sysfs_cpu_is(pmu->root, CPU_SAPPHIRE_RAPIDS))
+        sensor.handle = wrong_memory_unit;
     sensor.range = (uint64_t)(UNREAD_JOULES / sensor.joules_per_count);
     sysfs_path(path, "%s" PMU "/events/%s", pmu->root, event);
     /* Every socket offers psys, and nothing says that they add up. */
@@ -89,7 +98,11 @@ static int perf_event_discover(const char *root, struct sensor_set *set)
 static int perf_event_read(struct sensor *sensor, uint64_t *count)
 {
     errno = ENODATA; /* an event that the kernel has given up reads as the end of the file */
-    return read(sensor->fd, count, sizeof *count) == sizeof *count ? 0 : -1;
+    if (read(sensor->fd, count, sizeof *count) != sizeof *count)
+        return -1;
+    if (sensor->handle == wrong_memory_unit && *count % TRUE_MEMORY_UNIT != 0)
+        strcpy(sensor->caveat, wrong_memory_unit);
+    return 0;
 }
 
 const struct sensor_plugin perf_event_plugin = {

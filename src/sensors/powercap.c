@@ -4,7 +4,7 @@
  * number is only the order of registration; what a zone measures is in its "name" file. */
 #include "base/number.h"
 #include "base/sysfs.h"
-#include "sensors/sensor.h"
+#include "sensors/rapl.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -80,10 +80,10 @@ static bool has_better_twin(const struct zone *zone, const struct zone *zones, s
 static void check_memory_unit(const char *root, struct sensor *sensor)
 {
     if (sensor->source == SOURCE_RAM && sensor->range == 65712999613 &&
-        sysfs_cpu_is(root, "ven0000fam0006mod008F"))
+        sysfs_cpu_is(root, CPU_SAPPHIRE_RAPIDS))
         strcpy(sensor->caveat,
                "has a range of 65712999613 uJ, so this kernel lacks commit "
-               "80275ca9e525 and uses a unit 4 times too small for Sapphire Rapids");
+               "4c081324df56 and uses a unit 4 times too small for Sapphire Rapids");
 }
 
 static int add_sensor(const char *root, const struct zone *zone, struct sensor_set *set)

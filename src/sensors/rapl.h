@@ -3,6 +3,9 @@
 
 #include "sensors/sensor.h"
 
+/* For sysfs_cpu_is. */
+#define CPU_SAPPHIRE_RAPIDS "ven0000fam0006mod008F"
+
 enum rapl_memory {
     RAPL_MEMORY_UNKNOWN,    /* there is no counter, or its unit is in doubt */
     RAPL_MEMORY_USUAL_UNIT, /* it counts in the socket's unit */

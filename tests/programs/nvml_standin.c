@@ -2,7 +2,8 @@
  *
  * STANDIN_GPUS lists them as "MINOR:WATTS[:QUIRK] ...", with the quirks that are named below.
  * STANDIN_START is the seconds that starting takes, or minus the code with which it fails.
- * Each process that starts the library adds its id to the file "nvml.started". */
+ * Each process that starts the library adds its id to the file "nvml.started".
+ * The file "nvml.user.MINOR" names a process that computes on that GPU. */
 #include "sensors/nvml_api.h"
 
 #include <stdbool.h>
@@ -13,8 +14,8 @@
 #include <unistd.h>
 
 #define DECLARE(name, parameters) int name parameters;
-NVML_REQUIRED_CALLS(DECLARE, void *, struct nvml_pci)
-NVML_OPTIONAL_CALLS(DECLARE, void *, struct nvml_pci)
+NVML_REQUIRED_CALLS(DECLARE, void *, struct nvml_pci, struct nvml_process)
+NVML_OPTIONAL_CALLS(DECLARE, void *, struct nvml_pci, struct nvml_process)
 
 enum {
     GPU_LOST = 15,
@@ -93,6 +94,19 @@ int nvmlDeviceGetPciInfo_v3(void *handle, struct nvml_pci *pci)
 {
     *pci = (struct nvml_pci){.bus = 1 + ((struct gpu *)handle)->minor,
                              .ids = has(handle, "old") ? 0x15f810de : 0x20b010de};
+    return NVML_OK;
+}
+
+int nvmlDeviceGetComputeRunningProcesses_v3(void *handle, unsigned *count,
+                                            struct nvml_process *processes)
+{
+    char text[32];
+    snprintf(text, sizeof text, "nvml.user.%u", ((struct gpu *)handle)->minor);
+    FILE *file = fopen(text, "r");
+    *count = file && fgets(text, sizeof text, file);
+    processes[0].pid = *count ? (unsigned)strtoul(text, NULL, 10) : 0;
+    if (file)
+        fclose(file);
     return NVML_OK;
 }
 

@@ -56,6 +56,9 @@ static const struct {
     {"module/a@0#0! accel/a@0#0 pkg/p0@0", "counted counted counted", 1, 0, NULL},
     {"module/x* pkg/all* ram/p0@0 node/node", "counted contained contained shown", ALL, 0, NULL},
     {"module/a@0#0 pkg/all*", "counted contained", 1, 0, NULL},
+    /* One that was not given counts for the job's CPUs, unless they have a sensor of their own. */
+    {"module/a@0#0 module/b@1#1 pkg/p0@0! pkg/p1@1", "counted foreign contained counted", 2, 0, ""},
+    {"module/a@0#0 pkg/all*", "foreign counted", ALL, 0, ""},
     /* A pool would lie in the job's module, and so lose the socket of another's. */
     {"module/a@0#0 module/b@1#1 pkg/p0@0~ pkg/p1@1~ pkg/all*",
      "foreign counted counted contained redundant", 2, 0, "1"},
@@ -98,7 +101,7 @@ static struct devices choose(const char *line, int sockets, const char *visible_
         device->integrated = strchr(word, '~');
     }
     /* A process that does not exist is taken to have this one's variables. */
-    struct gpu_access access = {.files = strdup("")};
+    struct gpu_access access = {.root = "/nonexistent", .files = strdup("")};
     clearenv();
     setenv(visible_gpus ? "CUDA_VISIBLE_DEVICES" : "OTHER", visible_gpus ? visible_gpus : "", 1);
     gpu_access_add_process(&access, INT_MAX, NULL, 0);
@@ -140,7 +143,8 @@ static const struct {
     {"pkg/p0@0?", NULL, true},
     {"pkg/p0@0! ram/p0@0 cores/p0@0 node/node accel/a#0", NULL, false},
     {"module/a@0#0", NULL, true},
-    {"module/a@0#0", "", false},
+    {"module/a@0#0", "", true},
+    {"module/a@0#0!", "", false},
 };
 
 START_TEST(the_cpus_are_measured_only_by_a_socket_or_module_that_counts)
