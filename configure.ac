@@ -29,6 +29,13 @@ AC_COMPILE_IFELSE([AC_LANG_SOURCE([[int number;]])], [HOOK_TUNING=-fno-peephole2
 CFLAGS=$saved_cflags
 AC_SUBST([HOOK_TUNING])
 
+# Some linkers pack relocations by default, in a form that only glibc 2.36 reads.
+saved_ldflags=$LDFLAGS
+LDFLAGS="$LDFLAGS -Wl,--fatal-warnings,-z,nopack-relative-relocs"
+AC_LINK_IFELSE([AC_LANG_PROGRAM], [HOOK_RELOCATIONS=-Wl,-z,nopack-relative-relocs])
+LDFLAGS=$saved_ldflags
+AC_SUBST([HOOK_RELOCATIONS])
+
 m4_ifndef([PKG_CHECK_MODULES], [m4_fatal([pkg-config's pkg.m4 is missing])])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])

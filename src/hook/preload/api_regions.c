@@ -15,6 +15,10 @@ enum {
     LONGEST_NAME = REGIONS_NAME_SIZE - 1,
 };
 
+/* What glibc's pthread_atfork calls. musl lacks it, and would refuse to start any program. */
+int __register_atfork(void (*before)(void), void (*parent)(void), void (*child)(void), /* NOLINT */
+                      void *library) __attribute__((weak));
+
 /* Set when there is no sampler to read the regions, and in a forked child. */
 static atomic_bool unwanted;
 
@@ -104,7 +108,8 @@ static void ask_sampler(bool first_pcontrol)
     struct channel_message request = {.type = CHANNEL_REGIONS, .value = first_pcontrol}, reply;
     if (channel_ticket_import(&ticket) == 0 && channel_ask(&ticket, request, &reply) == 0) {
         void *memory = MAP_FAILED;
-        if (!regions && pthread_atfork(NULL, NULL, on_fork_in_child) == 0)
+        if (!regions && __register_atfork &&
+            __register_atfork(NULL, NULL, on_fork_in_child, NULL) == 0)
             memory = mmap(NULL, sizeof *regions, PROT_READ | PROT_WRITE, MAP_SHARED, reply.fd, 0);
         if (memory != MAP_FAILED) {
             regions = memory;

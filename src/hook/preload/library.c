@@ -1,92 +1,111 @@
 /* Finding the MPI library that the application has loaded. */
 #include "hook/preload/library.h"
 
-#include <dlfcn.h>
-#include <link.h>
-#include <stdlib.h>
-#include <string.h>
+#include "hook/preload/loader.h"
 
-static void *library;
+/* Every MPI has this function. The serial stubs that solvers ship have no PMPI names, and a library
+ * that stands in for some calls, such as PMPI_Init, has no use for this one. */
+static const char REAL_MPI_MARK[] = "PMPI_Group_translate_ranks";
 
-struct object_search {
-    int skip;
-    char *path;
-};
+static void *_Atomic library;
+static bool is_stubs;
 
-static int copy_path(struct dl_phdr_info *object, size_t size, void *data)
+static void *open_global_definer(const char *name)
 {
-    (void)size;
-    struct object_search *search = data;
-    if (search->skip-- > 0)
-        return 0;
-    search->path = strdup(object->dlpi_name);
-    return 1;
-}
-
-/* Returns the path of the loaded object at INDEX, which the caller frees, or NULL past the last.
- * dlopen must not be called from within dl_iterate_phdr. */
-static char *object_path(int index)
-{
-    struct object_search search = {index, NULL};
-    dl_iterate_phdr(copy_path, &search);
-    return search.path;
-}
-
-/* Returns a handle on the object that holds ADDRESS, unless that is the hook. */
-static void *open_owner(const void *address)
-{
-    Dl_info owner, hook;
-    if (!address || !dladdr(address, &owner) || !dladdr(&library, &hook) ||
-        owner.dli_fbase == hook.dli_fbase)
-        return NULL;
-    return dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    struct object definer;
+    return object_of_address(loader_symbol(RTLD_NEXT, name), &definer) ? loader_open(definer.path)
+                                                                       : NULL;
 }
 
 /* RTLD_NEXT does not see a library that was loaded in local scope, as Python's modules are. */
-static void *open_definer(const char *symbol)
+static void *open_real_mpi(void)
 {
-    void *definer = open_owner(dlsym(RTLD_NEXT, symbol));
-    char *path;
-    for (int i = 0; !definer && (path = object_path(i)); i++) {
-        void *object = *path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-        if (object) {
-            definer = open_owner(dlsym(object, symbol));
-            dlclose(object);
-        }
-        free(path);
-    }
-    return definer;
+    struct object definer;
+    void *handle = open_global_definer(REAL_MPI_MARK);
+    if (!handle && object_of_symbol(REAL_MPI_MARK, false, &definer))
+        handle = loader_open(definer.path);
+    return handle;
 }
 
 bool library_open(void)
 {
-    library = open_definer("PMPI_Init");
-    if (!library) /* the serial MPI stubs that some solvers ship have no PMPI names */
-        library = open_definer("MPI_Init");
+    void *real = open_real_mpi();
+    is_stubs = !real;
+    library = real ? real : open_global_definer("MPI_Init");
     return library != NULL;
+}
+
+bool library_is_stubs(void)
+{
+    return is_stubs;
 }
 
 void *library_function(const char *name)
 {
-    void *function = dlsym(RTLD_NEXT, name);
-    return function ? function : dlsym(library, name);
+    void *function = loader_symbol(RTLD_NEXT, name), *opened = library;
+    if (function || opened)
+        return function ? function : loader_symbol(opened, name);
+    void *candidate = open_real_mpi();
+    if (candidate) {
+        function = loader_symbol(candidate, name);
+        dlclose(candidate);
+    }
+    return function;
 }
 
 void *library_object(const char *name)
 {
-    void *object = dlsym(RTLD_DEFAULT, name);
-    return object ? object : dlsym(library, name);
+    void *object = loader_symbol(RTLD_DEFAULT, name);
+    return object ? object : loader_symbol(library, name);
+}
+
+/* After a tail call, CALLER is in the wrong object, whose scope may lack SIBLING. */
+void *library_beside(const char *sibling, const char *name, const void *caller)
+{
+    struct object user, owner;
+    bool found = object_of_address(caller, &user) &&
+                 object_of_address(loader_bare_symbol(&user, sibling), &owner);
+    dlerror();
+    return found || object_of_symbol(sibling, false, &owner) ? object_symbol(&owner, name) : NULL;
 }
 
 /* Sonames vary between vendors. A library of the standard ABI says so, even before MPI_Init; for
- * the others there is a symbol that their mpi.h names. */
-const char *library_abi(void)
+ * the others there is a symbol that their mpi.h names. Returns false if SCOPE has no such sign. */
+static bool read_abi(void *scope, const char **abi)
 {
-    int (*get_version)(int *, int *) = dlsym(library, "PMPI_Abi_get_version");
+    int (*get_version)(int *, int *) = loader_symbol(scope, "PMPI_Abi_get_version");
     int major = -1, minor;
     if (get_version && get_version(&major, &minor) == 0 && major > 0)
-        return major == 1 ? "standard" : NULL;
-    if (dlsym(library, "ompi_mpi_comm_world"))
-        return "openmpi";
-    return dlsym(library, "MPIR_Dup_fn") ? "mpich" : NULL;
+        *abi = major == 1 ? "standard" : NULL;
+    else if (loader_symbol(scope, "ompi_mpi_comm_world"))
+        *abi = "openmpi";
+    else if (loader_symbol(scope, "MPIR_Dup_fn"))
+        *abi = "mpich";
+    else
+        return false;
+    return true;
+}
+
+/* A library that stands in for every PMPI name, and links no MPI, has the ABI of the one behind. */
+const char *library_abi(void)
+{
+    const char *abi = NULL;
+    if (!read_abi(library, &abi))
+        read_abi(RTLD_NEXT, &abi);
+    return abi;
+}
+
+static bool is_rival(const struct object *object, void *context)
+{
+    int *real_count = context;
+    if (!*object->path || object->base == object_of_hook().base ||
+        !object_symbol(object, "MPI_Init"))
+        return false;
+    return !object_symbol(object, REAL_MPI_MARK) || ++*real_count > 1;
+}
+
+bool library_has_rivals(void)
+{
+    struct object rival;
+    return objects_find(is_rival, &(int){0}, &rival);
 }

@@ -1,13 +1,16 @@
 /* The preloaded library: entry points that jump through a table, and the filling of that table.
  *
- * It links no MPI and has no constructor, so it does nothing in a process that calls no MPI. */
+ * It links no MPI and has no constructor, so it does nothing until the process calls it. */
+#include "hook/preload/preload.h"
+
 #include "channel/channel.h"
 #include "hook/preload/api.h"
 #include "hook/preload/library.h"
+#include "hook/preload/loader.h"
 #include "hook/preload/narrow.h"
+#include "hook/preload/rivals.h"
 #include "hook/rows.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -22,6 +25,7 @@ enum {
 
 static void use_shortcuts(const hook_table shortcuts);
 static int dispatch(enum call call, enum name name, word *words);
+static int dispatch_init(enum call call, enum name name, word *words, const void *caller);
 
 static struct counters_thread idle_slot = {.call = CALL_COUNT};
 _Thread_local struct hook_thread mpi_wattmeter_thread = {&idle_slot, NULL};
@@ -41,7 +45,10 @@ static atomic_bool bound;
     }                                                                                              \
     static int general_##symbol(WORDS parameters)                                                  \
     {                                                                                              \
-        return dispatch(call, name, (word[MOST_WORDS]){UNPACK parameters});                        \
+        word words[MOST_WORDS] = {UNPACK parameters};                                              \
+        if ((call) == CALL_Init || (call) == CALL_Init_thread)                                     \
+            return dispatch_init(call, name, words, __builtin_return_address(0));                  \
+        return dispatch(call, name, words);                                                        \
     }
 #define ROW(name, shape, form, width, parameters, ...)                                             \
     ENTRY(MPI_##name, CALL_##name, NAME_MPI, parameters)                                           \
@@ -60,6 +67,20 @@ static const char pmpi_names[CALL_COUNT][40] = {
 #include "channel/calls.def"
 };
 
+static const char *symbol_of(enum call call, enum name name)
+{
+    return pmpi_names[call] + (name == NAME_MPI);
+}
+
+void *preload_destination(const char *symbol)
+{
+    enum name name = *symbol == 'P' ? NAME_PMPI : NAME_MPI;
+    for (int call = CALL_NONE + 1; call < CALL_COUNT; call++)
+        if (strcmp(symbol_of(call, name), symbol) == 0)
+            return bound ? (void *)host.next[call][name] : library_function(symbol);
+    return NULL;
+}
+
 static void use_shortcuts(const hook_table shortcuts)
 {
     for (int call = CALL_NONE + 1; call < CALL_COUNT; call++) {
@@ -74,16 +95,16 @@ static void use_shortcuts(const hook_table shortcuts)
 /* Back ends lie beside this library. */
 static hook_general *load_backend(const char *abi)
 {
-    Dl_info self;
+    struct object self;
     const char *slash;
     char *path;
-    if (!abi || !dladdr(&host, &self) || !(slash = strrchr(self.dli_fname, '/')) ||
-        asprintf(&path, "%.*s/mpi_wattmeter_%s.so", (int)(slash - self.dli_fname), self.dli_fname,
-                 abi) < 0)
+    if (!abi || !object_of_address(&host, &self) || !(slash = strrchr(self.path, '/')) ||
+        asprintf(&path, "%.*s/mpi_wattmeter_%s.so", (int)(slash - self.path), self.path, abi) < 0)
         return NULL;
     void *object = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     free(path);
-    hook_backend *install = object ? (hook_backend *)dlsym(object, HOOK_BACKEND_SYMBOL) : NULL;
+    hook_backend *install =
+        object ? (hook_backend *)loader_symbol(object, HOOK_BACKEND_SYMBOL) : NULL;
     return install ? install(&host) : NULL;
 }
 
@@ -95,13 +116,13 @@ static void fill_table(void)
     host.find_object = library_object;
     host.tell_api = api_hear;
     memcpy(host.general, table, sizeof table);
-    for (int call = CALL_NONE + 1; call < CALL_COUNT; call++) {
-        host.next[call][NAME_MPI] = (hook_function)library_function(pmpi_names[call] + 1);
-        host.next[call][NAME_PMPI] = (hook_function)library_function(pmpi_names[call]);
-    }
+    for (int call = CALL_NONE + 1; call < CALL_COUNT; call++)
+        for (int name = 0; name < NAME_COUNT; name++)
+            host.next[call][name] = (hook_function)library_function(symbol_of(call, name));
 
     struct channel_ticket ticket;
-    if (channel_ticket_import(&ticket) == 0 && !(backend = load_backend(library_abi())))
+    if (!library_is_stubs() && channel_ticket_import(&ticket) == 0 &&
+        !(backend = load_backend(library_abi())))
         channel_ask(&ticket, (struct channel_message){.type = CHANNEL_NO_BACKEND}, NULL);
     if (!backend)
         use_shortcuts(host.next);
@@ -123,6 +144,28 @@ static bool bind_table(void)
     return bound;
 }
 
+/* Returns the function of another library that a call from CALLER is meant for, or NULL. */
+static hook_function find_rival(enum call call, enum name name, const void *caller)
+{
+    int saved_errno = errno;
+    rivals_rebind();
+    hook_function function = (hook_function)rivals_function(caller, symbol_of(call, name));
+    dlerror();
+    errno = saved_errno;
+    return function;
+}
+
+__attribute__((cold, noinline)) static int dispatch_unknown(enum call call, enum name name,
+                                                            word *words)
+{
+    hook_function rival = find_rival(call, name, NULL);
+    if (rival)
+        return forward_words(rival, words);
+    dprintf(2, "mpi_wattmeter: the program called %s, which no loaded library has\n",
+            symbol_of(call, name));
+    return ERROR_UNAVAILABLE;
+}
+
 static int dispatch(enum call call, enum name name, word *words)
 {
     if (bound || bind_table()) {
@@ -132,9 +175,14 @@ static int dispatch(enum call call, enum name name, word *words)
         if (rows[call].wide && host.next[call - 1][name])
             return narrow_call(&rows[call], table[call - 1][name], words);
     }
-    dprintf(2, "mpi_wattmeter: the program called %s, which no loaded library has\n",
-            pmpi_names[call] + (name == NAME_MPI));
-    return ERROR_UNAVAILABLE;
+    return dispatch_unknown(call, name, words);
+}
+
+/* A library's constructor may start its own MPI before anything has shown that it is loaded. */
+static int dispatch_init(enum call call, enum name name, word *words, const void *caller)
+{
+    hook_function rival = find_rival(call, name, caller);
+    return rival ? forward_words(rival, words) : dispatch(call, name, words);
 }
 
 /* Open MPI's Fortran bindings make attribute keys by two private functions and bypass

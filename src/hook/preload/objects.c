@@ -1,0 +1,241 @@
+/* The loaded ELF objects, read from memory. */
+#include "hook/preload/objects.h"
+
+#include "hook/hook.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* The linker defines this at the hook's own ELF header. */
+extern HIDDEN const ElfW(Ehdr) __ehdr_start; /* NOLINT */
+
+struct search {
+    object_test *test;
+    void *context;
+    struct object *found;
+};
+
+static int try_object(struct dl_phdr_info *info, size_t size, void *data)
+{
+    (void)size;
+    const struct search *search = data;
+    *search->found =
+        (struct object){info->dlpi_name, info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum};
+    return search->test(search->found, search->context);
+}
+
+bool objects_find(object_test *test, void *context, struct object *found)
+{
+    return dl_iterate_phdr(try_object, &(struct search){test, context, found});
+}
+
+static int read_count(struct dl_phdr_info *info, size_t size, void *count)
+{
+    (void)size;
+    *(unsigned long long *)count = info->dlpi_adds;
+    return 1;
+}
+
+unsigned long long objects_loaded(void)
+{
+    unsigned long long count = 0;
+    dl_iterate_phdr(read_count, &count);
+    return count;
+}
+
+struct object object_of_hook(void)
+{
+    ElfW(Addr) base = (ElfW(Addr)) & __ehdr_start;
+    return (struct object){"hook", base, (const void *)(base + __ehdr_start.e_phoff),
+                           __ehdr_start.e_phnum};
+}
+
+/* The segment of this TYPE that holds ADDRESS; or, for NULL, the first. */
+static const ElfW(Phdr) *
+    find_segment(const struct object *object, unsigned type, const void *address)
+{
+    for (size_t i = 0; i < object->segment_count; i++) {
+        const ElfW(Phdr) *segment = &object->segments[i];
+        size_t offset = (size_t)address - object->base - segment->p_vaddr;
+        if (segment->p_type == type && (!address || offset < segment->p_memsz))
+            return segment;
+    }
+    return NULL;
+}
+
+static const ElfW(Dyn) * dynamic_section(const struct object *object)
+{
+    static const ElfW(Dyn) none = {.d_tag = DT_NULL};
+    const ElfW(Phdr) *segment = find_segment(object, PT_DYNAMIC, NULL);
+    return segment ? (const void *)(object->base + segment->p_vaddr) : &none;
+}
+
+static size_t dynamic_value(const struct object *object, long tag)
+{
+    for (const ElfW(Dyn) *entry = dynamic_section(object); entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    return 0;
+}
+
+/* glibc adds the base to these addresses if the section is writable, and musl never does. */
+static const void *dynamic_table(const struct object *object, long tag)
+{
+    size_t address = dynamic_value(object, tag);
+    if (!address)
+        return NULL;
+    bool is_absolute = address >= object->base && find_segment(object, PT_LOAD, (void *)address);
+    return (const void *)(is_absolute ? address : object->base + address);
+}
+
+static void *definition(const struct object *object, size_t index, const char *name)
+{
+    const ElfW(Sym) *symbol = (const ElfW(Sym) *)dynamic_table(object, DT_SYMTAB) + index;
+    const char *strings = dynamic_table(object, DT_STRTAB);
+    bool is_it = symbol->st_shndx != SHN_UNDEF && strcmp(strings + symbol->st_name, name) == 0;
+    return is_it ? (void *)(object->base + symbol->st_value) : NULL;
+}
+
+/* A GNU hash table has four words, a Bloom filter, the buckets, and then each symbol's hash, whose
+ * lowest bit marks the last of a bucket. */
+static void *search_gnu_table(const struct object *object, const uint32_t *table, const char *name)
+{
+    uint32_t bucket_count = table[0], first_symbol = table[1], hash = 5381;
+    const uint32_t *buckets = (const uint32_t *)((const size_t *)(table + 4) + table[2]);
+    for (const char *letter = name; *letter; letter++)
+        hash = hash * 33 + (unsigned char)*letter;
+    for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
+        uint32_t stored = buckets[bucket_count + index - first_symbol];
+        void *address = (stored | 1) == (hash | 1) ? definition(object, index, name) : NULL;
+        if (address || stored & 1)
+            return address;
+    }
+    return NULL;
+}
+
+/* A System V hash table has two words, the buckets, and then each symbol's successor. */
+static void *search_sysv_table(const struct object *object, const Elf_Symndx *table,
+                               const char *name)
+{
+    uint32_t hash = 0;
+    for (const char *letter = name; *letter; letter++) {
+        hash = hash * 16 + (unsigned char)*letter;
+        hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
+    }
+    const Elf_Symndx *buckets = table + 2, *successors = buckets + table[0];
+    void *address = NULL;
+    for (size_t i = table[0] ? buckets[hash % table[0]] : 0; i && !address; i = successors[i])
+        address = definition(object, i, name);
+    return address;
+}
+
+void *object_symbol(const struct object *object, const char *name)
+{
+    const void *table = dynamic_table(object, DT_GNU_HASH);
+    if (table)
+        return search_gnu_table(object, table, name);
+    table = dynamic_table(object, DT_HASH);
+    return table ? search_sysv_table(object, table, name) : NULL;
+}
+
+static bool holds(const struct object *object, void *address)
+{
+    return find_segment(object, PT_LOAD, address);
+}
+
+bool object_of_address(const void *address, struct object *found)
+{
+    return address && objects_find(holds, (void *)address, found);
+}
+
+static bool library_defines(const struct object *object, void *name)
+{
+    return *object->path && object_symbol(object, name);
+}
+
+static bool other_library_defines(const struct object *object, void *name)
+{
+    return object->base != object_of_hook().base && library_defines(object, name);
+}
+
+bool object_of_symbol(const char *name, bool with_hook, struct object *found)
+{
+    return objects_find(with_hook ? library_defines : other_library_defines, (void *)name, found);
+}
+
+static bool is_named(const struct object *object, const char *name)
+{
+    const char *strings = dynamic_table(object, DT_STRTAB), *slash = strrchr(object->path, '/');
+    size_t soname = dynamic_value(object, DT_SONAME);
+    return strcmp(object->path, name) == 0 || (slash && strcmp(slash + 1, name) == 0) ||
+           (soname && strcmp(strings + soname, name) == 0);
+}
+
+static bool is_or_needs(const struct object *object, void *context)
+{
+    const struct object *needed = context;
+    const char *strings = dynamic_table(object, DT_STRTAB);
+    for (const ElfW(Dyn) *entry = dynamic_section(object); entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_NEEDED && is_named(needed, strings + entry->d_un.d_val))
+            return true;
+    return object->segments == needed->segments;
+}
+
+static bool is_or_is_libc(const struct object *object, void *other)
+{
+    return object->segments == ((const struct object *)other)->segments ||
+           object_symbol(object, "__libc_start_main");
+}
+
+/* An object is loaded after the first that needs it. Only the program and what is preloaded come
+ * before the C library. */
+const char *object_root(const struct object *object)
+{
+    struct object root = *object, parent;
+    while (objects_find(is_or_needs, &root, &parent) && parent.segments != root.segments)
+        root = parent;
+    if (objects_find(is_or_is_libc, &root, &parent) && parent.segments == root.segments)
+        return "";
+    return root.path;
+}
+
+void object_visit_slots(const struct object *object, slot_visitor *visit, void *context)
+{
+    static const long tags[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
+    const struct object hook = object_of_hook();
+    const ElfW(Sym) *symbols = dynamic_table(object, DT_SYMTAB);
+    const char *strings = dynamic_table(object, DT_STRTAB);
+    for (size_t kind = 0; kind < sizeof tags / sizeof *tags; kind++) {
+        const ElfW(Rela) *relocations = dynamic_table(object, tags[kind][0]);
+        size_t count = relocations ? dynamic_value(object, tags[kind][1]) / sizeof *relocations : 0;
+        for (size_t i = 0; i < count; i++) {
+            size_t index = ELF64_R_SYM(relocations[i].r_info);
+            const char *name = strings + symbols[index].st_name;
+            void **slot = (void **)(object->base + relocations[i].r_offset);
+            void *entry = index ? object_symbol(&hook, name) : NULL;
+            /* A call's slot that points into its own object has not been used yet. */
+            if (entry && (*slot == entry || (tags[kind][0] == DT_JMPREL && holds(object, *slot))))
+                visit(name, slot, context);
+        }
+    }
+}
+
+/* The loader protects the whole pages of the RELRO segment, and leaves its last part of a page. */
+void object_fill_slot(const struct object *object, void **slot, void *function)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    size_t size = (size_t)sysconf(_SC_PAGESIZE);
+    char *page = (char *)slot - (size_t)slot % size;
+    const ElfW(Phdr) *segment = find_segment(object, PT_LOAD, slot);
+    bool is_protected = find_segment(object, PT_GNU_RELRO, page + size - 1);
+    if (!segment || !(segment->p_flags & PF_W))
+        return;
+    pthread_mutex_lock(&lock);
+    if (!is_protected || mprotect(page, size, PROT_READ | PROT_WRITE) == 0)
+        __atomic_store_n(slot, function, __ATOMIC_RELAXED);
+    if (is_protected)
+        mprotect(page, size, PROT_READ);
+    pthread_mutex_unlock(&lock);
+}

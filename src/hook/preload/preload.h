@@ -1,0 +1,6 @@
+/* The preloaded library's entry points. */
+#pragma once
+
+/* The function to which the entry point NAME hands its calls, or would if it were called now.
+ * NULL if there is none, or NAME is not in the table of calls. It changes dlerror. */
+void *preload_destination(const char *name);
