@@ -1,5 +1,5 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src $(HWLOC_CFLAGS) $(JANSSON_CFLAGS) \
-	-DHOOK_DIR_FROM_BIN='"$(hookdir_from_bin)"'
+	-DHOOK_DIR_FROM_BIN='"$(hookdir_from_bin)"' -DBIN_DIR='"$(bindir)"'
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wundef -Wvla $(WERROR)
 

@@ -46,6 +46,7 @@ enum channel_type {
     CHANNEL_JOULES,            /* Reply: payload: the node's joules so far, a double */
     CHANNEL_MARK,              /* payload: a label for the rank's affinity as it is now */
     CHANNEL_LIBRARY,           /* payload: what MPI_Get_library_version says */
+    CHANNEL_NESTED,            /* from a wrapper to the sampler of one around it; channel_tell */
     CHANNEL_REPLY,
 };
 

@@ -3,7 +3,7 @@
 
 #include "cli/links_options.h"
 #include "launch/refusal.h"
-#include "wrapper/inject.h"
+#include "wrapper/installation.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -32,7 +32,7 @@ static int exec_test(const struct links_options *options, const struct launcher 
 {
     const char *const chosen[] = {options->mpi, NULL};
     const char *const *builds = options->mpi ? chosen : likely_builds(launcher);
-    char *hook = inject_find_hook(), path[PATH_MAX];
+    char *hook = installation_find_hook(), path[PATH_MAX];
     if (!hook)
         return refusal_announce(launcher, STATUS_REFUSED,
                                 "the link test is not in %s, from this program's directory",

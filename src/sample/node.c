@@ -241,6 +241,9 @@ void node_work(struct node *node)
         period_charge(node, false);
     if (now_ns >= placement_due_ns(node->placement))
         placement_scan(node->placement, now_ns);
+    for (struct node_rank *rank = node->ranks; rank < node->ranks + node->rank_count; rank++)
+        if (!rank->attached && !rank->exited)
+            unseen_look(&rank->unseen, rank->child, now_ns - node->start_ns);
 }
 
 void node_rank_started(struct node *node, struct node_rank *rank, pid_t child, int offer)
@@ -338,6 +341,8 @@ void node_answer(struct node *node, struct node_rank *rank, pid_t process,
         reply->length = isnan(energy_joules(node->energy)) ? 0 : sizeof node->joules;
     } else if (request->type == CHANNEL_LIBRARY && request->payload && !node->mpi_library) {
         node->mpi_library = origin_name_library(request->payload);
+    } else if (request->type == CHANNEL_NESTED) {
+        rank->unseen.cause = UNSEEN_NESTED;
     } else if (request->type == CHANNEL_MARK && request->payload) {
         placement_mark(node->placement, rank->id, request->payload);
     }

@@ -10,6 +10,7 @@
 #include "sample/regions_reader.h"
 #include "sample/sharing.h"
 #include "sample/timeline.h"
+#include "sample/unseen.h"
 
 #include <sys/types.h>
 
@@ -30,6 +31,7 @@ struct node_rank {
 
     char **command; /* ends with NULL; NULL until its wrapper has told it */
     struct activity activity;
+    struct unseen unseen;
     int64_t watched_from_ns, exited_ns; /* each 0 until then; a suspension moves the first */
     double inherited_seconds;           /* CPU time of its scripts and their reaped children */
     double charged_seconds;             /* its CPU time when energy was last shared out */

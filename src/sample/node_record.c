@@ -32,8 +32,7 @@ static int explain_unobserved(const struct node_rank *rank, struct record *recor
                                "mpirun -np N mpi_wattmeter PROGRAM",
                                rank->other_world_size);
     }
-    const char *cause = "no call of MPI_Init was seen: the program uses no MPI, or links it "
-                        "statically";
+    const char *cause = unseen_explain(&rank->unseen);
     if (rank->attached)
         cause = "there was no memory for the counters (see ulimit -f and -v)";
     else if (rank->no_backend)

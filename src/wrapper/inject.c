@@ -3,53 +3,120 @@
 
 #include "base/log.h"
 #include "launch/refusal.h"
+#include "wrapper/installation.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-char *inject_find_hook(void)
+/* Sets a variable to two lists, either of which may be NULL or empty, with SEPARATOR between. */
+static int set_list(const char *name, const char *head, const char *separator, const char *tail)
 {
-    static const char *const places[] = {".", HOOK_DIR_FROM_BIN};
-    char *directory = realpath("/proc/self/exe", NULL), *hook = NULL, *path;
-    if (!directory)
-        return NULL;
-    *strrchr(directory, '/') = '\0';
-    for (size_t i = 0; i < sizeof places / sizeof *places && !hook; i++) {
-        if (asprintf(&path, "%s/%s/mpi_wattmeter_hook.so", directory, places[i]) < 0)
-            break;
-        hook = realpath(path, NULL);
-        free(path);
-    }
-    free(directory);
-    return hook;
-}
-
-/* Both variables are lists that colons separate. */
-static int prepend(const char *name, const char *item)
-{
-    const char *old = getenv(name);
     char *value;
-    if (asprintf(&value, "%s%s%s", item, old && *old ? ":" : "", old ? old : "") < 0)
+    head = head ? head : "";
+    tail = tail ? tail : "";
+    if (asprintf(&value, "%s%s%s", head, *head && *tail ? separator : "", tail) < 0)
         return -1;
     int result = setenv(name, value, 1);
     free(value);
     return result;
 }
 
-/* gcc's AddressSanitizer refuses to run behind a preloaded library unless it is told to. */
-int inject_hook(const struct launcher *launcher, const struct channel_ticket *ticket)
+/* Returns "LD_PRELOAD=" with HOOK and then the libraries in OTHERS, but for the hook of another
+ * mpi_wattmeter: two would both count into this one's sampler. The caller frees it. */
+static char *preload_setting(const char *hook, const char *others)
 {
-    char *hook = inject_find_hook();
+    char *setting = malloc(sizeof "LD_PRELOAD=:" + strlen(hook) + strlen(others));
+    if (!setting)
+        return NULL;
+    char *end = stpcpy(stpcpy(setting, "LD_PRELOAD="), hook);
+    for (size_t length; (length = strcspn(others += strspn(others, " :"), " :"));
+         others += length) {
+        char *library = end + 1;
+        *(char *)mempcpy(library, others, length) = '\0';
+        if (strcmp(basename(library), HOOK_FILE) != 0) {
+            *end = ':';
+            end = library + length;
+        }
+    }
+    return setting;
+}
+
+/* Tools advise "env LD_PRELOAD=tool.so PROGRAM". An empty list is left: it asks for no hook. */
+static int preload(const char *hook, char **command)
+{
+    const size_t prefix = strlen("LD_PRELOAD=");
+    bool is_env = strcmp(basename(command[0]), "env") == 0;
+    for (char **word = command + 1; is_env && *word && word[1] && strchr(*word, '='); word++)
+        if (strncmp(*word, "LD_PRELOAD=", prefix) == 0 && (*word)[prefix] &&
+            !(*word = preload_setting(hook, *word + prefix)))
+            return -1;
+    const char *others = getenv("LD_PRELOAD");
+    char *setting = preload_setting(hook, others ? others : "");
+    int result = setting ? setenv("LD_PRELOAD", setting + prefix, 1) : -1;
+    free(setting);
+    return result;
+}
+
+/* With --writable, Apptainer cannot add a mount point to the image, and a bind would stop it. */
+static bool has_writable_container(char *const *word)
+{
+    while (*word && strcmp(basename(*word), "apptainer") != 0 &&
+           strcmp(basename(*word), "singularity") != 0)
+        word++;
+    /* Its own options end by the time that two words in a row are not options. */
+    for (word += !!*word; *word && word[1] && (word[0][0] == '-' || word[1][0] == '-'); word++) {
+        const char *option = word[1];
+        bool is_short = option[0] == '-' && option[1] != '-' && !strchr(option, '/');
+        if (is_short ? strchr(option, 'w') != NULL : strcmp(option, "--writable") == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Apptainer and Singularity hand LD_PRELOAD on, so a container needs the hook's folder at the same
+ * path. They add BINDPATH to --bind and to the more usual BIND, which a script may set. Apptainer
+ * reads both names, and warns if they differ. */
+static int bind_in_containers(const char *hook, char *const *command)
+{
+    if (strchr(hook, ',') || has_writable_container(command))
+        return 0;
+    const char *apptainer = getenv("APPTAINER_BINDPATH");
+    const char *singularity = getenv("SINGULARITY_BINDPATH");
+    char *folder = strndup(hook, (size_t)(strrchr(hook, '/') - hook));
+    bool failed =
+        !folder ||
+        set_list("APPTAINER_BINDPATH", apptainer ? apptainer : singularity, ",", folder) < 0 ||
+        set_list("SINGULARITY_BINDPATH", singularity ? singularity : apptainer, ",", folder) < 0;
+    free(folder);
+    return failed ? -1 : 0;
+}
+
+/* The program gets one ticket, so a wrapper around this one will see none of its calls. */
+static void tell_outer_sampler(void)
+{
+    struct channel_ticket outer;
+    if (channel_ticket_import(&outer) == 0)
+        channel_tell(&outer, CHANNEL_NESTED);
+}
+
+/* gcc's AddressSanitizer refuses to run behind a preloaded library unless it is told to. */
+int inject_hook(const struct launcher *launcher, const struct channel_ticket *ticket,
+                char **command)
+{
+    char *hook = installation_find_hook();
     if (!hook)
         return refusal_announce(launcher, STATUS_REFUSED,
                                 "the hook library is not in " HOOK_DIR_FROM_BIN
-                                " from this executable; install mpi_wattmeter again");
+                                " from this executable; if the launcher copies executables, put "
+                                "the original on PATH, or else install mpi_wattmeter again");
+    tell_outer_sampler();
     int status = 0;
     bool unfit = strpbrk(hook, " :"); /* for LD_PRELOAD */
-    if (unfit || channel_ticket_export(ticket) < 0 || prepend("LD_PRELOAD", hook) < 0 ||
-        prepend("ASAN_OPTIONS", "verify_asan_link_order=0") < 0)
+    if (unfit || channel_ticket_export(ticket) < 0 || preload(hook, command) < 0 ||
+        set_list("ASAN_OPTIONS", "verify_asan_link_order=0", ":", getenv("ASAN_OPTIONS")) < 0 ||
+        bind_in_containers(hook, command) < 0)
         status = refusal_announce(launcher, STATUS_REFUSED, "cannot preload '%s': %s", hook,
                                   unfit ? "its path has a space or a colon" : strerror(errno));
     else

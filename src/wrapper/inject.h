@@ -4,9 +4,7 @@
 #include "channel/channel.h"
 #include "launch/launcher.h"
 
-/* Returns the hook's absolute path, which the caller frees, or NULL. It is found from the running
- * executable, so a build tree and a moved installation work. */
-char *inject_find_hook(void);
-
-/* Returns 0, or refuses the job and returns the status to exit with. */
-int inject_hook(const struct launcher *launcher, const struct channel_ticket *ticket);
+/* Returns 0, or refuses the job and returns the status to exit with. A word of COMMAND that would
+ * undo the work, as in "env LD_PRELOAD=tool.so", is replaced by one that keeps the hook. */
+int inject_hook(const struct launcher *launcher, const struct channel_ticket *ticket,
+                char **command);

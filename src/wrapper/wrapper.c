@@ -177,7 +177,7 @@ int wrapper_run(const struct job *job)
                               .start_ns = clock_now_ns(),
                               .connection = -1};
     join_sampler(&wrapper);
-    int status = inject_hook(launcher, &wrapper.ticket);
+    int status = inject_hook(launcher, &wrapper.ticket, job->command);
     if (status != 0)
         return status;
     if (wrapper.sampler > 0)

@@ -1,0 +1,63 @@
+/* Finding out why the hook has seen no MPI_Init in a rank. */
+#include "sample/unseen.h"
+
+#include "base/clock.h"
+#include "base/proc.h"
+#include "base/sysfs.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Before this age, the rank is probably still a script. */
+static const int64_t FIRST_LOOK_NS = 200 * MILLISECOND_NS, LONGEST_PAUSE_NS = 60 * SECOND_NS;
+
+static enum unseen_cause read_libraries(pid_t process)
+{
+    char path[PATH_MAX], *line = NULL;
+    FILE *maps = fopen(sysfs_path(path, "/proc/%d/maps", (int)process), "re");
+    if (!maps)
+        return UNSEEN_UNKNOWN;
+    bool has_mpi = false, has_hook = false;
+    for (size_t size = 0; getline(&line, &size, maps) > 0;) {
+        const char *name = basename(line);
+        has_hook |= strstr(name, "mpi_wattmeter_hook.so") == name;
+        has_mpi |= strstr(name, "libmpi") == name && strstr(name, "libmpi_wattmeter") != name &&
+                   strstr(name, "libmpiseq") != name; /* MUMPS's serial stubs */
+    }
+    free(line);
+    fclose(maps);
+    return !has_mpi ? UNSEEN_NO_LIBRARY : has_hook ? UNSEEN_BYPASSED : UNSEEN_NO_HOOK;
+}
+
+void unseen_look(struct unseen *unseen, pid_t root, int64_t age_ns)
+{
+    if (unseen->cause > UNSEEN_NO_LIBRARY || root <= 0 || age_ns < FIRST_LOOK_NS ||
+        age_ns < unseen->due_ns)
+        return;
+    unseen->due_ns = age_ns + clock_sooner(age_ns / 2, LONGEST_PAUSE_NS);
+    enum unseen_cause cause = read_libraries(proc_busiest(root, &(double){0}));
+    if (cause > unseen->cause)
+        unseen->cause = cause;
+}
+
+const char *unseen_explain(const struct unseen *unseen)
+{
+    static const char *const texts[] = {
+        [UNSEEN_UNKNOWN] = "no call of MPI_Init was seen: the program uses no MPI, links it "
+                           "statically, or was started with another LD_PRELOAD",
+        [UNSEEN_NO_LIBRARY] = "no call of MPI_Init was seen: the program uses no MPI, or links it "
+                              "statically",
+        [UNSEEN_BYPASSED] =
+            "the program loaded an MPI library, but no call of MPI_Init was seen: it never "
+            "started MPI, opened it by dlmopen or by dlopen with RTLD_DEEPBIND, or lost "
+            "MPI_WATTMETER_CHANNEL from its environment",
+        [UNSEEN_NO_HOOK] =
+            "the MPI program ran without the library that mpi_wattmeter puts in LD_PRELOAD; a "
+            "script must add to that variable, not replace it, and a container needs the "
+            "variable and that library's folder",
+        [UNSEEN_NESTED] = "the program ran under a second mpi_wattmeter, whose report has the "
+                          "traffic",
+    };
+    return texts[unseen->cause];
+}
