@@ -69,6 +69,7 @@ struct field {
     size_t count_offset; /* of the size_t beside a list */
     int none;            /* what an int that is not REQUIRED holds for null */
     int most;            /* if not 0, the reader's limit for an int or for a list's length */
+    bool is_bulk;        /* large, and in no total: record_skim_file steps over it */
     const char *const *names;
     const struct field_table *of;
     struct scalar (*derive)(const void *item);

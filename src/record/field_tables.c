@@ -42,7 +42,7 @@ TABLE(usage, NULL,
     FIELD(FIGURE, joules,            "attributed_joules",     AS_KEY,     JOULES,  SUM),
     FIELD(FIGURE, mpi_joules,        "attributed_mpi_joules", AS_KEY,     JOULES,  SUM),
     FIELD(MAP,    calls,             "calls",                 NULL,       NONE,    SUM,
-          ITEMS(call_fields, call_count), .is_observed = is_watched),
+          ITEMS(call_fields, call_count), .is_observed = is_watched, .is_bulk = true),
     FIELD(BINS,   sizes,             "message_sizes",         NULL,       EVENTS,  SUM,
           .is_observed = is_watched));
 #undef ITEM
@@ -215,10 +215,10 @@ TABLE(node, accept_node,
     FIELD(OBJECT, longest_wait,      "longest_wait",          NULL,       NONE,    KEEP,
           .of = &wait_fields, .is_observed = has_node_waits),
     FIELD(LIST,   regions,           "regions",               NULL,       NONE,    KEEP,
-          ITEMS(region_fields, region_count)),
+          ITEMS(region_fields, region_count), .is_bulk = true),
     FIELD(TIMELINE, timeline,        "timeline",              NULL,       NONE,    LONGER),
     FIELD(OBJECT, profile,           "profile",               NULL,       NONE,    KEEP,
-          .of = &profile_fields, .presence = OPTIONAL, .is_observed = has_profile));
+          .of = &profile_fields, .presence = OPTIONAL, .is_observed = has_profile, .is_bulk = true));
 #undef ITEM
 
 #define ITEM struct record_traffic
@@ -282,7 +282,7 @@ TABLE(list, NULL,
     FIELD(LIST,   ranks,             "ranks",                 NULL,       NONE,    KEEP,
           ITEMS(rank_fields, rank_count)),
     FIELD(LIST,   pairs,             "pairs",                 NULL,       NONE,    KEEP,
-          ITEMS(pair_fields, pair_count)),
+          ITEMS(pair_fields, pair_count), .is_bulk = true),
     FIELD(LIST,   placements,        "affinity",              NULL,       NONE,    KEEP,
           ITEMS(placement_fields, placement_count)),
     FIELD(LIST,   notes,             "notes",                 NULL,       NONE,    KEEP,

@@ -261,7 +261,7 @@ static bool read_field(struct item_reader *reader, const struct field *field, vo
         return value.type != SCALAR_NULL;
     }
     if (field->type == TYPE_DERIVED || (field->type == TYPE_TIMELINE && !reader->detail) ||
-        json_in_peek(in) == 'n') {
+        (field->is_bulk && reader->skims) || json_in_peek(in) == 'n') {
         json_in_value(in);
         return false;
     }

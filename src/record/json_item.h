@@ -8,6 +8,7 @@
 struct item_reader {
     struct json_in in;
     bool detail;         /* whether timelines are wanted */
+    bool skims;          /* whether bulk fields are stepped over */
     const char *section; /* the top-level key, and the index in its array, for messages */
     long index;          /* -1 outside an array */
     int highest_rank;    /* so far; checked last, since the job's size may come last */

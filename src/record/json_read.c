@@ -94,10 +94,11 @@ static void read_other_member(struct document *document)
             continue;
         const char *key = heaviest ? "heaviest_pairs" : list->key;
         bool is_detail = list->of == &rank_fields || list->of == &placement_fields;
+        bool is_skipped = (is_detail && !reader->detail) || (list->is_bulk && reader->skims);
         if (item_reader_open(reader, key, '[')) {
             document->has_ranks |= list->of == &rank_fields;
             reader->section = key;
-            read_list(document, is_detail && !reader->detail ? NULL : list);
+            read_list(document, is_skipped ? NULL : list);
         }
         return;
     }
@@ -154,10 +155,11 @@ static void finish(struct document *document)
         json_in_fail(&reader->in, "it does not fit in memory");
 }
 
-struct record *record_read_file(FILE *file, bool detail, struct record_error *error)
+static struct record *read_file(FILE *file, bool detail, bool skims, struct record_error *error)
 {
     struct document document = {.reader = {.in = {.file = file},
                                            .detail = detail,
+                                           .skims = skims,
                                            .index = -1,
                                            .highest_rank = -1,
                                            .map_keys = json_object()},
@@ -176,6 +178,16 @@ struct record *record_read_file(FILE *file, bool detail, struct record_error *er
     snprintf(error->text, sizeof error->text, "%s", in->error);
     record_destroy(document.record);
     return NULL;
+}
+
+struct record *record_read_file(FILE *file, bool detail, struct record_error *error)
+{
+    return read_file(file, detail, false, error);
+}
+
+struct record *record_skim_file(FILE *file, struct record_error *error)
+{
+    return read_file(file, false, true, error);
 }
 
 struct record *record_read_json(const char *text, size_t length, struct record_error *error)
