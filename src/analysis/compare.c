@@ -2,10 +2,14 @@
 #include "analysis/compare.h"
 
 #include "base/array.h"
+#include "base/escape.h"
 #include "base/figure.h"
 #include "record/job_usage.h"
+#include "record/ranklist.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 const struct compare_label compare_labels[FIGURE_COUNT] = {
     [FIGURE_ENERGY] = {"energy", "Energy", "J", true},
@@ -19,9 +23,10 @@ const struct compare_label compare_labels[FIGURE_COUNT] = {
 
 struct compare_run {
     char *id;
-    int ranks;
+    char *command, *programs; /* with and without the arguments and directories */
+    int status, ranks;
     size_t nodes;
-    bool complete, lower_bound;
+    bool complete, lower_bound, is_part;
     struct compare_coverage coverage;
     double figures[FIGURE_COUNT];
 };
@@ -34,15 +39,52 @@ struct compare_side *compare_add_side(struct comparison *comparison, const char 
     return side;
 }
 
+static void clear_run(struct compare_run *run)
+{
+    free(run->id);
+    free(run->command);
+    free(run->programs);
+}
+
 void compare_clear(struct comparison *comparison)
 {
     for (size_t i = 0; i < comparison->side_count; i++) {
         struct compare_side *side = &comparison->sides[i];
         for (size_t j = 0; j < side->run_count; j++)
-            free(side->runs[j].id);
+            clear_run(&side->runs[j]);
         free(side->runs);
     }
     free(comparison->sides);
+}
+
+static void write_command(FILE *out, char *const *words, size_t count, bool is_whole)
+{
+    if (!is_whole && count > 0)
+        fputs(basename(*words), out);
+    for (size_t i = 0; is_whole && i < count; i++) {
+        fputs(i ? " " : "", out);
+        escape_shell_word(out, words[i]);
+    }
+}
+
+/* An MPMD job's commands are joined as on a launcher's line. Returns NULL if memory runs out. */
+static char *describe_commands(const struct record *record, bool is_whole)
+{
+    char *text = NULL;
+    size_t length;
+    FILE *out = open_memstream(&text, &length);
+    if (!out)
+        return NULL;
+    size_t count = record->distinct_command_count;
+    if (count < 2)
+        write_command(out, record->command, record->command_count, is_whole);
+    for (size_t i = 0; count > 1 && i < count; i++) {
+        const struct record_command *command = &record->distinct_commands[i];
+        fprintf(out, "%s-n %" PRIu64 " ", i ? " : " : "", ranklist_count(command->rank_list));
+        write_command(out, command->words, command->word_count, is_whole);
+    }
+    fclose(out);
+    return text;
 }
 
 static int describe_run(struct compare_run *run, const struct record *record)
@@ -52,7 +94,9 @@ static int describe_run(struct compare_run *run, const struct record *record)
     totals_compute(record, &totals);
     int failed = job_usage_compute(record, &job_usage);
     struct run_energy energy = run_energy_choose(record, &totals);
-    *run = (struct compare_run){.ranks = record->job_ranks,
+    *run = (struct compare_run){.status = totals.status,
+                                .ranks = record->job_ranks,
+                                .is_part = run_energy_is_part(&energy),
                                 .nodes = record->node_count,
                                 .complete = totals.complete,
                                 .lower_bound = energy.lower_bound,
@@ -61,12 +105,12 @@ static int describe_run(struct compare_run *run, const struct record *record)
         size_t nodes = energy.source_nodes[source];
         run->coverage.nodes[source] = nodes && nodes == run->nodes ? SIZE_MAX : nodes;
     }
-    double joules = energy.joules;
+    double joules = energy.joules, seconds = totals_running_seconds(&totals);
     bool observed = totals.observed_ranks >= record->job_ranks;
     run->figures[FIGURE_ENERGY] = joules;
-    run->figures[FIGURE_TIME] = totals.seconds;
-    run->figures[FIGURE_POWER] = totals.seconds > 0 ? joules / totals.seconds : NAN;
-    run->figures[FIGURE_EDP] = joules * totals.seconds;
+    run->figures[FIGURE_TIME] = seconds;
+    run->figures[FIGURE_POWER] = seconds > 0 ? joules / seconds : NAN;
+    run->figures[FIGURE_EDP] = joules * seconds;
     run->figures[FIGURE_MPI_SHARE] = observed ? 100 * job_usage.mpi_share : NAN;
     run->figures[FIGURE_MESSAGES] = observed ? (double)totals.sent.messages : NAN;
     run->figures[FIGURE_BYTES] = observed ? (double)totals.sent.bytes : NAN;
@@ -91,7 +135,21 @@ int compare_add_run(struct compare_side *side, const struct record *record)
         return -1;
     *added = run;
     added->id = strdup(record->id);
-    return added->id ? 0 : -1;
+    added->command = describe_commands(record, true);
+    added->programs = describe_commands(record, false);
+    return added->id && added->command && added->programs ? 0 : -1;
+}
+
+static bool drop_failed(void *item, void *context)
+{
+    struct compare_run *run = item;
+    struct compare_side *side = context;
+    if (run->status <= 0)
+        return false;
+    if (side->failed++ == 0)
+        side->failed_status = run->status;
+    clear_run(run);
+    return true;
 }
 
 static bool drop_incomplete(void *item, void *side)
@@ -99,7 +157,7 @@ static bool drop_incomplete(void *item, void *side)
     struct compare_run *run = item;
     if (run->complete)
         return false;
-    free(run->id);
+    clear_run(run);
     ((struct compare_side *)side)->left_out++;
     return true;
 }
@@ -127,6 +185,7 @@ static void average(struct compare_side *side, enum compare_figure figure)
 
 static void summarise(struct compare_side *side)
 {
+    ARRAY_DROP(side->runs, side->run_count, drop_failed, side);
     for (size_t i = 0; i < side->run_count; i++)
         side->complete |= side->runs[i].complete;
     if (side->complete) /* a run that ended early would pull the mean down */
@@ -135,11 +194,12 @@ static void summarise(struct compare_side *side)
     for (size_t i = 0; i < side->run_count; i++) {
         const struct compare_run *run = &side->runs[i];
         if (i == 0) {
+            side->command = run->command;
             side->ranks = run->ranks;
             side->nodes = run->nodes;
             side->coverage = run->coverage;
         }
-        side->mixed_sizes |= run->ranks != side->ranks || run->nodes != side->nodes;
+        side->is_part |= run->is_part;
         side->mixed_coverage |= !cover_the_same(&run->coverage, &side->coverage);
     }
     for (enum compare_figure figure = 0; figure < FIGURE_COUNT; figure++)
@@ -151,6 +211,8 @@ static const char *find_obstacle(const struct compare_side *a, const struct comp
                                  enum compare_figure figure)
 {
     bool of_energy = compare_labels[figure].of_energy;
+    if ((a->failed && !a->run_count) || (b->failed && !b->run_count))
+        return "a run failed";
     if (!a->complete || !b->complete)
         return "a run is incomplete";
     if (of_energy && (a->mixed_coverage || b->mixed_coverage))
@@ -192,13 +254,46 @@ static void subtract(const struct compare_side *first, struct compare_side *side
                                                                       : VERDICT_WITHIN_NOISE;
 }
 
-void compare_finish(struct comparison *comparison)
+/* Returns how RUN is no repeat of FIRST, or NULL. An incomplete record may lack nodes. */
+static const char *find_difference(const struct compare_run *first, const struct compare_run *run,
+                                   bool ignores_arguments)
+{
+    if (strcmp(first->programs, run->programs) != 0)
+        return "programs; give each its own directory";
+    if (first->ranks != run->ranks || (run->complete && first->nodes != run->nodes))
+        return "sizes; give each its own directory";
+    if (!ignores_arguments && strcmp(first->command, run->command) != 0)
+        return "commands; give each its own directory, or add --ignore-arguments if they are repeats";
+    return NULL;
+}
+
+static int check_repeats(struct comparison *comparison, const struct compare_side *side)
+{
+    for (size_t i = 1; i < side->run_count; i++) {
+        const struct compare_run *a = side->runs, *b = &side->runs[i];
+        const char *difference = find_difference(a, b, comparison->ignores_arguments);
+        if (!difference)
+            continue;
+        snprintf(comparison->refusal, sizeof comparison->refusal,
+                 "'%.200s' holds runs of different %s. Job %.60s ran %.200s (ranks %d, nodes %zu), "
+                 "and job %.60s ran %.200s (ranks %d, nodes %zu)",
+                 side->name, difference, a->id, a->command, a->ranks, a->nodes, b->id, b->command,
+                 b->ranks, b->nodes);
+        return -1;
+    }
+    return 0;
+}
+
+int compare_finish(struct comparison *comparison)
 {
     for (size_t i = 0; i < comparison->side_count; i++) {
         summarise(&comparison->sides[i]);
+        if (check_repeats(comparison, &comparison->sides[i]) < 0)
+            return -1;
         for (enum compare_figure figure = 0; figure < FIGURE_COUNT && i > 0; figure++)
             subtract(comparison->sides, &comparison->sides[i], figure);
     }
+    return 0;
 }
 
 bool compare_is_estimate(const struct compare_side *side, enum compare_figure figure)

@@ -52,10 +52,14 @@ struct compare_side {
     struct compare_run *runs; /* private */
     size_t run_count;         /* without those left out */
     size_t left_out;          /* incomplete runs beside complete ones */
-    int ranks;                /* of the first run */
+    size_t failed;            /* runs that are left out for their status */
+    int failed_status;        /* the first of those */
+    const char *command;      /* of the first run that counts, as are the next two; or NULL */
+    int ranks;
     size_t nodes;
     bool complete;
-    bool mixed_sizes, mixed_coverage; /* among its runs */
+    bool mixed_coverage; /* among its runs */
+    bool is_part;        /* of some run's energy, only the job's own part counts */
     struct compare_coverage coverage;
     struct compare_result results[FIGURE_COUNT];
 };
@@ -69,6 +73,8 @@ enum compare_outcome {
 struct comparison {
     struct compare_side *sides;
     size_t side_count;
+    bool ignores_arguments;      /* in telling repeats */
+    char refusal[1024];          /* why compare_finish failed */
     double limits[FIGURE_COUNT]; /* of the increase, in per cent; NAN for none */
 };
 
@@ -76,8 +82,10 @@ struct comparison {
  * out. NAME is not copied. A run that its side already has counts once. */
 struct compare_side *compare_add_side(struct comparison *comparison, const char *name);
 int compare_add_run(struct compare_side *side, const struct record *record);
-void compare_finish(struct comparison *comparison);
 void compare_clear(struct comparison *comparison);
+
+/* Returns -1 if some side's runs are not repeats of one program at one size. */
+int compare_finish(struct comparison *comparison);
 
 bool compare_is_estimate(const struct compare_side *side, enum compare_figure figure);
 

@@ -120,13 +120,13 @@ static int judge(const struct comparison *comparison)
 
 static int compare(const struct report_command *command)
 {
-    struct comparison comparison = {0};
+    struct comparison comparison = {.ignores_arguments = command->ignores_arguments};
     memcpy(comparison.limits, command->limits, sizeof comparison.limits);
     int status = load_sides(command, &comparison);
-    if (status == 0) {
-        compare_finish(&comparison);
+    if (status == 0 && compare_finish(&comparison) < 0)
+        status = outputs_refuse(comparison.refusal);
+    if (status == 0)
         status = write_outputs(command, NULL, &comparison);
-    }
     if (status == 0)
         status = judge(&comparison);
     compare_clear(&comparison);

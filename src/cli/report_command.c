@@ -14,6 +14,7 @@ const char report_command_help[] =
     "Comparison (takes -o and -q too):\n"
     "      --compare            show each run's difference from the first; a\n"
     "                           directory of repeated runs gives a mean and interval\n"
+    "      --ignore-arguments   runs that differ only in arguments are repeats\n"
     "      --max-increase=[FIGURE:]PERCENT\n"
     "                           exit with 1 if FIGURE rose by more, or with 2 if that\n"
     "                           cannot be told; FIGURE is energy (the default), time,\n"
@@ -56,6 +57,8 @@ static int check_task(struct parser *parser, const struct report_command *comman
                           parser->last_letter);
     if (limited && !command->compare)
         return parse_fail(parser, "option '--max-increase' needs --compare");
+    if (command->ignores_arguments && !command->compare)
+        return parse_fail(parser, "option '--ignore-arguments' needs --compare");
     if (limited && command->input_count < 2)
         return parse_fail(parser, "option '--max-increase' needs a baseline and another run");
     return 1;
@@ -68,6 +71,7 @@ int report_command_parse(struct report_command *command, int argc, char **argv)
         command->limits[figure] = NAN;
     const struct option_row rows[] = {
         {"compare", 0, no_argument, parse_flag, .target = &command->compare},
+        {"ignore-arguments", 0, no_argument, parse_flag, .target = &command->ignores_arguments},
         {"max-increase", 0, required_argument, parse_limit, command->limits,
          "a percentage, such as 5, 2.5% or time:10", -100, 1e6, .unit = "%"},
         {0}};

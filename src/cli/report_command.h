@@ -8,7 +8,7 @@ struct report_command {
     struct parser parser;
     char **inputs;
     size_t input_count;
-    bool compare;
+    bool compare, ignores_arguments;
     struct report_options report;
     double limits[FIGURE_COUNT]; /* as in a comparison */
 };

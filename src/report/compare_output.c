@@ -10,9 +10,9 @@
 
 /* One figure of one side. */
 struct row {
-    const char *input, *figure, *unit, *basis, *verdict, *limit;
+    const char *input, *figure, *unit, *basis, *verdict, *limit, *command;
     struct compare_result result;
-    uint64_t runs;
+    uint64_t runs, failed_runs;
     bool complete;
     double limit_percent;
     /* For people: */
@@ -48,6 +48,8 @@ static const struct table_column columns[] = {
     {"reason", CELL(result.reason)},
     {"limit_percent", CELL(limit_percent)},
     {"limit", CELL(limit)},
+    {"failed_runs", CELL(failed_runs)},
+    {"command", CELL(command)},
     {NULL, "#Figure", CELL(label)},
     {NULL, "run", CELL(run)},
     {NULL, "mean", "Mean", CELL(mean), .add_html = add_bar},
@@ -75,6 +77,8 @@ static void write_data_row(const struct table *table, const struct comparison *c
         .result = side->results[figure],
         .runs = side->results[figure].values.count,
         .complete = side->complete,
+        .failed_runs = side->failed,
+        .command = side->command,
         .limit_percent = limited ? comparison->limits[figure] : NAN};
     /* A mean often lies halfway between two millionths, and CSV must round it as JSON does. */
     for (const struct table_column *column = columns; column->type; column++) {
@@ -159,6 +163,10 @@ static int write_text(const struct comparison *comparison, FILE *out)
         int indent = fprintf(out, "%zu: ", i + 1);
         escape_controls(out, side->name);
         fprintf(out, " (%s)\n%*s", words_size(side).text, indent, "");
+        if (side->command) {
+            escape_controls(out, words_command(side).text);
+            fprintf(out, "\n%*s", indent, "");
+        }
         escape_controls(out, words_coverage(side).text);
         putc('\n', out);
     }
@@ -180,8 +188,10 @@ static void write_page_sides(const struct comparison *comparison, FILE *out)
     html_table_begin(out, "Run||");
     for (size_t i = 0; i < comparison->side_count; i++) {
         const struct compare_side *side = &comparison->sides[i];
-        html_printf(out, "<tr><td class=text><b>%s</b><td class=text>%s<td class=text>%s\n",
-                    side->name, words_size(side).text, words_coverage(side).text);
+        html_printf(
+            out,
+            "<tr><td class=text><b>%s</b><br><code>%s</code><td class=text>%s<td class=text>%s\n",
+            side->name, words_command(side).text, words_size(side).text, words_coverage(side).text);
     }
     html_table_end(out);
 }

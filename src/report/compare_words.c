@@ -8,6 +8,10 @@
 #include <stdarg.h>
 #include <string.h>
 
+enum {
+    LONGEST_COMMAND = 160
+};
+
 __attribute__((format(printf, 2, 3))) static void say(struct words *words, const char *format, ...)
 {
     size_t length = strlen(words->text);
@@ -27,21 +31,35 @@ const char *words_verdict(enum compare_verdict verdict)
 struct words words_size(const struct compare_side *side)
 {
     struct words words = {""};
-    say(&words, "%zu %srun%s, ", side->run_count, side->complete ? "" : "INCOMPLETE ",
-        plural((int64_t)side->run_count));
-    if (side->mixed_sizes)
-        say(&words, "of DIFFERENT sizes");
-    else
-        say(&words, "%d rank%s on %zu node%s", side->ranks, plural(side->ranks), side->nodes,
-            plural((int64_t)side->nodes));
+    if (side->run_count > 0)
+        say(&words, "%zu %srun%s, %d rank%s on %zu node%s", side->run_count,
+            side->complete ? "" : "INCOMPLETE ", plural((int64_t)side->run_count), side->ranks,
+            plural(side->ranks), side->nodes, plural((int64_t)side->nodes));
+    if (side->failed)
+        say(&words, "%s%zu FAILED run%s left out, %swith status %d", side->run_count ? "; " : "",
+            side->failed, plural((int64_t)side->failed), side->failed > 1 ? "the first " : "",
+            side->failed_status);
     if (side->left_out)
         say(&words, "; %zu incomplete run%s left out", side->left_out,
             plural((int64_t)side->left_out));
     return words;
 }
 
+struct words words_command(const struct compare_side *side)
+{
+    struct words words = {""};
+    const char *command = side->command ? side->command : "";
+    int length = (int)strnlen(command, LONGEST_COMMAND);
+    while ((command[length] & 0xc0) == 0x80) /* inside a character of UTF-8 */
+        length--;
+    say(&words, "%.*s%s", length, command, command[length] ? "..." : "");
+    return words;
+}
+
 struct words words_coverage(const struct compare_side *side)
 {
+    if (side->run_count == 0)
+        return (struct words){"there is no run to compare"};
     if (side->mixed_coverage)
         return (struct words){"the runs differ in sensor coverage, so their energy has no mean"};
     if (side->coverage.basis == BASIS_NONE)
@@ -57,6 +75,8 @@ struct words words_coverage(const struct compare_side *side)
         if (nodes > 0 && nodes != SIZE_MAX)
             say(&words, " (on %zu node%s)", nodes, plural((int64_t)nodes));
     }
+    if (side->is_part)
+        say(&words, "; only the job's own part counts");
     if (side->results[FIGURE_ENERGY].lower_bound)
         say(&words, "; it is a lower bound");
     return words;

@@ -13,6 +13,9 @@ const char *words_verdict(enum compare_verdict verdict);
 /* Such as "5 runs, 8 ranks on 2 nodes". */
 struct words words_size(const struct compare_side *side);
 
+/* What the side ran, cut if it is long. */
+struct words words_command(const struct compare_side *side);
+
 /* Such as "energy covers energy-pkg + energy-ram". */
 struct words words_coverage(const struct compare_side *side);
 
