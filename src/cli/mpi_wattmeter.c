@@ -58,6 +58,7 @@ static int run(struct options *options, const struct launcher *launcher)
     const struct parser *parser = &options->parser;
     bool detail = render_needs_detail(&options->report, parser->outputs, parser->output_count);
     struct job job = {.command = parser->operands,
+                      .tags = options->tags,
                       .launcher = *launcher,
                       .energy = options->energy,
                       .interval_ns = options->interval_ns,

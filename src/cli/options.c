@@ -34,6 +34,7 @@ void options_print_help(FILE *out)
             "Report:\n"
             "%s"
             "      --job-id=ID          the job's id (default: unique to this launch)\n"
+            "      --tag=KEY=VALUE      keep this in the record; may be repeated\n"
             "\n"
             "Measurement:\n"
             "  -l, --list               list this machine's sensors and exit\n"
@@ -95,6 +96,23 @@ static int parse_job_id(struct parser *parser, void *id)
     return launcher_is_job_id(parser->value) ? 0 : parse_bad_value(parser);
 }
 
+/* A later tag replaces an earlier one of the same key. */
+static int parse_tag(struct parser *parser, void *target)
+{
+    static const char key_characters[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-";
+    const char **tags = target, *tag = parser->value;
+    size_t key = strspn(tag, key_characters), place = 0;
+    if (key == 0 || key > 64 || tag[key] != '=' || strlen(tag + key + 1) > 1024)
+        return parse_bad_value(parser);
+    while (tags[place] && strncmp(tags[place], tag, key + 1) != 0)
+        place++;
+    if (place == OPTIONS_MOST_TAGS)
+        return parse_fail(parser, "more than %d different keys for --tag", OPTIONS_MOST_TAGS);
+    tags[place] = tag;
+    return 0;
+}
+
 static int check_run(struct parser *parser, struct options *options)
 {
     const char *limit = getenv(DETAIL_LIMIT_VARIABLE);
@@ -131,6 +149,9 @@ int options_parse(struct options *options, int argc, char **argv)
         {"per-node", 0, no_argument, parse_flag, .target = &options->per_node},
         {"job-id", 0, required_argument, parse_job_id, &options->job_id,
          .expected = "up to 127 letters, digits and ._+@:-"},
+        {"tag", 0, required_argument, parse_tag, options->tags,
+         .expected =
+             "KEY=VALUE, with a key of up to 64 letters, digits and ._- and a value of up to 1024 bytes"},
         {"sysroot", 0, required_argument, parse_directory, &options->energy.root,
          .expected = "a directory"},
         {0}};

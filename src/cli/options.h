@@ -5,13 +5,18 @@
 #include "energy/energy.h"
 #include "report/text.h"
 
+enum {
+    OPTIONS_MOST_TAGS = 64
+};
+
 /* The strings are those of argv. */
 struct options {
     struct parser parser; /* its operands are the program and its arguments */
     int verbosity;
     bool list, per_node, plugins_chosen;
-    const char *job_id;                 /* or NULL */
-    int64_t interval_ns, checkpoint_ns; /* as in struct job */
+    const char *job_id;                      /* or NULL */
+    const char *tags[OPTIONS_MOST_TAGS + 1]; /* as in struct job */
+    int64_t interval_ns, checkpoint_ns;      /* as in struct job */
     uint64_t detail_bytes;
     struct energy_config energy;
     struct report_options report;

@@ -27,7 +27,8 @@ struct job_sink {
 };
 
 struct job {
-    char **command; /* the tail of main's argv */
+    char **command;          /* the tail of main's argv */
+    const char *const *tags; /* each "KEY=VALUE"; ends with NULL */
     struct launcher launcher;
     struct energy_config energy;
     int64_t interval_ns;   /* 0: adapt to the run */

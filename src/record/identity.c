@@ -61,18 +61,12 @@ TABLE(job, NULL,
 
 /* clang-format on */
 
-static char **find_tag(const struct record *record, const char *key)
+const char *record_tag(const struct record *record, const char *key)
 {
     for (size_t i = 0; i + 1 < record->tag_word_count; i += 2)
         if (strcmp(record->tag_words[i], key) == 0)
-            return &record->tag_words[i + 1];
+            return record->tag_words[i + 1];
     return NULL;
-}
-
-const char *record_tag(const struct record *record, const char *key)
-{
-    char **value = find_tag(record, key);
-    return value ? *value : NULL;
 }
 
 static int add_word(char ***words, size_t *count, const char *word)
@@ -86,19 +80,13 @@ int record_add_word(struct record *record, const char *word)
     return add_word(&record->command, &record->command_count, word);
 }
 
-int record_set_tag(struct record *record, const char *setting)
+int record_add_tag(struct record *record, const char *setting)
 {
     size_t length = strcspn(setting, "=");
     const char *value = setting + length + (setting[length] == '=');
-    char *key = strndup(setting, length), **known = key ? find_tag(record, key) : NULL;
-    bool failed = !key;
-    if (known) {
-        free(*known);
-        failed = !(*known = escape_invalid_utf8(value));
-    } else if (key) {
-        failed = add_word(&record->tag_words, &record->tag_word_count, key) < 0 ||
-                 add_word(&record->tag_words, &record->tag_word_count, value) < 0;
-    }
+    char *key = strndup(setting, length);
+    bool failed = !key || add_word(&record->tag_words, &record->tag_word_count, key) < 0 ||
+                  add_word(&record->tag_words, &record->tag_word_count, value) < 0;
     free(key);
     return failed ? -1 : 0;
 }

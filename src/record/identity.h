@@ -3,8 +3,8 @@
 
 #include "record/record.h"
 
-/* Sets a tag from "KEY=VALUE", in place of any that has that key. */
-int record_set_tag(struct record *record, const char *setting);
+/* Adds a tag from "KEY=VALUE", whose key must be new. */
+int record_add_tag(struct record *record, const char *setting);
 
 /* Returns the value of a tag, or NULL. */
 const char *record_tag(const struct record *record, const char *key);

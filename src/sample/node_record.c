@@ -170,7 +170,7 @@ static int record_identity(const struct node *node, const struct node_job *job,
     for (char *const *word = lowest_command; *word; word++)
         failed |= record_add_word(record, *word);
     for (const char *const *tag = node->tags; tag && *tag; tag++)
-        failed |= record_set_tag(record, *tag);
+        failed |= record_add_tag(record, *tag);
     if (node->mpi_library && !(record->mpi_library = strdup(node->mpi_library)))
         return -1;
     return failed;

@@ -71,10 +71,10 @@ static double gpu_joules(const struct record_node *node, enum reading_use use)
 static double others_node_joules(const struct sharing *sharing, const struct record_node *node)
 {
     double share = others_share(sharing, sharing->other.node, sharing->all.node);
-    double foreign = gpu_joules(node, READING_FOREIGN);
-    double rest = fdim(totals_node_role(node, ROLE_WHOLE_NODE),
-                       sharing->suspended.node + foreign + gpu_joules(node, READING_COUNTED));
-    return share > 0 ? foreign + share * rest : 0;
+    double all = totals_node_role(node, ROLE_WHOLE_NODE),
+           foreign = gpu_joules(node, READING_FOREIGN);
+    double rest = fdim(all, foreign + gpu_joules(node, READING_COUNTED));
+    return share > 0 ? (foreign + share * rest) * fdim(1, sharing->suspended.node / all) : 0;
 }
 
 void sharing_record(const struct sharing *sharing, struct record_node *node)

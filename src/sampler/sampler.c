@@ -219,6 +219,7 @@ static void run(const struct job *job, int listener, int connection)
         log_error("cannot measure this node: %s", strerror(errno));
         return;
     }
+    sampler.node->tags = job->tags;
     log_sensors(sampler.node);
     sampler.checkpointed_ns = sampler.node->start_ns;
     outcome_init(&sampler.outcome, job, sampler.node);
