@@ -47,7 +47,7 @@ skip() {
 }
 
 # missing WHAT REASON: skips the test, or fails it if WHAT is a word in TESTS_REQUIRE.
-# WHAT is cluster, jq, or an MPI's name.
+# WHAT is cluster, jq, slurm, or an MPI's name.
 missing() {
     [[ " ${TESTS_REQUIRE-} " == *" $1 "* ]] || skip "$2"
     echo "TESTS_REQUIRE has $1, but $2" >&2
