@@ -7,6 +7,7 @@
 #include "record/job_usage.h"
 #include "record/ranklist.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -29,6 +30,7 @@ struct compare_run {
     bool complete, lower_bound, is_part;
     struct compare_coverage coverage;
     double figures[FIGURE_COUNT];
+    struct run_code code;
 };
 
 struct compare_side *compare_add_side(struct comparison *comparison, const char *name)
@@ -44,6 +46,7 @@ static void clear_run(struct compare_run *run)
     free(run->id);
     free(run->command);
     free(run->programs);
+    run_code_clear(&run->code);
 }
 
 void compare_clear(struct comparison *comparison)
@@ -137,7 +140,8 @@ int compare_add_run(struct compare_side *side, const struct record *record)
     added->id = strdup(record->id);
     added->command = describe_commands(record, true);
     added->programs = describe_commands(record, false);
-    return added->id && added->command && added->programs ? 0 : -1;
+    return added->id && added->command && added->programs ? run_code_take(&added->code, record)
+                                                          : -1;
 }
 
 static bool drop_failed(void *item, void *context)
@@ -254,6 +258,24 @@ static void subtract(const struct compare_side *first, struct compare_side *side
                                                                       : VERDICT_WITHIN_NOISE;
 }
 
+static int subtract_functions(const struct compare_side *first, struct compare_side *side)
+{
+    if (side->results[FIGURE_TIME].verdict == VERDICT_INCOMPARABLE)
+        return 0;
+    struct run_code *runs = calloc(first->run_count + side->run_count, sizeof *runs);
+    if (!runs)
+        return -1;
+    for (size_t i = 0; i < first->run_count; i++)
+        runs[i] = first->runs[i].code;
+    for (size_t i = 0; i < side->run_count; i++)
+        runs[first->run_count + i] = side->runs[i].code;
+    int result = code_changes_find(runs, first->run_count, side->run_count,
+                                   side->results[FIGURE_ENERGY].verdict != VERDICT_INCOMPARABLE,
+                                   &side->code_changes);
+    free(runs);
+    return result;
+}
+
 /* Returns how RUN is no repeat of FIRST, or NULL. An incomplete record may lack nodes. */
 static const char *find_difference(const struct compare_run *first, const struct compare_run *run,
                                    bool ignores_arguments)
@@ -292,6 +314,10 @@ int compare_finish(struct comparison *comparison)
             return -1;
         for (enum compare_figure figure = 0; figure < FIGURE_COUNT && i > 0; figure++)
             subtract(comparison->sides, &comparison->sides[i], figure);
+        if (i > 0 && subtract_functions(comparison->sides, &comparison->sides[i]) < 0) {
+            snprintf(comparison->refusal, sizeof comparison->refusal, "%s", strerror(errno));
+            return -1;
+        }
     }
     return 0;
 }

@@ -1,6 +1,7 @@
 /* Setting runs side by side: their means, and their differences from the first side. */
 #pragma once
 
+#include "analysis/compare_code.h"
 #include "analysis/run_energy.h"
 #include "analysis/statistics.h"
 
@@ -62,6 +63,7 @@ struct compare_side {
     bool is_part;        /* of some run's energy, only the job's own part counts */
     struct compare_coverage coverage;
     struct compare_result results[FIGURE_COUNT];
+    struct code_changes code_changes; /* from the first side */
 };
 
 enum compare_outcome {
@@ -84,7 +86,8 @@ struct compare_side *compare_add_side(struct comparison *comparison, const char 
 int compare_add_run(struct compare_side *side, const struct record *record);
 void compare_clear(struct comparison *comparison);
 
-/* Returns -1 if some side's runs are not repeats of one program at one size. */
+/* Returns -1 if some side's runs are not repeats of one program at one size, or if memory
+ * runs out. */
 int compare_finish(struct comparison *comparison);
 
 bool compare_is_estimate(const struct compare_side *side, enum compare_figure figure);

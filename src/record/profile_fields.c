@@ -16,30 +16,30 @@ TABLE(cost, NULL,
           .presence = OMITTED));
 
 TABLE(self_cost, NULL,
-    FIELD(FIGURE, seconds,           "self_seconds",          NULL,       SECONDS, SUM),
-    FIELD(FIGURE, joules,            "attributed_self_joules", NULL,      JOULES,  SUM),
-    FIELD(FIGURE, estimated_joules,  "estimated_self_joules", NULL,       JOULES,  SUM,
+    FIELD(FIGURE, seconds,           "self_seconds",          AS_KEY,     SECONDS, SUM),
+    FIELD(FIGURE, joules,            "attributed_self_joules", AS_KEY,    JOULES,  SUM),
+    FIELD(FIGURE, estimated_joules,  "estimated_self_joules", AS_KEY,     JOULES,  SUM,
           .presence = OMITTED));
 #undef ITEM
 
 #define ITEM struct record_spread
 TABLE(spread, NULL,
-    FIELD(FIGURE, error_seconds,     "error_seconds",         NULL,       SECONDS, KEEP),
-    FIELD(FIGURE, least_seconds,     "least_seconds",         NULL,       SECONDS, KEEP),
-    FIELD(FIGURE, mean_seconds,      "mean_seconds",          NULL,       SECONDS, KEEP),
-    FIELD(FIGURE, most_seconds,      "most_seconds",          NULL,       SECONDS, KEEP),
-    FIELD(RANK,   most_rank,         "most_rank",             NULL,       NONE,    KEEP,
+    FIELD(FIGURE, error_seconds,     "error_seconds",         AS_KEY,     SECONDS, KEEP),
+    FIELD(FIGURE, least_seconds,     "least_seconds",         AS_KEY,     SECONDS, KEEP),
+    FIELD(FIGURE, mean_seconds,      "mean_seconds",          AS_KEY,     SECONDS, KEEP),
+    FIELD(FIGURE, most_seconds,      "most_seconds",          AS_KEY,     SECONDS, KEEP),
+    FIELD(RANK,   most_rank,         "most_rank",             AS_KEY,     NONE,    KEEP,
           .presence = OPTIONAL, .none = -1));
 #undef ITEM
 
 #define ITEM struct record_function
 TABLE(function, NULL,
     FIELD(TEXT,   name,              "name",                  AS_KEY,     NONE,    KEEP),
-    FIELD(TEXT,   object,            "object",                NULL,       NONE,    KEEP,
+    FIELD(TEXT,   object,            "object",                AS_KEY,     NONE,    KEEP,
           .presence = OPTIONAL),
-    FIELD(TEXT,   file,              "file",                  NULL,       NONE,    KEEP,
+    FIELD(TEXT,   file,              "file",                  AS_KEY,     NONE,    KEEP,
           .presence = OPTIONAL),
-    FIELD(INT,    line,              "line",                  NULL,       NONE,    KEEP,
+    FIELD(INT,    line,              "line",                  AS_KEY,     NONE,    KEEP,
           .presence = OPTIONAL),
     FIELD(FIGURE, line_seconds,      "line_seconds",          NULL,       SECONDS, KEEP),
     FIELD(CHOICE, kind,              "kind",                  NULL,       NONE,    KEEP,
@@ -50,7 +50,7 @@ TABLE(function, NULL,
           .of = &cost_fields),
     FIELD(OBJECT, spread,            NULL,                    NULL,       NONE,    KEEP,
           .of = &spread_fields),
-    FIELD(FIGURE, blamed_seconds,    "blamed_seconds",        NULL,       SECONDS, SUM));
+    FIELD(FIGURE, blamed_seconds,    "blamed_seconds",        AS_KEY,     SECONDS, SUM));
 #undef ITEM
 
 #define ITEM struct record_path
@@ -63,13 +63,13 @@ TABLE(path, NULL,
 #define ITEM struct record_site
 TABLE(site, NULL,
     FIELD(TEXT,   call,              "call",                  "name",     NONE,    KEEP),
-    FIELD(TEXT,   function,          "function",              NULL,       NONE,    KEEP,
+    FIELD(TEXT,   function,          "function",              AS_KEY,     NONE,    KEEP,
           .presence = OPTIONAL),
-    FIELD(TEXT,   object,            "object",                NULL,       NONE,    KEEP,
+    FIELD(TEXT,   object,            "object",                AS_KEY,     NONE,    KEEP,
           .presence = OPTIONAL),
-    FIELD(TEXT,   file,              "file",                  NULL,       NONE,    KEEP,
+    FIELD(TEXT,   file,              "file",                  AS_KEY,     NONE,    KEEP,
           .presence = OPTIONAL),
-    FIELD(INT,    line,              "line",                  NULL,       NONE,    KEEP,
+    FIELD(INT,    line,              "line",                  AS_KEY,     NONE,    KEEP,
           .presence = OPTIONAL),
     FIELD(TEXT,   address,           "address",               NULL,       NONE,    KEEP,
           .presence = OPTIONAL),

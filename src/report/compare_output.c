@@ -6,6 +6,7 @@
 #include "format/chart.h"
 #include "format/html_page.h"
 #include "format/table.h"
+#include "report/compare_functions.h"
 #include "report/compare_words.h"
 
 /* One figure of one side. */
@@ -102,6 +103,7 @@ static int write_data(const struct comparison *comparison, enum output_format fo
     table_end(&table);
     if (format == OUTPUT_CSV)
         return ferror(out) ? -1 : 0;
+    compare_functions_write(comparison, format, out, &json);
     json_out_close(&json, '}');
     return json_out_finish(&json);
 }
@@ -179,6 +181,7 @@ static int write_text(const struct comparison *comparison, FILE *out)
     const char *advice = words_advice(comparison);
     fprintf(out, "\nChanges are from run 1; edp is energy times time.\n%s\n",
             advice ? advice : "Each +- is a 95% confidence interval.");
+    compare_functions_write(comparison, OUTPUT_TEXT, out, NULL);
     write_limits(comparison, OUTPUT_TEXT, out);
     return ferror(out) ? -1 : 0;
 }
@@ -233,8 +236,11 @@ static int write_page(const struct comparison *comparison, FILE *out)
     const char *advice = words_advice(comparison);
     html_printf(out, "<p class=faint>Changes are from the first. %s</p>\n",
                 advice ? advice : "Each \u00b1 is a 95% confidence interval.");
-    for (enum compare_figure figure = 0; figure < FIGURE_COUNT; figure++)
+    for (enum compare_figure figure = 0; figure < FIGURE_COUNT; figure++) {
         write_page_figure(comparison, figure, out);
+        if (figure == FIGURE_TIME)
+            compare_functions_write(comparison, OUTPUT_HTML, out, NULL);
+    }
     return html_end(out);
 }
 

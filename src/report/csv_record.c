@@ -236,6 +236,17 @@ static void write_step(struct csv_report *report, const struct record_node *node
     end_row(report, "activity");
 }
 
+static void write_code(struct csv_report *report)
+{
+    struct record_profile profile;
+    report->failed |= profile_of_job(report->record, &profile) < 0;
+    for (size_t i = 0; i < profile.function_count; i++)
+        write_row(report, "function", &function_fields, &profile.functions[i]);
+    for (size_t i = 0; i < profile.site_count; i++)
+        write_row(report, "site", &site_fields, &profile.sites[i]);
+    profile_clear(&profile);
+}
+
 static void write_summary(struct csv_report *report, const struct job_usage *job_usage)
 {
     const struct record *record = report->record;
@@ -260,6 +271,7 @@ static void write_summary(struct csv_report *report, const struct job_usage *job
         end_row(report, "call_group");
     }
     write_sizes(report, &job_usage->sum);
+    write_code(report);
     for (size_t i = 0; i < record->note_count; i++)
         write_row(report, "note", &note_fields, &record->notes[i]);
 }

@@ -1,9 +1,12 @@
 /* How a profile is shown: names, the summary, the tables, the flame graph and the folded form. */
 #include "analysis/code.h"
+#include "analysis/compare.h"
 #include "page.h"
 #include "record/merge.h"
 #include "record/profile_stacks.h"
 #include "records.h"
+#include "report/compare_output.h"
+#include "report/csv_record.h"
 #include "report/folded.h"
 #include "report/html.h"
 #include "report/text.h"
@@ -158,8 +161,57 @@ START_TEST(the_flame_graph_is_in_joules_and_names_stay_text)
 }
 END_TEST
 
+START_TEST(the_table_has_a_row_for_each_function_and_site)
+{
+    show(profiled(0, "=f(a, b)", false), report_csv);
+    ck_assert_int_eq(times_in_page("\njob,function,"), 2);
+    ASSERT_HAS("\"'=f(a, b)\"");
+    ASSERT_HAS(",/src/pair.cpp,119,");
+    ASSERT_HAS("\njob,site,,,,MPI_Allreduce,,,,4");
+}
+END_TEST
+
+/* Compares a run with one in which the function is called NAME and costs FACTOR times as much. */
+static void compare_with(const char *name, double factor, enum output_format format)
+{
+    struct record *runs[] = {profiled(0, "work", false), profiled(0, name, false)};
+    struct record_function *function = runs[1]->nodes->profile.functions;
+    function->self = cost_of(6 * factor, 600 * factor, false);
+    struct comparison comparison = {0};
+    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+        comparison.limits[figure] = NAN;
+    for (int i = 0; i < 2; i++) {
+        runs[i]->job_ranks = runs[i]->nodes->ranks = 1;
+        runs[i]->nodes->complete = true;
+        record_add_reading(runs[i]->nodes, SOURCE_PKG, "0", "powercap", 900);
+        compare_add_run(compare_add_side(&comparison, i ? "new" : "old"), runs[i]);
+        record_destroy(runs[i]);
+    }
+    ck_assert_int_eq(compare_finish(&comparison), 0);
+    FILE *out = open_page();
+    compare_write(&comparison, format, out);
+    fclose(out);
+    compare_clear(&comparison);
+}
+
+START_TEST(a_comparison_names_the_functions_that_changed_beyond_their_error)
+{
+    compare_with("work", 0.5, OUTPUT_TEXT);
+    ASSERT_HAS("   2      600 J      300 J     -300 J    28.3 J work\n");
+    ASSERT_LACKS("MPI_Allreduce");
+    compare_with("work", 1.04, OUTPUT_TEXT);
+    ASSERT_HAS("No function's own cost changed beyond noise.");
+    compare_with("new_work", 2, OUTPUT_JSON);
+    ASSERT_HAS("\"name\": \"new_work\", \"unit\": \"J\", \"basis\": \"measured\", "
+               "\"baseline\": 0.0, \"mean\": 1200.0, \"change\": 1200.0");
+    ASSERT_HAS("\"mean\": 0.0, \"change\": -600.0");
+}
+END_TEST
+
 UNIT_GROUP(code)
 {
+    tcase_add_test(tests, the_table_has_a_row_for_each_function_and_site);
+    tcase_add_test(tests, a_comparison_names_the_functions_that_changed_beyond_their_error);
     tcase_add_loop_test(tests, a_name_is_shortened_as_people_say_it, 0, COUNT(names));
     tcase_add_test(tests, any_name_or_path_gives_a_label_that_fits);
     tcase_add_test(tests, a_path_keeps_its_nearest_callers);
