@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/figure.h"
 #include "base/sysfs.h"
 
 #include <dirent.h>
@@ -179,6 +180,16 @@ size_t proc_list_family(pid_t root, pid_t family[PROC_MOST_FAMILY])
             family[count++] = child;
     }
     return count;
+}
+
+/* Parents are read first, so a child that is waited for meanwhile does not count twice. */
+double proc_family_cpu_seconds(pid_t root)
+{
+    pid_t family[PROC_MOST_FAMILY];
+    double all = NAN;
+    for (size_t i = 0, count = proc_list_family(root, family); i < count; i++)
+        all = figure_add(all, process_seconds(family[i], &(pid_t){0}));
+    return all;
 }
 
 pid_t proc_busiest(pid_t root, double *cpu_seconds)

@@ -45,6 +45,9 @@ pid_t proc_busiest(pid_t root, double *cpu_seconds);
  * by the children that any of those has waited for. NAN if PROCESS is gone. */
 double proc_cpu_seconds(pid_t process, pid_t root);
 
+/* The same for ROOT and its first few dozen descendants. */
+double proc_family_cpu_seconds(pid_t root);
+
 /* The same for PROCESS alone, which is far cheaper. */
 double proc_own_cpu_seconds(pid_t process);
 

@@ -215,7 +215,8 @@ void page_regions(const struct page *page)
     for (size_t i = 0; i < job_usage->region_count && i < MOST_REGIONS; i++) {
         const struct record_region *region = &job_usage->regions[i];
         html_printf(page->out, "<tr><td class=\"text\">%s", region->name);
-        write_share_cell(page->out, record_region_seconds(region) / page->totals.seconds,
+        write_share_cell(page->out,
+                         record_region_seconds(region) / totals_running_seconds(&page->totals),
                          COLOUR_BLUE);
         html_printf(page->out, "<td>%s<td>%s<td>%s<td>%s<td>%s\n",
                     amount_of(record_region_seconds(region), "s").text,

@@ -89,17 +89,6 @@ void node_rank_set_command(struct node_rank *rank, const char *words, size_t len
         argz_extract(memcpy(rank->command + pointers, words, length), length, rank->command);
 }
 
-static void refresh_cpu_time(struct node_rank *rank)
-{
-    if (rank->exited)
-        return;
-    double seconds = proc_cpu_seconds(rank->mpi_process, rank->child);
-    if (isnan(seconds))
-        seconds = proc_cpu_seconds(rank->child, rank->child);
-    rank->cpu_seconds = fmax(rank->cpu_seconds, seconds);
-    rank->inherited_seconds = fmax(seconds - proc_own_cpu_seconds(node_rank_process(rank)), 0);
-}
-
 /* For regions, the node's energy is split evenly among its ranks. */
 static double rank_share(const struct node *node, double joules)
 {
@@ -157,7 +146,7 @@ void node_close_period(struct node *node)
 {
     node_sample_sensors(node);
     for (size_t i = 0; i < node->rank_count; i++)
-        refresh_cpu_time(&node->ranks[i]);
+        period_refresh_cpu_time(&node->ranks[i]);
     period_charge(node, false);
 }
 
@@ -258,7 +247,7 @@ void node_rank_attached(struct node *node, struct node_rank *rank)
 {
     energy_add_process(node->energy, rank->mpi_process, -1);
     placement_follow(node->placement, rank->id, rank->rank, rank->mpi_process);
-    refresh_cpu_time(rank);
+    period_refresh_cpu_time(rank);
     if (!rank->counters)
         return;
     node_sample_sensors(node);
@@ -272,7 +261,7 @@ void node_rank_attached(struct node *node, struct node_rank *rank)
 
 void node_rank_finalizing(struct node *node, struct node_rank *rank)
 {
-    refresh_cpu_time(rank);
+    period_refresh_cpu_time(rank);
     if (rank->finalized)
         placement_follow(node->placement, rank->id, rank->rank, 0);
 }

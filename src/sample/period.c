@@ -45,17 +45,41 @@ static double uncharged_seconds(const struct node_rank *rank)
     return fmax(rank->cpu_seconds - rank->charged_seconds, 0);
 }
 
+void period_refresh_cpu_time(struct node_rank *rank)
+{
+    if (rank->exited)
+        return;
+    /* A container's daemon may have started the MPI process, outside the child's family. */
+    double seconds = fmax(proc_family_cpu_seconds(rank->child),
+                          proc_cpu_seconds(rank->mpi_process, rank->child));
+    rank->cpu_seconds = fmax(rank->cpu_seconds, seconds);
+    rank->inherited_seconds = fmax(seconds - proc_own_cpu_seconds(node_rank_process(rank)), 0);
+}
+
+static void read_own_cpu_time(struct node_rank *rank)
+{
+    if (!rank->exited)
+        rank->cpu_seconds =
+            fmax(rank->cpu_seconds,
+                 rank->inherited_seconds + proc_own_cpu_seconds(node_rank_process(rank)));
+}
+
+static double sum_uncharged(struct node *node, void (*read_cpu_time)(struct node_rank *))
+{
+    double seconds = 0;
+    for (size_t i = 0; i < node->rank_count; i++) {
+        read_cpu_time(&node->ranks[i]);
+        seconds += uncharged_seconds(&node->ranks[i]);
+    }
+    return seconds;
+}
+
 void period_charge(struct node *node, bool after_gap)
 {
     struct sharing_period period = end_period(node);
-    for (size_t i = 0; i < node->rank_count; i++) {
-        struct node_rank *rank = &node->ranks[i];
-        if (!rank->exited)
-            rank->cpu_seconds =
-                fmax(rank->cpu_seconds,
-                     rank->inherited_seconds + proc_own_cpu_seconds(node_rank_process(rank)));
-        period.rank_seconds += uncharged_seconds(rank);
-    }
+    period.rank_seconds = sum_uncharged(node, read_own_cpu_time);
+    if (sharing_has_other_work(&period)) /* which may be the ranks' own children */
+        period.rank_seconds = sum_uncharged(node, period_refresh_cpu_time);
     if (after_gap)
         period.busy_seconds = period.rank_seconds + node->charged.other_cpus * period.seconds;
     sharing_add(&node->sharing, &period);

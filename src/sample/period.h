@@ -8,6 +8,9 @@
 #define PERIOD_SHORTEST_NS (200 * MILLISECOND_NS)
 #define PERIOD_LONGEST_NS SECOND_NS
 
+/* Reads the CPU time of the rank with its scripts and children, which costs several files. */
+void period_refresh_cpu_time(struct node_rank *rank);
+
 /* Shares the energy among the ranks and other work. AFTER_GAP, the kernel's count of busy time
  * includes the gap, so other work is taken to have gone on as in the period before. */
 void period_charge(struct node *node, bool after_gap);

@@ -15,7 +15,7 @@ static void add_joules(struct sharing_joules *sum, struct sharing_joules more, d
     sum->node = figure_add(sum->node, share * more.node);
 }
 
-/* A rank's children show in its CPU time only when they end, and were taken for other work. */
+/* Some of the ranks' CPU time shows late, as when a child ends, and was taken for other work. */
 static void reclaim(struct sharing *sharing, double seconds)
 {
     double beside = sharing->noise_seconds + sharing->other_seconds;
@@ -26,11 +26,16 @@ static void reclaim(struct sharing *sharing, double seconds)
     sharing->other.node *= kept;
 }
 
+bool sharing_has_other_work(const struct sharing_period *period)
+{
+    return period->busy_seconds - period->rank_seconds > NOISE_CPUS * period->seconds;
+}
+
 void sharing_add(struct sharing *sharing, const struct sharing_period *period)
 {
     double beside = period->busy_seconds - period->rank_seconds;
     add_joules(&sharing->all, period->joules, 1);
-    if (beside > NOISE_CPUS * period->seconds) {
+    if (sharing_has_other_work(period)) {
         sharing->other_seconds += beside;
         add_joules(&sharing->other, period->joules, beside / period->busy_seconds);
     } else if (beside >= 0) {

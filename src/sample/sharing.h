@@ -24,6 +24,9 @@ struct sharing {
     double suspended_joules; /* of all components, which include the GPUs */
 };
 
+/* Whether more than the ranks and the noise was busy. */
+bool sharing_has_other_work(const struct sharing_period *period);
+
 void sharing_add(struct sharing *sharing, const struct sharing_period *period);
 void sharing_add_suspended(struct sharing *sharing, const struct sharing_period *period,
                            double component_joules);
