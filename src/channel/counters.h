@@ -28,11 +28,18 @@ struct counters_call {
     uint64_t count, bytes;
 };
 
+/* Where a call came from. */
+struct counters_origin {
+    uint64_t caller; /* the return address */
+    uint64_t stack;  /* the caller's stack pointer; shortcuts set it only for a binding */
+};
+
 struct counters_thread {
-    alignas(64) uint32_t call; /* which MPI call the thread is in, or 0 */
-    uint32_t open_call;        /* the same, while that call runs the application's callbacks */
-    int32_t success;           /* the result that means success: see thread_succeeded */
-    uint64_t bytes;            /* in all of the thread's pairs */
+    alignas(64) uint32_t call;     /* which MPI call the thread is in, or 0 */
+    uint32_t open_call;            /* the same, while that call runs the application's callbacks */
+    int32_t success;               /* the result that means success: see thread_succeeded */
+    struct counters_origin origin; /* of that call */
+    uint64_t bytes;                /* in all of the thread's pairs */
     struct counters_call calls[CALL_COUNT];
     uint64_t sizes[COUNTERS_SIZE_BINS]; /* the pairs' messages, by counters_size_bin */
 };
@@ -65,9 +72,9 @@ struct counters {
 };
 
 /* 0 for no bytes, and K for 2^(K-1) to 2^K - 1 of them. */
-static inline unsigned counters_size_bin(uint64_t bytes)
+static inline size_t counters_size_bin(uint64_t bytes)
 {
-    return 63 ^ (unsigned)__builtin_clzll(2 * bytes + 1);
+    return (size_t)63 - (unsigned)__builtin_clzll(2 * bytes + 1);
 }
 
 /* Room for 256 threads that each send to every rank, within 2 to 128 MiB of address space. */

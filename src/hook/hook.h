@@ -66,8 +66,13 @@ typedef hook_function hook_table[CALL_COUNT][NAME_COUNT];
  * call is never 0. So a shortcut's one test of slot->call rules out both that and a nested call. */
 struct hook_thread {
     struct counters_thread *slot;
-    struct thread *own; /* the back end's, or NULL */
+    struct thread *own;            /* the back end's, or NULL */
+    struct counters_origin origin; /* of the latest call that took no shortcut */
 };
+
+/* In a function that the application's call has reached by jumps alone. */
+#define HOOK_ORIGIN()                                                                              \
+    ((struct counters_origin){(word)__builtin_return_address(0), (word)__builtin_dwarf_cfa()})
 
 extern EXPORTED _Thread_local struct hook_thread mpi_wattmeter_thread
     __attribute__((tls_model("initial-exec")));

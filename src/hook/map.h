@@ -55,11 +55,12 @@ static inline const struct map_entry *map_search(const struct map_layout *layout
                                                  word tag, bool tagged)
 {
     for (const struct map_entry *entry = map_home(layout, key, tag);; entry++) {
-        bool found = entry->key == key;
-        atomic_thread_fence(memory_order_acquire);
-        if (LIKELY(found) && LIKELY(!tagged || entry->tag == tag))
-            return entry;
-        if (!entry->key)
+        if (LIKELY(entry->key == key)) {
+            atomic_thread_fence(memory_order_acquire);
+            if (LIKELY(!tagged || entry->tag == tag))
+                return entry;
+        }
+        if (!__atomic_load_n(&entry->key, __ATOMIC_RELAXED))
             return NULL;
     }
 }

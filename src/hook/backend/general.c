@@ -7,6 +7,7 @@
 #include "hook/backend/callbacks.h"
 #include "hook/backend/communicator.h"
 #include "hook/backend/session.h"
+#include "hook/backend/shortcuts.h"
 #include "hook/backend/traffic.h"
 
 #include <errno.h>
@@ -84,9 +85,11 @@ static int forward_open(const struct invocation *in)
     if (!thread || thread->slot->call != in->call || in->next != host.next[in->call][NAME_PMPI])
         return forward(in);
     uint32_t outer_call = thread->slot->open_call;
+    struct counters_origin origin = thread->slot->origin;
     thread->slot->open_call = in->call;
     thread->slot->call = CALL_NONE;
     int result = forward(in);
+    thread->slot->origin = origin;
     thread->slot->call = in->call;
     thread->slot->open_call = outer_call;
     return result;
@@ -185,5 +188,8 @@ EXPORTED hook_backend mpi_wattmeter_backend;
 hook_general *mpi_wattmeter_backend(struct hook_host *provided)
 {
     provided->wrap_fortran_delete = wrap_fortran_delete;
-    return abi_open(provided) ? run : NULL;
+    if (!abi_open(provided))
+        return NULL;
+    shortcuts_prepare();
+    return run;
 }

@@ -69,6 +69,14 @@ INLINE void add_starts(struct counters_thread *slot, enum call call, int count, 
         traffic_started(mpi_wattmeter_thread.own, call, count, requests);
 }
 
+/* The stack serves only to look past a Fortran binding, so C's calls are spared it. */
+INLINE void set_origin(struct counters_thread *slot, enum name name, struct counters_origin origin)
+{
+    slot->origin.caller = origin.caller;
+    if (name == NAME_PMPI)
+        slot->origin.stack = origin.stack;
+}
+
 /* READY says whether the shortcut applies. AFTER counts the bytes of a call that has succeeded. */
 #define SHORTCUT_FOR(name, id, prefix, parameters, ready, after)                                   \
     static int shortcut_##prefix##_##name(WORDS parameters)                                        \
@@ -77,6 +85,7 @@ INLINE void add_starts(struct counters_thread *slot, enum call call, int count, 
         struct message message __attribute__((unused));                                            \
         if (UNLIKELY(slot->call != CALL_NONE) || UNLIKELY(!(ready)))                               \
             return FORWARD(host.general[id][NAME_##prefix], parameters);                           \
+        set_origin(slot, NAME_##prefix, HOOK_ORIGIN());                                            \
         slot->call = id;                                                                           \
         int result = FORWARD(host.next[id][NAME_##prefix], parameters);                            \
         slot->call = CALL_NONE;                                                                    \
@@ -136,9 +145,20 @@ INLINE void add_starts(struct counters_thread *slot, enum call call, int count, 
     CHOOSE(HAS_##shape##_##form)(MAKE_##shape(name, width, parameters))
 #include "channel/calls.def"
 
-const hook_table shortcuts = {
+hook_table shortcuts = {
 #define ROW(name, shape, form, ...)                                                                \
     CHOOSE(HAS_##shape##_##form)                                                                   \
     ([CALL_##name] = {(hook_function)shortcut_MPI_##name, (hook_function)shortcut_PMPI_##name}, )
 #include "channel/calls.def"
 };
+
+/* MPICH's Fortran binding calls the MPI_ names. Unless another tool has taken a name, both lead to
+ * the same function, and the shortcut that notes the stack can serve both. */
+void shortcuts_prepare(void)
+{
+    if (!host.find_function("pmpi_init_"))
+        return;
+    for (int call = CALL_NONE + 1; call < CALL_COUNT; call++)
+        if (host.next[call][NAME_MPI] == host.next[call][NAME_PMPI])
+            shortcuts[call][NAME_MPI] = shortcuts[call][NAME_PMPI];
+}

@@ -4,4 +4,7 @@
 #include "hook/hook.h"
 
 /* They count whatever the mode, so calls must go to them only while threads are counting. */
-extern HIDDEN const hook_table shortcuts;
+extern HIDDEN hook_table shortcuts;
+
+/* Call it once the host is known, before they are used. */
+void shortcuts_prepare(void);

@@ -42,7 +42,7 @@ static void *reserve(size_t size)
 
 static void detach(void)
 {
-    mpi_wattmeter_thread = (struct hook_thread){host.idle_slot, NULL};
+    mpi_wattmeter_thread = (struct hook_thread){.slot = host.idle_slot};
 }
 
 static void on_thread_exit(void *state)
@@ -119,7 +119,8 @@ struct thread *thread_self(void)
         thread = create_thread();
     if (thread) {
         pthread_setspecific(exit_key, thread);
-        mpi_wattmeter_thread = (struct hook_thread){thread->slot, thread};
+        mpi_wattmeter_thread.slot = thread->slot;
+        mpi_wattmeter_thread.own = thread;
     } else {
         thread_report_loss();
     }
@@ -132,6 +133,7 @@ struct thread *thread_enter(enum call call)
     struct thread *thread = thread_mode == THREADS_OFF ? NULL : thread_self();
     if (!thread || thread->slot->call != CALL_NONE)
         return NULL;
+    thread->slot->origin = mpi_wattmeter_thread.origin;
     thread->slot->call = call;
     return thread;
 }

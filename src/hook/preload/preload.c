@@ -28,7 +28,7 @@ static int dispatch(enum call call, enum name name, word *words);
 static int dispatch_init(enum call call, enum name name, word *words, const void *caller);
 
 static struct counters_thread idle_slot = {.call = CALL_COUNT};
-_Thread_local struct hook_thread mpi_wattmeter_thread = {&idle_slot, NULL};
+_Thread_local struct hook_thread mpi_wattmeter_thread = {.slot = &idle_slot};
 
 static struct hook_host host;
 static hook_general *backend;
