@@ -46,6 +46,7 @@ static atomic_bool bound;
     static int general_##symbol(WORDS parameters)                                                  \
     {                                                                                              \
         word words[MOST_WORDS] = {UNPACK parameters};                                              \
+        mpi_wattmeter_thread.origin = HOOK_ORIGIN();                                               \
         if ((call) == CALL_Init || (call) == CALL_Init_thread)                                     \
             return dispatch_init(call, name, words, __builtin_return_address(0));                  \
         return dispatch(call, name, words);                                                        \
