@@ -188,6 +188,17 @@ static void choose_pool(struct devices *devices, enum source source)
         device->redundant |= device->source == source && device->pooled != better;
 }
 
+/* Memory that a figure for the sockets includes is neither missing nor to be added again. */
+static void drop_included_memory(struct devices *devices)
+{
+    bool included = false;
+    EACH_DEVICE (device, devices)
+        included |=
+            device_has_figure(device) && failover_meter(&device->failover)->sensor->with_memory;
+    EACH_DEVICE (device, devices)
+        device->redundant |= included && device->source == SOURCE_RAM;
+}
+
 /* Identified GPUs outrank sensors that may span other jobs' GPUs too. Returns whether there are
  * any. */
 static bool prefer_identified_gpus(struct devices *devices)
@@ -238,6 +249,7 @@ void devices_choose(struct devices *devices)
     bool any_identified = prefer_identified_gpus(devices);
     for (enum source source = 0; source < SOURCE_KNOWN; source++)
         choose_pool(devices, source);
+    drop_included_memory(devices);
     devices->gpus_unsure = false;
     EACH_DEVICE (device, devices) {
         EACH_DEVICE (module, devices)

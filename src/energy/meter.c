@@ -220,7 +220,7 @@ struct fault meter_fault(const struct meter *meter)
         return (struct fault){"sensor-lost", "gave no reading"};
     if (meter->error)
         return (struct fault){"sensor-lost", "could not be read for part of the run"};
-    if (meter->gap || sensor->interrupted)
+    if (meter->gap || sensor->extras.interrupted)
         return (struct fault){"sensor-gap", "went unread for too long to know what it missed"};
     if (is_too_coarse(meter))
         return (struct fault){"sensor-coarse", "moves in steps too long for so short a run"};

@@ -41,7 +41,6 @@ struct reading {
     int64_t read_ns; /* 0 if it was not read in this round */
     int64_t period_ns;
     struct sensor_extras extras;
-    bool interrupted;
 };
 
 struct round {
@@ -98,7 +97,6 @@ static int64_t read_round(struct sensor_set *set, struct reading *last, struct r
         reading->error = sensor->plugin->read(sensor, &reading->count) < 0 ? errno : 0;
         reading->read_ns = clock_now_ns();
         reading->extras = sensor->extras;
-        reading->interrupted = sensor->interrupted;
         moving_counters += !sensor->power && !reading->error && reading->count > last[i].count;
         last[i] = *reading;
     }
@@ -294,7 +292,6 @@ static bool take_round(struct relay *relay, const struct round *round, size_t si
             continue;
         relay->set.sensors[i].period_ns = reading->period_ns;
         relay->set.sensors[i].extras = reading->extras;
-        relay->set.sensors[i].interrupted = reading->interrupted;
         EACH_DEVICE (device, devices)
             failover_take(&device->failover, &relay->set.sensors[i], reading->error, reading->count,
                           reading->read_ns);

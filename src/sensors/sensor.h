@@ -38,6 +38,7 @@ struct sensor_extras {
     int64_t window_ns;              /* a reading of power is the mean over this long; else 0 */
     pid_t users[SENSOR_MOST_USERS]; /* some of the processes that compute on its GPU, then zeros */
     bool restarts;                  /* the count will start again when the highest rank ends */
+    bool interrupted;               /* it is known to have missed some energy */
 };
 
 /* One cumulative counter of energy, or one reading of power. Sensors with the same source and
@@ -50,14 +51,14 @@ struct sensor {
     const char *path;              /* the file or library that it is read from */
     struct gpu gpu;
     struct sensor_extras extras;
-    bool pooled; /* it and its like cover all sockets or GPUs, but do not say which each is */
-    bool power;  /* it reads power: a count is joules_per_count watts */
-    bool slow;   /* reading it may block, so only a relay does */
+    bool pooled;      /* it and its like cover all sockets or GPUs, but do not say which each is */
+    bool with_memory; /* it is pooled, and counts the sockets' memory in with them */
+    bool power;       /* it reads power: a count is joules_per_count watts */
+    bool slow;        /* reading it may block, so only a relay does */
     double joules_per_count;
     uint64_t range;    /* the count after which it wraps, or 0 if unknown */
     int64_t period_ns; /* reading it more often than this is of no use */
     int64_t lag_ns;    /* a counter that moves in steps may be this far behind; else 0 */
-    bool interrupted;  /* its plugin knows that it has missed some energy */
     char remark[240];  /* what it covers and how finely, where its source does not say; or "" */
     char caveat[160];  /* why it probably reads too low, as a phrase after its name; or "" */
     int error;         /* 0 if it was readable when found, else the errno */

@@ -147,6 +147,7 @@ static int add_sensor(const struct gatherer *gatherer, int version, struct senso
                             .socket = -1,
                             .path = LIBRARY,
                             .pooled = !node,
+                            .with_memory = !node,
                             .slow = true,
                             .joules_per_count = 1,
                             .period_ns = PERIOD_NS};
@@ -207,7 +208,7 @@ static void add_answer(struct sensor *sensor, struct slurm_answer answer, bool r
             fmax((double)BRIDGE_NS, BRIDGE_SHARE * (double)(now_ns - total.begun_ns)))
             total.unfilled_ns += span_ns;
         else
-            sensor->interrupted = true;
+            sensor->extras.interrupted = true;
     } else {
         int64_t filled_ns = clock_sooner(total.unfilled_ns, span_ns);
         total.joules +=
@@ -234,7 +235,7 @@ static int slurm_read(struct sensor *sensor, uint64_t *count)
         answered = ask(&answer);
     }
     if (!answered) {
-        sensor->interrupted |= keeper_ended;
+        sensor->extras.interrupted |= keeper_ended;
         errno = ENODATA;
         return -1;
     }

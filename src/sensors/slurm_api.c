@@ -85,20 +85,22 @@ static void *search(const char *directories, const char *marker, const char *bel
     return library;
 }
 
-/* Some sites install no libslurm.so on their nodes, or not where the loader looks. */
+/* libslurm.so comes last: some nodes lack it, and some keep an older one for old programs. */
 static void *find_library(const struct slurm_conf *conf)
 {
     void *library = search(conf->plugin_dir, ".", ".");
+    if (!library)
+        library = search(getenv("PATH"), "srun", "../lib*/slurm");
+    if (!library)
+        library = search("/usr:/usr/local", ".", "lib*/slurm");
+    if (!library)
+        library = search("/usr/lib", ".", "*/slurm-wlm");
     for (int version = SLURM_26_05; version >= SLURM_22_05 && !library; version--) {
         char name[32];
         snprintf(name, sizeof name, "libslurm.so.%d", version);
         library = open_library(name);
     }
-    if (!library)
-        library = search(getenv("PATH"), "srun", "../lib*/slurm");
-    if (!library)
-        library = search("/usr:/usr/local", ".", "lib*/slurm");
-    return library ? library : search("/usr/lib", ".", "*/slurm-wlm");
+    return library;
 }
 
 int slurm_api_load(const struct slurm_conf *conf)
