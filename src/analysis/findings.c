@@ -56,7 +56,11 @@ static bool find_no_sensor(const struct context *run)
     if (basis != BASIS_ESTIMATE && basis != BASIS_NONE)
         return false;
     end_headline(run, "No energy was measured.");
-    if (basis == BASIS_ESTIMATE)
+    if (basis == BASIS_ESTIMATE && !isnan(run->totals->estimated_low_joules))
+        fputs(" The estimate follows the sockets' rated power and how busy they were, but not what "
+              "the code does, so it can be off by a third.",
+              run->text);
+    else if (basis == BASIS_ESTIMATE)
         fputs(" The estimate uses typical watts for a CPU and knows nothing of this hardware, so "
               "it can be far off.",
               run->text);

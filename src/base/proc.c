@@ -134,17 +134,37 @@ double proc_own_cpu_seconds(pid_t process)
     return (double)own.tv_sec + (double)own.tv_nsec * 1e-9;
 }
 
-double proc_busy_seconds(void)
+/* TICKS is a CPU's line of /proc/stat, after its name. */
+static double sum_busy(char *ticks)
 {
     /* user, nice, system, idle, iowait, irq, softirq */
     static const bool is_busy[] = {true, true, true, false, false, true, true};
-    char text[256], *rest = text + strlen("cpu ");
+    long long sum = 0;
+    for (size_t i = 0; i < sizeof is_busy / sizeof *is_busy; i++)
+        sum += strtoll(ticks, &ticks, 10) * is_busy[i];
+    return 1e-9 * (double)ticks_ns(sum);
+}
+
+double proc_busy_seconds(void)
+{
+    char text[256];
     if (sysfs_read_text("/proc/stat", text, sizeof text) < 0 || strncmp(text, "cpu ", 4) != 0)
         return NAN;
-    long long ticks = 0;
-    for (size_t i = 0; i < sizeof is_busy / sizeof *is_busy; i++)
-        ticks += strtoll(rest, &rest, 10) * is_busy[i];
-    return 1e-9 * (double)ticks_ns(ticks);
+    return sum_busy(text + strlen("cpu "));
+}
+
+void proc_list_busy(const char *root, double *seconds, size_t count)
+{
+    char path[PATH_MAX], line[256], *rest;
+    FILE *file = fopen(sysfs_path(path, "%s/proc/stat", root), "re");
+    if (!file)
+        return;
+    while (fgets(line, sizeof line, file) && strncmp(line, "cpu", 3) == 0) {
+        size_t cpu = strtoul(line + 3, &rest, 10);
+        if (line[3] != ' ' && cpu < count)
+            seconds[cpu] = sum_busy(rest);
+    }
+    fclose(file);
 }
 
 static double process_seconds(pid_t process, pid_t *parent)

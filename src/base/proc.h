@@ -54,6 +54,9 @@ double proc_own_cpu_seconds(pid_t process);
 /* Seconds for which the machine's CPUs have been busy since it started, or NAN. */
 double proc_busy_seconds(void);
 
+/* The same for each of the first COUNT CPUs, from ROOT/proc. An offline one is left as it is. */
+void proc_list_busy(const char *root, double *seconds, size_t count);
+
 /* The CPUs that a thread may use, of any number. Thread 0 is the caller. */
 int proc_get_allowed(pid_t thread, hwloc_bitmap_t cpus);
 

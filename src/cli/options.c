@@ -40,6 +40,7 @@ void options_print_help(FILE *out)
             "  -l, --list               list this machine's sensors and exit\n"
             "  -p, --plugins=LIST       %.*s\n"
             "                           %s\n"
+            "      --tdp=WATTS          a socket's rated power, for the estimate\n"
             "  -i, --interval=TIME      sampling interval, such as 10ms, 0.5 or 2s\n"
             "                           (default: 200 Hz at first, falling to 10 Hz)\n"
             "      --checkpoint=TIME    how often a running job saves its parts, or off\n"
@@ -64,8 +65,10 @@ static int parse_verbosity(struct parser *parser, void *verbosity)
 static bool add_plugin(void *context, const char *name)
 {
     struct options *options = context;
-    if (!options->plugins_chosen)
-        options->energy = (struct energy_config){.root = options->energy.root};
+    if (!options->plugins_chosen) {
+        options->energy.plugins = 0;
+        options->energy.estimate = false;
+    }
     options->plugins_chosen = true;
     int plugin = sensor_plugin_find(name);
     if (plugin >= 0)
@@ -146,6 +149,8 @@ int options_parse(struct options *options, int argc, char **argv)
          "off, or a time from 1ms to 1000h, such as 30s, 10min or 2h", 1e6, .most = 1000 * 3600e9},
         {"interval", 'i', required_argument, parse_time, &options->interval_ns,
          "a time from 1ms to 60min, such as 10ms, 0.5 or 2s", 1e6, .most = 3600e9},
+        {"tdp", 0, required_argument, parse_number, &options->energy.tdp_watts,
+         "a socket's rated watts, from 1 to 2000, such as 250", 1, 2000, .unit = "W"},
         {"per-node", 0, no_argument, parse_flag, .target = &options->per_node},
         {"job-id", 0, required_argument, parse_job_id, &options->job_id,
          .expected = "up to 127 letters, digits and ._+@:-"},

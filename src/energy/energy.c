@@ -30,6 +30,7 @@ struct energy *energy_create(const struct energy_config *config)
     if (!energy)
         return NULL;
     energy->config = *config;
+    estimate_init(&energy->estimate, config->root, config->tdp_watts, "");
     for (int i = 0; i < LIVE_COUNT; i++)
         energy->live_joules[i] = NAN;
     int failed = sensor_set_discover(&energy->set, config->root, config->plugins);
@@ -66,6 +67,7 @@ void energy_destroy(struct energy *energy)
     for (int i = 0; i < GPU_VENDORS; i++)
         free(energy->relayed_files[i]);
     gpu_access_clear(&energy->access);
+    estimate_clear(&energy->estimate);
     devices_clear(&energy->devices);
     sensor_set_clear(&energy->set);
     free(energy);
@@ -404,5 +406,21 @@ double energy_joules(const struct energy *energy)
 
 double energy_source_joules(const struct energy *energy, enum source source)
 {
-    return energy->live_joules[source];
+    bool estimated = source == SOURCE_ESTIMATE && energy_is_estimating(energy);
+    return estimated ? energy->live_estimate_joules : energy->live_joules[source];
+}
+
+bool energy_is_estimating(const struct energy *energy)
+{
+    return energy->config.estimate && !devices_measure_cpus(&energy->devices);
+}
+
+void energy_take_load(struct energy *energy, const struct estimate_load *load)
+{
+    energy->load = *load;
+    if (!energy_is_estimating(energy))
+        return;
+    estimate_update(&energy->estimate, load);
+    energy->live_estimate_joules =
+        fmax(energy->live_estimate_joules, estimate_joules(&energy->estimate));
 }

@@ -1,6 +1,7 @@
 /* A node's energy: its sensors, what is wrong with them, and the estimate that stands in. */
 #pragma once
 
+#include "energy/estimate.h"
 #include "record/record.h"
 #include "sensors/sensor.h"
 
@@ -10,6 +11,7 @@ struct energy_config {
     const char *root; /* "" for this machine */
     unsigned plugins; /* as for sensor_set_discover */
     bool estimate;    /* whether to estimate when no CPU sensor works */
+    double tdp_watts; /* the user's rating of a socket, or 0 */
 };
 
 /* Finds the sensors. Nothing is measured, and no process started, until the first energy_sample. */
@@ -50,8 +52,13 @@ int64_t energy_period_ns(const struct energy *energy);
 double energy_joules(const struct energy *energy);
 double energy_source_joules(const struct energy *energy, enum source source);
 
+/* While no CPU is measured, SOURCE_ESTIMATE has a live figure too, which is in no sum. Give it the
+ * load after each sample while it is estimating, and at the end of each period in any case. */
+bool energy_is_estimating(const struct energy *energy);
+void energy_take_load(struct energy *energy, const struct estimate_load *load);
+
 /* Adds the readings up to the last sample, and all notes on them, to a record that has one node.
- * The estimate needs that node's seconds and its ranks' CPU time to be there already.
+ * The estimate is of the last load, which must have ended a period.
  * It waits for a last reading of GPUs that have been prompt, for a quarter of a second at most,
  * and never in a forked copy. */
 int energy_record(struct energy *energy, struct record *record);

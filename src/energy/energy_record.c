@@ -11,9 +11,6 @@
 
 #define ADD_NOTE(record, ...) record_add_note(record, (record)->nodes->host, __VA_ARGS__)
 
-/* Cloud Carbon Footprint's averages for one virtual CPU, busy and idle. */
-static const double BUSY_WATTS = 3.5, IDLE_WATTS = 0.74;
-
 /* In a run shorter than this, a slow sensor that has not answered gets no note. */
 static const int64_t BRIEF_NS = SECOND_NS;
 
@@ -255,22 +252,6 @@ static int record_device(const struct energy *energy, const struct device *devic
            explain_device(energy, device, fault, record);
 }
 
-static int record_estimate(struct record *record)
-{
-    struct record_node *node = record->nodes;
-    double joules = 0;
-    for (size_t i = 0; i < record->rank_count; i++) {
-        double busy_seconds = fmax(record->ranks[i].usage.cpu_seconds, 0);
-        joules += BUSY_WATTS * busy_seconds + IDLE_WATTS * fmax(node->seconds - busy_seconds, 0);
-    }
-    if (record_add_reading(node, SOURCE_ESTIMATE, "cpu", "estimate", joules) < 0)
-        return -1;
-    return ADD_NOTE(record, "estimate",
-                    "estimate-cpu is an estimate, not a measurement: for each rank, "
-                    "%g W while it uses a CPU and %g W while it does not",
-                    BUSY_WATTS, IDLE_WATTS);
-}
-
 int energy_record(struct energy *energy, struct record *record)
 {
     struct record_node *node = record->nodes;
@@ -288,5 +269,8 @@ int energy_record(struct energy *energy, struct record *record)
     for (size_t i = 0; i < energy->relay_count; i++)
         node->lower_bound |= loses_gpus(energy, &energy->relays[i]);
     node->lower_bound &= !isnan(totals_node_role(node, ROLE_COMPONENT));
-    return !has_cpu && energy->config.estimate ? record_estimate(record) : 0;
+    if (!energy_is_estimating(energy))
+        return 0;
+    estimate_update(&energy->estimate, &energy->load); /* a sensor may have only just failed */
+    return estimate_record(&energy->estimate, record);
 }

@@ -118,6 +118,39 @@ void job_sentence_node(struct sentence_writer writer, const char *lead,
     finish(&facts, writer, lead);
 }
 
+static const char *name_rating(const char *source)
+{
+    if (source && strcmp(source, "option") == 0)
+        return " by --tdp";
+    if (source && strcmp(source, "powercap") == 0)
+        return " by powercap's limits";
+    return source && strcmp(source, "table") == 0 ? " by the processor's name" : "";
+}
+
+void job_sentence_estimate(struct sentence_writer writer, const char *lead,
+                           const struct record *record, const struct totals *totals)
+{
+    double least = NAN, most = NAN;
+    const char *source = NULL;
+    for (size_t i = 0; i < record->node_count; i++) {
+        const struct record_node *node = &record->nodes[i];
+        if (isnan(node->tdp_watts))
+            continue;
+        least = fmin(least, node->tdp_watts);
+        most = fmax(most, node->tdp_watts);
+        const char *own = name_rating(node->tdp_source);
+        source = !source || strcmp(source, own) == 0 ? own : "";
+    }
+    if (!source || isnan(totals->estimated_low_joules + totals->estimated_high_joules))
+        return;
+    char from[32] = "";
+    if (least < most)
+        snprintf(from, sizeof from, "%g to ", least);
+    sentence_write(writer, false, "%slikely %s to %s, for sockets rated %s%g W%s", lead,
+                   amount_of(totals->estimated_low_joules, "J").text,
+                   amount_of(totals->estimated_high_joules, "J").text, from, most, source);
+}
+
 const char *job_words_rest(const struct totals *totals)
 {
     return totals->suspended_seconds > 0 ? "the suspension or to other work" : "other work";

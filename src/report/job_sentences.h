@@ -18,5 +18,9 @@ void job_sentences_identity(struct sentence_writer writer, const char *lead,
 void job_sentence_node(struct sentence_writer writer, const char *lead,
                        const struct record_node *node);
 
+/* The estimate's likely range and the rating that it rests on. Writes nothing if it has none. */
+void job_sentence_estimate(struct sentence_writer writer, const char *lead,
+                           const struct record *record, const struct totals *totals);
+
 /* What keeps the job's energy below its nodes', such as "other work". */
 const char *job_words_rest(const struct totals *totals);

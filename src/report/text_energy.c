@@ -289,6 +289,8 @@ void text_energy(struct text_report *report)
         write_amount(report, "Estimate: ", false, estimate.joules, totals_running_seconds(totals));
         write_share_of_nodes(report, estimate.nodes);
         fputs(", from CPU time\n", report->out);
+        job_sentence_estimate((struct sentence_writer){report->out, SENTENCE_LINES}, "          ",
+                              report->record, totals);
     }
     write_co2(report, &energy);
 }

@@ -137,6 +137,7 @@ void node_sample_sensors(struct node *node)
     else
         update_regions(node, rank_share(node, joules - node->joules) / seconds);
     node->joules = joules;
+    period_extend_estimate(node);
     extend_timeline(node);
     if (now_ns - node->start_ns > SECOND_NS) /* it is slow, so not while ranks are starting */
         energy_check_sockets(node->energy);

@@ -56,12 +56,42 @@ void period_refresh_cpu_time(struct node_rank *rank)
     rank->inherited_seconds = fmax(seconds - proc_own_cpu_seconds(node_rank_process(rank)), 0);
 }
 
+static double cpu_seconds_now(const struct node_rank *rank)
+{
+    if (rank->exited)
+        return rank->cpu_seconds;
+    return fmax(rank->cpu_seconds,
+                rank->inherited_seconds + proc_own_cpu_seconds(node_rank_process(rank)));
+}
+
 static void read_own_cpu_time(struct node_rank *rank)
 {
-    if (!rank->exited)
-        rank->cpu_seconds =
-            fmax(rank->cpu_seconds,
-                 rank->inherited_seconds + proc_own_cpu_seconds(node_rank_process(rank)));
+    rank->cpu_seconds = cpu_seconds_now(rank);
+}
+
+/* At the end of a period the ranks' CPU time has just been read. */
+static void give_load(struct node *node, bool ends_period)
+{
+    double seconds = (double)(node->sampled_ns - node->start_ns) * 1e-9;
+    struct estimate_load load = {.seconds = seconds - node->sharing.suspended_seconds,
+                                 .clock_seconds = seconds,
+                                 .other_seconds = node->sharing.other_seconds,
+                                 .is_shared = sharing_is_shared(&node->sharing),
+                                 .ranks = (int)node->rank_count,
+                                 .ends_period = ends_period};
+    for (size_t i = 0; i < node->rank_count; i++) {
+        const struct node_rank *rank = &node->ranks[i];
+        double cpu_seconds = fmax(ends_period ? rank->cpu_seconds : cpu_seconds_now(rank), 0);
+        load.cpu_seconds += cpu_seconds;
+        load.idle_seconds += fdim(load.seconds, cpu_seconds);
+    }
+    energy_take_load(node->energy, &load);
+}
+
+void period_extend_estimate(struct node *node)
+{
+    if (energy_is_estimating(node->energy))
+        give_load(node, false);
 }
 
 static double sum_uncharged(struct node *node, void (*read_cpu_time)(struct node_rank *))
@@ -83,6 +113,7 @@ void period_charge(struct node *node, bool after_gap)
     if (after_gap)
         period.busy_seconds = period.rank_seconds + node->charged.other_cpus * period.seconds;
     sharing_add(&node->sharing, &period);
+    give_load(node, true);
     double rate = attribution_rate(&node->attribution, period.joules.cpus, period.busy_seconds,
                                    period.rank_seconds);
     for (size_t i = 0; i < node->rank_count; i++) {

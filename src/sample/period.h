@@ -15,5 +15,8 @@ void period_refresh_cpu_time(struct node_rank *rank);
  * includes the gap, so other work is taken to have gone on as in the period before. */
 void period_charge(struct node *node, bool after_gap);
 
+/* Brings the estimate up to the last sensor sample, between the ends of periods. */
+void period_extend_estimate(struct node *node);
+
 /* Keeps a period in which the job was suspended, and its JOULES, out of all that is the job's. */
 void period_skip(struct node *node, double joules);

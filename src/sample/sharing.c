@@ -53,10 +53,14 @@ void sharing_add_suspended(struct sharing *sharing, const struct sharing_period 
     add_joules(&sharing->suspended, period->joules, 1);
 }
 
+bool sharing_is_shared(const struct sharing *sharing)
+{
+    return sharing->other_seconds > NOISE_SECONDS;
+}
+
 static double others_share(const struct sharing *sharing, double other_joules, double all_joules)
 {
-    bool is_real =
-        sharing->other_seconds > NOISE_SECONDS && other_joules > NOISE_SHARE * all_joules;
+    bool is_real = sharing_is_shared(sharing) && other_joules > NOISE_SHARE * all_joules;
     return is_real ? other_joules / all_joules : 0;
 }
 

@@ -27,6 +27,9 @@ struct sharing {
 /* Whether more than the ranks and the noise was busy. */
 bool sharing_has_other_work(const struct sharing_period *period);
 
+/* Whether other work has taken more CPU time in all than the noise may. */
+bool sharing_is_shared(const struct sharing *sharing);
+
 void sharing_add(struct sharing *sharing, const struct sharing_period *period);
 void sharing_add_suspended(struct sharing *sharing, const struct sharing_period *period,
                            double component_joules);

@@ -1,12 +1,12 @@
 /* Finding the zones of machines of several shapes. */
 #include "sensors/sensor.h"
+#include "tree.h"
 #include "unit.h"
 
-#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 /* A zone is DIRECTORY=NAME, after "intel-rapl"; with a "!" its counter cannot be read.
  * A sensor is SOURCE/DEVICE@DIRECTORY. */
@@ -38,45 +38,24 @@ static const struct {
      "pkg/package-0@:0 !pkg/package-1@:1"},
 };
 
-static void put(const char *root, const char *directory, const char *name, const char *text)
-{
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/sys/%s/%s", root, directory, name);
-    for (char *slash = path + strlen(root); (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(path, 0700);
-        *slash = '/';
-    }
-    FILE *file = fopen(path, "w");
-    ck_assert_ptr_nonnull(file);
-    fprintf(file, "%s\n", text);
-    fclose(file);
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
-}
-
 START_TEST(each_counter_is_found_once_under_its_name)
 {
-    char root[] = "/tmp/powercap.XXXXXX", text[512], directory[64], found[512] = "", *rest = text;
-    ck_assert_ptr_nonnull(mkdtemp(root));
+    char root[TREE_ROOT_SIZE], text[512], directory[64], found[512] = "", *rest = text;
+    tree_create(root);
     snprintf(text, sizeof text, "cpu:type:x86,ven%sfam0006", machines[_i].vendor);
-    put(root, "devices/system/cpu", "modalias", text);
-    put(root, "class/powercap/intel-rapl", "enabled", "1");
+    tree_put(root, text, "sys/devices/system/cpu/modalias");
+    tree_put(root, "1", "sys/class/powercap/intel-rapl/enabled");
     snprintf(text, sizeof text, "%s", machines[_i].zones);
     for (char *zone; (zone = strsep(&rest, "="));) {
         snprintf(directory, sizeof directory, "class/powercap/intel-rapl%s", zone + (*zone == '!'));
-        put(root, directory, "name", strsep(&rest, " "));
-        put(root, directory, "energy_uj", *zone == '!' ? "" : "12345");
-        put(root, directory, "max_energy_range_uj", "65712999613");
+        tree_put(root, strsep(&rest, " "), "sys/%s/name", directory);
+        tree_put(root, *zone == '!' ? "" : "12345", "sys/%s/energy_uj", directory);
+        tree_put(root, "65712999613", "sys/%s/max_energy_range_uj", directory);
     }
 
     struct sensor_set set;
     ck_assert_int_eq(sensor_set_discover(&set, root, UINT_MAX), 0);
-    nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    tree_remove(root);
     for (size_t i = 0; i < set.count; i++) {
         const struct sensor *sensor = &set.sensors[i];
         const char *zone = strstr(sensor->path, "intel-rapl") + strlen("intel-rapl");
@@ -90,7 +69,34 @@ START_TEST(each_counter_is_found_once_under_its_name)
 }
 END_TEST
 
+/* The count is in 2^-32 J: of 61 uJ for a kernel with the right unit, and else of 15.3 uJ. */
+START_TEST(perf_event_blames_the_unit_of_memory_only_for_counts_that_are_too_fine)
+{
+    static const char pmu[] = "sys/bus/event_source/devices/power";
+    char root[TREE_ROOT_SIZE];
+    tree_create(root);
+    tree_put(root, "cpu:type:x86,ven0000fam0006mod008F", "sys/devices/system/cpu/modalias");
+    tree_put(root, "999999", "%s/type", pmu);
+    tree_put(root, "0", "%s/cpumask", pmu);
+    tree_put(root, "event=0x03", "%s/events/energy-ram", pmu);
+    tree_put(root, "2.3283064365386962890625e-10", "%s/events/energy-ram.scale", pmu);
+    struct sensor_set set;
+    int ends[2];
+    ck_assert_int_eq(sensor_set_discover(&set, root, 1U << sensor_plugin_find("perf_event")), 0);
+    tree_remove(root);
+    ck_assert(set.count == 1 && pipe(ends) == 0);
+    uint64_t count = UINT64_C(12345) << (_i ? 16 : 18);
+    set.sensors->fd = ends[0];
+    ck_assert_int_eq(write(ends[1], &count, sizeof count), sizeof count);
+    ck_assert_int_eq(set.sensors->plugin->read(set.sensors, &count), 0);
+    ck_assert_int_eq(strstr(set.sensors->caveat, "80275ca9e525") != NULL, _i);
+    sensor_set_clear(&set);
+}
+END_TEST
+
 UNIT_GROUP(powercap)
 {
+    tcase_add_loop_test(
+        tests, perf_event_blames_the_unit_of_memory_only_for_counts_that_are_too_fine, 0, 2);
     tcase_add_loop_test(tests, each_counter_is_found_once_under_its_name, 0, COUNT(machines));
 }
