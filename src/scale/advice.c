@@ -177,6 +177,21 @@ static void say_frugal(const struct advice *advice, double slowdown, struct sent
                        fastest->figures.covers);
 }
 
+static void say_other_work(const struct series *series, struct sentence_writer writer)
+{
+    double most = 0;
+    for (size_t i = 0; i < series->point_count; i++) {
+        const struct point *point = &series->points[i];
+        for (const struct run *run = point->runs; run < point->runs + point->run_count; run++)
+            most = run->status == RUN_OK ? fmax(most, run->other_share) : most;
+    }
+    if (most > 0)
+        sentence_write(writer, true,
+                       "Other work on the nodes took up to %.0f%% of a run's joules; sweep on "
+                       "nodes that the job has to itself.",
+                       100 * most);
+}
+
 void advice_say(const struct series *series, double slowdown, struct sentence_writer writer)
 {
     struct advice advice = advice_choose(series, slowdown);
@@ -186,6 +201,7 @@ void advice_say(const struct series *series, double slowdown, struct sentence_wr
     }
     say_pick("Fastest", advice.fastest, NULL, writer);
     say_missing(series, writer);
+    say_other_work(series, writer);
     if (advice.most_frugal.least)
         say_frugal(&advice, slowdown, writer);
     else

@@ -45,7 +45,9 @@ void results_take_record(struct run *run, int ranks, const struct record *record
     if (energy.basis == BASIS_NONE || (estimated && partial))
         return;
     run->basis = estimated ? ENERGY_ESTIMATED : partial ? ENERGY_PARTIAL : ENERGY_MEASURED;
-    run->joules = energy.joules;
+    /* A sweep is of whole nodes, but their energy in a suspension has no seconds to go with. */
+    run->joules = totals.suspended_seconds > 0 ? energy.joules : energy.all_joules;
+    run->other_share = energy.joules < run->joules ? 1 - energy.joules / run->joules : 0;
     describe_coverage(run, &energy, record->node_count);
 }
 

@@ -30,6 +30,7 @@ struct run {
     double seconds;     /* from the launcher's start to its exit */
     double job_seconds; /* the part of that over which energy was measured */
     double joules;
+    double other_share; /* of the joules, which fell to other work on the nodes */
     enum energy_quality basis;
     char covers[RESULTS_COVERS_SIZE]; /* two runs' joules are comparable if this is the same */
     int nodes;                        /* how many its record has, or 0 if unknown */

@@ -118,7 +118,7 @@ END_TEST
 
 /* NODES has a letter for each node of a job of RANKS ranks, one on each, which drew 100 J in 2 s:
  * p for a package, m for memory too, e for an estimate, l for a lower bound, i if incomplete,
- * n for an estimate beside a whole-node meter that saw 300 J. */
+ * n for an estimate beside a whole-node meter that saw 300 J, s if half fell to other work. */
 static struct run run_on(const char *nodes, int ranks)
 {
     struct record *record = record_create("j", ranks);
@@ -131,6 +131,7 @@ static struct run run_on(const char *nodes, int ranks)
         record_add_reading(node, strchr("en", *kind) ? SOURCE_ESTIMATE : SOURCE_PKG, "d", "p", 100);
         if (*kind == 'n')
             record_add_reading(node, SOURCE_NODE, "d", "p", 300);
+        node->other_joules = *kind == 's' ? 50 : 0;
         if (*kind == 'm')
             record_add_reading(node, SOURCE_RAM, "d", "p", 10);
     }
@@ -146,6 +147,7 @@ static const struct {
     const char *row;
 } records[] = {
     {"pp", 2, "l,t,2,2,1,ok,3,200,,,2,energy-pkg,0\n"},
+    {"sp", 2, "l,t,2,2,1,ok,3,200,,,2,energy-pkg,0\n"},
     {"mp", 2, "l,t,2,2,1,ok,3,210,,,2,\"energy-pkg + energy-ram on 1 of 2 nodes\",0\n"},
     {"ee", 2, "l,t,2,2,1,ok,3,,200,,2,estimate-cpu,0\n"},
     {"nn", 2, "l,t,2,2,1,ok,3,600,,,2,energy-node,0\n"},
@@ -287,8 +289,17 @@ START_TEST(unlike_joules_are_not_compared)
 }
 END_TEST
 
+START_TEST(the_advice_says_how_much_other_work_took)
+{
+    struct run run = run_on("sp", 2);
+    write_points(OUTPUT_TEXT, &(struct point){ON(2, 2), &run, .run_count = 1}, 1);
+    ck_assert_ptr_nonnull(strstr(page, "Other work on the nodes took up to 25% of a run's joules"));
+}
+END_TEST
+
 UNIT_GROUP(scale)
 {
+    tcase_add_test(tests, the_advice_says_how_much_other_work_took);
     tcase_add_loop_test(tests, sizes_follow_the_request_or_double_up_to_the_allocation, 0,
                         COUNT(choices));
     tcase_add_loop_test(tests, varied_values_take_the_place_of_their_names_or_are_refused, 0,
