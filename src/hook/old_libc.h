@@ -1,5 +1,6 @@
 /* Lets the hook and its back ends load under glibc 2.17, as in an old container, whatever built
- * them. It is included before each of their sources. tests/containers.test checks the result. */
+ * them. It is included before each of their sources. old_libs.c does the rest, and
+ * tests/containers.test checks the result. */
 #pragma once
 
 /* musl lacks the checking variants, and its loader ends a program whose preload needs one. */
@@ -16,15 +17,6 @@
 
 #if defined __GLIBC__ && defined OLD_LIBC_VERSION
 #define USE_OLD(symbol, old) __asm__(".symver " #symbol ", " #old "@" OLD_LIBC_VERSION)
-
-/* These got new versions when glibc 2.34 moved them from libdl and libpthread to libc. */
-USE_OLD(dlclose, dlclose);
-USE_OLD(dlerror, dlerror);
-USE_OLD(dlopen, dlopen);
-USE_OLD(dlvsym, dlvsym);
-USE_OLD(pthread_key_create, pthread_key_create);
-USE_OLD(pthread_once, pthread_once);
-USE_OLD(pthread_setspecific, pthread_setspecific);
 
 /* The headers of glibc 2.38 rename these, for C23's binary numbers. */
 USE_OLD(__isoc23_strtol, strtol);

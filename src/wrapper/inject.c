@@ -10,6 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const char PRELOAD_PREFIX[] = "LD_PRELOAD=";
+static const size_t PREFIX_LENGTH = sizeof PRELOAD_PREFIX - 1;
+
 /* Sets a variable to two lists, either of which may be NULL or empty, with SEPARATOR between. */
 static int set_list(const char *name, const char *head, const char *separator, const char *tail)
 {
@@ -27,10 +30,10 @@ static int set_list(const char *name, const char *head, const char *separator, c
  * mpi_wattmeter: two would both count into this one's sampler. The caller frees it. */
 static char *preload_setting(const char *hook, const char *others)
 {
-    char *setting = malloc(sizeof "LD_PRELOAD=:" + strlen(hook) + strlen(others));
+    char *setting = malloc(sizeof PRELOAD_PREFIX + 1 + strlen(hook) + strlen(others));
     if (!setting)
         return NULL;
-    char *end = stpcpy(stpcpy(setting, "LD_PRELOAD="), hook);
+    char *end = stpcpy(stpcpy(setting, PRELOAD_PREFIX), hook);
     for (size_t length; (length = strcspn(others += strspn(others, " :"), " :"));
          others += length) {
         char *library = end + 1;
@@ -44,17 +47,32 @@ static char *preload_setting(const char *hook, const char *others)
 }
 
 /* Tools advise "env LD_PRELOAD=tool.so PROGRAM". An empty list is left: it asks for no hook. */
-static int preload(const char *hook, char **command)
+static int preload_through_env(const char *hook, char ***command)
 {
-    const size_t prefix = strlen("LD_PRELOAD=");
-    bool is_env = strcmp(basename(command[0]), "env") == 0;
-    for (char **word = command + 1; is_env && *word && word[1] && strchr(*word, '='); word++)
-        if (strncmp(*word, "LD_PRELOAD=", prefix) == 0 && (*word)[prefix] &&
-            !(*word = preload_setting(hook, *word + prefix)))
-            return -1;
+    char **words = *command;
+    size_t setting = 0, count = 1;
+    if (strcmp(basename(words[0]), "env") != 0)
+        return 0;
+    for (; words[count] && strchr(words[count], '='); count++)
+        if (strncmp(words[count], PRELOAD_PREFIX, PREFIX_LENGTH) == 0)
+            setting = words[count][PREFIX_LENGTH] ? count : 0;
+    if (!setting || !words[count])
+        return 0;
+    while (words[count])
+        count++;
+    char **copy = calloc(count + 1, sizeof *copy);
+    if (!copy)
+        return -1;
+    *command = memcpy(copy, words, count * sizeof *copy);
+    copy[setting] = preload_setting(hook, words[setting] + PREFIX_LENGTH);
+    return copy[setting] ? 0 : -1;
+}
+
+static int preload(const char *hook)
+{
     const char *others = getenv("LD_PRELOAD");
     char *setting = preload_setting(hook, others ? others : "");
-    int result = setting ? setenv("LD_PRELOAD", setting + prefix, 1) : -1;
+    int result = setting ? setenv("LD_PRELOAD", setting + PREFIX_LENGTH, 1) : -1;
     free(setting);
     return result;
 }
@@ -103,7 +121,7 @@ static void tell_outer_sampler(void)
 
 /* gcc's AddressSanitizer refuses to run behind a preloaded library unless it is told to. */
 int inject_hook(const struct launcher *launcher, const struct channel_ticket *ticket,
-                char **command)
+                char ***command)
 {
     char *hook = installation_find_hook();
     if (!hook)
@@ -114,9 +132,10 @@ int inject_hook(const struct launcher *launcher, const struct channel_ticket *ti
     tell_outer_sampler();
     int status = 0;
     bool unfit = strpbrk(hook, " :"); /* for LD_PRELOAD */
-    if (unfit || channel_ticket_export(ticket) < 0 || preload(hook, command) < 0 ||
+    if (unfit || channel_ticket_export(ticket) < 0 || preload(hook) < 0 ||
+        preload_through_env(hook, command) < 0 ||
         set_list("ASAN_OPTIONS", "verify_asan_link_order=0", ":", getenv("ASAN_OPTIONS")) < 0 ||
-        bind_in_containers(hook, command) < 0)
+        bind_in_containers(hook, *command) < 0)
         status = refusal_announce(launcher, STATUS_REFUSED, "cannot preload '%s': %s", hook,
                                   unfit ? "its path has a space or a colon" : strerror(errno));
     else

@@ -177,12 +177,13 @@ int wrapper_run(const struct job *job)
                               .start_ns = clock_now_ns(),
                               .connection = -1};
     join_sampler(&wrapper);
-    int status = inject_hook(launcher, &wrapper.ticket, job->command);
+    char **command = job->command;
+    int status = inject_hook(launcher, &wrapper.ticket, &command);
     if (status != 0)
         return status;
     if (wrapper.sampler > 0)
         hear_sampler(&wrapper); /* the first sample precedes the program */
-    if (child_start(&wrapper.child, job->command, launcher->signals_descendants) < 0)
+    if (child_start(&wrapper.child, command, launcher->signals_descendants) < 0)
         status = refuse_program(&wrapper, errno);
     else
         status = supervise(&wrapper);

@@ -148,6 +148,15 @@ static int run_keyval(const struct invocation *in)
     return forward(in);
 }
 
+static __typeof__(PMPI_Initialized) *initialized;
+
+/* Serial stubs in global scope take MPI_Init even if a real MPI is loaded, and do not start it. */
+static bool has_started(void)
+{
+    int flag = 1;
+    return !initialized || (initialized(&flag) == MPI_SUCCESS && flag);
+}
+
 /* Tells session.c of the outermost call, before and after it. */
 static int run_session(const struct invocation *in)
 {
@@ -159,7 +168,8 @@ static int run_session(const struct invocation *in)
     int result = in->row->shape == SHAPE_FROM_GROUP ? run_planned(in) : forward(in);
     saved_errno = errno;
     if (--*own_depth == 0)
-        session_after(in->call, in->words, result == MPI_SUCCESS);
+        session_after(in->call, in->words,
+                      result == MPI_SUCCESS && (in->row->shape != SHAPE_INIT || has_started()));
     errno = saved_errno;
     return result;
 }
@@ -187,6 +197,7 @@ EXPORTED hook_backend mpi_wattmeter_backend;
 
 hook_general *mpi_wattmeter_backend(struct hook_host *provided)
 {
+    initialized = provided->find_function("PMPI_Initialized");
     provided->wrap_fortran_delete = wrap_fortran_delete;
     if (!abi_open(provided))
         return NULL;

@@ -1,25 +1,22 @@
 /* Asking the dynamic loader, past the hook's own dlsym. */
 #include "hook/preload/loader.h"
 
-#include "hook/old_libc.h"
-
-#pragma weak dlvsym /* musl has none */
+#pragma weak dladdr1 /* musl has none */
 
 typedef void *dlsym_function(void *handle, const char *name);
 
-/* A sanitizer calls dlsym before the functions that it intercepts work. So under glibc this calls
- * only dlvsym. */
+/* Other libraries stand in for dlsym too, so this takes the one beside a function that none does.
+ * A sanitizer calls dlsym before what it intercepts works, and dl_iterate_phdr is among that. */
 static dlsym_function *find_dlsym(void)
 {
-    void *function = NULL;
     struct object libc;
-#if defined __GLIBC__ && defined OLD_LIBC_VERSION
-    if (dlvsym)
-        function = dlvsym(RTLD_NEXT, "dlsym", OLD_LIBC_VERSION);
-#endif
-    if (!function && object_of_symbol("dlsym", false, &libc))
-        function = object_symbol(&libc, "dlsym");
-    return (dlsym_function *)function;
+    struct link_map *map;
+    Dl_info info;
+    if (dladdr1 && dladdr1((void *)dladdr1, &info, (void **)&map, RTLD_DL_LINKMAP))
+        libc = object_of_header(info.dli_fbase, map->l_addr);
+    else
+        object_of_symbol("dlinfo", false, &libc);
+    return (dlsym_function *)object_symbol(&libc, "dlsym");
 }
 
 void *loader_symbol(void *handle, const char *name)

@@ -45,11 +45,15 @@ unsigned long long objects_loaded(void)
     return count;
 }
 
+struct object object_of_header(const ElfW(Ehdr) * header, ElfW(Addr) base)
+{
+    return (struct object){NULL, base, (const void *)((const char *)header + header->e_phoff),
+                           header->e_phnum};
+}
+
 struct object object_of_hook(void)
 {
-    ElfW(Addr) base = (ElfW(Addr)) & __ehdr_start;
-    return (struct object){"hook", base, (const void *)(base + __ehdr_start.e_phoff),
-                           __ehdr_start.e_phnum};
+    return object_of_header(&__ehdr_start, (uintptr_t)&__ehdr_start);
 }
 
 /* The segment of this TYPE that holds ADDRESS; or, for NULL, the first. */
@@ -90,11 +94,14 @@ static const void *dynamic_table(const struct object *object, long tag)
     return (const void *)(is_absolute ? address : object->base + address);
 }
 
+/* This calls no strcmp, which a sanitizer may have intercepted and not yet found with dlsym. */
 static void *definition(const struct object *object, size_t index, const char *name)
 {
     const ElfW(Sym) *symbol = (const ElfW(Sym) *)dynamic_table(object, DT_SYMTAB) + index;
-    const char *strings = dynamic_table(object, DT_STRTAB);
-    bool is_it = symbol->st_shndx != SHN_UNDEF && strcmp(strings + symbol->st_name, name) == 0;
+    const char *own = (const char *)dynamic_table(object, DT_STRTAB) + symbol->st_name;
+    for (; *name && *name == *own; name++)
+        own++;
+    bool is_it = *name == *own && symbol->st_shndx != SHN_UNDEF;
     return is_it ? (void *)(object->base + symbol->st_value) : NULL;
 }
 

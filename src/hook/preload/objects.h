@@ -21,7 +21,10 @@ bool objects_find(object_test *test, void *context, struct object *found);
 /* How many objects have been loaded so far, with those that have been unloaded. */
 unsigned long long objects_loaded(void);
 
+/* These two have no path. */
+struct object object_of_header(const ElfW(Ehdr) * header, ElfW(Addr) base);
 struct object object_of_hook(void);
+
 bool object_of_address(const void *address, struct object *found);
 
 /* The first library that defines NAME. The hook counts only WITH_HOOK. */
