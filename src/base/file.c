@@ -77,9 +77,11 @@ int file_write(int fd, const char *text, size_t length)
     return 0;
 }
 
+/* The contents are synced, or a crash after the rename could leave an empty file in place of a good
+ * one. EINVAL is from a file that cannot be synced, such as a pipe. */
 static int fill_and_close(int fd, file_filler *fill, const void *context)
 {
-    if (fill(fd, context) == 0)
+    if (fill(fd, context) == 0 && (fsync(fd) == 0 || errno == EINVAL))
         return close(fd);
     int error = errno;
     close(fd);

@@ -147,11 +147,6 @@ static void write_checkpoint(struct store *store, const struct task *task)
     bool marked = record && mark_as_checkpoint(record, task->cause) == 0;
     write_part(store, &(struct task){.record = marked ? record : NULL});
     record_destroy(record);
-    int fd = *store->problem.text ? -1 : open(store->attempt, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (fd >= 0) { /* it must survive a crash of the node */
-        fsync(fd);
-        close(fd);
-    }
 }
 
 static void write_files(struct store *store, const struct task *task)
