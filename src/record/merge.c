@@ -39,18 +39,42 @@ static int move_lists(const struct field_table *table, struct record *record, st
     return failed;
 }
 
+/* How long a host has been measured for. */
+struct host_age {
+    const char *host;
+    double seconds;
+};
+
+static int by_host_name(const void *left, const void *right)
+{
+    const struct host_age *a = left, *b = right;
+    return strcmp(a->host, b->host);
+}
+
 /* Marks notes and placements with the seconds of the copy of the node that they came with, so that
- * settling can keep those of the latest copy. */
+ * settling can keep those of the latest copy. Where that node is not known, the longest counts. */
 static void date_entries(struct record *record)
 {
     if (record->merging)
         return;
     record->merging = true;
     double seconds = 0;
-    for (size_t i = 0; i < record->node_count; i++)
+    struct host_age *ages = calloc(record->node_count + 1, sizeof *ages);
+    size_t count = 0;
+    for (size_t i = 0; i < record->node_count; i++) {
         seconds = fmax(seconds, record->nodes[i].seconds);
-    for (size_t i = 0; i < record->note_count; i++)
-        record->notes[i].as_of_seconds = record->node_count ? seconds : NAN;
+        if (ages)
+            ages[count++] = (struct host_age){record->nodes[i].host, record->nodes[i].seconds};
+    }
+    ARRAY_SORT(ages, count, by_host_name);
+    for (size_t i = 0; i < record->note_count; i++) {
+        struct record_note *note = &record->notes[i];
+        const struct host_age key = {note->host, 0}, *age = NULL;
+        if (note->host && count > 0)
+            age = bsearch(&key, ages, count, sizeof *ages, by_host_name);
+        note->as_of_seconds = age ? age->seconds : record->node_count ? seconds : NAN;
+    }
+    free(ages);
     for (size_t i = 0; i < record->placement_count; i++)
         record->placements[i].as_of_seconds = seconds;
 }
