@@ -7,9 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* How long the hooks may take to make their communicator; less if a rank here has no wrapper. */
-static const int64_t STALL_NS = 120 * SECOND_NS, SUSPECT_STALL_NS = 10 * SECOND_NS;
-
 /* Gives counters to a rank that has started MPI. A process that gets none goes uncounted. */
 static void attach(struct hook_requests *hooks, struct node_rank *rank, pid_t process,
                    const struct channel_message *request, struct channel_message *reply)
@@ -19,8 +16,8 @@ static void attach(struct hook_requests *hooks, struct node_rank *rank, pid_t pr
     if (request->length != sizeof world)
         return;
     memcpy(&world, request->payload, sizeof world);
-    /* A script's successive MPI programs add to the same counters, unless the job gathers. */
-    bool again = rank->finalized && !job_gathers(outcome->job) && world.size == outcome->size;
+    /* A script's successive MPI programs add to the same counters. */
+    bool again = rank->finalized && world.size == outcome->size;
     if (world.rank < 0 || world.rank >= world.size || rank->exited || (rank->attached && !again))
         return;
     if (again)
@@ -99,9 +96,6 @@ void hook_requests_answer(struct hook_requests *hooks, int fd,
     case CHANNEL_ATTACH:
         attach(hooks, rank, channel_peer(fd), request, &reply);
         break;
-    case CHANNEL_CONNECTING:
-        hooks->roster->connecting_ns = clock_now_ns();
-        break;
     case CHANNEL_CONNECTED:
         agree(hooks, request);
         break;
@@ -125,18 +119,4 @@ void hook_requests_answer(struct hook_requests *hooks, int fd,
     }
     channel_send(fd, &reply);
     free(record);
-}
-
-int64_t hook_requests_review(struct hook_requests *hooks)
-{
-    if (!hooks->roster->connecting_ns)
-        return NEVER_NS;
-    int64_t stall_ns = hooks->roster->connecting_ns +
-                       (roster_is_short(hooks->roster) ? SUSPECT_STALL_NS : STALL_NS);
-    if (clock_now_ns() < stall_ns)
-        return stall_ns;
-    hooks->roster->connecting_ns = 0;
-    hooks->roster->refused_ns = clock_now_ns();
-    roster_tell(hooks->roster, &(struct channel_message){.type = CHANNEL_STALLED, .fd = -1}, false);
-    return NEVER_NS;
 }

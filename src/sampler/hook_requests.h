@@ -11,7 +11,3 @@ struct hook_requests {
 /* Acts on REQUEST, and replies on FD. */
 void hook_requests_answer(struct hook_requests *hooks, int fd,
                           const struct channel_message *request);
-
-/* Has a wrapper end the job if the hooks take too long to make their communicator: they would wait
- * for ever for a rank with no hook. Call it after each message, and at the time it returns. */
-int64_t hook_requests_review(struct hook_requests *hooks);

@@ -226,8 +226,7 @@ static void run(const struct job *job, int listener, int connection)
     roster_init(&sampler.roster, &sampler.outcome);
     admit_wrapper(&sampler, EPOLL_CTL_ADD, (struct peer){connection, job->launcher.rank});
     while (!roster_is_done(&sampler.roster)) {
-        int64_t due_ns = hook_requests_review(&sampler.hooks);
-        due_ns = clock_sooner(due_ns, roster_review(&sampler.roster));
+        int64_t due_ns = roster_review(&sampler.roster);
         await_event(&sampler, clock_sooner(due_ns, review_checkpoints(&sampler)));
     }
     close(listener);
