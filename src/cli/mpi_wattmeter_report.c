@@ -1,4 +1,4 @@
-/* mpi_wattmeter_report: renders, merges and compares stored records. */
+/* mpi_wattmeter_report: renders, merges, compares and sums stored records. */
 #include "config.h"
 
 #include "base/log.h"
@@ -142,6 +142,9 @@ int main(int argc, char **argv)
     else if (status == 0)
         status = outputs_print(command.parser.help ? report_command_help
                                                    : "mpi_wattmeter_report " PACKAGE_VERSION "\n");
+    else if (command.sum.is_asked)
+        status = sum_command_run(&command.sum, &command.parser, command.input_count,
+                                 command.report.co2_g_per_kwh);
     else
         status = command.compare ? compare(&command) : report(&command);
     free(command.parser.outputs);

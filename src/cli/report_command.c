@@ -7,6 +7,7 @@
 const char report_command_help[] =
     "Usage: mpi_wattmeter_report [options] RECORD...\n"
     "       mpi_wattmeter_report --compare [options] BASELINE OTHER...\n"
+    "       mpi_wattmeter_report --sum [options] FILE|DIR...\n"
     "Report on a job from its stored record, or from the parts that it left.\n"
     "A RECORD is a .json file, a directory of parts, or - for stdin.\n"
     "\n"
@@ -19,7 +20,7 @@ const char report_command_help[] =
     "                           exit with 1 if FIGURE rose by more, or with 2 if that\n"
     "                           cannot be told; FIGURE is energy (the default), time,\n"
     "                           power, edp, messages or bytes; may be repeated\n"
-    "\n"
+    "\n" SUM_COMMAND_HELP "\n"
     "  -h, --help               show this help and exit\n"
     "  -V, --version            show the version and exit\n"
     "\n"
@@ -55,13 +56,17 @@ static int check_task(struct parser *parser, const struct report_command *comman
     if (command->compare && parser->last_letter)
         return parse_fail(parser, "option '-%c' shapes a report, and does not go with --compare",
                           parser->last_letter);
+    if (command->sum.is_asked && command->compare)
+        return parse_fail(parser, "option '--sum' does not go with --compare");
+    if (command->sum.is_asked && command->report.details)
+        return parse_fail(parser, "option '--details' does not go with --sum; try --by=step");
     if (limited && !command->compare)
         return parse_fail(parser, "option '--max-increase' needs --compare");
     if (command->ignores_arguments && !command->compare)
         return parse_fail(parser, "option '--ignore-arguments' needs --compare");
     if (limited && command->input_count < 2)
         return parse_fail(parser, "option '--max-increase' needs a baseline and another run");
-    return 1;
+    return sum_command_check(&command->sum, parser) < 0 ? -1 : 1;
 }
 
 int report_command_parse(struct report_command *command, int argc, char **argv)
@@ -74,7 +79,7 @@ int report_command_parse(struct report_command *command, int argc, char **argv)
         {"ignore-arguments", 0, no_argument, parse_flag, .target = &command->ignores_arguments},
         {"max-increase", 0, required_argument, parse_limit, command->limits,
          "a percentage, such as 5, 2.5% or time:10", -100, 1e6, .unit = "%"},
-        {0}};
+        {.more = sum_command_init(&command->sum)}};
     int result = report_options_parse(&command->report, &command->parser, rows, false, argc, argv);
     command->inputs = command->parser.operands;
     command->input_count = (size_t)(argv + argc - command->inputs);

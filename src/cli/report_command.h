@@ -3,6 +3,7 @@
 
 #include "analysis/compare.h"
 #include "cli/report_options.h"
+#include "cli/sum_command.h"
 
 struct report_command {
     struct parser parser;
@@ -11,6 +12,7 @@ struct report_command {
     bool compare, ignores_arguments;
     struct report_options report;
     double limits[FIGURE_COUNT]; /* as in a comparison */
+    struct sum_command sum;
 };
 
 /* Returns as parse_options does. */

@@ -1,0 +1,29 @@
+/* What is said about a sum, in text and on its page alike. */
+#pragma once
+
+#include "analysis/sum.h"
+#include "base/amount.h"
+#include "format/sentence.h"
+
+/* Such as "12.3 kWh" and "4.56 kg". */
+struct amount sum_words_kwh(double joules);
+struct amount sum_words_mass(double grams);
+
+/* The totals, for text. */
+void sum_words_totals(struct sentence_writer writer, const struct sum *sum);
+
+/* What went on failed and incomplete steps, and on waiting. */
+void sum_words_waste(struct sentence_writer writer, const struct sum *sum);
+
+/* One of the sum's gains. LEAD comes first. */
+void sum_words_gain(struct sentence_writer writer, const char *lead, const struct sum_row *job);
+
+/* What the totals lack, and what had to be guessed. */
+void sum_words_limits(struct sentence_writer writer, const struct sum *sum);
+
+/* Returned by value: one sentence for a paper's energy statement, as plain text. */
+struct sum_statement {
+    char text[1024];
+};
+
+struct sum_statement sum_words_statement(const struct sum *sum);
