@@ -168,14 +168,18 @@ zone() {
 
 export COUNTERFS=$BUILD_DIR/tests/counterfs
 
-# on_cluster STATUS NODES RANKS_PER_NODE ARGUMENT...: the arguments go to the launcher.
-# Nodes have two sockets. At 100 W and more, a package's counter wraps within 2 s.
-on_cluster() {
+needs_cluster() {
     ((EUID == 0)) || missing cluster "the simulated cluster needs root"
     [[ -x $COUNTERFS ]] || missing cluster "the simulated cluster needs FUSE 3's development files"
     # In a chroot, entering a node leaves it.
     "$tests/cluster/simcluster" -n 1 sh -c '"$SIM_SH" node1 test -d "$SIM_DIR/node1"' ||
         missing cluster "namespaces, FUSE or ip(8) do not work here"
+}
+
+# on_cluster STATUS NODES RANKS_PER_NODE ARGUMENT...: the arguments go to the launcher.
+# Nodes have two sockets. At 100 W and more, a package's counter wraps within 2 s.
+on_cluster() {
+    needs_cluster
     local status=$1 nodes=$2 slots=$3
     shift 3
     run "$status" timeout -k 5 90 "$tests/cluster/simcluster" -n "$nodes" -s 2 -r 200000000 \
