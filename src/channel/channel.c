@@ -1,6 +1,8 @@
 /* Messages to a node's sampler. This code also runs inside the application. */
 #include "channel/channel.h"
 
+#include "channel/launch_mark.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,7 +36,7 @@ int channel_ticket_export(const struct channel_ticket *ticket)
     char text[CHANNEL_NAME_SIZE + 32];
     snprintf(text, sizeof text, "%d,%d,%d,%s", ticket->rank, ticket->size, ticket->gather,
              ticket->name);
-    return setenv(TICKET_VARIABLE, text, 1);
+    return launch_mark_export() < 0 ? -1 : setenv(TICKET_VARIABLE, text, 1);
 }
 
 int channel_ticket_import(struct channel_ticket *ticket)

@@ -3,13 +3,13 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "channel/launch_mark.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -248,14 +248,6 @@ static void derive_shared_id(struct launcher *launcher, const struct family *fam
     free(port);
 }
 
-/* PMI_FD is still set if a parent has closed the descriptor, so check that it is a socket. */
-static int find_pmi_fd(void)
-{
-    struct stat status;
-    int fd = number_variable("PMI_FD", -1);
-    return fd >= 0 && fstat(fd, &status) == 0 && S_ISSOCK(status.st_mode) ? fd : -1;
-}
-
 /* srun starts the daemons of prterun and prun, whose ranks inherit a daemon's Slurm variables. */
 static bool is_under_other_pmix_server(void)
 {
@@ -299,7 +291,7 @@ void launcher_detect(struct launcher *launcher)
         launcher->rank = number_variable(family->rank, 0);
         launcher->local_rank = number_variable(family->local_rank, -1);
         read_sizes(launcher, family);
-        launcher->pmi_fd = find_pmi_fd();
+        launcher->pmi_fd = launch_mark_pmi_fd();
         launcher->ends_on_failure = family->traits & ENDS_ON_FAILURE;
         launcher->signals_descendants = family->traits & SIGNALS_DESCENDANTS;
         launcher->awaits_output = family->traits & AWAITS_OUTPUT;

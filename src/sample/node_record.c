@@ -26,9 +26,9 @@ static int explain_unobserved(const struct node_rank *rank, struct record *recor
         record->nodes->complete = false;
         record->nodes->lower_bound = true;
         return record_add_note(record, host, "other-job",
-                               "the program ran as an MPI job of %d ranks, which is not what the "
-                               "launcher's variables say; other nodes and the traffic are left "
-                               "out. Put mpi_wattmeter after the launcher: "
+                               "the program ran as an MPI job of %d ranks, which is not the job "
+                               "that mpi_wattmeter was launched in; other nodes and the traffic "
+                               "are left out. Put mpi_wattmeter after the program's own launcher: "
                                "mpirun -np N mpi_wattmeter PROGRAM",
                                rank->other_world_size);
     }
@@ -47,6 +47,12 @@ static int record_traffic(const struct node_rank *rank, struct record *record,
     struct record_node *node = record->nodes;
     if (!rank->counters)
         return explain_unobserved(rank, record);
+    if (rank->other_world_size &&
+        record_add_note(record, node->host, "other-job",
+                        "a rank also ran a separate MPI job of %d ranks; that job's traffic, and "
+                        "its energy on other nodes, are left out",
+                        rank->other_world_size) < 0)
+        return -1;
     int quality = counters_reader_record(rank->counters, record, entry);
     node->observed_ranks += entry->observed;
     record_traffic_add(&node->sent, entry->sent);

@@ -27,9 +27,10 @@ enum {
     DEFINE(PMPI_##name, (int handle, __typeof__(type) *answer), (void)handle; *answer = (value))
 
 /* clang-format off */
-IGNORE(Bcast) IGNORE(Cart_shift) IGNORE(Cartdim_get) IGNORE(Comm_create_group)
+IGNORE(Bcast) IGNORE(Cart_shift) IGNORE(Cartdim_get) IGNORE(Comm_create)
 IGNORE(Comm_create_keyval) IGNORE(Comm_free) IGNORE(Comm_free_keyval) IGNORE(Comm_rank)
 IGNORE(Comm_remote_group) IGNORE(Comm_set_attr) IGNORE(Comm_set_errhandler)
+IGNORE(Get_library_version)
 IGNORE(Dist_graph_neighbors) IGNORE(Dist_graph_neighbors_count) IGNORE(Graph_neighbors)
 IGNORE(Graph_neighbors_count) IGNORE(Group_free) IGNORE(Iallreduce) IGNORE(Ibarrier) IGNORE(Init)
 IGNORE(Irecv) IGNORE(Recv) IGNORE(Send) IGNORE(Test) IGNORE(Topo_test) IGNORE(Win_get_group)

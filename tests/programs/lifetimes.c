@@ -161,6 +161,23 @@ static void sessions(void)
     write_expected();
 }
 
+/* Rank 0 ends its session only once rank 1 has ended its own. */
+static void sessions_in_turn(void)
+{
+#ifndef OPEN_MPI
+    exit(77); /* MPICH itself waits for all ranks at the end of the last session */
+#endif
+    MPI_Comm comm;
+    MPI_Session session = open_session(&comm);
+    pass_on(7, comm);
+    MPI_Comm_disconnect(&comm);
+    while (rank == 0 && access("ended", F_OK) != 0)
+        usleep(10000);
+    MPI_Session_finalize(&session);
+    if (rank == 1)
+        REQUIRE(fclose(fopen("ended", "w")) == 0);
+}
+
 static void session_and_world(void)
 {
     MPI_Comm comm;
@@ -175,6 +192,7 @@ static void sessions(void)
 {
     exit(77);
 }
+#define sessions_in_turn sessions
 #define session_and_world sessions
 #endif
 
@@ -190,6 +208,7 @@ int main(int argc, char **argv)
                 {"child", child},
                 {"state", state},
                 {"sessions", sessions},
+                {"sessions-in-turn", sessions_in_turn},
                 {"session-and-world", session_and_world}};
     REQUIRE(argc == 2);
     program = argv[0];

@@ -11,8 +11,7 @@ bool abi_open(const struct hook_host *provided)
 #define FIND(name) (abi.name = (__typeof__(abi.name))host.find_function("PMPI_" #name))
 #define REQUIRE(name) found &= FIND(name) != NULL;
     ABI_FUNCTIONS(REQUIRE)
-    if (!FIND(Session_finalize) || !FIND(Group_from_session_pset) ||
-        !FIND(Comm_create_from_group) || !FIND(Session_init))
+    if (!FIND(Session_finalize) || !FIND(Group_from_session_pset) || !FIND(Session_init))
         abi.Session_init = NULL;
     abi.world = MPI_COMM_WORLD;
     abi.self = MPI_COMM_SELF;

@@ -19,7 +19,7 @@ extern HIDDEN struct hook_host host;
     X(Bcast)                                                                                       \
     X(Cart_shift)                                                                                  \
     X(Cartdim_get)                                                                                 \
-    X(Comm_create_group)                                                                           \
+    X(Comm_create)                                                                                 \
     X(Comm_create_keyval)                                                                          \
     X(Comm_free)                                                                                   \
     X(Comm_free_keyval)                                                                            \
@@ -33,6 +33,7 @@ extern HIDDEN struct hook_host host;
     X(Comm_test_inter)                                                                             \
     X(Dist_graph_neighbors)                                                                        \
     X(Dist_graph_neighbors_count)                                                                  \
+    X(Get_library_version)                                                                         \
     X(Graph_neighbors)                                                                             \
     X(Graph_neighbors_count)                                                                       \
     X(Group_compare)                                                                               \
@@ -62,7 +63,6 @@ extern HIDDEN struct abi {
     int (*Session_init)(MPI_Info, MPI_Errhandler, abi_session *);
     int (*Session_finalize)(abi_session *);
     int (*Group_from_session_pset)(abi_session, const char *, MPI_Group *);
-    int (*Comm_create_from_group)(MPI_Group, const char *, MPI_Info, MPI_Errhandler, MPI_Comm *);
     MPI_Comm world, self, null_comm;
     MPI_Datatype null_type;
     MPI_Win null_window;

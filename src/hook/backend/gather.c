@@ -5,7 +5,6 @@
 #include <time.h>
 
 enum {
-    CREATE_TAG = 22349,
     TAG = 0,
     EAGER_POLLS = 100,
     LONGEST_NAP_NS = 2000000,
@@ -16,37 +15,18 @@ struct bundle {
     uint64_t length;
 };
 
-/* Some ranks may have no hook, and must never take our messages for the application's, as they
- * would those of MPI_Comm_dup. These calls then only block, and the sampler ends the job. */
-static int create_private_comm(bool has_world_comm, MPI_Comm *comm)
+/* Unlike MPI_Comm_dup, MPI_Comm_create runs no attribute callback of another tool. */
+bool gather_start(struct gather *gather)
 {
-    if (!has_world_comm)
-        return abi.Comm_create_from_group(abi.world_group, "mpi_wattmeter", MPI_INFO_NULL,
-                                          MPI_ERRORS_RETURN, comm);
-#ifdef OPEN_MPI
-    /* Open MPI sends this tag on MPI_COMM_WORLD, where MPI_ANY_TAG would match it. That does not
-     * match a negative tag, which only the private function behind the call accepts. */
-    __typeof__(abi.Comm_create_group) unchecked = host.find_function("ompi_comm_create_group");
-    if (unchecked)
-        return unchecked(abi.world, abi.world_group, -CREATE_TAG, comm);
-#endif
-    return abi.Comm_create_group(abi.world, abi.world_group, CREATE_TAG, comm);
-}
-
-bool gather_start(struct gather *gather, bool has_world_comm)
-{
-    int result = create_private_comm(has_world_comm, &gather->comm);
-    if (result == MPI_SUCCESS) {
-        abi.Comm_set_errhandler(gather->comm, MPI_ERRORS_RETURN);
-        abi.Bcast(&gather->job, sizeof gather->job, MPI_BYTE, 0, gather->comm);
-    }
+    if (abi.Comm_create(abi.world, abi.world_group, &gather->comm) != MPI_SUCCESS)
+        return false;
+    abi.Comm_set_errhandler(gather->comm, MPI_ERRORS_RETURN);
+    abi.Bcast(&gather->job, sizeof gather->job, MPI_BYTE, 0, gather->comm);
+    struct channel_message connected = {
+        .type = CHANNEL_CONNECTED, .payload = &gather->job, .length = sizeof gather->job};
     if (gather->is_leader)
-        channel_ask(&gather->ticket,
-                    (struct channel_message){.type = CHANNEL_CONNECTED,
-                                             .payload = &gather->job,
-                                             .length = sizeof gather->job},
-                    NULL);
-    return result == MPI_SUCCESS;
+        channel_ask(&gather->ticket, connected, NULL);
+    return true;
 }
 
 /* Waits for the request that a call returning RESULT began. MPI_Wait would spin, and so burn

@@ -13,7 +13,7 @@ struct gather {
     MPI_Comm comm;
 };
 
-/* Both are collective over the world. Finish follows only a start that returned true.
- * Without HAS_WORLD_COMM the program uses sessions, and MPI_COMM_WORLD is not touched. */
-bool gather_start(struct gather *gather, bool has_world_comm);
+/* Both are collective over the world. Start follows only a roll call that found every rank, and
+ * finish only a start that returned true. */
+bool gather_start(struct gather *gather);
 void gather_finish(struct gather *gather);

@@ -1,13 +1,17 @@
 /* The start, the pauses and the end of a rank's measurement. It lasts from MPI_Init to MPI_Finalize
  * or, outside those, for as long as the program has a session.
  *
- * Whether a rank joins the gather depends only on things that are the same on all ranks. A rank
- * that has lost its sampler or has no memory still joins, with no record. */
+ * A roll call in MPI_Init decides for all ranks whether they gather. A rank that has lost its
+ * sampler or has no memory still joins, with no record. A program that begins with a session never
+ * gathers: ranks open and close sessions in any order, so there is no call in which all may wait.
+ */
 #include "hook/backend/session.h"
 
 #include "channel/channel.h"
+#include "channel/launch_mark.h"
 #include "hook/backend/abi.h"
 #include "hook/backend/gather.h"
+#include "hook/backend/roll_call.h"
 #include "hook/backend/shortcuts.h"
 #include "hook/backend/traffic.h"
 
@@ -26,14 +30,11 @@ static enum {
     MODEL_SESSIONS,
     MODEL_WORLD
 } model;
-static enum {
-    GATHER_UNTRIED,
-    GATHER_READY,
-    GATHER_OVER
-} gather_stage;
 static struct gather gather;
-static pid_t rank_pid; /* 0 unless this is a rank of the measured job */
-static bool attached, has_counters, paused, finalizing;
+static pid_t rank_pid;   /* 0 unless this is a rank of the measured job */
+static bool has_begun;   /* the program has made a call that starts MPI */
+static bool is_launched; /* by the program, which makes it a rank of another job */
+static bool attached, has_counters, paused, finalizing, gathers;
 static int application_sessions;
 static abi_session own_session; /* the world's group comes from it, in MODEL_SESSIONS */
 
@@ -58,6 +59,24 @@ static void pause_or_resume(int level)
         set_mode(paused ? THREADS_PAUSED : THREADS_COUNTING, paused ? API_PAUSED : API_RESUMED);
 }
 
+/* Tells the sampler that the traffic of a world of this process's size goes uncounted. */
+static void tell_other_world(void)
+{
+    struct channel_message request = {.type = CHANNEL_OTHER_WORLD, .value = gather.world.size};
+    channel_ask(&gather.ticket, request, NULL);
+}
+
+static void tell_library_version(void)
+{
+    static char text[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length;
+    if (abi.Get_library_version(text, &length) != MPI_SUCCESS)
+        return;
+    struct channel_message request = {
+        .type = CHANNEL_LIBRARY, .payload = text, .length = strnlen(text, sizeof text)};
+    channel_ask(&gather.ticket, request, NULL);
+}
+
 /* Gets this rank's counters, and its role in the gather, from the sampler. */
 static void attach(void)
 {
@@ -72,12 +91,16 @@ static void attach(void)
     gather.is_leader = reply.value != 0;
     if (reply.length == sizeof gather.job)
         memcpy(&gather.job, reply.payload, sizeof gather.job);
+    else /* another process has the rank's counters */
+        tell_other_world();
     if (!has_counters) {
         void *counters = mmap(NULL, counters_size(gather.world.size), PROT_READ | PROT_WRITE,
                               MAP_SHARED, reply.fd, 0);
         has_counters = counters != MAP_FAILED && thread_use_counters(counters, gather.world.size);
     }
     channel_message_clear(&reply);
+    if (gather.is_leader)
+        tell_library_version();
 }
 
 /* Returns whether the world is the job that the wrapper measures. */
@@ -87,11 +110,12 @@ static bool is_measured_job(void)
     if (abi.Group_rank(abi.world_group, &world->rank) != MPI_SUCCESS ||
         abi.Group_size(abi.world_group, &world->size) != MPI_SUCCESS)
         return false;
-    /* The ticket is inherited by whatever the program starts, a launcher of its own included. */
-    if (gather.ticket.size == 0 || gather.ticket.size == world->size)
+    /* The ticket is inherited by whatever the program starts, a launcher of its own included. The
+     * only rank of such a job can stand for the wrapper's only rank. */
+    int size = gather.ticket.size;
+    if ((size == 0 || size == world->size) && (!is_launched || size == 1))
         return true;
-    channel_ask(&gather.ticket,
-                (struct channel_message){.type = CHANNEL_OTHER_WORLD, .value = world->size}, NULL);
+    tell_other_world();
     return false;
 }
 
@@ -121,22 +145,8 @@ static bool start(void)
     return true;
 }
 
-/* Collective over the world. */
-static void prepare_gather(void)
+static void detach(void)
 {
-    if (!gather.ticket.gather || gather_stage != GATHER_UNTRIED)
-        return;
-    if (gather.is_leader)
-        tell_sampler(CHANNEL_CONNECTING);
-    gather_stage = gather_start(&gather, model == MODEL_WORLD) ? GATHER_READY : GATHER_OVER;
-}
-
-/* If the last session ends before the gather is prepared, more sessions or MPI_Init may follow. So
- * such a rank tells the sampler that it has finalized only as it exits. */
-__attribute__((destructor)) static void tell_finalizing(void)
-{
-    if (!attached || model != MODEL_NONE || getpid() != rank_pid)
-        return;
     attached = false;
     tell_sampler(CHANNEL_FINALIZING);
 }
@@ -151,12 +161,9 @@ static void stop_counting(void)
 static void finish(void)
 {
     stop_counting();
-    if (!gather.ticket.gather || gather_stage != GATHER_UNTRIED) {
-        attached = false;
-        tell_sampler(CHANNEL_FINALIZING);
-    }
-    if (gather_stage == GATHER_READY) {
-        gather_stage = GATHER_OVER;
+    detach();
+    if (gathers) {
+        gathers = false;
         gather_finish(&gather);
     }
     release_world();
@@ -231,24 +238,41 @@ void session_callback_failed(void)
         finish_world();
 }
 
-static void after_init(void)
+/* Before each call that starts MPI. Only the first exchanges the ranks' keys. */
+static void before_start(enum call call)
+{
+    if (has_begun)
+        return;
+    has_begun = true;
+    is_launched = launch_mark_differs();
+    if (call != CALL_Session_init && gather.ticket.gather && !is_launched)
+        roll_call_announce();
+}
+
+/* Returns whether MPI_COMM_WORLD is measured. */
+static bool start_world(void)
 {
     MPI_Comm parent;
     MPI_Group group;
     int level;
-    if (model == MODEL_WORLD || abi.Comm_get_parent(&parent) != MPI_SUCCESS ||
-        parent != abi.null_comm || abi.Comm_group(abi.world, &group) != MPI_SUCCESS)
-        return;
+    if (abi.Comm_get_parent(&parent) != MPI_SUCCESS || parent != abi.null_comm ||
+        abi.Comm_group(abi.world, &group) != MPI_SUCCESS)
+        return false;
     if (abi.Query_thread(&level) == MPI_SUCCESS && level == MPI_THREAD_MULTIPLE)
         session_is_concurrent = true;
     if (model == MODEL_SESSIONS)
         release_world();
     model = MODEL_WORLD;
     abi.world_group = group;
-    if (!start())
+    return start();
+}
+
+static void after_init(void)
+{
+    if (model == MODEL_WORLD)
         return;
-    prepare_gather();
-    call_in_finalize(after_callbacks);
+    bool will_finish = start_world() && call_in_finalize(after_callbacks);
+    gathers = roll_call_take(will_finish) && gather_start(&gather);
 }
 
 static void before_finalize(void)
@@ -269,8 +293,7 @@ static void after_finalize(void)
         return;
     stop_counting();
     model = MODEL_NONE;
-    gather_stage = GATHER_OVER;
-    tell_finalizing();
+    detach();
 }
 
 /* The hook opens its own session, with the application's info so that no thread level changes. */
@@ -278,7 +301,7 @@ static void after_session_init(MPI_Info info)
 {
     application_sessions++;
     session_is_concurrent = true;
-    if (model != MODEL_NONE || gather_stage == GATHER_OVER || !abi.Session_init ||
+    if (model != MODEL_NONE || !abi.Session_init ||
         abi.Session_init(info, MPI_ERRORS_RETURN, &own_session) != MPI_SUCCESS)
         return;
     if (abi.Group_from_session_pset(own_session, "mpi://WORLD", &abi.world_group) != MPI_SUCCESS) {
@@ -287,16 +310,6 @@ static void after_session_init(MPI_Info info)
     }
     model = MODEL_SESSIONS;
     start();
-}
-
-/* Starting a session involves no other rank, so the gather must wait for a call that involves
- * them all. Without one, each node leaves its part. */
-static void after_from_group(MPI_Group group)
-{
-    int size;
-    if (model == MODEL_SESSIONS && abi.Group_size(group, &size) == MPI_SUCCESS &&
-        size == gather.world.size)
-        prepare_gather();
 }
 
 static void before_session_finalize(void)
@@ -325,6 +338,8 @@ void session_before(enum call call, const word *words)
     pthread_mutex_lock(&lock);
     if (!rank_pid)
         channel_ticket_import(&gather.ticket);
+    if (rows[call].shape == SHAPE_INIT || call == CALL_Session_init)
+        before_start(call);
     if (rows[call].shape == SHAPE_INIT)
         channel_tell(&gather.ticket, CHANNEL_INITIALIZING);
     else if (call == CALL_Finalize)
@@ -349,7 +364,5 @@ void session_after(enum call call, const word *words, bool succeeded)
         after_init();
     else if (succeeded && call == CALL_Session_init)
         after_session_init((MPI_Info)abi_handle(words[0]));
-    else if (succeeded && call == CALL_Comm_create_from_group)
-        after_from_group((MPI_Group)abi_handle(words[0]));
     pthread_mutex_unlock(&lock);
 }

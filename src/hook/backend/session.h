@@ -6,8 +6,7 @@
 /* Whether several threads may be inside MPI at once. */
 extern HIDDEN atomic_bool session_is_concurrent;
 
-/* These surround each call that starts, ends or pauses MPI or a session, or makes a communicator
- * from a group. They may change errno. */
+/* These surround each call that starts, ends or pauses MPI or a session. They may change errno. */
 void session_before(enum call call, const word *words);
 void session_after(enum call call, const word *words, bool succeeded);
 
