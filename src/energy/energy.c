@@ -420,7 +420,8 @@ void energy_take_load(struct energy *energy, const struct estimate_load *load)
     energy->load = *load;
     if (!energy_is_estimating(energy))
         return;
+    /* A correction downwards is left out, since the live figure would stall until it is made up. */
+    double before = estimate_joules(&energy->estimate);
     estimate_update(&energy->estimate, load);
-    energy->live_estimate_joules =
-        fmax(energy->live_estimate_joules, estimate_joules(&energy->estimate));
+    energy->live_estimate_joules += fdim(estimate_joules(&energy->estimate), before);
 }

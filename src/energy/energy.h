@@ -52,8 +52,9 @@ int64_t energy_period_ns(const struct energy *energy);
 double energy_joules(const struct energy *energy);
 double energy_source_joules(const struct energy *energy, enum source source);
 
-/* While no CPU is measured, SOURCE_ESTIMATE has a live figure too, which is in no sum. Give it the
- * load after each sample while it is estimating, and at the end of each period in any case. */
+/* While no CPU is measured, SOURCE_ESTIMATE has a live figure too, which is in no sum, and which
+ * beside other work may end above the record's. Give it the load after each sample while it is
+ * estimating, and at the end of each period in any case. */
 bool energy_is_estimating(const struct energy *energy);
 void energy_take_load(struct energy *energy, const struct estimate_load *load);
 

@@ -4,6 +4,9 @@
 #include "base/figure.h"
 #include "base/proc.h"
 
+/* A script's children that have used this much CPU time are doing the rank's work. */
+static const double BUSY_CHILDREN_SECONDS = 0.1;
+
 /* Ends the period at the last sensor sample. The ranks' CPU time is left to the caller. */
 static struct sharing_period end_period(struct node *node)
 {
@@ -90,8 +93,16 @@ static void give_load(struct node *node, bool ends_period)
 
 void period_extend_estimate(struct node *node)
 {
-    if (energy_is_estimating(node->energy))
-        give_load(node, false);
+    if (!energy_is_estimating(node->energy))
+        return;
+    /* The work of a script's children would otherwise come in lumps, a period late. */
+    bool is_late = node->sampled_ns - node->charged.time_ns >= PERIOD_LONGEST_NS;
+    for (size_t i = 0; i < node->rank_count; i++) {
+        struct node_rank *rank = &node->ranks[i];
+        if (!rank->mpi_process && (is_late || rank->inherited_seconds > BUSY_CHILDREN_SECONDS))
+            period_refresh_cpu_time(rank);
+    }
+    give_load(node, false);
 }
 
 static double sum_uncharged(struct node *node, void (*read_cpu_time)(struct node_rank *))
