@@ -39,6 +39,7 @@ struct sum_row {
     double co2_grams, estimated_co2_grams; /* with the PUE */
     double least_g_per_kwh, most_g_per_kwh;
     uint32_t sources, plugins; /* as in a step */
+    bool sources_differ;       /* among its measured steps */
     const char *version;       /* NULL unless all steps have the same */
     double costliest;          /* private */
     size_t last_job;           /* private */

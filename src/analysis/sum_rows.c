@@ -26,12 +26,6 @@ static struct sum_row empty_row(const char *key)
                             .most_g_per_kwh = NAN};
 }
 
-static void add_energy(struct sum_energy *sum, struct sum_energy more, double factor)
-{
-    sum->joules = figure_add(sum->joules, factor * more.joules);
-    sum->estimated_joules = figure_add(sum->estimated_joules, factor * more.estimated_joules);
-}
-
 static void add_co2(struct sum_row *row, const struct sum_step *step, struct sum_energy energy,
                     const struct sum_options *options)
 {
@@ -57,6 +51,7 @@ static void add_facts(struct sum_row *row, const struct sum_step *step, struct s
     row->version = row->steps == 0 || row->version == step->version ? step->version : NULL;
     row->start = fmin(row->start, step->start);
     row->end = fmax(row->end, step->start + step->seconds);
+    row->sources_differ |= row->sources && step->sources && row->sources != step->sources;
     row->sources |= step->sources;
     row->plugins |= step->plugins;
     row->jobs += row->steps == 0 || row->last_job != step->link;
@@ -71,10 +66,12 @@ static void add_facts(struct sum_row *row, const struct sum_step *step, struct s
 static void add_step(struct sum_row *row, const struct sum_step *step,
                      const struct sum_options *options)
 {
-    struct sum_energy energy = {NAN, step->estimated_joules};
+    struct sum_energy energy = {NAN, NAN};
     for (size_t i = 0; i < step->claim_count; i++) {
         const struct sum_claim *claim = &step->claims[i];
-        if (claim->device) {
+        if (claim->is_estimate) {
+            energy.estimated_joules = figure_add(energy.estimated_joules, claim->own);
+        } else if (claim->device) {
             energy.joules = figure_add(energy.joules, claim->own);
             row->other_joules = figure_add(row->other_joules, fdim(claim->whole, claim->own));
         } else {
@@ -82,12 +79,12 @@ static void add_step(struct sum_row *row, const struct sum_step *step,
         }
     }
     bool is_incomplete = !step->complete && !step->failed;
-    struct sum_energy waiting = {step->waiting_share * energy.joules,
-                                 step->estimated_waiting_joules};
-    add_energy(&row->energy, energy, 1);
-    add_energy(&row->failed, energy, step->failed);
-    add_energy(&row->incomplete, energy, is_incomplete);
-    add_energy(&row->waiting, waiting, 1);
+    struct sum_energy waiting = {step->waiting_share.joules * energy.joules,
+                                 step->waiting_share.estimated_joules * energy.estimated_joules};
+    sum_energy_add(&row->energy, energy, 1);
+    sum_energy_add(&row->failed, energy, step->failed);
+    sum_energy_add(&row->incomplete, energy, is_incomplete);
+    sum_energy_add(&row->waiting, waiting, 1);
     row->failed_steps += step->failed;
     row->incomplete_steps += is_incomplete;
     add_co2(row, step, energy, options);
@@ -226,7 +223,8 @@ struct member {
 static const char *key_of(struct sum *sum, const struct sum_step *step)
 {
     if (sum->options.key == SUM_BY_MONTH)
-        return sum_names_keep(&sum->names, date_format(DATE_MONTH, sum->jobs[step->link].start).text);
+        return sum_names_keep(&sum->names,
+                              date_format(DATE_MONTH, sum->jobs[step->link].start).text);
     const char *keys[SUM_KEYS] = {
         [SUM_BY_STEP] = step->id,   [SUM_BY_USER] = step->user, [SUM_BY_ACCOUNT] = step->account,
         [SUM_BY_NAME] = step->name, [SUM_BY_TAG] = step->tag,   [SUM_BY_PROGRAM] = step->program};

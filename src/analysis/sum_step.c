@@ -2,13 +2,15 @@
 #include "analysis/sum_step.h"
 
 #include "analysis/run_energy.h"
-#include "base/figure.h"
 #include "base/utc.h"
 #include "record/identity.h"
 
 #include <search.h>
 #include <stdio.h>
 #include <time.h>
+
+/* Other work that keeps fewer CPUs busy takes no share of an estimate. */
+static const double IDLE_CPUS = 0.25;
 
 static int by_text(const void *a, const void *b)
 {
@@ -143,6 +145,25 @@ static double claim_energy(struct sum_step *step, const struct record_node *node
     return own;
 }
 
+/* An estimate from a socket's rating is of the whole socket, unless busy neighbours bore a share.
+ * Only then can others have claimed the same. Returns the joules, or NAN. */
+static double claim_estimate(struct sum_step *step, const struct record_node *node,
+                             struct sum_claim time, struct sum_names *names)
+{
+    double joules = totals_node_role(node, ROLE_ESTIMATE);
+    if (isnan(joules))
+        return NAN;
+    struct sum_claim *claim = &step->claims[step->claim_count++];
+    *claim = time;
+    claim->device = sum_names_keep(names, source_name(SOURCE_ESTIMATE));
+    claim->is_estimate = true;
+    claim->whole = claim->own = joules;
+    if (isnan(node->tdp_watts) ||
+        node->busy_seconds - node->usage.cpu_seconds > IDLE_CPUS * node->seconds)
+        claim->start = NAN;
+    return joules;
+}
+
 /* What a sum counts as waiting: the part of ENERGY, which is NODE's, that fell inside MPI calls.
  * That includes transfers. Where no joules were attributed, it goes by the share of the time. */
 static struct sum_energy waiting_energy(const struct record_node *node, struct sum_energy energy)
@@ -159,21 +180,17 @@ static void take_energy(struct sum_step *step, const struct record *record,
 {
     struct run_energy chosen = run_energy_choose(record, totals);
     enum source_role role = chosen.basis == BASIS_WHOLE_NODE ? ROLE_WHOLE_NODE : ROLE_COMPONENT;
-    double joules = 0, waiting_joules = NAN;
-    step->estimated_joules = step->estimated_waiting_joules = NAN;
+    struct sum_energy all = {NAN, NAN}, waiting = {NAN, NAN};
     for (size_t i = 0; i < record->node_count; i++) {
         const struct record_node *node = &record->nodes[i];
         struct sum_energy energy = {claim_energy(step, node, step->claims[i], role, names), NAN};
         if (role != ROLE_WHOLE_NODE || isnan(energy.joules))
-            energy.estimated_joules = totals_node_role(node, ROLE_ESTIMATE);
-        struct sum_energy waiting = waiting_energy(node, energy);
-        joules = figure_add(joules, energy.joules);
-        waiting_joules = figure_add(waiting_joules, waiting.joules);
-        step->estimated_joules = figure_add(step->estimated_joules, energy.estimated_joules);
-        step->estimated_waiting_joules =
-            figure_add(step->estimated_waiting_joules, waiting.estimated_joules);
+            energy.estimated_joules = claim_estimate(step, node, step->claims[i], names);
+        sum_energy_add(&all, energy, 1);
+        sum_energy_add(&waiting, waiting_energy(node, energy), 1);
     }
-    step->waiting_share = waiting_joules / joules;
+    step->waiting_share = (struct sum_energy){waiting.joules / all.joules,
+                                              waiting.estimated_joules / all.estimated_joules};
     step->lower_bound = chosen.lower_bound && chosen.basis != BASIS_ESTIMATE;
 }
 
@@ -199,7 +216,7 @@ int sum_step_init(struct sum_step *step, const struct record *record, double lat
         .complete = totals.complete,
         .co2_g_per_kwh = record->co2_g_per_kwh,
         .node_count = record->node_count};
-    size_t most_claims = 2 * record->node_count;
+    size_t most_claims = 3 * record->node_count; /* to the time, the CPUs and an estimate */
     for (size_t i = 0; i < record->node_count; i++)
         for (size_t j = 0; j < record->nodes[i].reading_count; j++)
             most_claims += is_gpu(&record->nodes[i].readings[j]);

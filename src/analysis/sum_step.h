@@ -1,6 +1,7 @@
 /* What a sum keeps of one step, which is one launch of a program. It is far less than a record. */
 #pragma once
 
+#include "base/figure.h"
 #include "record/search.h"
 
 /* The two are never added. Each is NAN where there is none. */
@@ -8,13 +9,20 @@ struct sum_energy {
     double joules, estimated_joules;
 };
 
+static inline void sum_energy_add(struct sum_energy *sum, struct sum_energy more, double factor)
+{
+    sum->joules = figure_add(sum->joules, factor * more.joules);
+    sum->estimated_joules = figure_add(sum->estimated_joules, factor * more.estimated_joules);
+}
+
 /* A step's claim to something on a node that other steps may have had at the same time. */
 struct sum_claim {
     const char *machine;
     const char *device; /* a GPU, or "" for the CPUs or the whole node; NULL for the node's time */
-    double start, seconds; /* the start is NAN if the record has none */
+    double start, seconds; /* a claim whose start is NAN overlaps no other */
     double whole, own;     /* the device's joules, or the node's seconds; and the step's part */
     int first_rank;
+    bool is_estimate;
 };
 
 /* Its texts belong to a struct sum_names, and are NULL if unknown. */
@@ -26,9 +34,8 @@ struct sum_step {
     bool failed, complete, lower_bound;
     double co2_g_per_kwh;
     uint32_t sources, plugins; /* a bit for each enum source and each plugin that is counted */
-    double estimated_joules;
-    double waiting_share, estimated_waiting_joules; /* the former is of its measured energy */
-    struct sum_claim *claims;                       /* first, one to each node's time */
+    struct sum_energy waiting_share; /* of its energy of each kind, from 0 to 1 */
+    struct sum_claim *claims;        /* first, one to each node's time */
     size_t claim_count, node_count;
     /* Where it was read: a file, or a stream, whose record is then kept. */
     const char *path;

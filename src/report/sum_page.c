@@ -34,7 +34,8 @@ static void write_head(const struct page *page)
                 "<header><p class=\"faint\">mpi_wattmeter report</p>\n<h1>The energy of %s</h1>\n",
                 amount_counted(total->jobs, "job").text);
     if (total->jobs)
-        html_printf(out, "<p class=\"faint\">%s to %s</p>", date_format(DATE_DAY, total->start).text,
+        html_printf(out, "<p class=\"faint\">%s to %s</p>",
+                    date_format(DATE_DAY, total->start).text,
                     date_format(DATE_DAY, total->end).text);
     fputs("</header>\n<dl class=\"answer\">\n", out);
     if (!isnan(total->energy.joules))
@@ -42,7 +43,7 @@ static void write_head(const struct page *page)
     if (!isnan(total->energy.estimated_joules))
         write_tile(out, "Estimated energy", "about", sum_words_kwh(total->energy.estimated_joules),
                    "of CPUs with no sensor");
-    write_tile(out, "Node-hours", "", amount_of(total->node_hours, ""),
+    write_tile(out, "Node-hours", "", sum_words_figure(total->node_hours),
                amount_counted(total->steps, "step").text);
     if (!isnan(total->co2_grams))
         write_tile(out, "CO₂", total->steps_without_co2 ? "at least" : bound,

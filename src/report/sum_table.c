@@ -17,6 +17,7 @@ struct cells {
     const char *key, *start, *state, *label;
     uint64_t jobs, steps, failed_steps, incomplete_steps, undated_steps;
     struct table_marked kwh, estimated_kwh, wh, estimated_wh;
+    double failed_wh, incomplete_wh, estimated_failed_wh, estimated_incomplete_wh;
     double facility_joules, estimated_facility_joules;
     double co2_kg, estimated_co2_kg, waiting_percent;
     bool lower_bound, co2_lower_bound;
@@ -32,6 +33,10 @@ enum need {
     CO2,
     ESTIMATED_CO2,
     WAITING,
+    FAILED,
+    INCOMPLETE,
+    ESTIMATED_FAILED,
+    ESTIMATED_INCOMPLETE,
 };
 
 /* clang-format off */
@@ -78,7 +83,12 @@ static const struct {
     COLUMN(ALWAYS, undated_steps, .key = "undated_steps"),
     COLUMN(WAITING, waiting_percent, .heading = "MPI%", .title = "In MPI", .width = 4, .unit = "%"),
     COLUMN(OF_JOBS, start, .title = "Start"),
-    COLUMN(OF_JOBS, label, .heading = " name", .title = "Name", .wraps = true),
+    COLUMN(OF_JOBS, label, .heading = " name", .title = "Name"),
+    COLUMN(FAILED, failed_wh, .title = "Failed", .unit = "Wh"),
+    COLUMN(INCOMPLETE, incomplete_wh, .title = "Incomplete", .unit = "Wh"),
+    COLUMN(ESTIMATED_FAILED, estimated_failed_wh, .title = "Failed, estimated", .unit = "Wh"),
+    COLUMN(ESTIMATED_INCOMPLETE, estimated_incomplete_wh, .title = "Incomplete, estimated",
+           .unit = "Wh"),
 };
 /* clang-format on */
 
@@ -97,10 +107,14 @@ static bool is_needed(const struct sum_table *table, enum need need)
                               [CO2] = total->co2_grams,
                               [ESTIMATED_CO2] = total->estimated_co2_grams,
                               [WAITING] =
-                                  fmax(total->waiting.joules, total->waiting.estimated_joules)};
+                                  fmax(total->waiting.joules, total->waiting.estimated_joules),
+                              [FAILED] = total->failed.joules,
+                              [INCOMPLETE] = total->incomplete.joules,
+                              [ESTIMATED_FAILED] = total->failed.estimated_joules,
+                              [ESTIMATED_INCOMPLETE] = total->incomplete.estimated_joules};
     if (need == OF_JOBS || need == OF_GROUPS)
         return is_of_jobs(table->key) == (need == OF_JOBS);
-    return !(table->table.format & FOR_PEOPLE) || !isnan(figures[need]);
+    return need == ALWAYS || !(table->table.format & FOR_PEOPLE) || figures[need] > 0;
 }
 
 /* Fills KEY up with spaces, so that the next column begins after the widest. */
@@ -124,14 +138,18 @@ void sum_table_init(struct sum_table *table, struct table form, const struct sum
 {
     *table = (struct sum_table){.table = form, .sum = sum, .key = key};
     table->table.columns = table->columns;
-    double mean_kwh = sum_rank(sum->total.energy) / JOULES_PER_KWH / (double)sum->row_count;
-    int decimals = mean_kwh < 0.1 ? 6 : 3;
+    double kwh = sum_rank(sum->total.energy) / JOULES_PER_KWH;
+    int decimals = kwh < 0.1 * (double)sum->row_count ? 6 : 3;
+    /* The digits of the largest total, its mark and its point. */
+    double widest = 3 + floor(log10(fmax(fmax(kwh, sum->total.node_hours), 1)));
     struct table_column *column = table->columns;
     for (size_t i = 0; i < sizeof all_columns / sizeof *all_columns; i++) {
         if (!is_needed(table, all_columns[i].need))
             continue;
         *column = all_columns[i].column;
         column->decimals = all_columns[i].need == WAITING ? 0 : decimals;
+        if (column->width > 0 && column->type != TABLE_TEXT && column->decimals)
+            column->width = (int)fmax(column->width, widest + decimals);
         column++;
     }
     table->columns->title = table->columns->heading = heading;
@@ -187,6 +205,10 @@ static struct cells figures_of(const struct sum_row *row, double pue)
         .estimated_kwh = {estimate_mark, energy.estimated_joules / JOULES_PER_KWH},
         .wh = {mark, energy.joules / 3600},
         .estimated_wh = {estimate_mark, energy.estimated_joules / 3600},
+        .failed_wh = row->failed.joules / 3600,
+        .incomplete_wh = row->incomplete.joules / 3600,
+        .estimated_failed_wh = row->failed.estimated_joules / 3600,
+        .estimated_incomplete_wh = row->incomplete.estimated_joules / 3600,
         .facility_joules = pue * energy.joules,
         .estimated_facility_joules = pue * energy.estimated_joules,
         .co2_kg = row->co2_grams / 1000,

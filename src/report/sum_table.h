@@ -5,7 +5,7 @@
 #include "format/table.h"
 
 enum {
-    SUM_TABLE_MOST_COLUMNS = 40,
+    SUM_TABLE_MOST_COLUMNS = 48,
     SUM_TABLE_KEY_SIZE = 256,
 };
 

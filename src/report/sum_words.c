@@ -22,15 +22,20 @@ __attribute__((format(printf, 3, 4))) static void add(char *text, size_t size, c
     va_end(arguments);
 }
 
-/* At least three digits, and no exponent. */
-static struct amount with_unit(double value, const char *unit)
+struct amount sum_words_figure(double value)
 {
     struct amount figure = amount_of(value, "");
     if (value >= 1000 && value < 1e15)
-        figure = amount_count((uint64_t)round(value));
-    else if (value > 0 && value < 1)
+        return amount_count((uint64_t)round(value));
+    if (value > 0 && value < 1)
         snprintf(figure.text, sizeof figure.text, "%.*f", (int)fmin(2 - floor(log10(value)), 15),
                  value);
+    return figure;
+}
+
+static struct amount with_unit(double value, const char *unit)
+{
+    struct amount figure = sum_words_figure(value);
     ADD(figure, " %s", unit);
     return figure;
 }
@@ -113,6 +118,11 @@ static bool has_energy(const struct sum_row *total)
     return !isnan(total->energy.joules) || !isnan(total->energy.estimated_joules);
 }
 
+static bool had_neighbours(const struct sum_row *total)
+{
+    return total->other_joules > NOISE_SHARE * total->energy.joules;
+}
+
 void sum_words_totals(struct sentence_writer writer, const struct sum *sum)
 {
     const struct sum_row *total = &sum->total;
@@ -186,7 +196,7 @@ void sum_words_limits(struct sentence_writer writer, const struct sum *sum)
     if (sum_is_lower_bound(total) && total->unmeasured_steps)
         sentence_write(writer, true, "Not measured at all, so not in the measured total: %s.",
                        amount_counted(total->unmeasured_steps, "step").text);
-    if (total->other_joules > NOISE_SHARE * total->energy.joules)
+    if (had_neighbours(total))
         sentence_write(writer, false,
                        "Left out, since it fell to other work on the nodes or to a suspension: %s.",
                        sum_words_kwh(total->other_joules).text);
@@ -214,10 +224,14 @@ static void add_method(struct sum_statement *statement, const struct sum *sum)
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         sources[source] = source_description(source);
     if (!isnan(total->energy.joules))
-        ADD(*statement, " and used %s%s, as measured by %s for %s with the nodes' own sensors (%s)",
+        ADD(*statement,
+            " and used %s%s, as measured by %s for %s%s with the nodes' own sensors (%s)",
             sum_is_lower_bound(total) ? "at least " : "", sum_words_kwh(total->energy.joules).text,
             tool.text, list_of(total->sources, sources).text,
+            total->sources_differ ? " (not each for every job)" : "",
             list_of(total->plugins, sum->names.plugins).text);
+    if (had_neighbours(total))
+        ADD(*statement, " and without the share of other work on those nodes");
     if (!isnan(total->energy.joules) && !isnan(total->energy.estimated_joules))
         ADD(*statement, ", plus an estimated %s, modelled from CPU time for CPUs with no sensor",
             sum_words_kwh(total->energy.estimated_joules).text);

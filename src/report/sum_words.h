@@ -5,6 +5,9 @@
 #include "base/amount.h"
 #include "format/sentence.h"
 
+/* At least three digits, and no exponent. */
+struct amount sum_words_figure(double value);
+
 /* Such as "12.3 kWh" and "4.56 kg". */
 struct amount sum_words_kwh(double joules);
 struct amount sum_words_mass(double grams);
