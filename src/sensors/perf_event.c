@@ -101,7 +101,7 @@ static int perf_event_read(struct sensor *sensor, uint64_t *count)
     if (read(sensor->fd, count, sizeof *count) != sizeof *count)
         return -1;
     if (sensor->handle == wrong_memory_unit && *count % TRUE_MEMORY_UNIT != 0)
-        strcpy(sensor->caveat, wrong_memory_unit);
+        memcpy(sensor->caveat, wrong_memory_unit, sizeof wrong_memory_unit);
     return 0;
 }
 

@@ -12,7 +12,8 @@
 
 void tree_create(char root[TREE_ROOT_SIZE])
 {
-    ck_assert_ptr_nonnull(mkdtemp(strcpy(root, "/tmp/tree.XXXXXX")));
+    snprintf(root, TREE_ROOT_SIZE, "/tmp/tree.XXXXXX");
+    ck_assert_ptr_nonnull(mkdtemp(root));
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
