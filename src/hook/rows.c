@@ -57,7 +57,6 @@
 #define PLACES_FINALIZE(n)
 #define PLACES_SESSION_INIT(n)
 #define PLACES_SESSION_FINALIZE(n)
-#define PLACES_FROM_GROUP(n)
 #define PLACES_ABORT(n)
 #define PLACES_PCONTROL(n)
 

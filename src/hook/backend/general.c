@@ -165,7 +165,7 @@ static int run_session(const struct invocation *in)
     if ((*own_depth)++ == 0)
         session_before(in->call, in->words);
     errno = saved_errno;
-    int result = in->row->shape == SHAPE_FROM_GROUP ? run_planned(in) : forward(in);
+    int result = forward(in);
     saved_errno = errno;
     if (--*own_depth == 0)
         session_after(in->call, in->words,
