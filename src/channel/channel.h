@@ -27,26 +27,24 @@ enum channel_type {
                                   its PMI descriptor if the launcher awaits output.
                                   Reply: once it may exit; value: whether the sampler exits too */
     CHANNEL_REFUSED,           /* from a wrapper that cannot run its program. Reply: as above */
-    CHANNEL_CHECKPOINTED,      /* to a wrapper; payload: the path of the node's part */
-    CHANNEL_STALLED,           /* to a wrapper: it must end the job, which has unwrapped ranks */
-    CHANNEL_PMI,               /* to a wrapper, and back from it with its PMI descriptor */
-    CHANNEL_INITIALIZING,      /* the rank enters MPI_Init; sent with channel_tell */
-    CHANNEL_ABORTING,          /* the rank is about to call MPI_Abort. Reply: once all is saved */
-    CHANNEL_NO_BACKEND,        /* the rank's MPI is of an ABI that cannot be counted */
-    CHANNEL_OTHER_WORLD,       /* the rank is not in the launcher's job; value: its world's size */
-    CHANNEL_ATTACH,            /* MPI has started; payload: channel_world; value: by a session?
-                                  Reply: channel_job, the counters' descriptor; value: leader? */
-    CHANNEL_CONNECTING,        /* the hooks begin to make their communicator */
-    CHANNEL_CONNECTED,         /* they have made it; payload: rank 0's channel_job */
-    CHANNEL_FINALIZING,        /* the rank has made its last call */
-    CHANNEL_FETCH,             /* value: with detail? Reply: the node's record */
-    CHANNEL_DELIVER,           /* payload: node records, each ending in NUL. Reply: accepted? */
-    CHANNEL_DELIVERED,         /* the node's record has reached rank 0 */
-    CHANNEL_REGIONS,           /* value: first MPI_Pcontrol? Reply: the regions' descriptor */
-    CHANNEL_JOULES,            /* Reply: payload: the node's joules so far, a double */
-    CHANNEL_MARK,              /* payload: a label for the rank's affinity as it is now */
-    CHANNEL_LIBRARY,           /* payload: what MPI_Get_library_version says */
-    CHANNEL_NESTED,            /* from a wrapper to the sampler of one around it; channel_tell */
+    CHANNEL_CHECKPOINTED, /* to a wrapper; payload: the path of the node's part; value: written? */
+    CHANNEL_PMI,          /* to a wrapper, and back from it with its PMI descriptor */
+    CHANNEL_INITIALIZING, /* the rank enters MPI_Init; sent with channel_tell */
+    CHANNEL_ABORTING,     /* the rank is about to call MPI_Abort. Reply: once all is saved */
+    CHANNEL_NO_BACKEND,   /* the rank's MPI is of an ABI that cannot be counted */
+    CHANNEL_OTHER_WORLD,  /* the rank is not in the launcher's job; value: its world's size */
+    CHANNEL_ATTACH,       /* MPI has started; payload: channel_world; value: by a session?
+                             Reply: channel_job, the counters' descriptor; value: leader? */
+    CHANNEL_CONNECTED,    /* they have made it; payload: rank 0's channel_job */
+    CHANNEL_FINALIZING,   /* the rank has made its last call */
+    CHANNEL_FETCH,        /* value: with detail? Reply: the node's record */
+    CHANNEL_DELIVER,      /* payload: node records, each ending in NUL. Reply: accepted? */
+    CHANNEL_DELIVERED,    /* the node's record has reached rank 0 */
+    CHANNEL_REGIONS,      /* value: first MPI_Pcontrol? Reply: the regions' descriptor */
+    CHANNEL_JOULES,       /* Reply: payload: the node's joules so far, a double */
+    CHANNEL_MARK,         /* payload: a label for the rank's affinity as it is now */
+    CHANNEL_LIBRARY,      /* payload: what MPI_Get_library_version says */
+    CHANNEL_NESTED,       /* from a wrapper to the sampler of one around it; channel_tell */
     CHANNEL_REPLY,
 };
 

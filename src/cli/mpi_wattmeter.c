@@ -25,14 +25,14 @@ static int write_record(const void *context, const struct record *record, const 
     return render_record(record, &options->report, path);
 }
 
-static void save(const void *context, const struct record *record, bool again,
+static void save(const struct job_sink *sink, const struct record *record, bool again,
                  struct job_problem *problem)
 {
-    const struct options *options = context;
+    const struct options *options = sink->context;
     size_t length = 0;
-    for (size_t i = 0; i < options->parser.output_count; i++) {
+    for (size_t i = 0; i < sink->output_count; i++) {
         char path[PATH_MAX + 1];
-        output_path(path, options->parser.outputs[i], record->id);
+        output_path(path, sink->outputs[i], record->id);
         if ((again && file_is_stream(path)) || write_record(options, record, path) == 0)
             continue;
         snprintf(problem->text + length, sizeof problem->text - length, "%scannot write %.512s: %s",
@@ -66,7 +66,8 @@ static int run(struct options *options, const struct launcher *launcher)
                       .per_node = options->per_node,
                       .detail_bytes = detail ? options->detail_bytes : 0,
                       .sink = {.context = options,
-                               .has_files = parser->output_count > 0,
+                               .outputs = parser->outputs,
+                               .output_count = parser->output_count,
                                .quiet = parser->quiet,
                                .save = save,
                                .write = write_record,

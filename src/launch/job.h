@@ -14,11 +14,12 @@ struct job_problem {
 /* Where records go. */
 struct job_sink {
     const void *context;
-    bool has_files; /* whether there is anything for save to do */
-    bool quiet;     /* the report is wanted on stdout only if it would otherwise be lost */
-    /* Writes the files that the user named. AGAIN skips streams, which cannot be rewritten.
+    const char *const *outputs; /* the names of the files, as the user gave them */
+    size_t output_count;
+    bool quiet; /* the report is wanted on stdout only if it would otherwise be lost */
+    /* Writes SINK's outputs. AGAIN skips streams, which cannot be rewritten.
      * PROBLEM starts empty, and stays so on success. */
-    void (*save)(const void *context, const struct record *record, bool again,
+    void (*save)(const struct job_sink *sink, const struct record *record, bool again,
                  struct job_problem *problem);
     /* Writes one file, or the report to stdout if PATH is NULL. Returns -1 with errno set. */
     int (*write)(const void *context, const struct record *record, const char *path);

@@ -1,7 +1,6 @@
 /* The sampler's answers to the hooks in the node's ranks. */
 #include "sampler/hook_requests.h"
 
-#include "base/clock.h"
 #include "base/log.h"
 
 #include <stdlib.h>
@@ -20,9 +19,7 @@ static void attach(struct hook_requests *hooks, struct node_rank *rank, pid_t pr
     bool again = rank->finalized && world.size == outcome->size;
     if (world.rank < 0 || world.rank >= world.size || rank->exited || (rank->attached && !again))
         return;
-    if (again)
-        outcome_reopen(outcome);
-    else
+    if (!again)
         rank->counters = counters_reader_create(world.size);
     outcome->size = world.size;
     rank->attached = true;
@@ -33,27 +30,24 @@ static void attach(struct hook_requests *hooks, struct node_rank *rank, pid_t pr
     reply->fd = rank->counters ? shared_fd(rank->counters) : -1;
     reply->payload = &outcome->agreed;
     reply->length = sizeof outcome->agreed;
-    reply->value = !hooks->has_leader;
-    /* The hooks make their communicator next, except in a program that has only a session. */
-    if (!hooks->has_leader && job_gathers(outcome->job) && request->value != 1)
-        hooks->roster->connecting_ns = clock_now_ns();
+    if (!hooks->has_leader)
+        hooks->leader = rank->id;
     hooks->has_leader = true;
+    reply->value = hooks->leader == rank->id;
+    roster_notice(hooks->roster, EVENT_ATTACHED, rank->id);
     log_verbose(1, "rank %d of %d has started MPI in process %d", world.rank, world.size, process);
 }
 
-/* The communicator is made, so the wait is over. Takes rank 0's job id and limit on detail. */
+/* The hooks will gather. Takes rank 0's job id and limit on detail. */
 static void agree(struct hook_requests *hooks, const struct channel_message *request)
 {
     struct outcome *outcome = hooks->roster->outcome;
     struct channel_job job;
-    hooks->roster->connecting_ns = 0;
     if (request->length != sizeof job)
         return;
     memcpy(&job, request->payload, sizeof job);
-    if (memchr(job.id, '\0', sizeof job.id) && launcher_is_job_id(job.id)) {
-        outcome->agreed = job;
-        outcome->has_agreed = true;
-    }
+    if (memchr(job.id, '\0', sizeof job.id) && launcher_is_job_id(job.id))
+        outcome_agree(outcome, &job);
 }
 
 /* MPI_Finalize or MPI_Abort. Only those of the process that attached end the rank: it may have run
@@ -65,11 +59,12 @@ static void hear_end(struct hook_requests *hooks, struct node_rank *rank, pid_t 
     if (request->type == CHANNEL_FINALIZING) {
         rank->finalized |= process == rank->mpi_process;
         node_rank_finalizing(outcome->node, rank);
-        roster_close_if_finished(hooks->roster);
+        if (process == rank->mpi_process)
+            roster_notice(hooks->roster, EVENT_FINALIZED, rank->id);
     } else if (process == rank->mpi_process) {
         node_rank_set_status(rank, (int)(request->value & 0xff));
         outcome_set_cause(outcome, "a rank called MPI_Abort");
-        outcome_report_early(outcome);
+        roster_notice(hooks->roster, EVENT_ABORTING, rank->id);
         log_drain();
     }
 }
@@ -85,13 +80,15 @@ void hook_requests_answer(struct hook_requests *hooks, int fd,
         return;
     switch (request->type) {
     case CHANNEL_INITIALIZING:
-        hooks->roster->entered_init = true;
+        roster_notice(hooks->roster, EVENT_INITIALIZING, rank->id);
         return;
     case CHANNEL_NO_BACKEND:
         rank->no_backend = true;
+        roster_notice(hooks->roster, EVENT_UNCOUNTED, rank->id);
         break;
     case CHANNEL_OTHER_WORLD:
         rank->other_world_size = (int)request->value;
+        roster_notice(hooks->roster, EVENT_UNCOUNTED, rank->id);
         break;
     case CHANNEL_ATTACH:
         attach(hooks, rank, channel_peer(fd), request, &reply);
@@ -111,7 +108,8 @@ void hook_requests_answer(struct hook_requests *hooks, int fd,
         reply.value = outcome_import(outcome, request->payload, request->length);
         break;
     case CHANNEL_DELIVERED:
-        outcome->closed.delivered = true;
+        outcome->delivered = true;
+        roster_notice(hooks->roster, EVENT_DELIVERED, -1);
         break;
     default:
         node_answer(outcome->node, rank, channel_peer(fd), request, &reply);

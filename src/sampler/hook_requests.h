@@ -5,7 +5,8 @@
 
 struct hook_requests {
     struct roster *roster;
-    bool has_leader; /* the first rank to attach; it gathers the node's record */
+    bool has_leader;
+    int leader; /* the first rank to attach; it carries the node's record in each gather */
 };
 
 /* Acts on REQUEST, and replies on FD. */

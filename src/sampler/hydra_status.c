@@ -1,67 +1,67 @@
 /* Keeping the status of a job that Hydra ends. */
 #include "sampler/hydra_status.h"
 
-#include "base/clock.h"
+#include "base/array.h"
 #include "base/log.h"
 #include "launch/refusal.h"
 
-#include <signal.h>
-#include <string.h>
+#include <poll.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const int64_t HOLD_NS = 2 * SECOND_NS;
+enum {
+    ANSWER_TIMEOUT_MS = 1000
+};
 
-void hydra_status_init(struct hydra_status *hydra)
+void hydra_status_keep(struct hydra_status *hydra, int pmi_fd, bool has_exited)
 {
-    *hydra = (struct hydra_status){.failed_fd = -1, .borrowed_fd = -1, .until_ns = NEVER_NS};
+    int *slot = NULL;
+    if (pmi_fd >= 0 && has_exited)
+        slot = ARRAY_APPEND(hydra->exited, hydra->exited_count);
+    else if (pmi_fd >= 0 && hydra->borrowed < 0)
+        slot = &hydra->borrowed;
+    if (slot)
+        *slot = dup(pmi_fd);
 }
 
-void hydra_status_open(struct hydra_status *hydra, int status, int pmi_fd)
+void hydra_status_show_failure(struct hydra_status *hydra)
 {
-    /* If ORing in SIGKILL changes nothing, Hydra's status is right and its message is better. */
-    if (WIFSIGNALED(status) && (WTERMSIG(status) | SIGKILL) == WTERMSIG(status))
+    while (hydra->exited_count > 0)
+        close(hydra->exited[--hydra->exited_count]);
+}
+
+void hydra_status_drop(struct hydra_status *hydra)
+{
+    hydra_status_show_failure(hydra);
+    if (hydra->borrowed >= 0)
+        close(hydra->borrowed);
+    free(hydra->exited);
+    *hydra = (struct hydra_status){.borrowed = -1};
+}
+
+void hydra_status_send(const struct hydra_status *hydra, int status)
+{
+    int fd = hydra->exited_count > 0 ? hydra->exited[0] : hydra->borrowed;
+    if (fd < 0)
         return;
-    *hydra = (struct hydra_status){true, status, dup(pmi_fd), -1, clock_now_ns() + HOLD_NS};
+    if (WIFSIGNALED(status))
+        log_error("a rank was ended by signal %d (%s)", WTERMSIG(status),
+                  strsignal(WTERMSIG(status)));
+    log_drain();
+    refusal_abort_pmi(fd, WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
 }
 
-void hydra_status_borrow(struct hydra_status *hydra, int pmi_fd)
+/* Hydra fails if it cannot send its answer, so that is awaited. */
+void hydra_status_finalize(const struct hydra_status *hydra)
 {
-    if (hydra->is_wanted && hydra->borrowed_fd < 0)
-        hydra->borrowed_fd = dup(pmi_fd);
-}
-
-void hydra_status_close_failed(struct hydra_status *hydra)
-{
-    if (hydra->failed_fd >= 0)
-        close(hydra->failed_fd);
-    hydra->failed_fd = -1;
-}
-
-static void give_up(struct hydra_status *hydra)
-{
-    hydra_status_close_failed(hydra);
-    if (hydra->borrowed_fd >= 0)
-        close(hydra->borrowed_fd);
-    hydra_status_init(hydra);
-}
-
-int64_t hydra_status_review(struct hydra_status *hydra)
-{
-    if (clock_now_ns() >= hydra->until_ns)
-        give_up(hydra);
-    return hydra->until_ns;
-}
-
-void hydra_status_send(struct hydra_status *hydra, bool cut_short)
-{
-    int status = hydra->status, fd = hydra->failed_fd >= 0 ? hydra->failed_fd : hydra->borrowed_fd;
-    if (fd >= 0 && (status != 0 || !cut_short)) {
-        if (WIFSIGNALED(status))
-            log_error("a rank was ended by signal %d (%s)", WTERMSIG(status),
-                      strsignal(WTERMSIG(status)));
-        log_drain();
-        refusal_abort_pmi(fd, WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+    for (size_t i = 0; i < hydra->exited_count; i++) {
+        char line[256] = "cmd=finalize\n";
+        int fd = hydra->exited[i];
+        if (send(fd, line, strlen(line), MSG_NOSIGNAL) < 0)
+            continue;
+        if (poll(&(struct pollfd){fd, POLLIN, 0}, 1, ANSWER_TIMEOUT_MS) <= 0)
+            return;
+        recv(fd, line, sizeof line, MSG_DONTWAIT);
     }
-    give_up(hydra);
 }

@@ -1,31 +1,30 @@
 /* Keeping the exit status of a one-node job that Hydra ends because a rank skipped MPI_Finalize.
  *
- * Hydra kills the other ranks, and ORs into the job's status the signal of any that it reaps while
- * an output pipe is still open. That is chance for a bare job, but certain while the sampler
- * prints. So once all ranks are gone, the sampler sends the right status as a PMI abort. */
+ * Hydra learns of that when the rank's PMI connection closes. It kills the process groups of the
+ * ranks, and ORs into the job's status the signal of any that it reaps while an output pipe is
+ * still open. That is chance for a bare job, but certain while the sampler prints. So the sampler
+ * keeps copies of the connections. Once all ranks are gone, it sends the right status as a PMI
+ * abort; or if all have exited with 0 by themselves, it finalizes their connections. */
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
+#include <stddef.h>
 
 struct hydra_status {
-    bool is_wanted;
-    int status;                 /* of the first failure, as from wait */
-    int failed_fd, borrowed_fd; /* the PMI connections of that rank and of another, or -1 */
-    int64_t until_ns;           /* when to give them up */
+    int *exited; /* the connections of ranks that have exited */
+    size_t exited_count;
+    int borrowed; /* that of a rank that runs, or -1 */
 };
 
-void hydra_status_init(struct hydra_status *hydra);
+/* Copies PMI_FD, which may be -1. */
+void hydra_status_keep(struct hydra_status *hydra, int pmi_fd, bool has_exited);
 
-/* Take the PMI connection of the failed rank, and of another. Each is copied, and may be -1. */
-void hydra_status_open(struct hydra_status *hydra, int status, int pmi_fd);
-void hydra_status_borrow(struct hydra_status *hydra, int pmi_fd);
+/* These close the connections of the ranks that have exited, and all. */
+void hydra_status_show_failure(struct hydra_status *hydra);
+void hydra_status_drop(struct hydra_status *hydra);
 
-/* Closes the failed rank's connection, by which Hydra learns that the rank has gone. */
-void hydra_status_close_failed(struct hydra_status *hydra);
+/* Ends the job with STATUS, as from wait. */
+void hydra_status_send(const struct hydra_status *hydra, int status);
 
-/* Closes both connections if the job outlives the failure by 2 s. Returns when to call it again. */
-int64_t hydra_status_review(struct hydra_status *hydra);
-
-/* Ends the job with its status. A status of 0 is left to Hydra if any rank was CUT_SHORT. */
-void hydra_status_send(struct hydra_status *hydra, bool cut_short);
+/* Tells Hydra that the ranks that have exited are done with PMI. */
+void hydra_status_finalize(const struct hydra_status *hydra);

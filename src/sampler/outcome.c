@@ -1,31 +1,28 @@
-/* Closes the node's record, merges gathered ones, and writes the report. */
+/* The node's records while the job runs: checkpoints, the gather, and the closed measurement. */
 #include "sampler/outcome.h"
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "record/json.h"
 #include "record/merge.h"
 #include "record/totals.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
-
-/* For FRESH_NS after an early report, nothing more is written. Until STALE_NS, the job's end
- * rewrites the files and the part but prints nothing. Later than that, it is reported anew. */
-static const int64_t FRESH_NS = 500 * MILLISECOND_NS, STALE_NS = 5 * SECOND_NS;
 
 /* An earlier launch may have had the same port or process, and so the same derived id. If it left a
- * part of this node, the id gets a suffix of -2, -3 and so on. */
+ * part of this node, the id gets a suffix of -2, -3 and so on. An id that was given must stay. */
 static void choose_shared_id(struct outcome *outcome)
 {
     const struct launcher *launcher = &outcome->job->launcher;
     char *id = outcome->shared_id;
     memcpy(id, launcher->shared_id, sizeof outcome->shared_id);
-    if (!*id || strcmp(id, launcher->job_id) == 0)
+    if (!*id || !job_is_spread(outcome->job))
         return;
+    store_claim_name(&outcome->store, id);
+    if (strcmp(id, launcher->job_id) == 0) {
+        outcome->id_is_reused = store_has_part(&outcome->store, id);
+        return;
+    }
     for (int launch = 2; launch < INT_MAX && store_has_part(&outcome->store, id); launch++)
         snprintf(id, sizeof outcome->shared_id, "%.100s-%d", launcher->shared_id, launch);
 }
@@ -39,10 +36,17 @@ void outcome_init(struct outcome *outcome, const struct job *job, struct node *n
     choose_shared_id(outcome);
 }
 
+void outcome_drop_whole(struct outcome_closed *closed)
+{
+    if (closed->whole != closed->own)
+        record_destroy(closed->whole);
+    closed->whole = NULL;
+    closed->is_last = false;
+}
+
 void outcome_reopen(struct outcome *outcome)
 {
-    if (outcome->closed.whole != outcome->closed.own)
-        record_destroy(outcome->closed.whole);
+    outcome_drop_whole(&outcome->closed);
     record_destroy(outcome->closed.own);
     outcome->closed = (struct outcome_closed){0};
 }
@@ -50,7 +54,27 @@ void outcome_reopen(struct outcome *outcome)
 void outcome_clear(struct outcome *outcome)
 {
     outcome_reopen(outcome);
+    record_destroy(outcome->gathered);
     store_clear(&outcome->store);
+}
+
+bool outcome_has_common_id(const struct outcome *outcome)
+{
+    return outcome->has_agreed || *outcome->shared_id;
+}
+
+static const char *job_id(const struct outcome *outcome)
+{
+    return !outcome->has_agreed && *outcome->shared_id ? outcome->shared_id : outcome->agreed.id;
+}
+
+void outcome_agree(struct outcome *outcome, const struct channel_job *job)
+{
+    if (!outcome_has_common_id(outcome))
+        store_claim_name(&outcome->store, job->id);
+    outcome->has_entered &= strcmp(job_id(outcome), job->id) == 0;
+    outcome->agreed = *job;
+    outcome->has_agreed = true;
 }
 
 void outcome_set_cause(struct outcome *outcome, const char *format, ...)
@@ -62,147 +86,42 @@ void outcome_set_cause(struct outcome *outcome, const char *format, ...)
     va_end(arguments);
 }
 
-static struct node_job job_facts(const struct outcome *outcome)
-{
-    bool shares = !outcome->has_agreed && *outcome->shared_id;
-    return (struct node_job){.id = shares ? outcome->shared_id : outcome->agreed.id,
-                             .command = outcome->job->command,
-                             .size = outcome->size,
-                             .local_size = outcome->job->launcher.local_size};
-}
-
-/* If memory runs out, the note is left out. */
-static void annotate(struct record *record, const char *code, const char *text)
+void outcome_annotate(struct record *record, const char *code, const char *text)
 {
     if (record_add_note(record, record->nodes->host, code, "%s", text) == 0)
         record_settle(record);
 }
 
-static void note_failure(struct outcome *outcome, struct record *record, const char *problem)
+/* The node's record until now. */
+static struct record *make_own(const struct outcome *outcome)
 {
-    log_error("%s", problem);
-    annotate(record, "output-failed", problem);
-    outcome->closed.file_failed = true;
+    struct node_job facts = {.id = job_id(outcome),
+                             .command = outcome->job->command,
+                             .size = outcome->size,
+                             .local_size = outcome->job->launcher.local_size};
+    struct record *own = node_record(outcome->node, &facts);
+    if (own && *outcome->cause && !own->nodes->complete)
+        outcome_annotate(own, "ended-by", outcome->cause);
+    return own;
 }
 
-/* Returns whether the part holds RECORD. One that holds detail left out of the gather is kept. */
-static bool save_part(struct outcome *outcome, struct record *record)
+/* Marks the node's record as one that leaves out later work, for the reason in the note. */
+static void mark_as_early(struct record *own, const char *code, const char *text)
 {
-    struct outcome_closed *closed = &outcome->closed;
-    if (closed->in_part == record || closed->keeps_detail)
-        return true;
-    const char *problem = store_part(&outcome->store, record);
-    if (problem && !closed->file_failed)
-        note_failure(outcome, record, problem);
-    if (!problem)
-        closed->in_part = record;
-    return !problem;
+    struct record_node *node = own->nodes;
+    node->lower_bound |= !isnan(totals_node_role(node, ROLE_COMPONENT));
+    node->node_lower_bound |= !isnan(totals_node_role(node, ROLE_WHOLE_NODE));
+    outcome_annotate(own, code, text);
 }
 
-static bool lacks_something(const struct record *record)
+/* Returns JSON with its NUL, for the caller to free; or NULL. */
+static char *serialize(const struct record *record, bool detail, size_t *length)
 {
-    struct totals totals;
-    totals_compute(record, &totals);
-    for (size_t i = 0; i < record->node_count; i++)
-        if (!record->nodes[i].complete)
-            return true;
-    return totals.missing_ranks > 0;
-}
-
-static bool has_fresh_report(const struct outcome *outcome)
-{
-    return outcome->early_ns && clock_now_ns() < outcome->early_ns + FRESH_NS;
-}
-
-/* Whether an early report is so recent that a further one only rewrites the files. */
-static bool is_renewal(const struct outcome *outcome)
-{
-    return outcome->early_ns && clock_now_ns() < outcome->early_ns + STALE_NS;
-}
-
-/* Takes RECORD as the job's and writes the user's files now, since a launcher may kill the sampler
- * once any rank exits. Also writes the part if a write has failed, if the record is incomplete, or
- * if there are no files and a checkpoint would be left stale. Returns false if the part was needed
- * but the record is in neither place. */
-static bool save_whole(struct outcome *outcome, struct record *record)
-{
-    struct outcome_closed *closed = &outcome->closed;
-    closed->whole = record;
-    if (outcome->job->sink.has_files) {
-        const char *problem = store_files(&outcome->store, record, is_renewal(outcome));
-        if (problem)
-            note_failure(outcome, record, problem);
-        closed->filed = !problem;
-    }
-    store_await_checkpoint(&outcome->store);
-    if (closed->file_failed || lacks_something(record) || (!closed->filed && outcome->store.part))
-        return save_part(outcome, record) || closed->filed;
-    return true;
-}
-
-void outcome_checkpoint(struct outcome *outcome)
-{
-    const struct outcome_closed *closed = &outcome->closed;
-    struct node_job facts = job_facts(outcome);
-    if (has_fresh_report(outcome))
-        return;
-    if (!closed->own || (!closed->whole && !closed->delivered && !closed->in_part))
-        store_checkpoint(&outcome->store, &facts, outcome->cause);
-    else if (closed->whole && !closed->filed && !closed->file_failed && !closed->printed)
-        save_part(outcome, closed->whole);
-}
-
-void outcome_close(struct outcome *outcome)
-{
-    if (outcome->closed.own)
-        return;
-    struct node_job facts = job_facts(outcome);
-    struct record *own = outcome->closed.own = node_record(outcome->node, &facts);
-    if (!own) {
-        log_error("cannot make this node's record: %s", strerror(errno));
-        return;
-    }
-    outcome->closed.joules = energy_joules(outcome->node->energy);
-    if (*outcome->cause && !own->nodes->complete)
-        annotate(own, "ended-by", outcome->cause);
-    log_verbose(1, "measurement closed after %.3f s", own->nodes->seconds);
-}
-
-void outcome_save(struct outcome *outcome)
-{
-    outcome_close(outcome);
-    struct record *own = outcome->closed.own;
-    if (!own || outcome->closed.whole)
-        return;
-    if (own->nodes->ranks + own->nodes->unwrapped_ranks == outcome->size)
-        save_whole(outcome, own);
-    else if (outcome->job->per_node)
-        save_part(outcome, own);
-}
-
-/* Writes the detail to the part, and only then adds the note, which is for the summary. */
-static void keep_detail(struct outcome *outcome)
-{
-    struct outcome_closed *closed = &outcome->closed;
-    closed->keeps_detail = save_part(outcome, closed->own);
-    annotate(closed->own, "detail-too-large",
-             closed->keeps_detail ? "the ranks and pairs are too many to gather; each node has "
-                                    "left its own in its part file"
-                                  : "the ranks and pairs are too many to gather; the part file "
-                                    "could not be written");
-}
-
-char *outcome_export(struct outcome *outcome, bool detail, size_t *length)
-{
-    outcome_save(outcome);
-    const struct record *own = outcome->closed.own;
-    if (own && !detail && outcome->agreed.detail_bytes > 0)
-        keep_detail(outcome);
     char *text = NULL;
-    FILE *stream = own ? open_memstream(&text, length) : NULL;
+    FILE *stream = open_memstream(&text, length);
     if (!stream)
         return NULL;
-    int failed = detail ? record_write_json(own, stream) : record_write_summary(own, stream);
+    int failed = detail ? record_write_json(record, stream) : record_write_summary(record, stream);
     if (fclose(stream) != 0 || failed) {
         free(text);
         return NULL;
@@ -211,11 +130,116 @@ char *outcome_export(struct outcome *outcome, bool detail, size_t *length)
     return text;
 }
 
+struct record *outcome_copy(const struct record *record)
+{
+    size_t length;
+    struct record_error error;
+    char *text = serialize(record, true, &length);
+    struct record *result = text ? record_read_json(text, length - 1, &error) : NULL;
+    free(text);
+    return result;
+}
+
+struct record *outcome_merge_with(struct record *record, const struct record *more)
+{
+    struct record *other = record ? outcome_copy(more) : NULL;
+    if (other && record_merge(record, other) == 0 && record_settle(record) == 0)
+        return record;
+    record_destroy(record);
+    return NULL;
+}
+
+bool outcome_part_has_gathered(const struct outcome *outcome)
+{
+    return outcome->gathered && !outcome->keeps_detail;
+}
+
+static struct record *make_checkpoint(const void *context)
+{
+    const struct outcome *outcome = context;
+    struct record *record = make_own(outcome);
+    if (!record)
+        return NULL;
+    record->nodes->complete = false;
+    if (*outcome->cause)
+        outcome_annotate(record, "ended-by", outcome->cause);
+    mark_as_early(record, "checkpoint",
+                  "the figures are those of a checkpoint; any later work is left out");
+    return outcome_part_has_gathered(outcome) ? outcome_merge_with(record, outcome->gathered)
+                                              : record;
+}
+
+bool outcome_meets(const struct outcome *outcome)
+{
+    return job_gathers(outcome->job) && outcome_has_common_id(outcome);
+}
+
+bool outcome_must_enter(const struct outcome *outcome)
+{
+    return outcome_meets(outcome) && !outcome->has_entered;
+}
+
+void outcome_checkpoint(struct outcome *outcome, bool with_part)
+{
+    with_part |= outcome->store.part && !outcome->has_entered; /* it moves to the new id */
+    if (store_checkpoint(&outcome->store, job_id(outcome), outcome_meets(outcome),
+                         with_part ? make_checkpoint : NULL, outcome))
+        outcome->has_entered = outcome_meets(outcome);
+}
+
+void outcome_enter(struct outcome *outcome)
+{
+    store_await_checkpoint(&outcome->store);
+    if (outcome_must_enter(outcome))
+        outcome_checkpoint(outcome, false);
+    store_await_checkpoint(&outcome->store);
+}
+
+/* Streams cannot be rewritten, so they wait for the end, as does word of a failure. */
+void outcome_save_interim(struct outcome *outcome)
+{
+    bool filed;
+    struct record *record = make_checkpoint(outcome);
+    if (record)
+        store_part(&outcome->store, record);
+    if (outcome->gathered && !outcome_part_has_gathered(outcome))
+        record = outcome_merge_with(record, outcome->gathered);
+    if (record)
+        store_files(&outcome->store, record, true, false, &filed);
+    record_destroy(record);
+}
+
+void outcome_note_large_detail(struct record *record, bool is_kept)
+{
+    outcome_annotate(record, "detail-too-large",
+                     is_kept ? "the ranks and pairs are too many to gather; each node has "
+                               "left its own in its part file"
+                             : "the ranks and pairs are too many to gather; the part file "
+                               "could not be written");
+}
+
+/* Every node enters the meeting here, and so before any can leave it. */
+char *outcome_export(struct outcome *outcome, bool detail, size_t *length)
+{
+    outcome_enter(outcome);
+    struct record *own = make_own(outcome);
+    if (!own)
+        return NULL;
+    mark_as_early(own, "until-finalize",
+                  "the figures are those at MPI_Finalize; any later work is left out, since the "
+                  "node's last part has not reached the node that reports");
+    if (!detail && outcome->agreed.detail_bytes > 0) {
+        outcome->keeps_detail = true;
+        outcome_note_large_detail(own, !store_part(&outcome->store, own));
+    }
+    char *text = serialize(own, detail, length);
+    record_destroy(own);
+    return text;
+}
+
 bool outcome_import(struct outcome *outcome, const char *exports, size_t length)
 {
-    if (outcome->closed.whole) /* the launcher did not say that there is only this node */
-        return true;
-    struct record *whole = record_create(job_facts(outcome).id, outcome->size);
+    struct record *whole = record_create(job_id(outcome), outcome->size);
     bool all_used = true;
     for (const char *text = exports; whole && text < exports + length; text += strlen(text) + 1) {
         struct record_error error;
@@ -230,99 +254,19 @@ bool outcome_import(struct outcome *outcome, const char *exports, size_t length)
         return false;
     }
     log_verbose(1, "gathered %zu nodes in %zu bytes", whole->node_count, length);
-    if (!save_whole(outcome, whole))
-        outcome_print(outcome); /* the other nodes are about to remove their parts */
-    return all_used && !outcome->closed.print_failed;
+    record_destroy(outcome->gathered);
+    outcome->gathered = whole;
+    outcome_save_interim(outcome); /* a launcher may kill the sampler once any rank exits */
+    return all_used;
 }
 
-static void print(struct outcome *outcome, const struct record *record)
+void outcome_close(struct outcome *outcome)
 {
-    struct outcome_closed *closed = &outcome->closed;
-    const struct job_sink *sink = &outcome->job->sink;
-    if (closed->printed || is_renewal(outcome) || (sink->quiet && !closed->file_failed))
-        return;
-    closed->printed = true;
-    closed->print_failed = sink->write(sink->context, record, NULL) < 0;
-    if (closed->print_failed && errno != EPIPE)
-        log_error("cannot write the report: %s", strerror(errno));
-}
-
-void outcome_print(struct outcome *outcome)
-{
-    if (outcome->closed.whole)
-        print(outcome, outcome->closed.whole);
-}
-
-void outcome_mention_late_work(const struct outcome *outcome)
-{
-    if (!outcome->closed.own)
-        return;
-    struct node *node = outcome->node;
-    const struct record_node *reported = outcome->closed.own->nodes;
-    node_sample_sensors(node);
-    double seconds = (double)(node->sampled_ns - node->start_ns) * 1e-9 - reported->seconds;
-    double joules = energy_joules(node->energy) - outcome->closed.joules;
-    const char *host = reported->host;
-    if (seconds > 1 && isnan(joules))
-        log_error("%s worked on for %.1f s after MPI_Finalize, which the report leaves out", host,
-                  seconds);
-    else if (seconds > 1)
-        log_error("%s worked on for %.1f s after MPI_Finalize; the report leaves out those %.1f J",
-                  host, seconds, joules);
-}
-
-/* Whether the part must stay: it has detail or follows an early report; rank 0 lacks this node's
- * record; or the job's record is incomplete, or could not be filed or printed. */
-static bool needs_part(const struct outcome *outcome)
-{
-    const struct outcome_closed *closed = &outcome->closed;
-    if (closed->keeps_detail || is_renewal(outcome))
-        return true;
-    if (!closed->whole)
-        return !closed->delivered;
-    return (closed->file_failed && !closed->filed) || lacks_something(closed->whole) ||
-           (closed->print_failed && !closed->filed && outcome->store.part);
-}
-
-/* Prints the job's report, or this node's if rank 0 lacks it. Then removes the part or names it. */
-static bool conclude(struct outcome *outcome)
-{
-    struct outcome_closed *closed = &outcome->closed;
-    outcome_save(outcome);
-    struct record *record = closed->whole ? closed->whole : closed->own;
-    if (!record)
-        return false;
-    if (needs_part(outcome))
-        save_part(outcome, record);
-    if (closed->whole || !closed->delivered)
-        print(outcome, record);
-    if (!needs_part(outcome)) {
-        store_remove_part(&outcome->store);
-    } else if (outcome->store.part && !closed->mentioned && !is_renewal(outcome)) {
-        closed->mentioned = true;
-        store_mention_part(outcome->store.part,
-                           closed->whole || outcome->has_agreed || *outcome->shared_id);
-    }
-    return true;
-}
-
-void outcome_report_early(struct outcome *outcome)
-{
-    bool was_open = !outcome->closed.own;
-    if (is_renewal(outcome) || !conclude(outcome) || !was_open)
-        return;
-    outcome_reopen(outcome);
-    outcome->early_ns = clock_now_ns();
-}
-
-bool outcome_finish(struct outcome *outcome)
-{
-    return has_fresh_report(outcome) || conclude(outcome);
-}
-
-void outcome_finish_silently(struct outcome *outcome)
-{
-    outcome_close(outcome);
     if (outcome->closed.own)
-        store_part(&outcome->store, outcome->closed.own);
+        return;
+    const struct record *own = outcome->closed.own = make_own(outcome);
+    if (own)
+        log_verbose(1, "measurement closed after %.3f s", own->nodes->seconds);
+    else
+        log_error("cannot make this node's record: %s", strerror(errno));
 }

@@ -1,8 +1,8 @@
-/* Closes the node's record, merges gathered ones, and writes the report.
+/* The node's records while the job runs: checkpoints, the gather, and the closed measurement.
  *
- * Closing makes the node's own record. The job's whole record is that same one if all ranks are
- * here, and otherwise the merge that rank 0's sampler makes. Saving writes the user's files or the
- * part. Printing waits for the programs' exit, or for a sign that the job is about to be killed. */
+ * The job's record is the node's own if all ranks are here. Otherwise the last node to finish
+ * merges it from the parts. The gather brings rank 0's node a copy of each node as it was in
+ * MPI_Finalize, which stands for any node whose part never arrives. */
 #pragma once
 
 #include "sampler/store.h"
@@ -10,13 +10,10 @@
 /* The closed measurement, and where it has been written. All zeros while it is open. */
 struct outcome_closed {
     struct record *own;           /* this node's */
-    struct record *whole;         /* the job's, once this node has it */
+    struct record *whole;         /* the job's, once this node has it; it may be OWN */
     const struct record *in_part; /* the one of those that the part holds */
-    double joules;                /* as from energy_joules, when it was closed */
-    bool filed, file_failed;      /* the whole is in the user's files; some write has failed */
-    bool keeps_detail;            /* the part has what was too large to gather */
-    bool delivered;               /* rank 0 has taken over this node's record */
-    bool printed, print_failed, mentioned; /* the last: the user has been told of the part */
+    bool is_last;                 /* WHOLE has been merged from the parts */
+    bool file_failed;
 };
 
 struct outcome {
@@ -24,53 +21,62 @@ struct outcome {
     struct node *node;
     struct store store;
     struct outcome_closed closed;
+    struct record *gathered;   /* on rank 0's node, after the gather */
+    bool delivered;            /* rank 0's node has gathered this one's record */
+    bool keeps_detail;         /* only the parts have it, since it is too large */
     struct channel_job agreed; /* the job's id and limit: rank 0's, or until then this node's */
     bool has_agreed;
     char shared_id[CHANNEL_JOB_ID_SIZE]; /* the record's id until then, or empty */
+    bool id_is_reused;                   /* an earlier launch has left parts under it */
+    bool has_entered;                    /* the meeting under the present id */
     int size;                            /* the launcher's, or MPI's where that has none */
     char cause[96];                      /* of an abnormal end, or empty */
-    int64_t early_ns;                    /* when an early report was given, or 0 */
 };
 
 void outcome_init(struct outcome *outcome, const struct job *job, struct node *node);
 void outcome_clear(struct outcome *outcome);
 
+/* Takes what rank 0's sampler has decided. */
+void outcome_agree(struct outcome *outcome, const struct channel_job *job);
+
 /* Notes why the job is ending abnormally. The first cause stands. */
 void outcome_set_cause(struct outcome *outcome, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Brings the part up to date, unless the closed record has been written or delivered already. */
-void outcome_checkpoint(struct outcome *outcome);
+bool outcome_has_common_id(const struct outcome *outcome);
+
+/* Whether the node will meet the others; and whether it has yet to enter that meeting. */
+bool outcome_meets(const struct outcome *outcome);
+bool outcome_must_enter(const struct outcome *outcome);
+
+/* Enters the meeting if the node must, and waits for that. */
+void outcome_enter(struct outcome *outcome);
+
+/* Begins to renew the node's entry in the meeting and, if WITH_PART, its part. */
+void outcome_checkpoint(struct outcome *outcome, bool with_part);
+
+/* Returns the node's record until now as JSON with its NUL, for the caller to free; or NULL. */
+char *outcome_export(struct outcome *outcome, bool detail, size_t *length);
+
+/* Merges the exports of all nodes and saves the result. Returns whether all of them were used. */
+bool outcome_import(struct outcome *outcome, const char *exports, size_t length);
 
 /* Makes the node's own record, unless there is one. Sampling goes on, but does not change it. */
 void outcome_close(struct outcome *outcome);
-
-/* Closes. Writes the user's files if all ranks are here; if not, --per-node writes the part. */
-void outcome_save(struct outcome *outcome);
-
-/* Drops the closed records, since the job turns out not to have ended. */
 void outcome_reopen(struct outcome *outcome);
 
-/* Saves, and returns the node's record as JSON with its NUL, for the caller to free; or NULL. */
-char *outcome_export(struct outcome *outcome, bool detail, size_t *length);
+void outcome_drop_whole(struct outcome_closed *closed);
 
-/* Merges the exports of all nodes and saves the result.
- * Returns whether all of them were used and are safe, so that the nodes need not keep theirs. */
-bool outcome_import(struct outcome *outcome, const char *exports, size_t length);
+/* Writes the part and the user's files, as a lower bound. */
+void outcome_save_interim(struct outcome *outcome);
 
-/* Prints the job's report if this node has it and has not printed it. */
-void outcome_print(struct outcome *outcome);
+/* Rank 0's part holds what was gathered as well, unless that would cost it its detail. */
+bool outcome_part_has_gathered(const struct outcome *outcome);
 
-/* Saves and prints now, since the launcher is about to end the job and cut its output. A
- * measurement that was open is then reopened, in case the job goes on. */
-void outcome_report_early(struct outcome *outcome);
+/* Each returns NULL if memory runs out. The merge takes RECORD over, which may be NULL. */
+struct record *outcome_copy(const struct record *record);
+struct record *outcome_merge_with(struct record *record, const struct record *more);
 
-/* Warns of the time and energy that the report lacks, if it was closed over a second ago. */
-void outcome_mention_late_work(const struct outcome *outcome);
-
-/* The last step: saves, prints, and removes the part unless it is still needed. Returns false if no
- * record could be made. */
-bool outcome_finish(struct outcome *outcome);
-
-/* In place of outcome_finish, for a job that was probably refused: only writes the part. */
-void outcome_finish_silently(struct outcome *outcome);
+/* These add a note to the record's first node. If memory runs out, it is left out. */
+void outcome_annotate(struct record *record, const char *code, const char *text);
+void outcome_note_large_detail(struct record *record, bool is_kept);

@@ -25,6 +25,15 @@ enum {
     FIRST_SPEEDUP = 12
 };
 
+/* srun also kills the samplers of all other nodes at MPI_Abort. So under it, a job on several nodes
+ * has a checkpoint as MPI starts, and the doubling begins EXTRA_SPEEDUP times as soon. */
+enum {
+    EXTRA_SPEEDUP = 240
+};
+
+/* A node enters the meeting as MPI starts, or at this age. A job that is refused leaves nothing. */
+static const int64_t ENTER_NS = 500 * MILLISECOND_NS;
+
 /* After SIGTERM, Slurm kills everything within some tens of seconds. So for ALARM_NS checkpoints
  * come ALARM_SPEEDUP times as often; the first waits a moment for ranks that end at once. */
 static const int64_t ALARM_NS = 120 * SECOND_NS, ALARM_DELAY_NS = 300 * MILLISECOND_NS;
@@ -42,6 +51,7 @@ struct sampler {
     int64_t checkpointed_ns;
     int64_t alarm_ns; /* when those frequent checkpoints began, or 0 */
     char *announced;  /* the part's path as the wrappers know it */
+    bool announced_written;
 };
 
 /* What epoll keeps for a descriptor. */
@@ -123,6 +133,13 @@ int64_t sampler_checkpoint_ns(const struct launcher *launcher, int64_t age_ns)
     return age_ns < first_ns ? first_ns : clock_sooner(age_ns, usual_ns);
 }
 
+static bool needs_extra_checkpoints(const struct sampler *sampler)
+{
+    const struct job *job = sampler->job;
+    return job->launcher.signals_descendants && job_is_spread(job) && !job->checkpoint_ns &&
+           sampler->roster.ending.progress == JOB_USES_MPI;
+}
+
 static int64_t next_checkpoint_ns(const struct sampler *sampler)
 {
     const struct job *job = sampler->job;
@@ -130,6 +147,9 @@ static int64_t next_checkpoint_ns(const struct sampler *sampler)
     int64_t age_ns = sampler->checkpointed_ns - sampler->node->start_ns;
     int64_t period_ns =
         job->checkpoint_ns ? job->checkpoint_ns : sampler_checkpoint_ns(&job->launcher, age_ns);
+    int64_t least_ns = usual_ns / EXTRA_SPEEDUP;
+    if (needs_extra_checkpoints(sampler))
+        period_ns = clock_sooner(period_ns, age_ns > least_ns || age_ns == 0 ? age_ns : least_ns);
     int64_t due_ns = period_ns == NEVER_NS ? NEVER_NS : sampler->checkpointed_ns + period_ns;
     if (!sampler->alarm_ns)
         return due_ns;
@@ -138,39 +158,68 @@ static int64_t next_checkpoint_ns(const struct sampler *sampler)
                                     : sampler->checkpointed_ns + usual_ns / ALARM_SPEEDUP);
 }
 
-/* The wrappers fall back on the part if the sampler is killed. */
+/* If the sampler is killed, the wrappers fall back on the part, and withdraw from the meeting. */
 static void announce_part(struct sampler *sampler)
 {
-    char *path = sampler->outcome.store.part;
-    if (!path || (sampler->announced && strcmp(path, sampler->announced) == 0))
+    const struct store *store = &sampler->outcome.store;
+    char *path = store->entry ? store->entry : store->part;
+    bool is_written = path && store->part && strcmp(path, store->part) == 0;
+    if (!path || (sampler->announced && strcmp(path, sampler->announced) == 0 &&
+                  is_written == sampler->announced_written))
         return;
     free(sampler->announced);
     sampler->announced = strdup(path);
-    struct channel_message message = {
-        .type = CHANNEL_CHECKPOINTED, .payload = path, .length = strlen(path), .fd = -1};
+    sampler->announced_written = is_written;
+    struct channel_message message = {.type = CHANNEL_CHECKPOINTED,
+                                      .value = is_written,
+                                      .payload = path,
+                                      .length = strlen(path),
+                                      .fd = -1};
     roster_tell(&sampler->roster, &message, true);
+}
+
+/* Each checkpoint renews the node's entry in the meeting, so that is valid for two periods. */
+static void tune_store(struct sampler *sampler, int64_t now_ns)
+{
+    const struct job *job = sampler->job;
+    struct store *store = &sampler->outcome.store;
+    int64_t age_ns = now_ns - sampler->node->start_ns;
+    int64_t period_ns =
+        job->checkpoint_ns ? job->checkpoint_ns : sampler_checkpoint_ns(&job->launcher, age_ns);
+    store->valid_ns = 2 * clock_sooner(period_ns, SECOND_NS * 86400 * 365);
+    store->may_warn = job->checkpoint_ns || age_ns >= sampler_checkpoint_ns(&job->launcher, 0);
 }
 
 static int64_t review_checkpoints(struct sampler *sampler)
 {
-    int64_t now_ns = clock_now_ns(), alarmed_ns = sampler->roster.alarmed_ns;
+    const struct ending *ending = &sampler->roster.ending;
+    struct outcome *outcome = &sampler->outcome;
+    int64_t now_ns = clock_now_ns(), alarmed_ns = ending->alarmed_ns;
+    if (ending->phase != PHASE_MEASURING)
+        return NEVER_NS;
+    tune_store(sampler, now_ns);
     if (!alarmed_ns || now_ns >= alarmed_ns + ALARM_NS)
         sampler->alarm_ns = 0;
     else if (!sampler->alarm_ns)
         sampler->alarm_ns = alarmed_ns;
     if (now_ns >= next_checkpoint_ns(sampler)) {
         sampler->checkpointed_ns = now_ns;
-        outcome_checkpoint(&sampler->outcome);
+        if (ending_allows_checkpoint(ending, now_ns))
+            outcome_checkpoint(outcome, true);
     }
+    int64_t enter_ns = ending->progress == JOB_USES_MPI ? 0 : sampler->node->start_ns + ENTER_NS;
+    if (outcome_must_enter(outcome) && now_ns >= enter_ns)
+        outcome_checkpoint(outcome, false); /* if a writer is at work, its end brings us back */
     announce_part(sampler);
-    return next_checkpoint_ns(sampler);
+    return clock_sooner(next_checkpoint_ns(sampler),
+                        outcome_must_enter(outcome) && now_ns < enter_ns ? enter_ns : NEVER_NS);
 }
 
 /* Samples until a message, a finished checkpoint or DUE_NS. It adds one system call to a sample. */
 static void await_event(struct sampler *sampler, int64_t due_ns)
 {
     struct store *store = &sampler->outcome.store;
-    struct pollfd fds[] = {{sampler->epoll, POLLIN, 0}, {store->writer_fd, POLLIN, 0}};
+    struct pollfd fds[] = {{sampler->epoll, POLLIN, 0}, {store->writer.fd, POLLIN, 0}};
     int64_t now_ns = clock_now_ns();
     int ready;
     do {
@@ -225,14 +274,15 @@ static void run(const struct job *job, int listener, int connection)
     outcome_init(&sampler.outcome, job, sampler.node);
     roster_init(&sampler.roster, &sampler.outcome);
     admit_wrapper(&sampler, EPOLL_CTL_ADD, (struct peer){connection, job->launcher.rank});
-    while (!roster_is_done(&sampler.roster)) {
-        int64_t due_ns = roster_review(&sampler.roster);
-        await_event(&sampler, clock_sooner(due_ns, review_checkpoints(&sampler)));
+    const struct ending *ending = &sampler.roster.ending;
+    while (ending->phase != PHASE_OVER) {
+        await_event(&sampler, clock_sooner(ending_due_ns(ending), review_checkpoints(&sampler)));
+        if (clock_now_ns() >= ending_due_ns(ending))
+            roster_notice(&sampler.roster, EVENT_TIME, -1);
     }
     close(listener);
-    bool reported = roster_finish(&sampler.roster);
     outcome_clear(&sampler.outcome);
-    roster_clear(&sampler.roster, reported);
+    roster_clear(&sampler.roster);
     node_destroy(sampler.node);
     free(sampler.announced);
 }

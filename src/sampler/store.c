@@ -1,67 +1,69 @@
-/* The files that a node's sampler writes. */
+/* The files of a node's sampler. */
 #include "sampler/store.h"
 
-#include "base/clock.h"
 #include "base/escape.h"
 #include "base/log.h"
-#include "record/merge.h"
-#include "record/totals.h"
+#include "record/json.h"
+#include "record/load.h"
+#include "sampler/meeting.h"
 
+#include <argz.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <math.h>
-#include <poll.h>
+#include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/prctl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-/* How long the job's end may wait for a file; much less once a file has taken that long. The
- * hooks, which may be waiting too, give up after a minute. */
-static const int64_t TIMEOUT_NS = 40 * SECOND_NS, SHORT_TIMEOUT_NS = 2 * SECOND_NS;
-
-/* What a writer is to do. Each task uses only some of the arguments. */
+/* What a writer is to do. Each task uses only some of these. */
 struct task {
-    void (*run)(struct store *store, const struct task *task); /* sets store->problem */
+    const struct store *store;
+    const char *path; /* of the part */
     const struct record *record;
-    const struct node_job *facts;
-    const char *cause;
-    bool again;
+    store_maker *make;
+    const void *context;
+    const struct store_visit *visit;
+    FILE *merged;
+    bool enters, again, as_wished, keeps;
 };
 
-/* A launcher that knows one machine by two names starts two samplers there. Returns false for the
- * second, whose part then needs another name. */
-static bool claim_host(struct store *store)
+/* A RANK below 0 is left out. */
+static void name_part(struct store *store, int rank)
 {
-    char socket_name[CHANNEL_NAME_SIZE];
-    if (!job_is_spread(store->job) || !*store->job->launcher.shared_id)
-        return true;
-    launcher_name_socket(socket_name, store->job->launcher.shared_id);
-    store->claim = channel_listen(socket_name);
-    return store->claim >= 0 || errno != EADDRINUSE;
+    struct utsname names;
+    uname(&names);
+    if (rank < 0)
+        snprintf(store->name, sizeof store->name, "%s.json", names.nodename);
+    else
+        snprintf(store->name, sizeof store->name, "%s.%d.json", names.nodename, rank);
+    for (char *c = store->name; (c = strchr(c, '/'));)
+        *c = '_';
 }
 
 void store_init(struct store *store, const struct job *job, struct node *node)
 {
-    *store = (struct store){.job = job, .node = node, .writer_fd = -1, .claim = -1};
-    struct utsname names;
-    uname(&names);
-    if (claim_host(store))
-        snprintf(store->name, sizeof store->name, "%s.json", names.nodename);
-    else
-        snprintf(store->name, sizeof store->name, "%s.%d.json", names.nodename, job->launcher.rank);
-    for (char *c = store->name; (c = strchr(c, '/'));)
-        *c = '_';
+    *store = (struct store){.job = job, .claim = -1};
+    writer_init(&store->writer, node);
+    name_part(store, -1);
+}
+
+/* A launcher that knows one machine by two names starts two samplers there. The second one's part
+ * needs another name. */
+void store_claim_name(struct store *store, const char *id)
+{
+    char socket_name[CHANNEL_NAME_SIZE];
+    launcher_name_socket(socket_name, id);
+    store->claim = channel_listen(socket_name);
+    if (store->claim < 0 && errno == EADDRINUSE)
+        name_part(store, store->job->launcher.rank);
 }
 
 void store_clear(struct store *store)
 {
     store_await_checkpoint(store);
     free(store->part);
+    free(store->entry);
     if (store->claim >= 0)
         close(store->claim);
 }
@@ -90,12 +92,33 @@ bool store_has_part(const struct store *store, const char *id)
     return exists;
 }
 
-static void remove_part(struct store *store, const struct task *task)
+static const struct writer_result *run(struct store *store, writer_task *work, struct task task)
+{
+    store_await_checkpoint(store);
+    task.store = store;
+    writer_start(&store->writer, work, &task);
+    return writer_finish(&store->writer);
+}
+
+static const char *problem_of(const struct writer_result *result)
+{
+    return *result->problem.text ? result->problem.text : NULL;
+}
+
+static bool has_rank_0(const struct store *store)
+{
+    const struct node *node = store->writer.node;
+    for (size_t i = 0; i < node->rank_count; i++)
+        if (node->ranks[i].rank == 0)
+            return true;
+    return false;
+}
+
+static void remove_part(const char *path)
 {
     char directory[PATH_MAX];
-    (void)task;
-    unlink(store->part);
-    rmdir(directory_of_part(store->part, directory));
+    unlink(path);
+    rmdir(directory_of_part(path, directory));
 }
 
 static int write_in_directory(const struct job_sink *sink, const struct record *record,
@@ -112,170 +135,255 @@ static int write_in_directory(const struct job_sink *sink, const struct record *
     return -1;
 }
 
-static void write_part(struct store *store, const struct task *task)
+static void write_part(const void *context, struct writer_result *result)
 {
-    const struct job_sink *sink = &store->job->sink;
-    int result = -1;
+    const struct task *task = context;
+    const struct store *store = task->store;
+    result->value = -1;
     errno = ENOMEM;
-    if (task->record && store->attempt) {
-        result = write_in_directory(sink, task->record, store->attempt);
-        if (result < 0 && errno == ENOENT) /* another node has removed the empty directory */
-            result = write_in_directory(sink, task->record, store->attempt);
+    if (task->record && task->path) {
+        result->value = write_in_directory(&store->job->sink, task->record, task->path);
+        if (result->value < 0 && errno == ENOENT) /* another node has removed the empty directory */
+            result->value = write_in_directory(&store->job->sink, task->record, task->path);
     }
-    if (result < 0)
-        snprintf(store->problem.text, sizeof store->problem.text, "cannot write %.512s: %s",
-                 store->attempt ? store->attempt : "this node's part", strerror(errno));
-    else if (store->part && strcmp(store->part, store->attempt) != 0)
-        remove_part(store, task); /* the old one, written before the job's id was agreed */
+    if (result->value < 0)
+        snprintf(result->problem.text, sizeof result->problem.text, "cannot write %.512s: %s",
+                 task->path ? task->path : "this node's part", strerror(errno));
+    else if (store->part && strcmp(store->part, task->path) != 0)
+        remove_part(store->part); /* the old one, written before the job's id was agreed */
 }
 
-static int mark_as_checkpoint(struct record *record, const char *cause)
+/* Takes PATH over, and returns the problem. */
+static const char *note_part(struct store *store, char *path, const struct writer_result *result)
 {
-    struct record_node *node = record->nodes;
-    node->complete = false;
-    node->lower_bound |= !isnan(totals_node_role(node, ROLE_COMPONENT));
-    if (record_add_note(record, node->host, "checkpoint",
-                        "the figures are those of a checkpoint; any later work is left out") < 0 ||
-        (*cause && record_add_note(record, node->host, "ended-by", "%s", cause) < 0))
-        return -1;
-    return record_settle(record);
+    if (!problem_of(result))
+        SWAP(store->part, path);
+    free(path);
+    return problem_of(result);
 }
 
-static void write_checkpoint(struct store *store, const struct task *task)
+const char *store_part(struct store *store, const struct record *record)
 {
-    struct record *record = node_record(store->node, task->facts);
-    bool marked = record && mark_as_checkpoint(record, task->cause) == 0;
-    write_part(store, &(struct task){.record = marked ? record : NULL});
+    char *path = part_path(store, record->id);
+    return note_part(store, path,
+                     run(store, write_part, (struct task){.path = path, .record = record}));
+}
+
+/* A wish is the limit on detail and then the names of the files, each ending in NUL. */
+static void post_wish(const struct job *job, const char *path)
+{
+    char limit[24], *wish = NULL;
+    size_t length = 0;
+    snprintf(limit, sizeof limit, "%" PRIu64, job->detail_bytes);
+    int failed = argz_add(&wish, &length, limit);
+    for (size_t i = 0; i < job->sink.output_count; i++)
+        failed |= argz_add(&wish, &length, job->sink.outputs[i]);
+    if (!failed)
+        meeting_post_wish(path, wish, length);
+    free(wish);
+}
+
+/* The wish goes first: a node that is the last because of this must not count on rank 0's. */
+static void withdraw_entry(const struct store *store)
+{
+    if (has_rank_0(store))
+        meeting_post_wish(store->entry, NULL, 0);
+    meeting_withdraw(store->entry);
+}
+
+static void write_checkpoint(const void *context, struct writer_result *result)
+{
+    struct task task = *(const struct task *)context;
+    const struct store *store = task.store;
+    bool is_new = task.enters && (!store->entry || strcmp(store->entry, task.path) != 0);
+    if (is_new && store->entry)
+        withdraw_entry(store);
+    if (task.enters && meeting_enter(task.path, store->valid_ns) == 0 && is_new &&
+        has_rank_0(store))
+        post_wish(store->job, task.path);
+    if (!task.make)
+        return;
+    struct record *record = task.make(task.context);
+    task.record = record;
+    write_part(&task, result);
+    result->value = 1; /* a part was tried */
     record_destroy(record);
 }
 
-static void write_files(struct store *store, const struct task *task)
+bool store_checkpoint(struct store *store, const char *id, bool enters, store_maker *make,
+                      const void *context)
 {
-    const struct job_sink *sink = &store->job->sink;
-    sink->save(sink->context, task->record, task->again, &store->problem);
-}
-
-/* The writer holds the sampler's sockets, so it must not outlive it. */
-static _Noreturn void run_writer(struct store *store, const struct task *task, pid_t sampler,
-                                 int fd)
-{
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != sampler)
-        _exit(1);
-    task->run(store, task);
-    _exit(write(fd, store->problem.text, strlen(store->problem.text) + 1) < 0);
-}
-
-/* If no process can be made, the task is carried out here. */
-static void start_writer(struct store *store, struct task task)
-{
-    int fds[2];
-    pid_t sampler = getpid();
-    store->problem.text[0] = '\0';
-    if (pipe2(fds, O_CLOEXEC) == 0) {
-        store->writer = fork();
-        if (store->writer == 0)
-            run_writer(store, &task, sampler, fds[1]);
-        close(fds[1]);
-        if (store->writer > 0)
-            store->writer_fd = fds[0];
-        else
-            close(fds[0]);
+    if (store->attempt || !(store->attempt = part_path(store, id)))
+        return false;
+    if (make) {
+        node_sample_sensors(store->writer.node);
+        energy_catch_up(store->writer.node->energy);
     }
-    if (store->writer_fd < 0)
-        task.run(store, &task);
-}
-
-/* Samples the node until the writer is done, and returns false if that takes too long. */
-static bool await_writer(const struct store *store)
-{
-    int64_t deadline_ns = clock_now_ns() + (store->stalled ? SHORT_TIMEOUT_NS : TIMEOUT_NS);
-    for (;;) {
-        int64_t due_ns = clock_sooner(node_due_ns(store->node), deadline_ns);
-        struct timespec timeout = clock_span(due_ns - clock_now_ns());
-        if (ppoll(&(struct pollfd){store->writer_fd, POLLIN, 0}, 1, &timeout, NULL) > 0)
-            return true;
-        if (clock_now_ns() >= deadline_ns)
-            return false;
-        node_work(store->node);
+    struct task task = {store, store->attempt, .make = make, .context = context, .enters = enters};
+    writer_start(&store->writer, write_checkpoint, &task);
+    if (enters) {
+        free(store->entry);
+        store->entry = strdup(store->attempt);
     }
-}
-
-static const char *finish_writer(struct store *store)
-{
-    char *text = store->problem.text;
-    if (store->writer_fd >= 0) {
-        bool answered = await_writer(store);
-        store->stalled |= !answered;
-        if (!answered)
-            kill(store->writer, SIGKILL);
-        if (!answered || read(store->writer_fd, text, sizeof store->problem.text) <= 0)
-            snprintf(text, sizeof store->problem.text, "cannot write the files: %s",
-                     answered ? "the writing process was killed" : "the file system has stalled");
-        close(store->writer_fd);
-        store->writer_fd = -1;
-        /* A killed process can stay stuck in a hung file system, so it is not waited for. */
-        waitpid(store->writer, NULL, answered ? 0 : WNOHANG);
-    }
-    const char *problem = *text ? text : NULL;
-    if (store->attempt && !problem) {
-        free(store->part);
-        store->part = store->attempt;
-    } else {
-        free(store->attempt);
-    }
-    store->attempt = NULL;
-    return problem;
-}
-
-void store_checkpoint(struct store *store, const struct node_job *facts, const char *cause)
-{
-    if (store->attempt || !(store->attempt = part_path(store, facts->id)))
-        return;
-    node_sample_sensors(store->node);
-    energy_catch_up(store->node->energy);
-    start_writer(store, (struct task){write_checkpoint, .facts = facts, .cause = cause});
-    if (store->writer_fd < 0)
+    if (store->writer.fd < 0)
         store_await_checkpoint(store);
+    return true;
 }
 
 /* A failure is likely to recur on all nodes, so only rank 0's sampler reports it, and only once. */
 void store_await_checkpoint(struct store *store)
 {
-    if (!store->attempt)
+    char *path = store->attempt;
+    if (!path)
         return;
-    const char *problem = finish_writer(store);
-    if (problem && !store->warned && node_find_rank(store->node, 0))
+    const struct writer_result *result = writer_finish(&store->writer);
+    store->attempt = NULL;
+    if (result->value == 0) {
+        free(path);
+        return;
+    }
+    const char *problem = note_part(store, path, result);
+    if (problem && store->may_warn && !store->warned && has_rank_0(store)) {
         log_error("no checkpoint: %s", problem);
-    else
+        store->warned = true;
+    } else {
         log_verbose(1, "checkpoint: %s", problem ? problem : store->part);
-    store->warned |= problem != NULL;
+    }
 }
 
-const char *store_files(struct store *store, const struct record *record, bool again)
+static void write_files(const void *context, struct writer_result *result)
 {
-    store_await_checkpoint(store);
-    start_writer(store, (struct task){write_files, record, .again = again});
-    return finish_writer(store);
+    const struct task *task = context;
+    struct job_sink sink = task->store->job->sink;
+    size_t length = 0;
+    char *wish = task->as_wished ? meeting_read_wish(task->store->entry, &length) : NULL;
+    size_t words = wish ? argz_count(wish, length) : 0;
+    char **names = words > 0 ? calloc(words + 1, sizeof *names) : NULL;
+    if (names) {
+        argz_extract(wish, length, names);
+        sink.outputs = (const char *const *)names + 1;
+        sink.output_count = words - 1;
+    }
+    sink.save(&sink, task->record, task->again, &result->problem);
+    result->value = sink.output_count > 0;
+    free(names);
+    free(wish);
 }
 
-const char *store_part(struct store *store, const struct record *record)
+const char *store_files(struct store *store, const struct record *record, bool again,
+                        bool as_wished, bool *filed)
 {
-    store_await_checkpoint(store);
-    store->attempt = part_path(store, record->id);
-    start_writer(store, (struct task){write_part, .record = record});
-    return finish_writer(store);
+    struct task task = {.record = record, .again = again, .as_wished = as_wished};
+    task.as_wished &= store->entry && !has_rank_0(store);
+    *filed = false;
+    if (!task.as_wished && store->job->sink.output_count == 0)
+        return NULL;
+    const struct writer_result *result = run(store, write_files, task);
+    *filed = result->value > 0 && !problem_of(result);
+    return problem_of(result);
 }
 
-void store_remove_part(struct store *store)
+/* Merges the parts into task->merged, as JSON. LIMIT is that on detail. */
+static enum store_meeting merge_parts(const struct task *task, uint64_t limit)
 {
-    store_await_checkpoint(store);
-    if (!store->part)
+    const struct store_visit *visit = task->visit;
+    struct meeting_parts parts;
+    struct load_error error = {"memory is short", 0};
+    struct record *record = NULL;
+    bool is_too_large = false;
+    if (meeting_find_parts(task->path, visit->expected, visit->age_ns, &parts) == 0) {
+        bool is_open = visit->detail == STORE_DETAIL_IF_SMALL && limit > 0;
+        is_too_large = is_open && parts.bytes > limit;
+        record = load_job(parts.paths, parts.count,
+                          visit->detail == STORE_DETAIL || (is_open && !is_too_large), &error);
+    }
+    if (!record && parts.count > 0)
+        log_error("%s", error.text);
+    bool is_written =
+        record && record_write_json(record, task->merged) == 0 && fflush(task->merged) == 0;
+    record_destroy(record);
+    meeting_clear_parts(&parts);
+    return !is_written ? STORE_FAILED : is_too_large ? STORE_LAST_WITHOUT_DETAIL : STORE_LAST;
+}
+
+static void meet(const void *context, struct writer_result *result)
+{
+    const struct task *task = context;
+    const struct store *store = task->store;
+    result->value = STORE_FAILED;
+    if (meeting_enter(task->path, store->valid_ns) < 0)
         return;
-    start_writer(store, (struct task){.run = remove_part});
-    finish_writer(store);
-    free(store->part);
-    store->part = NULL;
+    size_t length;
+    char *wish = meeting_read_wish(task->path, &length);
+    uint64_t limit = wish ? strtoull(wish, NULL, 10) : store->job->detail_bytes;
+    if (!wish && task->visit->needs_rank_0) {
+        result->value = STORE_NO_RANK_0;
+    } else if (task->visit->stays && has_rank_0(store) && meeting_has_others(task->path)) {
+        result->value = STORE_STAYED;
+    } else {
+        int is_last = meeting_leave(task->path);
+        if (is_last >= 0)
+            result->value = is_last ? merge_parts(task, limit) : STORE_NOT_LAST;
+    }
+    free(wish);
+}
+
+enum store_meeting store_meet(struct store *store, const struct store_visit *visit,
+                              struct record **merged)
+{
+    int fd = store->entry ? memfd_create("merged", MFD_CLOEXEC) : -1;
+    FILE *file = fd >= 0 ? fdopen(fd, "w+") : NULL;
+    if (!file) {
+        if (fd >= 0)
+            close(fd);
+        return STORE_FAILED;
+    }
+    enum store_meeting met =
+        run(store, meet, (struct task){.path = store->entry, .visit = visit, .merged = file})
+            ->value;
+    struct record_error error;
+    if (met >= STORE_LAST &&
+        (fseek(file, 0, SEEK_SET) < 0 || !(*merged = record_read_file(file, true, &error))))
+        met = STORE_FAILED;
+    fclose(file);
+    if (met == STORE_NOT_LAST) {
+        free(store->entry);
+        store->entry = NULL;
+    }
+    return met;
+}
+
+static void close_meeting(const void *context, struct writer_result *result)
+{
+    const struct task *task = context;
+    struct meeting_parts parts = {0};
+    if (!task->keeps)
+        result->value =
+            meeting_find_parts(task->path, task->visit->expected, task->visit->age_ns, &parts);
+    meeting_close(task->path, task->keeps ? NULL : &parts);
+    meeting_clear_parts(&parts);
+}
+
+void store_close_meeting(struct store *store, const struct store_visit *visit, bool keeps)
+{
+    run(store, close_meeting, (struct task){.path = store->entry, .visit = visit, .keeps = keeps});
+}
+
+static void withdraw(const void *context, struct writer_result *result)
+{
+    const struct task *task = context;
+    (void)result;
+    if (task->store->part && !task->keeps)
+        remove_part(task->store->part);
+    if (task->store->entry)
+        withdraw_entry(task->store);
+}
+
+void store_withdraw(struct store *store, bool keeps)
+{
+    store_await_checkpoint(store);
+    if (store->entry || (store->part && !keeps))
+        run(store, withdraw, (struct task){.keeps = keeps});
 }
 
 void store_mention_part(const char *path, bool can_be_merged)

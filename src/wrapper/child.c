@@ -172,15 +172,6 @@ void child_hear_witness(struct child *child)
         witness_stop(&child->witness);
 }
 
-void child_kill(struct child *child)
-{
-    if (!child->exited)
-        kill(child->pid, SIGKILL);
-    reap(child, 0);
-    witness_stop(&child->witness);
-    sigprocmask(SIG_SETMASK, &child->inherited_mask, NULL);
-}
-
 int child_hand_on_status(const struct child *child)
 {
     if (!WIFSIGNALED(child->status))

@@ -30,8 +30,5 @@ int child_take_signal(struct child *child);
 /* Call this when the witness has answered. Passes on a signal that the child has missed. */
 void child_hear_witness(struct child *child);
 
-/* Kills the child, waits for it, and restores the wrapper's signal state. */
-void child_kill(struct child *child);
-
 /* Returns the child's exit status, or ends the wrapper with the signal that ended the child. */
 int child_hand_on_status(const struct child *child);

@@ -3,21 +3,34 @@
 
 #include "base/figure.h"
 #include "base/log.h"
+#include "base/utc.h"
+#include "record/identity.h"
 #include "record/load.h"
 #include "record/merge.h"
+#include "record/origin.h"
+#include "sampler/meeting.h"
 #include "sampler/store.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 /* The first wrapper to bind this socket reports. It stays bound until that wrapper exits. */
-bool fallback_claim(const struct channel_ticket *ticket)
+bool fallback_claim(const struct channel_ticket *ticket, const char *part)
 {
     char name[CHANNEL_NAME_SIZE];
     snprintf(name, sizeof name, "%.58s.lost", ticket->name);
-    return channel_listen(name) >= 0 || errno != EADDRINUSE;
+    if (channel_listen(name) < 0 && errno == EADDRINUSE)
+        return false;
+    if (part && fork() == 0) { /* the file system may hang, and the program must get its signals */
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        meeting_withdraw(part);
+        _exit(0);
+    }
+    return true;
 }
 
 static struct record *make_empty_record(const struct job *job, const char *host, double seconds)
@@ -30,7 +43,10 @@ static struct record *make_empty_record(const struct job *job, const char *host,
     for (char **word = job->command; node && *word; word++)
         if (record_add_word(record, *word) < 0)
             node = NULL;
-    if (!node) {
+    for (const char *const *tag = job->tags; node && tag && *tag; tag++)
+        if (record_add_tag(record, *tag) < 0)
+            node = NULL;
+    if (!node || origin_record(record, utc_now() - seconds) < 0) {
         record_destroy(record);
         return NULL;
     }

@@ -33,8 +33,8 @@ struct wrapper {
     struct child child;
     pid_t sampler;      /* its pid if this wrapper started it, else 0 or less */
     int connection;     /* to the sampler, or -1 */
-    char *part;         /* the path of the sampler's last checkpoint, or NULL */
-    bool stalled;       /* the sampler says that the job must be ended */
+    char *part;         /* the path of the node's part, or NULL */
+    bool has_part;      /* a checkpoint has been written there */
     bool owes_fallback; /* the sampler was lost, and this wrapper reports */
 };
 
@@ -64,17 +64,17 @@ static bool hear_sampler(struct wrapper *wrapper)
     if (channel_receive(wrapper->connection, &message) < 0) {
         close(wrapper->connection);
         wrapper->connection = -1;
-        wrapper->owes_fallback = fallback_claim(&wrapper->ticket);
+        wrapper->owes_fallback = fallback_claim(&wrapper->ticket, wrapper->part);
         return true;
     }
     bool is_reply = message.type == CHANNEL_REPLY;
-    wrapper->stalled |= message.type == CHANNEL_STALLED;
     if (message.type == CHANNEL_PMI)
         tell_sampler(wrapper, (struct channel_message){.type = CHANNEL_PMI,
                                                        .fd = wrapper->job->launcher.pmi_fd});
     if (message.type == CHANNEL_CHECKPOINTED) {
         free(wrapper->part);
         wrapper->part = message.payload;
+        wrapper->has_part = message.value;
         message.payload = NULL;
     }
     if (is_reply && message.value && wrapper->sampler > 0)
@@ -119,18 +119,8 @@ static void report_exit(struct wrapper *wrapper)
         if (handle_events(wrapper, &deadline_ns))
             break;
     if (wrapper->owes_fallback)
-        fallback_report(wrapper->job, wrapper->part,
+        fallback_report(wrapper->job, wrapper->has_part ? wrapper->part : NULL,
                         (double)(clock_now_ns() - wrapper->start_ns) * 1e-9);
-}
-
-/* The message is printed first, since the launcher may end the job as soon as the child dies. */
-static int end_stalled_job(struct wrapper *wrapper)
-{
-    log_error("some ranks are not under mpi_wattmeter or have a statically linked MPI, and the "
-              "others wait for them; put mpi_wattmeter before every program of the launcher's "
-              "line, or use --per-node");
-    child_kill(&wrapper->child);
-    return refusal_end_job(&wrapper->job->launcher, STATUS_REFUSED);
 }
 
 static int supervise(struct wrapper *wrapper)
@@ -150,11 +140,8 @@ static int supervise(struct wrapper *wrapper)
         close(offer);
     if (wrapper->connection >= 0)
         poll(&(struct pollfd){wrapper->connection, POLLIN, 0}, 1, FOLLOW_TIMEOUT_MS);
-    while (!child->exited) {
+    while (!child->exited)
         handle_events(wrapper, &(int64_t){NEVER_NS});
-        if (wrapper->stalled)
-            return end_stalled_job(wrapper);
-    }
     report_exit(wrapper);
     return child_hand_on_status(child);
 }

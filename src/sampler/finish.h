@@ -1,0 +1,11 @@
+/* The last steps of a measurement. Each carries out the action of its name in ending.h. */
+#pragma once
+
+#include "sampler/ending.h"
+#include "sampler/outcome.h"
+
+void finish_report_early(struct outcome *outcome);
+enum ending_meeting finish_meet(struct outcome *outcome, bool stays);
+void finish_report(struct outcome *outcome, bool silently);
+void finish_keep_part(struct outcome *outcome, bool mentions);
+void finish_discard(struct outcome *outcome);

@@ -1,0 +1,254 @@
+/* The nodes' meeting in the directory of their parts. */
+#include "sampler/meeting.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    SLACK_SECONDS = 5, /* for a slow renewal, and for clocks that differ */
+    ENTER_TRIES = 8,   /* other nodes remove the directories whenever they are empty */
+    LONGEST_WISH = 1 << 20,
+};
+
+static const char RUNNING[] = ".running", REPORTED[] = ".reported", WISH[] = ".outputs";
+
+/* The path of PREFIX followed by NAME in the directory of PART. */
+static char *beside(char path[PATH_MAX], const char *part, const char *prefix, const char *name)
+{
+    int length = (int)(strrchr(part, '/') - part);
+    if (snprintf(path, PATH_MAX, "%.*s/%s%s", length, part, prefix, name) >= PATH_MAX)
+        *path = '\0'; /* which every call refuses */
+    return path;
+}
+
+static const char *slash_and_name(const char *part)
+{
+    return strrchr(part, '/');
+}
+
+/* Opening a file makes NFS ask the server, which stat need not do. */
+static int stat_afresh(const char *path, struct stat *status)
+{
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return -1;
+    int result = fstat(fd, status);
+    close(fd);
+    return result;
+}
+
+static int64_t changed_ns(const struct stat *status)
+{
+    return status->st_mtim.tv_sec * SECOND_NS + status->st_mtim.tv_nsec;
+}
+
+/* The entry's time of modification is when it expires. */
+int meeting_enter(const char *part, int64_t valid_ns)
+{
+    char path[PATH_MAX];
+    int fd = -1;
+    for (int tries = 0; fd < 0 && tries < ENTER_TRIES; tries++) {
+        fd = open(beside(path, part, RUNNING, slash_and_name(part)),
+                  O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, DEFFILEMODE);
+        if (fd < 0 && errno != ENOENT && errno != ESTALE)
+            return -1;
+        if (fd < 0 && mkdir(beside(path, part, "", ""), ACCESSPERMS) < 0 && errno != EEXIST)
+            return -1;
+        if (fd < 0)
+            mkdir(beside(path, part, RUNNING, ""), ACCESSPERMS);
+    }
+    if (fd < 0)
+        return -1;
+    struct timespec expiry = {time(NULL) + 1 + valid_ns / SECOND_NS, 0};
+    futimens(fd, (struct timespec[]){expiry, expiry});
+    return close(fd);
+}
+
+void meeting_withdraw(const char *part)
+{
+    char path[PATH_MAX];
+    unlink(beside(path, part, RUNNING, slash_and_name(part)));
+    rmdir(beside(path, part, RUNNING, ""));
+    rmdir(beside(path, part, "", ""));
+}
+
+/* Removes expired entries as it goes, and stops at the first other node that is alive. */
+bool meeting_has_others(const char *part)
+{
+    char path[PATH_MAX];
+    DIR *running = opendir(beside(path, part, RUNNING, ""));
+    bool found = false;
+    for (struct dirent *entry; running && !found && (entry = readdir(running));) {
+        struct stat status;
+        if (entry->d_name[0] == '.' || strcmp(entry->d_name, slash_and_name(part) + 1) == 0 ||
+            stat_afresh(beside(path, part, ".running/", entry->d_name), &status) < 0)
+            continue;
+        found = status.st_mtime + SLACK_SECONDS >= time(NULL) || unlink(path) < 0;
+    }
+    if (running)
+        closedir(running);
+    return found;
+}
+
+/* A node may be slow between its two renames, while another reports and withdraws. */
+static bool is_reported(const char *part)
+{
+    char path[PATH_MAX];
+    struct stat own, reported;
+    if (stat_afresh(part, &own) < 0)
+        return errno == ENOENT || errno == ESTALE;
+    return stat_afresh(beside(path, part, REPORTED, ""), &reported) == 0 &&
+           changed_ns(&reported) >= changed_ns(&own);
+}
+
+int meeting_leave(const char *part)
+{
+    char running[PATH_MAX], entry[PATH_MAX], own[PATH_MAX], moved[PATH_MAX + NAME_MAX + 1];
+    const char *name = slash_and_name(part);
+    bool had_part = access(part, F_OK) == 0;
+    beside(running, part, RUNNING, "");
+    snprintf(moved, sizeof moved, "%s%s", beside(own, part, ".leaving-", name + 1), name);
+    if (mkdir(own, ACCESSPERMS) < 0 && errno != EEXIST)
+        return -1;
+    int result = rename(beside(entry, part, RUNNING, name), moved);
+    if (result == 0 && rename(own, running) < 0) {
+        bool is_taken = errno == ENOTEMPTY || errno == EEXIST;
+        result = !is_taken ? -1 : !meeting_has_others(part) && rename(own, running) == 0;
+    } else if (result == 0) {
+        result = 1;
+    }
+    if (result == 1 && had_part && is_reported(part)) {
+        meeting_withdraw(part);
+        return 0;
+    }
+    if (result < 1) {
+        unlink(moved);
+        rmdir(own);
+        rmdir(beside(entry, part, "", "")); /* the last node may have found OWN in its way */
+    }
+    return result;
+}
+
+struct bytes {
+    const char *text;
+    size_t length;
+};
+
+static int write_bytes(int fd, const void *context)
+{
+    const struct bytes *bytes = context;
+    return file_write(fd, bytes->text, bytes->length);
+}
+
+int meeting_post_wish(const char *part, const char *wish, size_t length)
+{
+    char path[PATH_MAX];
+    beside(path, part, WISH, "");
+    return wish ? file_replace(path, write_bytes, &(struct bytes){wish, length}) : unlink(path);
+}
+
+/* A wish names files to be written, so it counts only if it has the owner of the node's entry. */
+char *meeting_read_wish(const char *part, size_t *length)
+{
+    char path[PATH_MAX], *wish = NULL;
+    struct stat status, entry;
+    int fd = open(beside(path, part, WISH, ""), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    if (fstat(fd, &status) == 0 && status.st_size <= LONGEST_WISH &&
+        stat(beside(path, part, RUNNING, slash_and_name(part)), &entry) == 0 &&
+        status.st_uid == entry.st_uid) {
+        *length = (size_t)status.st_size;
+        wish = calloc(*length + 1, 1);
+    }
+    if (wish && read(fd, wish, *length) != status.st_size) {
+        free(wish);
+        wish = NULL;
+    }
+    close(fd);
+    return wish;
+}
+
+static int add_part(struct meeting_parts *parts, const char *path, int64_t since_ns)
+{
+    struct stat status;
+    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || changed_ns(&status) < since_ns)
+        return 0;
+    char *copy = strdup(path), **slot = copy ? ARRAY_APPEND(parts->paths, parts->count) : NULL;
+    if (!slot) {
+        free(copy);
+        return -1;
+    }
+    *slot = copy;
+    parts->bytes += (uint64_t)status.st_size;
+    return 0;
+}
+
+static int by_path(const void *left, const void *right)
+{
+    return strverscmp(*(char *const *)left, *(char *const *)right);
+}
+
+static bool drop_repeated_path(void *kept, void *item)
+{
+    bool is_repeat = by_path(kept, item) == 0;
+    if (is_repeat)
+        free(*(char **)item);
+    return is_repeat;
+}
+
+int meeting_find_parts(const char *part, const struct record *expected, int64_t age_ns,
+                       struct meeting_parts *parts)
+{
+    char path[PATH_MAX];
+    struct stat own;
+    int64_t since_ns = age_ns > 0 && stat(part, &own) == 0 ? changed_ns(&own) - age_ns : 0;
+    *parts = (struct meeting_parts){0};
+    int failed = add_part(parts, part, 0);
+    DIR *directory = opendir(beside(path, part, "", ""));
+    for (struct dirent *entry; directory && (entry = readdir(directory));)
+        if (fnmatch("*.json", entry->d_name, FNM_PERIOD) == 0 &&
+            strcmp(beside(path, part, entry->d_name, ""), part) != 0)
+            failed |= add_part(parts, path, since_ns);
+    if (directory)
+        closedir(directory);
+    size_t listed = parts->count;
+    for (size_t i = 0; expected && listed < expected->node_count && i < expected->node_count; i++)
+        if (!strchr(expected->nodes[i].host, '/'))
+            failed |=
+                add_part(parts, beside(path, part, expected->nodes[i].host, ".json"), since_ns);
+    ARRAY_FOLD(parts->paths, parts->count, by_path, drop_repeated_path);
+    return failed;
+}
+
+void meeting_clear_parts(struct meeting_parts *parts)
+{
+    for (size_t i = 0; i < parts->count; i++)
+        free(parts->paths[i]);
+    free(parts->paths);
+    *parts = (struct meeting_parts){0};
+}
+
+void meeting_close(const char *part, const struct meeting_parts *spent)
+{
+    char path[PATH_MAX];
+    beside(path, part, REPORTED, "");
+    if (spent) {
+        for (size_t i = 0; i < spent->count; i++)
+            unlink(spent->paths[i]);
+        unlink(path);
+        meeting_post_wish(part, NULL, 0);
+    } else {
+        file_replace(path, write_bytes, &(struct bytes){"", 0});
+    }
+    meeting_withdraw(part);
+}
