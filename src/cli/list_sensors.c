@@ -140,8 +140,7 @@ static void write_route(const struct devices *devices, const struct energy_confi
     bool closed = false, has_command = false;
     for (int i = 0; sensor_plugins[i]; i++) {
         const struct sensor_plugin *plugin = sensor_plugins[i];
-        bool chosen = config->plugins & (1U << i);
-        const char *advice = chosen && plugin->advise ? plugin->advise(config->root) : NULL;
+        const char *advice = plugin->advise ? plugin->advise(config->root) : NULL;
         if (advice)
             fprintf(out, "- %s\n", advice);
         closed |= is_denied(devices, plugin);
@@ -196,7 +195,8 @@ static void write_listing(const struct listing *listing, const struct energy_con
         escape_controls(out, listing->remedies->notes[i].text);
         putc('\n', out);
     }
-    write_route(devices, config, out);
+    if (config->plugins == UINT_MAX) /* the best may be one that --plugins leaves out */
+        write_route(devices, config, out);
     write_remedies(listing, out);
 }
 
