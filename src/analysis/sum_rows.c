@@ -119,7 +119,8 @@ static bool continues(const struct sum_step *first, double end, const struct sum
 {
     return step->batch_job && compare_batch_jobs(first, step) == 0 &&
            step->start < end + LONGEST_PAUSE_SECONDS &&
-           (step->id != first->id || strncmp(step->id, step->batch_job, strlen(step->batch_job)));
+           (step->id != first->id ||
+            strncmp(step->id, step->batch_job, strlen(step->batch_job)) != 0);
 }
 
 static int by_start(const void *left, const void *right)

@@ -66,17 +66,18 @@ static bool is_named(const FTSENT *entry, const char *pattern)
 static int visit_entry(const struct search *search, const FTSENT *entry)
 {
     const char *cause = NULL;
-    if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
+    if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR ||
+        (entry->fts_info == FTS_NS && entry->fts_errno != ENOENT))
         cause = strerror(entry->fts_errno);
     else if (!is_named(entry, "*.json"))
         cause =
             is_named(entry, "*.json.@(gz|bz2|xz|zst)") ? "it is compressed; unpack it first" : NULL;
     else if (entry->fts_info == FTS_F)
         return visit_file(search, entry->fts_path, entry->fts_statp);
-    else if (entry->fts_info == FTS_SLNONE)
-        cause = "it is a link that leads nowhere";
+    else if (entry->fts_info == FTS_SLNONE || entry->fts_info == FTS_NS)
+        cause = "it has gone, or is a link that leads nowhere";
     else /* opening a pipe could wait for ever */
-        cause = entry->fts_info == FTS_NS ? strerror(entry->fts_errno) : "it is not a regular file";
+        cause = "it is not a regular file";
     if (cause)
         search->skip(search->context, entry->fts_path, cause);
     return 0;
