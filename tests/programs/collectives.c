@@ -31,6 +31,10 @@ static int out[MOST_RANKS * SLOT], in[MOST_RANKS * SLOT];
 static enum form form;
 static bool wide;
 static void *library;
+
+/* The C library's own dlsym. Like mpi4py's weak references, and unlike the hook's dlsym, it finds
+ * the large-count calls that only the hook has. */
+static void *(*find_as_linked)(void *handle, const char *name);
 static int call_number;
 
 /* The communicator in use, and the world ranks of its peers. */
@@ -93,7 +97,7 @@ static void invoke(const char *base, int ints, int count, const word *arguments)
         w[count++] = (word)MPI_INFO_NULL;
     w[count] = (word)&request;
     memcpy(in, out, sizeof in);
-    int (*function)(word, ...) = dlsym(RTLD_DEFAULT, name);
+    int (*function)(word, ...) = find_as_linked(RTLD_DEFAULT, name);
     require(function(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10]) == 0, name);
     for (int i = 0; form == PERSISTENT && i < starts(); i++) {
         memcpy(in, out, sizeof in);
@@ -305,6 +309,7 @@ int main(int argc, char **argv)
     REQUIRE(argc == 2 && size >= 3 && size <= SLOT);
     REQUIRE(dladdr(dlsym(RTLD_DEFAULT, "PMPI_Comm_rank"), &owner));
     library = dlopen(owner.dli_fname, RTLD_LAZY);
+    find_as_linked = dlsym(dlopen("libdl.so.2", RTLD_LAZY), "dlsym");
     for (int i = 0; i < COUNT(out); i++) {
         out[i] = 1000 * rank + i;
         set(&slots, i / SLOT, i / SLOT * SLOT);
