@@ -1,5 +1,6 @@
 /* A stand-in for a library of MPICH's ABI whose world has a million ranks, and a main function
- * that sends to 26 of them, on two communicators. It prints the kB that it has in memory. */
+ * that sends to 26 of them, on two communicators. It prints the kB of data that it has in memory.
+ */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,9 +65,11 @@ __attribute__((weak)) DEFINE(MPI_Send, (const void *buf, int n, int type, int to
         MPI_Send("", 1, CHAR, WORLD_SIZE - 1 - peer, 0, REVERSED);
     }
     char line[256];
-    FILE *memory = fopen("/proc/self/smaps_rollup", "r");
+    long kilobytes = 0;
+    FILE *memory = fopen("/proc/self/status", "r");
     while (memory && fgets(line, sizeof line, memory))
-        if (strncmp(line, "Rss:", 4) == 0)
-            printf("%ld\n", strtol(line + 4, NULL, 10));
+        if (strncmp(line, "RssAnon:", 8) == 0 || strncmp(line, "RssShmem:", 9) == 0)
+            kilobytes += strtol(strchr(line, ':') + 1, NULL, 10);
+    printf("%ld\n", kilobytes);
     return !memory || fclose(memory) != 0;
 }
