@@ -77,28 +77,12 @@ static int preload(const char *hook)
     return result;
 }
 
-/* With --writable, Apptainer cannot add a mount point to the image, and a bind would stop it. */
-static bool has_writable_container(char *const *word)
-{
-    while (*word && strcmp(basename(*word), "apptainer") != 0 &&
-           strcmp(basename(*word), "singularity") != 0)
-        word++;
-    /* Its own options end by the time that two words in a row are not options. */
-    for (word += !!*word; *word && word[1] && (word[0][0] == '-' || word[1][0] == '-'); word++) {
-        const char *option = word[1];
-        bool is_short = option[0] == '-' && option[1] != '-' && !strchr(option, '/');
-        if (is_short ? strchr(option, 'w') != NULL : strcmp(option, "--writable") == 0)
-            return true;
-    }
-    return false;
-}
-
 /* Apptainer and Singularity hand LD_PRELOAD on, so a container needs the hook's folder at the same
  * path. They add BINDPATH to --bind and to the more usual BIND, which a script may set. Apptainer
- * reads both names, and warns if they differ. */
-static int bind_in_containers(const char *hook, char *const *command)
+ * reads both names, and warns if they differ. See also hook/preload/apptainer.c. */
+static int bind_in_containers(const char *hook)
 {
-    if (strchr(hook, ',') || has_writable_container(command))
+    if (strchr(hook, ','))
         return 0;
     const char *apptainer = getenv("APPTAINER_BINDPATH");
     const char *singularity = getenv("SINGULARITY_BINDPATH");
@@ -135,7 +119,7 @@ int inject_hook(const struct launcher *launcher, const struct channel_ticket *ti
     if (unfit || channel_ticket_export(ticket) < 0 || preload(hook) < 0 ||
         preload_through_env(hook, command) < 0 ||
         set_list("ASAN_OPTIONS", "verify_asan_link_order=0", ":", getenv("ASAN_OPTIONS")) < 0 ||
-        bind_in_containers(hook, *command) < 0)
+        bind_in_containers(hook) < 0)
         status = refusal_announce(launcher, STATUS_REFUSED, "cannot preload '%s': %s", hook,
                                   unfit ? "its path has a space or a colon" : strerror(errno));
     else

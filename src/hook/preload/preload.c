@@ -1,6 +1,6 @@
 /* The preloaded library: entry points that jump through a table, and the filling of that table.
  *
- * It links no MPI and has no constructor, so it does nothing until the process calls it. */
+ * It links no MPI, and does nothing until the process calls it (but see apptainer.c). */
 #include "hook/preload/preload.h"
 
 #include "channel/channel.h"
