@@ -41,6 +41,13 @@ PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])
 PKG_CHECK_MODULES([CHECK], [check >= 0.13], [have_check=yes], [have_check=no])
 PKG_CHECK_MODULES([FUSE], [fuse3], [have_fuse=yes], [have_fuse=no])
+AC_ARG_WITH([libdw],
+  [AS_HELP_STRING([--without-libdw], [know code only by its library, even if libdw is there])])
+have_libdw=no
+AS_IF([test "x$with_libdw" != xno],
+  [PKG_CHECK_MODULES([LIBDW], [libdw >= 0.170 libelf], [have_libdw=yes],
+    [AS_IF([test "x$with_libdw" = xyes], [AC_MSG_ERROR([$LIBDW_PKG_ERRORS])])])])
+AM_CONDITIONAL([HAVE_LIBDW], [test $have_libdw = yes])
 AM_CONDITIONAL([HAVE_CHECK], [test $have_check = yes])
 AM_CONDITIONAL([HAVE_FUSE], [test $have_fuse = yes])
 
@@ -96,3 +103,5 @@ AC_OUTPUT
 AC_MSG_NOTICE([back end for MPICH's ABI:    ${MPICH_MPICC:-none}])
 AC_MSG_NOTICE([back end for Open MPI's ABI: ${OPENMPI_MPICC:-none}])
 AC_MSG_NOTICE([back end for the standard ABI: ${STANDARD_MPICC:-none}])
+AS_IF([test $have_libdw = no],
+  [AC_MSG_NOTICE([no libdw (elfutils): reports will name libraries, but no functions or lines])])

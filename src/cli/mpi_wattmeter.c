@@ -8,6 +8,7 @@
 #include "cli/outputs.h"
 #include "launch/refusal.h"
 #include "report/render.h"
+#include "wrapper/installation.h"
 #include "wrapper/wrapper.h"
 
 #include <errno.h>
@@ -63,6 +64,7 @@ static int run(struct options *options, const struct launcher *launcher)
                       .energy = options->energy,
                       .interval_ns = options->interval_ns,
                       .checkpoint_ns = options->checkpoint_ns,
+                      .find_hook = options->no_profile ? NULL : installation_find_hook,
                       .per_node = options->per_node,
                       .detail_bytes = detail ? options->detail_bytes : 0,
                       .sink = {.context = options,

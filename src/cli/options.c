@@ -45,6 +45,7 @@ void options_print_help(FILE *out)
             "                           (default: 200 Hz at first, falling to 10 Hz)\n"
             "      --checkpoint=TIME    how often a running job saves its parts, or off\n"
             "                           (default: 1min, and longer past 600 nodes)\n"
+            "      --no-profile         do not sample the code: no functions or call sites\n"
             "      --per-node           gather nothing over MPI; each node writes its part\n"
             "      --sysroot=DIR        read the sensors under DIR/sys\n"
             "\n"
@@ -152,6 +153,7 @@ int options_parse(struct options *options, int argc, char **argv)
         {"tdp", 0, required_argument, parse_number, &options->energy.tdp_watts,
          "a socket's rated watts, from 1 to 2000, such as 250", 1, 2000, .unit = "W"},
         {"per-node", 0, no_argument, parse_flag, .target = &options->per_node},
+        {"no-profile", 0, no_argument, parse_flag, .target = &options->no_profile},
         {"job-id", 0, required_argument, parse_job_id, &options->job_id,
          .expected = "up to 127 letters, digits and ._+@:-"},
         {"tag", 0, required_argument, parse_tag, options->tags,

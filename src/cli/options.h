@@ -13,7 +13,7 @@ enum {
 struct options {
     struct parser parser; /* its operands are the program and its arguments */
     int verbosity;
-    bool list, per_node, plugins_chosen;
+    bool list, per_node, no_profile, plugins_chosen;
     const char *job_id;                      /* or NULL */
     const char *tags[OPTIONS_MOST_TAGS + 1]; /* as in struct job */
     int64_t interval_ns, checkpoint_ns;      /* as in struct job */

@@ -34,6 +34,8 @@ struct job {
     struct energy_config energy;
     int64_t interval_ns;   /* 0: adapt to the run */
     int64_t checkpoint_ns; /* 0: by the job's size; NEVER_NS: off */
+    char *(*find_hook)(
+        void);             /* for the unwinder beside it; NULL if the code is not to be sampled */
     bool per_node;         /* never gather */
     uint64_t detail_bytes; /* as in channel_job */
     struct job_sink sink;

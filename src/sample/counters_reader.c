@@ -33,15 +33,17 @@ static unsigned count_threads(const struct counters_reader *reader)
     return count <= COUNTERS_THREADS ? count : 0;
 }
 
-unsigned counters_reader_call(const struct counters_reader *reader)
+unsigned counters_reader_call(const struct counters_reader *reader, struct counters_origin *origin)
 {
     for (unsigned i = 0, count = count_threads(reader); i < count; i++) {
         const struct counters_thread *thread = &reader->counters->threads[i];
         unsigned call = PEEK(thread->call);
         if (call == CALL_NONE)
             call = PEEK(thread->open_call);
-        if (call != CALL_NONE && call < CALL_COUNT)
-            return call;
+        if (call == CALL_NONE || call >= CALL_COUNT)
+            continue;
+        *origin = (struct counters_origin){PEEK(thread->origin.caller), PEEK(thread->origin.stack)};
+        return call;
     }
     return CALL_NONE;
 }

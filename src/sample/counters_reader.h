@@ -1,6 +1,7 @@
 /* The sampler's side of one rank's shared counters. */
 #pragma once
 
+#include "channel/counters.h"
 #include "channel/shared.h"
 #include "record/record.h"
 
@@ -19,8 +20,9 @@ enum counters_quality {
 struct counters_reader *counters_reader_create(int world_size);
 
 /* The two that the sampling loop calls, which must stay cheap: the MPI function that some thread
- * is in, as a number from 1, or 0 if none is; and the bytes in the rank's pairs so far. */
-unsigned counters_reader_call(const struct counters_reader *reader);
+ * is in, as a number from 1, with its ORIGIN, or 0 if none is; and the bytes in the rank's pairs so
+ * far. */
+unsigned counters_reader_call(const struct counters_reader *reader, struct counters_origin *origin);
 uint64_t counters_reader_bytes(const struct counters_reader *reader);
 
 /* Such as "MPI_Send", for a number that counters_reader_call returned. */

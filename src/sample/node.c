@@ -57,6 +57,7 @@ void node_destroy(struct node *node)
     }
     free(node->ranks);
     free(node->mpi_library);
+    profiler_destroy(node->profiler);
     placement_destroy(node->placement);
     energy_destroy(node->energy);
     free(node);
@@ -139,6 +140,7 @@ void node_sample_sensors(struct node *node)
     node->joules = joules;
     period_extend_estimate(node);
     extend_timeline(node);
+    profiler_add_reading(node->profiler, now_ns, period_cpu_joules(node));
     if (now_ns - node->start_ns > SECOND_NS) /* it is slow, so not while ranks are starting */
         energy_check_sockets(node->energy);
 }
@@ -156,9 +158,18 @@ static void sample_calls(struct node *node, int64_t now_ns)
     double seconds = pace_advance(&node->pace, now_ns);
     for (size_t i = 0; i < node->rank_count; i++) {
         struct node_rank *rank = &node->ranks[i];
-        if (rank->counters && !rank->exited)
-            activity_add_sample(&rank->activity, counters_reader_call(rank->counters), seconds);
+        if (!rank->counters || rank->exited)
+            continue;
+        struct counters_origin origin;
+        unsigned call = counters_reader_call(rank->counters, &origin);
+        activity_add_sample(&rank->activity, call, seconds);
+        if (call)
+            profiler_add_call(node->profiler,
+                              &(struct site_sample){rank->rank, rank->mpi_process,
+                                                    counters_reader_call_name(call), origin.caller,
+                                                    origin.stack, seconds});
     }
+    profiler_end_calls(node->profiler);
 }
 
 /* Only regions gain from samples that are closer together than the timeline's steps. */
@@ -191,8 +202,9 @@ static bool is_period_over(const struct node *node)
 
 int64_t node_due_ns(const struct node *node)
 {
-    return clock_sooner(clock_sooner(node->pace.due_ns, sensors_due_ns(node)),
-                        placement_due_ns(node->placement));
+    return clock_sooner(
+        clock_sooner(node->pace.due_ns, sensors_due_ns(node)),
+        clock_sooner(placement_due_ns(node->placement), profiler_due_ns(node->profiler)));
 }
 
 /* Returns whether the job has been suspended since the last sensor sample; if so, that time has
@@ -231,6 +243,8 @@ void node_work(struct node *node)
         period_charge(node, false);
     if (now_ns >= placement_due_ns(node->placement))
         placement_scan(node->placement, now_ns);
+    if (now_ns >= profiler_due_ns(node->profiler))
+        profiler_start(node->profiler);
     for (struct node_rank *rank = node->ranks; rank < node->ranks + node->rank_count; rank++)
         if (!rank->attached && !rank->exited)
             unseen_look(&rank->unseen, rank->child, now_ns - node->start_ns);
@@ -240,6 +254,7 @@ void node_rank_started(struct node *node, struct node_rank *rank, pid_t child, i
 {
     rank->child = child;
     energy_add_process(node->energy, child, offer);
+    profiler_follow(node->profiler, rank->rank, child, false);
     if (!rank->attached)
         placement_follow(node->placement, rank->id, rank->rank, child);
 }
@@ -248,6 +263,7 @@ void node_rank_attached(struct node *node, struct node_rank *rank)
 {
     energy_add_process(node->energy, rank->mpi_process, -1);
     placement_follow(node->placement, rank->id, rank->rank, rank->mpi_process);
+    profiler_follow(node->profiler, rank->rank, rank->mpi_process, true);
     period_refresh_cpu_time(rank);
     if (!rank->counters)
         return;

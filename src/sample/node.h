@@ -4,6 +4,7 @@
 #include "channel/channel.h"
 #include "energy/energy.h"
 #include "placement/placement.h"
+#include "profile/profiler.h"
 #include "sample/activity.h"
 #include "sample/counters_reader.h"
 #include "sample/pace.h"
@@ -55,6 +56,7 @@ struct node_job {
 struct node {
     struct energy *energy;
     struct placement *placement;
+    struct profiler *profiler; /* or NULL; the sampler sets it, and the node owns it */
     struct pace pace;
     const char *const *tags; /* as in struct job, or NULL; the sampler sets it */
     char *mpi_library;       /* NULL until a hook has told it */

@@ -223,7 +223,8 @@ static int fill_record(struct node *node, const struct node_job *job, struct rec
     if (record_ranks(node, record) < 0 || record_identity(node, job, record) < 0 ||
         record_energy(node, record) < 0 || record_shares(node, record) < 0 ||
         timeline_record(&node->timeline, &summary->timeline) < 0 ||
-        placement_record(node->placement, record) < 0)
+        placement_record(node->placement, record) < 0 ||
+        profiler_record(node->profiler, record) < 0)
         return -1;
     return record_settle(record);
 }

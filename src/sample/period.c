@@ -7,12 +7,17 @@
 /* A script's children that have used this much CPU time are doing the rank's work. */
 static const double BUSY_CHILDREN_SECONDS = 0.1;
 
+double period_cpu_joules(const struct node *node)
+{
+    return figure_add(energy_source_joules(node->energy, SOURCE_PKG),
+                      energy_source_joules(node->energy, SOURCE_RAM));
+}
+
 /* Ends the period at the last sensor sample. The ranks' CPU time is left to the caller. */
 static struct sharing_period end_period(struct node *node)
 {
     struct sharing_joules *charged = &node->charged.joules;
-    double cpu_joules = figure_add(energy_source_joules(node->energy, SOURCE_PKG),
-                                   energy_source_joules(node->energy, SOURCE_RAM));
+    double cpu_joules = period_cpu_joules(node);
     double busy_seconds = proc_busy_seconds();
     struct sharing_period period = {
         .seconds = (double)(node->sampled_ns - node->charged.time_ns) * 1e-9,
@@ -30,6 +35,7 @@ void period_skip(struct node *node, double joules)
 {
     int64_t span_ns = node->sampled_ns - node->charged.time_ns;
     struct sharing_period period = end_period(node);
+    profiler_close_period(node->profiler, 0);
     sharing_add_suspended(&node->sharing, &period, joules);
     for (size_t i = 0; i < node->rank_count; i++) {
         struct node_rank *rank = &node->ranks[i];
@@ -132,6 +138,7 @@ void period_charge(struct node *node, bool after_gap)
         activity_charge(&rank->activity, rate * uncharged_seconds(rank), period.seconds);
         rank->charged_seconds += uncharged_seconds(rank);
     }
+    profiler_close_period(node->profiler, rate);
     if (period.seconds >= (double)PERIOD_SHORTEST_NS * 1e-9) {
         node->charged.rank_cpus = period.rank_seconds / period.seconds;
         node->charged.other_cpus = fdim(period.busy_seconds, period.rank_seconds) / period.seconds;

@@ -269,6 +269,7 @@ static void run(const struct job *job, int listener, int connection)
         return;
     }
     sampler.node->tags = job->tags;
+    sampler.node->profiler = job->find_hook ? profiler_create(job->find_hook) : NULL;
     log_sensors(sampler.node);
     sampler.checkpointed_ns = sampler.node->start_ns;
     outcome_init(&sampler.outcome, job, sampler.node);

@@ -1,0 +1,27 @@
+/* Sampling one thread from outside, with the kernel's task clock. That takes no hardware counter
+ * from the application, and sends it no signal. Time in the kernel gives no samples. */
+#pragma once
+
+#include "profile/unwinder/maps.h"
+
+struct event {
+    pid_t thread;
+    int fd;
+    struct perf_event_mmap_page *ring;
+    size_t ring_bytes, stack_bytes;
+    int64_t period_ns; /* of the thread's CPU time */
+};
+
+/* THREADS is how many the node has, which decides the size of the ring. Returns -1 with errno set.
+ */
+int event_open(struct event *event, pid_t thread, int64_t period_ns, size_t threads);
+void event_close(struct event *event);
+
+/* Reports the samples in the ring, and follows its news of MAPS. Returns how many there were. */
+size_t event_drain(struct event *event, struct maps *maps);
+
+/* How long the ring may be left alone. */
+int64_t event_patience_ns(const struct event *event);
+
+/* The period starts anew, so call it just after a sample. */
+void event_set_period(struct event *event, int64_t period_ns);
