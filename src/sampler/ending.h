@@ -17,6 +17,7 @@ struct ending_facts {
     int size, local_size;                /* 0 if unknown */
     bool is_spread, per_node;            /* as job_is_spread and struct job have them */
     bool ends_on_failure, awaits_output; /* as in struct launcher */
+    bool shows_interim; /* the user's files are to hold a lower bound from MPI_Init on */
 };
 
 enum ending_event_type {

@@ -133,6 +133,8 @@ static void hear_running(struct ending *ending, struct ending_member *member,
     case EVENT_ATTACHED:
         member->mpi = MPI_ACTIVE;
         ending->interim_due_ns = NEVER_NS;
+        if (ending->facts.shows_interim && ending->progress < JOB_USES_MPI)
+            act(ending, ACTION_SAVE_INTERIM, -1, 0);
         advance(ending, JOB_USES_MPI);
         break;
     case EVENT_UNCOUNTED:

@@ -200,7 +200,8 @@ void outcome_save_interim(struct outcome *outcome)
 {
     bool filed;
     struct record *record = make_checkpoint(outcome);
-    if (record)
+    outcome->store.renews_files = !job_is_spread(outcome->job);
+    if (record && (outcome->gathered || outcome->job->sink.output_count == 0))
         store_part(&outcome->store, record);
     if (outcome->gathered && !outcome_part_has_gathered(outcome))
         record = outcome_merge_with(record, outcome->gathered);

@@ -67,7 +67,7 @@ void outcome_reopen(struct outcome *outcome);
 
 void outcome_drop_whole(struct outcome_closed *closed);
 
-/* Writes the part and the user's files, as a lower bound. */
+/* Writes the user's files as a lower bound; also the part, if there are none or after a gather. */
 void outcome_save_interim(struct outcome *outcome);
 
 /* Rank 0's part holds what was gathered as well, unless that would cost it its detail. */

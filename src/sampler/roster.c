@@ -22,6 +22,9 @@ void roster_init(struct roster *roster, struct outcome *outcome)
                                  .per_node = job->per_node,
                                  .ends_on_failure = job->launcher.ends_on_failure,
                                  .awaits_output = job->launcher.awaits_output};
+    /* When MPI aborts for an error, Hydra returns before any process of ours can know of it. */
+    facts.shows_interim = facts.awaits_output && !facts.is_spread && job->sink.output_count > 0 &&
+                          job->checkpoint_ns != NEVER_NS;
     *roster = (struct roster){.outcome = outcome, .hydra.borrowed = -1};
     ending_init(&roster->ending, facts, outcome->node->start_ns);
 }

@@ -207,6 +207,8 @@ static void write_checkpoint(const void *context, struct writer_result *result)
     task.record = record;
     write_part(&task, result);
     result->value = 1; /* a part was tried */
+    if (record && store->renews_files)
+        store->job->sink.save(&store->job->sink, record, true, &(struct job_problem){""});
     record_destroy(record);
 }
 

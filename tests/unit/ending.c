@@ -147,6 +147,7 @@ static const struct {
      BOTH_IN_MPI "fin0 fin1 exit1 +3000 exit0",
      "release1 @1000 interim close report=0 release0"},
     {{ONE_NODE}, MET_ALL, BOTH_IN_MPI "fin0 fin1 attach0 +3000", ""},
+    {{ONE_NODE, HYDRA, .shows_interim = true}, MET_ALL, BOTH_IN_MPI "+3000", "interim"},
     /* Failures: the figures come first, and the first status has a head start. */
     {{ONE_NODE, OPEN_MPI},
      MET_ALL,
