@@ -1,10 +1,15 @@
 /* The sampler's answers to the hooks in the node's ranks. */
 #include "sampler/hook_requests.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+/* Slurm's daemon sends output by TCP, which holds a short message back until the last has been
+ * acknowledged, and that is put off for 40 ms. MPI_Abort's own would be lost behind our report. */
+static const int64_t ACKNOWLEDGED_NS = 100 * MILLISECOND_NS;
 
 /* Gives counters to a rank that has started MPI. A process that gets none goes uncounted. */
 static void attach(struct hook_requests *hooks, struct node_rank *rank, pid_t process,
@@ -66,6 +71,8 @@ static void hear_end(struct hook_requests *hooks, struct node_rank *rank, pid_t 
         outcome_set_cause(outcome, "a rank called MPI_Abort");
         roster_notice(hooks->roster, EVENT_ABORTING, rank->id);
         log_drain();
+        if (outcome->job->launcher.signals_descendants)
+            clock_sleep(ACKNOWLEDGED_NS);
     }
 }
 
