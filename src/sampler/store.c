@@ -318,6 +318,8 @@ static void meet(const void *context, struct writer_result *result)
     size_t length;
     char *wish = meeting_read_wish(task->path, &length);
     uint64_t limit = wish ? strtoull(wish, NULL, 10) : store->job->detail_bytes;
+    if (!wish && has_rank_0(store)) /* it could not be posted before */
+        post_wish(store->job, task->path);
     if (!wish && task->visit->needs_rank_0) {
         result->value = STORE_NO_RANK_0;
     } else if (task->visit->stays && has_rank_0(store) && meeting_has_others(task->path)) {
