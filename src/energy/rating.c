@@ -81,22 +81,53 @@ static double read_limit(const char *root, const char *zone, const char *file)
 }
 
 /* Anyone may read a zone's long-term limit, and the TDP that is its upper bound. Dies add up. */
-static double find_limit(const char *root, int socket)
+struct limits {
+    int zones;
+    double lower_watts; /* of the two; NAN if a zone has neither */
+    bool is_capped;     /* a limit is enforced, and is below the TDP */
+};
+
+static struct limits find_limits(const char *root, int socket)
 {
     char path[PATH_MAX], name[64];
     struct sysfs_list zones;
-    double watts = 0;
+    struct limits limits = {0};
     sysfs_list(&zones, sysfs_path(path, "%s" CLASS, root), "intel-rapl:*");
     for (size_t i = 0; i < zones.count; i++) {
         const char *zone = zones.entries[i]->d_name, *rest = name;
         sysfs_path(path, "%s" CLASS "/%s/name", root, zone);
-        if (sysfs_read_text(path, name, sizeof name) == 0 &&
-            number_take(&rest, "package-") == socket)
-            watts += fmin(read_limit(root, zone, "constraint_0_power_limit_uw"),
-                          read_limit(root, zone, "constraint_0_max_power_uw"));
+        if (sysfs_read_text(path, name, sizeof name) < 0 ||
+            number_take(&rest, "package-") != socket)
+            continue;
+        double limit = read_limit(root, zone, "constraint_0_power_limit_uw");
+        double tdp = read_limit(root, zone, "constraint_0_max_power_uw");
+        limits.zones++;
+        limits.lower_watts += fmin(limit, tdp);
+        limits.is_capped |=
+            limit < tdp &&
+            sysfs_read_index(sysfs_path(path, "%s" CLASS "/%s/enabled", root, zone), 1) != 0;
     }
     sysfs_list_clear(&zones);
-    return isnan(watts) ? 0 : watts;
+    return limits;
+}
+
+double rating_socket_cap(const char *root)
+{
+    double watts = NAN;
+    struct limits limits;
+    for (int socket = 0; (limits = find_limits(root, socket)).zones > 0; socket++)
+        if (limits.is_capped)
+            watts = fmin(watts, limits.lower_watts);
+    return watts;
+}
+
+double rating_node_cap(const char *root)
+{
+    char path[PATH_MAX], text[64] = "";
+    const char *rest = text;
+    sysfs_read_text(sysfs_path(path, "%s/sys/cray/pm_counters/power_cap", root), text, sizeof text);
+    int watts = number_take(&rest, "");
+    return watts > 0 ? (double)watts : NAN; /* "0 W" is no cap */
 }
 
 struct rating rating_find(const char *root, double tdp_watts, int socket)
@@ -109,7 +140,7 @@ struct rating rating_find(const char *root, double tdp_watts, int socket)
     int cores = is_guest ? processor.cores : 0;
     if (tdp_watts > 0)
         return (struct rating){tdp_watts, "option", cores};
-    double limit_watts = find_limit(root, socket);
+    double limit_watts = find_limits(root, socket).lower_watts;
     if (limit_watts > 0)
         return (struct rating){limit_watts, "powercap", cores};
     return (struct rating){processor.watts, "table", cores};

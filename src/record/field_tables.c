@@ -62,7 +62,9 @@ TABLE(rank, NULL,
     FIELD(COUNT,  sent.bytes,        "bytes",                 AS_KEY,     BYTES,   KEEP,
           .is_observed = is_rank_observed),
     FIELD(OBJECT, usage,             NULL,                    NULL,       NONE,    KEEP,
-          .of = &usage_fields));
+          .of = &usage_fields),
+    FIELD(OBJECT, resources,         NULL,                    NULL,       NONE,    KEEP,
+          .of = &resources_fields));
 #undef ITEM
 
 #define ITEM struct record_wait
@@ -210,6 +212,10 @@ TABLE(node, accept_node,
           ITEMS(reading_fields, reading_count), .most = 4096),
     FIELD(OBJECT, usage,             NULL,                    NULL,       NONE,    SUM,
           .of = &usage_fields),
+    FIELD(OBJECT, resources,         NULL,                    NULL,       NONE,    SUM,
+          .of = &resources_fields),
+    FIELD(OBJECT, processor,         NULL,                    NULL,       NONE,    SUM,
+          .of = &processor_fields),
     FIELD(FEW,    least_waits,       "least_waits",           NULL,       NONE,    KEEP,
           ITEMS(wait_fields, least_wait_count)),
     FIELD(OBJECT, longest_wait,      "longest_wait",          NULL,       NONE,    KEEP,

@@ -19,4 +19,5 @@ extern const struct field_table command_fields, course_fields;
 
 /* What follows from the nodes, and is only written. Of struct totals, of struct job_usage, and of
  * each region in the latter. */
+extern const struct field_table resources_fields, processor_fields;
 extern const struct field_table energy_fields, traffic_fields, mpi_fields, job_region_fields;

@@ -209,6 +209,7 @@ int record_write_json(const struct record *record, FILE *out)
     write_job(&writer, record, &totals);
     write_energy(&writer, record, &totals);
     write_traffic(&writer, &totals, &usage);
+    write_item(&writer, "resources", &resources_fields, &totals.resources);
     write_item(&writer, "mpi", &mpi_fields, &usage);
     write_list(&writer, "regions", !failed && (observed || usage.region_count > 0),
                &job_region_fields, usage.regions, usage.region_count);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/proc_resources.h"
 #include "record/profile.h"
 #include "record/source.h"
 
@@ -106,6 +107,13 @@ struct record_timeline {
     double *series[SERIES_COUNT]; /* each NULL, or a figure for each step */
 };
 
+/* How the processor ran a node's ranks. */
+struct record_processor {
+    double ghz, max_ghz;
+    double socket_cap_watts, node_cap_watts; /* NAN also where none is set */
+    double instructions_per_cycle;
+};
+
 struct record_node {
     char *host;
     char *boot_id; /* tells apart machines that share a host name */
@@ -133,7 +141,9 @@ struct record_node {
     double busy_seconds;        /* CPU time of all that ran on the node, this job included */
     double unattributed_joules; /* of package and memory */
     struct record_traffic sent;
-    struct record_usage usage;                          /* the sum over its ranks */
+    struct record_usage usage;       /* the sum over its ranks */
+    struct proc_resources resources; /* the same, but the most memory and threads of one rank */
+    struct record_processor processor;
     struct record_wait least_waits[RECORD_LEAST_WAITS]; /* least first */
     size_t least_wait_count;
     struct record_wait longest_wait; /* meaningless while there are no least waits */
@@ -151,6 +161,7 @@ struct record_rank {
     bool observed; /* without it, SENT and the calls and sizes mean nothing */
     struct record_traffic sent;
     struct record_usage usage;
+    struct proc_resources resources;
 };
 
 struct record_thread {

@@ -2,6 +2,7 @@
 #include "record/totals.h"
 
 #include "base/figure.h"
+#include "record/field_tables.h"
 
 #include <math.h>
 
@@ -106,7 +107,8 @@ void totals_compute(const struct record *record, struct totals *totals)
                               .node_joules = NAN,
                               .estimated_joules = NAN,
                               .unattributed_joules = NAN,
-                              .suspended_seconds = NAN};
+                              .suspended_seconds = NAN,
+                              .resources = proc_resources_unknown()};
     int64_t missing_ranks = record->job_ranks;
     bool lower_bound = false, node_lower_bound = false;
     for (size_t i = 0; i < record->node_count; i++) {
@@ -130,6 +132,7 @@ void totals_compute(const struct record *record, struct totals *totals)
         node_lower_bound |= node->node_lower_bound || (node->lower_bound && !node->complete);
         totals->suspended_seconds = fmax(totals->suspended_seconds, node->suspended_seconds);
         record_traffic_add(&totals->sent, node->sent);
+        item_add(&resources_fields, &totals->resources, &node->resources);
         count_sources(node, totals);
     }
     totals->job_joules = sum_job_joules(record, ROLE_COMPONENT);

@@ -21,6 +21,7 @@ struct totals {
     int64_t missing_ranks; /* on nodes that the record does not have */
     size_t unmeasured_nodes, incomplete_nodes;
     struct record_traffic sent;
+    struct proc_resources resources;    /* as in a node */
     size_t source_nodes[SOURCE_COUNT];  /* how many nodes have a figure for each */
     size_t covered_nodes[SOURCE_COUNT]; /* and on how many it is a part of the joules */
 };

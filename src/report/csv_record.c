@@ -147,6 +147,7 @@ static void write_job(struct csv_report *report, const struct job_usage *job_usa
     set_fields(report, &course_fields, &totals);
     set_fields(report, &energy_fields, &totals);
     set_fields(report, &traffic_fields, &totals);
+    set_fields(report, &resources_fields, &totals.resources);
     set_fields(report, &mpi_fields, job_usage);
     write_row(report, "job", &job_fields, record);
     free(command);

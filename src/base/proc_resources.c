@@ -1,0 +1,58 @@
+/* What a process has used besides the CPU. */
+#include "base/proc_resources.h"
+
+#include "base/sysfs.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct proc_resources proc_resources_unknown(void)
+{
+    return (struct proc_resources){NAN, NAN, NAN, NAN, NAN, NAN};
+}
+
+/* The text begins with a newline, so that every line follows one. It is empty on failure. */
+static void read_lines(pid_t process, const char *name, char *text, size_t size)
+{
+    char path[PATH_MAX];
+    if (process)
+        sysfs_path(path, "/proc/%d/%s", process, name);
+    else
+        sysfs_path(path, "/proc/self/%s", name);
+    *text = sysfs_read_text(path, text + 1, size - 1) == 0 ? '\n' : '\0';
+}
+
+static double number_after(const char *text, const char *label)
+{
+    const char *line = strstr(text, label);
+    return line ? (double)strtoull(line + strlen(label), NULL, 10) : NAN;
+}
+
+void proc_read_io(pid_t process, struct proc_resources *resources)
+{
+    char text[512];
+    read_lines(process, "io", text, sizeof text);
+    resources->read_bytes = number_after(text, "\nrchar:");
+    resources->written_bytes = number_after(text, "\nwchar:");
+    resources->storage_read_bytes = number_after(text, "\nread_bytes:");
+    resources->storage_written_bytes = number_after(text, "\nwrite_bytes:");
+}
+
+void proc_read_memory_and_threads(pid_t process, struct proc_resources *resources)
+{
+    char text[8192]; /* the user's groups come first */
+    read_lines(process, "status", text, sizeof text);
+    resources->peak_memory_bytes = 1024 * number_after(text, "\nVmHWM:");
+    resources->threads = number_after(text, "\nThreads:");
+}
+
+void proc_resources_raise(struct proc_resources *most, const struct proc_resources *seen)
+{
+    most->peak_memory_bytes = fmax(most->peak_memory_bytes, seen->peak_memory_bytes);
+    most->threads = fmax(most->threads, seen->threads);
+    most->read_bytes = fmax(most->read_bytes, seen->read_bytes);
+    most->written_bytes = fmax(most->written_bytes, seen->written_bytes);
+    most->storage_read_bytes = fmax(most->storage_read_bytes, seen->storage_read_bytes);
+    most->storage_written_bytes = fmax(most->storage_written_bytes, seen->storage_written_bytes);
+}
