@@ -4,6 +4,7 @@
 
 #include <link.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 /* The program or a shared library. It is valid while that stays loaded. */
 struct object {
