@@ -43,7 +43,17 @@ static struct unwind_step reduce(const Dwarf_Op *op, size_t count, bool is_value
     return op == end && (loads == 0 || loads == 1) ? step : LOST;
 }
 
-static struct unwind_rule reduce_frame(Dwarf_Frame *frame)
+/* One expression serves all entries of x86-64's procedure linkage table. It says that each, of 16
+ * bytes, has pushed a word from some offset on. */
+static struct unwind_step reduce_cfa(const Dwarf_Op *op, size_t count, uint64_t address)
+{
+    if (count != 9 || op[0].atom != DW_OP_breg7 || op[1].atom != DW_OP_breg16)
+        return reduce(op, count, true);
+    bool pushed = address % 16 >= (uint64_t)(op[4].atom - DW_OP_lit0);
+    return (struct unwind_step){REGISTER_STACK, false, (int32_t)op->number + 8 * pushed};
+}
+
+static struct unwind_rule reduce_frame(Dwarf_Frame *frame, uint64_t address)
 {
     struct unwind_rule rule = {0};
     Dwarf_Op room[3], *ops;
@@ -52,7 +62,7 @@ static struct unwind_rule reduce_frame(Dwarf_Frame *frame)
         dwarf_frame_cfa(frame, &ops, &count) != 0 || count == 0)
         return rule;
     rule.known = true;
-    rule.cfa = reduce(ops, count, true);
+    rule.cfa = reduce_cfa(ops, count, address);
     rule.registers[REGISTER_STACK] = (struct unwind_step){.base = REGISTER_CFA};
     for (int i = REGISTER_STACK + 1; i < REGISTERS; i++) {
         if (dwarf_frame_register(frame, dwarf_numbers[i], room, &ops, &count) != 0)
@@ -71,7 +81,7 @@ struct unwind_rule frames_rule(Dwarf_CFI *cfi, uint64_t address)
     Dwarf_Frame *frame;
     if (!cfi || dwarf_numbers[0] < 0 || dwarf_cfi_addrframe(cfi, address, &frame) != 0)
         return (struct unwind_rule){0};
-    struct unwind_rule rule = reduce_frame(frame);
+    struct unwind_rule rule = reduce_frame(frame, address);
     free(frame);
     return rule;
 }
