@@ -49,7 +49,8 @@ enum counters_kind {
     COUNTERS_PUT,
     COUNTERS_GET, /* the only kind whose data comes from the peer */
     COUNTERS_COLLECTIVE,
-    COUNTERS_KINDS
+    COUNTERS_KINDS,
+    COUNTERS_GROUP, /* see counters_pair */
 };
 
 /* The COUNT world ranks FIRST, FIRST + STRIDE and so on. Only a collective has more than one. */
@@ -58,7 +59,9 @@ struct counters_peers {
     uint32_t kind;
 };
 
-/* What one thread exchanged with each of some peers. An entry with no messages is not in use. */
+/* What one thread exchanged with each of some peers. An entry with no messages is not in use.
+ * An entry of the kind COUNTERS_GROUP counts for each of the next peers.first entries, which have
+ * peers.count peers in all. */
 struct counters_pair {
     uint64_t messages, bytes;
     struct counters_peers peers;

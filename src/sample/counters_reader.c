@@ -80,6 +80,7 @@ struct snapshot {
     size_t pair_count;
     struct record_traffic *collective; /* by 1 + world rank; NULL until an entry has several */
     struct record_traffic unlisted;
+    int64_t peers; /* of all entries */
 };
 
 static void add_checked(struct snapshot *snapshot, struct record_traffic *sum, uint64_t messages,
@@ -133,23 +134,39 @@ static int take_pair(struct snapshot *snapshot, struct entry pair, int world_siz
     return snapshot->collective && sum_collective(&pair, snapshot->collective) ? 0 : -1;
 }
 
+static struct counters_peers peers_of(const struct counters_pair *live)
+{
+    return *(const volatile struct counters_peers *)&live->peers;
+}
+
+static int take_checked(struct snapshot *snapshot, struct entry pair, int world_size)
+{
+    snapshot->peers += pair.peers.count;
+    snapshot->damaged |= !is_possible(pair, world_size) || snapshot->peers > MOST_PEERS;
+    return snapshot->damaged ? 0 : take_pair(snapshot, pair, world_size);
+}
+
 static int take_pairs(struct snapshot *snapshot, const struct counters_reader *reader, size_t count)
 {
-    int64_t peers = 0;
-    for (size_t i = 0; i < count && !snapshot->damaged; i++) {
+    int failed = 0;
+    for (size_t i = 0; i < count && !snapshot->damaged && !failed; i++) {
         const struct counters_pair *live = &reader->counters->pairs[i];
         uint64_t messages = __atomic_load_n(&live->messages, __ATOMIC_ACQUIRE);
         if (messages == 0)
             continue;
-        struct entry pair = {*(const volatile struct counters_peers *)&live->peers,
-                             {messages, PEEK(live->bytes)}};
-        peers += pair.peers.count;
-        if (!is_possible(pair, reader->world_size) || peers > MOST_PEERS)
-            snapshot->damaged = true;
-        else if (take_pair(snapshot, pair, reader->world_size) < 0)
-            return -1;
+        struct entry pair = {peers_of(live), {messages, PEEK(live->bytes)}};
+        if (pair.peers.kind != COUNTERS_GROUP) {
+            failed = take_checked(snapshot, pair, reader->world_size);
+            continue;
+        }
+        size_t members = (uint32_t)pair.peers.first;
+        snapshot->damaged |= members >= count - i;
+        for (size_t member = 1; member <= members && !snapshot->damaged && !failed; member++) {
+            pair.peers = peers_of(live + member);
+            failed = take_checked(snapshot, pair, reader->world_size);
+        }
     }
-    return 0;
+    return failed;
 }
 
 /* Moves one peer's sum back among the entries. */

@@ -71,6 +71,10 @@ static const struct {
     {{4, 400, {3, INT32_MIN, 3, COUNTERS_COLLECTIVE}}, NULL},
     {{4, 400, {3, 0, INT32_MAX, COUNTERS_COLLECTIVE}}, NULL},
     {{4, UINT64_MAX, {3, 0, 1, COUNTERS_P2P}}, NULL},
+    {{4, 400, {0, 0, 0, COUNTERS_GROUP}}, "2>3 p2p 1/100;"},
+    {{4, 400, {2, 0, 2, COUNTERS_GROUP}}, "2>1 rma 4/400;2>3 p2p 1/100;4>2 rma 4/400 fetched;"},
+    {{4, 400, {3, 0, 3, COUNTERS_GROUP}}, NULL},
+    {{4, 400, {-1, 0, 2, COUNTERS_GROUP}}, NULL},
 };
 
 START_TEST(entries_become_pairs_and_nonsense_is_refused)
@@ -78,6 +82,8 @@ START_TEST(entries_become_pairs_and_nonsense_is_refused)
     counters->pairs_claimed = COUNTERS_BATCH;
     counters->pairs[0] = (struct counters_pair){1, 100, {3, 0, 1, COUNTERS_P2P}};
     counters->pairs[5] = entries[_i].entry;
+    counters->pairs[6].peers = (struct counters_peers){1, 0, 1, COUNTERS_PUT};
+    counters->pairs[7].peers = (struct counters_peers){4, 0, 1, COUNTERS_GET};
     const char *pairs = entries[_i].pairs;
     ck_assert_int_eq(counters_reader_record(reader, record, rank),
                      pairs ? COUNTERS_EXACT : COUNTERS_DAMAGED);
