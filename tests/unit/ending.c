@@ -91,17 +91,19 @@ static void feed(struct run *run, struct ending_event event)
 {
     if (event.type == EVENT_EXITED || event.type == EVENT_REFUSED)
         run->ended_ns[event.rank] = run->now_ns;
-    ending_step(&run->ending, event, run->now_ns);
-    size_t count = run->ending.action_count;
-    for (size_t i = 0; i < count; i++) {
-        struct ending_action action = run->ending.actions[i];
-        note_action(run, action);
-        if (action.type != ACTION_MEET)
-            continue;
-        ck_assert_uint_eq(i + 1, count);
-        int met = run->met == MET_BUSY && !action.value ? MET_RELIEVED : run->met;
-        feed(run, (struct ending_event){EVENT_MET, -1,
-                                        met < 0 ? random_meeting(run, action.value) : met});
+    for (bool has_event = true; has_event;) {
+        ending_step(&run->ending, event, run->now_ns);
+        has_event = false;
+        for (size_t i = 0; i < run->ending.action_count; i++) {
+            struct ending_action action = run->ending.actions[i];
+            ck_assert(!has_event); /* a meeting is the last action */
+            note_action(run, action);
+            has_event = action.type == ACTION_MEET;
+            int met = run->met == MET_BUSY && !action.value ? MET_RELIEVED : run->met;
+            if (has_event)
+                event = (struct ending_event){EVENT_MET, -1,
+                                              met < 0 ? random_meeting(run, action.value) : met};
+        }
     }
 }
 
