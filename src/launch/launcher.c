@@ -192,13 +192,15 @@ static void name_job(struct launcher *launcher, const struct family *family)
         is_unique = number_variable("SLURM_TASK_PID", getpid()) == getpid() || !*step;
     }
     int restarts = number_variable("SLURM_RESTART_COUNT", 0); /* a requeued job keeps its id */
+    if (restarts > 0 && *step)
+        snprintf(suffix, sizeof suffix, "r%d", restarts);
+    if (*step)
+        make_id(launcher->step_id, job, step, suffix);
     if (!is_unique) {
         struct tm local;
         time_t now = time(NULL);
         size_t length = strftime(suffix, sizeof suffix, "%Y%m%d-%H%M%S", localtime_r(&now, &local));
         snprintf(suffix + length, sizeof suffix - length, "-%d", getpid());
-    } else if (restarts > 0 && *step) {
-        snprintf(suffix, sizeof suffix, "r%d", restarts);
     }
     make_id(launcher->job_id, job, step, suffix);
     if (is_unique)

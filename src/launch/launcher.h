@@ -20,6 +20,8 @@ struct launcher {
     char job_id[CHANNEL_JOB_ID_SIZE];    /* unique to this launch; may differ between ranks */
     char shared_id[CHANNEL_JOB_ID_SIZE]; /* the same on all ranks, or empty. Unless it is job_id,
                                             an earlier launch may have had it. */
+    char step_id[CHANNEL_JOB_ID_SIZE];   /* the same on all ranks and for all runs in the step, or
+                                            empty */
 };
 
 /* With no launcher, this is the one rank of a job. */

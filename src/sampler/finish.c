@@ -191,8 +191,17 @@ static void leave(struct outcome *outcome, bool keeps)
     }
 }
 
+/* Once its parts are spent, a job that has borrowed an id gets one of its own, or a later run of
+ * the step would replace its files. */
 void finish_report(struct outcome *outcome, bool silently)
 {
+    struct record *whole = outcome->closed.whole;
+    if (outcome->id_is_borrowed && outcome->closed.is_last && !lacks_something(whole)) {
+        char *id = strdup(outcome->job->launcher.job_id);
+        if (id)
+            SWAP(whole->id, id);
+        free(id);
+    }
     leave(outcome, publish(outcome, silently));
 }
 

@@ -26,6 +26,8 @@ static void attach(struct hook_requests *hooks, struct node_rank *rank, pid_t pr
         return;
     if (!again)
         rank->counters = counters_reader_create(world.size);
+    if (!request->value) /* a session starts without the other ranks */
+        outcome_borrow_step_id(outcome);
     outcome->size = world.size;
     rank->attached = true;
     rank->finalized = false;

@@ -11,11 +11,11 @@
 
 /* An earlier launch may have had the same port or process, and so the same derived id. If it left a
  * part of this node, the id gets a suffix of -2, -3 and so on. An id that was given must stay. */
-static void choose_shared_id(struct outcome *outcome)
+static void choose_shared_id(struct outcome *outcome, const char *stem)
 {
     const struct launcher *launcher = &outcome->job->launcher;
     char *id = outcome->shared_id;
-    memcpy(id, launcher->shared_id, sizeof outcome->shared_id);
+    memcpy(id, stem, sizeof outcome->shared_id);
     if (!*id || !job_is_spread(outcome->job))
         return;
     store_claim_name(&outcome->store, id);
@@ -24,7 +24,7 @@ static void choose_shared_id(struct outcome *outcome)
         return;
     }
     for (int launch = 2; launch < INT_MAX && store_has_part(&outcome->store, id); launch++)
-        snprintf(id, sizeof outcome->shared_id, "%.100s-%d", launcher->shared_id, launch);
+        snprintf(id, sizeof outcome->shared_id, "%.100s-%d", stem, launch);
 }
 
 void outcome_init(struct outcome *outcome, const struct job *job, struct node *node)
@@ -33,7 +33,7 @@ void outcome_init(struct outcome *outcome, const struct job *job, struct node *n
     memcpy(outcome->agreed.id, job->launcher.job_id, sizeof outcome->agreed.id);
     outcome->agreed.detail_bytes = job->detail_bytes;
     store_init(&outcome->store, job, node);
-    choose_shared_id(outcome);
+    choose_shared_id(outcome, job->launcher.shared_id);
 }
 
 void outcome_drop_whole(struct outcome_closed *closed)
@@ -68,6 +68,15 @@ static const char *job_id(const struct outcome *outcome)
     return !outcome->has_agreed && *outcome->shared_id ? outcome->shared_id : outcome->agreed.id;
 }
 
+/* MPI_Init needs all ranks, so every node has finished any earlier run of the step. */
+void outcome_borrow_step_id(struct outcome *outcome)
+{
+    if (outcome_has_common_id(outcome) || !job_gathers(outcome->job))
+        return;
+    choose_shared_id(outcome, outcome->job->launcher.step_id);
+    outcome->id_is_borrowed = *outcome->shared_id;
+}
+
 void outcome_agree(struct outcome *outcome, const struct channel_job *job)
 {
     if (!outcome_has_common_id(outcome))
@@ -75,6 +84,7 @@ void outcome_agree(struct outcome *outcome, const struct channel_job *job)
     outcome->has_entered &= strcmp(job_id(outcome), job->id) == 0;
     outcome->agreed = *job;
     outcome->has_agreed = true;
+    outcome->id_is_borrowed = false;
 }
 
 void outcome_set_cause(struct outcome *outcome, const char *format, ...)

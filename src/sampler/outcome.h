@@ -28,6 +28,7 @@ struct outcome {
     bool has_agreed;
     char shared_id[CHANNEL_JOB_ID_SIZE]; /* the record's id until then, or empty */
     bool id_is_reused;                   /* an earlier launch has left parts under it */
+    bool id_is_borrowed;                 /* it is the step's, which a later run may have too */
     bool has_entered;                    /* the meeting under the present id */
     int size;                            /* the launcher's, or MPI's where that has none */
     char cause[96];                      /* of an abnormal end, or empty */
@@ -35,6 +36,9 @@ struct outcome {
 
 void outcome_init(struct outcome *outcome, const struct job *job, struct node *node);
 void outcome_clear(struct outcome *outcome);
+
+/* Call it when MPI_Init has returned. A job with no id in common then takes that of its step. */
+void outcome_borrow_step_id(struct outcome *outcome);
 
 /* Takes what rank 0's sampler has decided. */
 void outcome_agree(struct outcome *outcome, const struct channel_job *job);
