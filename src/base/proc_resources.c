@@ -39,18 +39,16 @@ void proc_read_io(pid_t process, struct proc_resources *resources)
     resources->storage_written_bytes = number_after(text, "\nwrite_bytes:");
 }
 
-void proc_read_memory_and_threads(pid_t process, struct proc_resources *resources)
+void proc_read_peak_memory(pid_t process, struct proc_resources *resources)
 {
     char text[8192]; /* the user's groups come first */
     read_lines(process, "status", text, sizeof text);
     resources->peak_memory_bytes = 1024 * number_after(text, "\nVmHWM:");
-    resources->threads = number_after(text, "\nThreads:");
 }
 
 void proc_resources_raise(struct proc_resources *most, const struct proc_resources *seen)
 {
     most->peak_memory_bytes = fmax(most->peak_memory_bytes, seen->peak_memory_bytes);
-    most->threads = fmax(most->threads, seen->threads);
     most->read_bytes = fmax(most->read_bytes, seen->read_bytes);
     most->written_bytes = fmax(most->written_bytes, seen->written_bytes);
     most->storage_read_bytes = fmax(most->storage_read_bytes, seen->storage_read_bytes);

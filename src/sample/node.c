@@ -29,6 +29,7 @@ struct node *node_create(const struct energy_config *config, int64_t interval_ns
     struct node *node = calloc(1, sizeof *node);
     if (!node)
         return NULL;
+    processor_init(&node->processor, config->root, NULL);
     node->energy = energy_create(config);
     node->placement = placement_create();
     if (!node->energy || !node->placement) {
@@ -58,6 +59,7 @@ void node_destroy(struct node *node)
     free(node->ranks);
     free(node->mpi_library);
     profiler_destroy(node->profiler);
+    processor_clear(&node->processor);
     placement_destroy(node->placement);
     energy_destroy(node->energy);
     free(node);
@@ -67,7 +69,11 @@ struct node_rank *node_add_rank(struct node *node, int id)
 {
     struct node_rank *rank = ARRAY_APPEND(node->ranks, node->rank_count);
     if (rank)
-        *rank = (struct node_rank){.id = id, .rank = id, .cpu_seconds = NAN, .status = -1};
+        *rank = (struct node_rank){.id = id,
+                                   .rank = id,
+                                   .cpu_seconds = NAN,
+                                   .resources = proc_resources_unknown(),
+                                   .status = -1};
     return rank;
 }
 
@@ -200,6 +206,19 @@ static bool is_period_over(const struct node *node)
            age_ns + sensor_interval_ns(node) / 2 >= clock_sooner(period_ns, PERIOD_LONGEST_NS);
 }
 
+/* At the ranks in turn, while they run and have not left MPI behind. */
+static void look_at_processor(struct node *node)
+{
+    for (size_t i = 0; i < node->rank_count; i++) {
+        const struct node_rank *rank = &node->ranks[(node->processor.looks + i) % node->rank_count];
+        if (rank->child > 0 && !rank->exited && !rank->finalized) {
+            processor_look(&node->processor, node_rank_process(rank), rank->child,
+                           node->sampled_ns - node->start_ns);
+            return;
+        }
+    }
+}
+
 int64_t node_due_ns(const struct node *node)
 {
     return clock_sooner(
@@ -239,8 +258,10 @@ void node_work(struct node *node)
         node_sample_sensors(node);
         node->suspended = suspension_holds_ranks(node);
     }
-    if (sensors_due && (node->suspended || is_period_over(node)))
+    if (sensors_due && (node->suspended || is_period_over(node))) {
         period_charge(node, false);
+        look_at_processor(node);
+    }
     if (now_ns >= placement_due_ns(node->placement))
         placement_scan(node->placement, now_ns);
     if (now_ns >= profiler_due_ns(node->profiler))

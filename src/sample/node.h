@@ -8,6 +8,7 @@
 #include "sample/activity.h"
 #include "sample/counters_reader.h"
 #include "sample/pace.h"
+#include "sample/processor.h"
 #include "sample/regions_reader.h"
 #include "sample/sharing.h"
 #include "sample/timeline.h"
@@ -21,6 +22,7 @@ struct node_rank {
     int rank; /* MPI's, which some systems reorder */
     pid_t child, mpi_process;
     double cpu_seconds; /* NAN until it is known */
+    struct proc_resources resources;
     bool exited;
     int status;               /* as a shell gives it, or MPI_Abort's; -1 until it is known */
     int64_t status_ns;        /* when it became known */
@@ -57,6 +59,7 @@ struct node {
     struct energy *energy;
     struct placement *placement;
     struct profiler *profiler; /* or NULL; the sampler sets it, and the node owns it */
+    struct processor processor;
     struct pace pace;
     const char *const *tags; /* as in struct job, or NULL; the sampler sets it */
     char *mpi_library;       /* NULL until a hook has told it */

@@ -3,6 +3,7 @@
 
 #include "base/figure.h"
 #include "base/sysfs.h"
+#include "record/field_tables.h"
 #include "record/identity.h"
 #include "record/merge.h"
 #include "record/origin.h"
@@ -156,6 +157,31 @@ static int record_shares(const struct node *node, struct record *record)
     return failed;
 }
 
+/* A rank that has exited was measured by its wrapper. One that runs is read here: its scripts
+ * count the I/O of its earlier programs. Needs the record's ranks and placements. */
+static void record_resources(struct node *node, struct record *record)
+{
+    for (size_t i = 0; i < node->rank_count; i++) {
+        struct node_rank *rank = &node->ranks[i];
+        pid_t processes[] = {rank->child, rank->mpi_process != rank->child ? rank->mpi_process : 0};
+        for (int j = 0; j < 2 && !rank->exited && processes[j] > 0; j++) {
+            struct proc_resources now = proc_resources_unknown();
+            proc_read_io(processes[j], &now);
+            proc_read_peak_memory(processes[j], &now);
+            proc_resources_raise(&rank->resources, &now);
+        }
+        struct proc_resources *resources = &record->ranks[i].resources;
+        *resources = rank->resources;
+        for (size_t j = 0; j < record->placement_count; j++) {
+            const struct record_placement *line = &record->placements[j];
+            if (line->order == 0 && line->rank == rank->rank && line->thread_count > 0)
+                resources->threads = (double)line->thread_count;
+        }
+        item_add(&resources_fields, &record->nodes->resources, resources);
+    }
+    processor_record(&node->processor, &record->nodes->processor);
+}
+
 static int record_identity(const struct node *node, const struct node_job *job,
                            struct record *record)
 {
@@ -226,6 +252,7 @@ static int fill_record(struct node *node, const struct node_job *job, struct rec
         placement_record(node->placement, record) < 0 ||
         profiler_record(node->profiler, record) < 0)
         return -1;
+    record_resources(node, record);
     return record_settle(record);
 }
 

@@ -270,6 +270,7 @@ static void run(const struct job *job, int listener, int connection)
     }
     sampler.node->tags = job->tags;
     sampler.node->profiler = job->find_hook ? profiler_create(job->find_hook) : NULL;
+    sampler.node->processor.events = job->find_hook ? &processor_hardware_events : NULL;
     log_sensors(sampler.node);
     sampler.checkpointed_ns = sampler.node->start_ns;
     outcome_init(&sampler.outcome, job, sampler.node);
