@@ -17,7 +17,7 @@
 
 /* The unwinder starts this long after the first MPI_Init has ended, or after the first program has
  * begun, so that a job that does nothing never pays for it. */
-static const int64_t AFTER_INIT_NS = 20 * MILLISECOND_NS, AFTER_START_NS = 500 * MILLISECOND_NS;
+static const int64_t AFTER_INIT_NS = 50 * MILLISECOND_NS, AFTER_START_NS = 500 * MILLISECOND_NS;
 
 /* How long the record waits for the last stacks. */
 static const int64_t FLUSH_NS = 250 * MILLISECOND_NS;

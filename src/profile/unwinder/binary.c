@@ -100,7 +100,8 @@ static Elf *open_vdso(void)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
     size_t size = header ? header->e_shoff + (size_t)header->e_shnum * header->e_shentsize : 0;
-    char *copy = header ? malloc(size) : NULL;
+    static char *copy; /* libelf wants one that it may write to */
+    copy = header ? malloc(size) : NULL;
     return copy ? elf_memory(memcpy(copy, header, size), size) : NULL;
 }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters) */
 
 const bool binary_has_libdw = false;
 
@@ -44,3 +45,5 @@ size_t binary_places(struct binary *binary, uint64_t address,
 void binary_rest(void)
 {
 }
+
+/* NOLINTEND(misc-unused-parameters) */

@@ -157,6 +157,12 @@ size_t event_drain(struct event *event, struct maps *maps)
     return samples;
 }
 
+int64_t event_run_ns(const struct event *event)
+{
+    int64_t run_ns;
+    return read(event->fd, &run_ns, sizeof run_ns) == sizeof run_ns ? run_ns : 0;
+}
+
 int64_t event_patience_ns(const struct event *event)
 {
     return (int64_t)(event->ring_bytes / event->stack_bytes) * event->period_ns / 2;

@@ -20,6 +20,9 @@ void event_close(struct event *event);
 /* Reports the samples in the ring, and follows its news of MAPS. Returns how many there were. */
 size_t event_drain(struct event *event, struct maps *maps);
 
+/* The CPU time of its thread since it was opened. */
+int64_t event_run_ns(const struct event *event);
+
 /* How long the ring may be left alone. */
 int64_t event_patience_ns(const struct event *event);
 

@@ -39,6 +39,7 @@ struct process {
     struct maps maps;
     struct event *events;
     size_t event_count;
+    double unsampled_ns; /* the least that unsampled_ns() has been since its threads were listed */
 };
 
 static struct {
@@ -141,20 +142,35 @@ static bool close_if_gone(void *item, void *context)
     return true;
 }
 
+/* The CPU time that no event has seen, which is far cheaper to learn than each thread's. NAN if
+ * the process has gone. */
+static double unsampled_ns(const struct process *process)
+{
+    double run_ns = proc_own_cpu_seconds(process->maps.process) * 1e9;
+    for (size_t i = 0; i < process->event_count; i++)
+        run_ns -= (double)event_run_ns(&process->events[i]);
+    return run_ns;
+}
+
 /* Returns whether the process has gone, and is freed. */
 static bool scan_process(void *item, void *context)
 {
     struct process *process = item;
     struct sighting sighting = {.process = process};
     (void)context;
+    int64_t work_ns = clock_sooner(LEAST_WORK_NS + (int64_t)age_ns() / 200, ENOUGH_WORK_NS);
+    double now_unsampled_ns = unsampled_ns(process);
+    process->unsampled_ns = fmin(process->unsampled_ns, now_unsampled_ns);
+    if (process->event_count > 0 && now_unsampled_ns - process->unsampled_ns < (double)work_ns)
+        return false;
     sighting.threads = proc_list_threads(process->maps.process, &sighting.count);
     ARRAY_DROP(process->events, process->event_count, close_if_gone, &sighting);
-    int64_t work_ns = clock_sooner(LEAST_WORK_NS + (int64_t)age_ns() / 200, ENOUGH_WORK_NS);
     for (size_t i = 0; i < sighting.count; i++)
         if (i == 0 || sighting.threads[i].run_ns >= work_ns)
             sample_thread(process, sighting.threads[i].id);
     free(sighting.threads);
     if (sighting.count > 0) {
+        process->unsampled_ns = unsampled_ns(process);
         if (process->maps.count == 0)
             maps_read(&process->maps);
         return false;
