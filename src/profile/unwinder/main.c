@@ -78,7 +78,9 @@ static int64_t choose_period_ns(void)
 static void drain(struct process *process, struct event *event, double usual_ns)
 {
     double ratio = (double)event->period_ns / usual_ns;
-    if (event_drain(event, &process->maps) > 0 && (ratio < 0.8 || ratio > 1.6))
+    bool sampled = event_drain(event, &process->maps) > 0;
+    /* A sleeping thread gives no sample, but its short period would keep this process awake. */
+    if (sampled ? ratio < 0.8 || ratio > 1.6 : ratio < 0.5)
         event_set_period(event, choose_period_ns());
 }
 
