@@ -140,6 +140,8 @@ TABLE(node_traffic, NULL,
           .is_observed = is_node_observed));
 
 CONDITION(has_profile, it->profile.ranks > 0)
+CONDITION(has_thread_time, !isnan(it->thread_time.seconds))
+CONDITION(has_moments, it->moments.busy != NULL)
 CONDITION(has_node_waits, it->least_wait_count > 0)
 FIGURE(measured_joules, totals_node_role(it, ROLE_COMPONENT))
 FIGURE(whole_node_joules, totals_node_role(it, ROLE_WHOLE_NODE))
@@ -222,6 +224,10 @@ TABLE(node, accept_node,
           .of = &wait_fields, .is_observed = has_node_waits),
     FIELD(LIST,   regions,           "regions",               NULL,       NONE,    KEEP,
           ITEMS(region_fields, region_count), .is_bulk = true),
+    FIELD(OBJECT, thread_time,       "thread_time",           NULL,       NONE,    SUM,
+          .of = &thread_time_fields, .presence = OPTIONAL, .is_observed = has_thread_time),
+    FIELD(OBJECT, moments,           "moments",               NULL,       NONE,    KEEP,
+          .of = &moments_fields, .presence = OPTIONAL, .is_observed = has_moments),
     FIELD(TIMELINE, timeline,        "timeline",              NULL,       NONE,    LONGER),
     FIELD(OBJECT, profile,           "profile",               NULL,       NONE,    KEEP,
           .of = &profile_fields, .presence = OPTIONAL, .is_observed = has_profile, .is_bulk = true));

@@ -11,6 +11,9 @@ extern const struct field_table call_fields, usage_fields, reading_fields, regio
 extern const struct field_table cost_fields, function_fields, path_fields, site_fields,
     frame_fields, profile_fields;
 
+/* In time_fields.c. */
+extern const struct field_table thread_time_fields, moments_fields, efficiency_fields;
+
 /* Of struct record: its "job" object, and its lists. */
 extern const struct field_table job_fields, list_fields;
 

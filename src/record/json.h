@@ -1,6 +1,8 @@
 /* Records as JSON, format 1. */
 #pragma once
 
+#include "base/json_out.h"
+#include "record/field.h"
 #include "record/record.h"
 
 #include <stdio.h>
@@ -17,6 +19,20 @@ struct record_error {
  * If it is not marked as detailed, any detail that it has is left out.
  * Returns -1 if memory or the stream fails. */
 int record_write_json(const struct record *record, FILE *out);
+
+/* What a layer above has concluded from a record. The reader skips it. */
+struct json_additions {
+    const struct record_profile *profile; /* the job's, as from profile_of_job */
+    void (*write)(struct json_out *json, const void *subject); /* adds members to the record */
+    const void *subject;
+};
+
+int record_write_json_with(const struct record *record, const struct json_additions *additions,
+                           FILE *out);
+
+/* For such a WRITE: an object with the fields of ITEM. KEY is NULL in an array. */
+void record_write_item(struct json_out *json, const char *key, const struct field_table *table,
+                       const void *item);
 
 /* Writes a summary for the gather, in a third of the bytes, since rank 0 holds every node's at
  * once. Each struct is an array of its values, so only the same version can read it. It leaves out

@@ -7,7 +7,7 @@
 #include "record/ranklist.h"
 
 struct writer {
-    struct json_out json; /* if it is compact, structs are written as arrays */
+    struct json_out *json; /* if it is compact, structs are written as arrays */
     bool detail;
 };
 
@@ -27,7 +27,7 @@ static void write_series(struct json_out *json, const struct record_timeline *ti
 static void write_timeline(struct writer *writer, const char *key,
                            const struct record_timeline *timeline)
 {
-    struct json_out *json = &writer->json;
+    struct json_out *json = writer->json;
     if (!writer->detail || timeline->step_count == 0) {
         json_out_text(json, key, NULL);
         return;
@@ -60,7 +60,7 @@ static void write_item(struct writer *writer, const char *key, const struct fiel
 static void write_collection(struct writer *writer, const char *key, const struct field *field,
                              const void *item)
 {
-    struct json_out *json = &writer->json;
+    struct json_out *json = writer->json;
     bool is_object = field->type == TYPE_MAP || field->type == TYPE_TAGS;
     json_out_open(json, key, is_object ? '{' : '[');
     if (field->type == TYPE_BINS)
@@ -80,7 +80,7 @@ static void write_collection(struct writer *writer, const char *key, const struc
 
 static void write_fields(struct writer *writer, const struct field_table *table, const void *item)
 {
-    bool by_place = writer->json.compact;
+    bool by_place = writer->json->compact;
     EACH_FIELD (field, table) {
         if (!field_is_stored(field) && (by_place || !field->key))
             continue;
@@ -90,7 +90,7 @@ static void write_fields(struct writer *writer, const struct field_table *table,
         if (value.type == SCALAR_NULL && field->presence == OMITTED && !by_place)
             continue;
         if (value.type != SCALAR_OTHER)
-            json_out_scalar(&writer->json, key, value);
+            json_out_scalar(writer->json, key, value);
         else if (field->type == TYPE_OBJECT && !field->key && !by_place)
             write_fields(writer, field->of, place);
         else if (field->type == TYPE_OBJECT)
@@ -105,9 +105,9 @@ static void write_fields(struct writer *writer, const struct field_table *table,
 static void write_item(struct writer *writer, const char *key, const struct field_table *table,
                        const void *item)
 {
-    json_out_open(&writer->json, key, writer->json.compact ? '[' : '{');
+    json_out_open(writer->json, key, writer->json->compact ? '[' : '{');
     write_fields(writer, table, item);
-    json_out_close(&writer->json, writer->json.compact ? ']' : '}');
+    json_out_close(writer->json, writer->json->compact ? ']' : '}');
 }
 
 /* NOLINTEND(misc-no-recursion) */
@@ -117,13 +117,13 @@ static void write_list(struct writer *writer, const char *key, bool is_known,
                        const struct field_table *table, const void *items, size_t count)
 {
     if (!is_known) {
-        json_out_text(&writer->json, key, NULL);
+        json_out_text(writer->json, key, NULL);
         return;
     }
-    json_out_open_lines(&writer->json, key, '[');
+    json_out_open_lines(writer->json, key, '[');
     for (size_t i = 0; i < count; i++)
         write_item(writer, NULL, table, (const char *)items + i * table->item_size);
-    json_out_close(&writer->json, ']');
+    json_out_close(writer->json, ']');
 }
 
 static void write_heaviest_pairs(struct writer *writer, const struct record *record)
@@ -136,7 +136,7 @@ static void write_heaviest_pairs(struct writer *writer, const struct record *rec
 static void write_job(struct writer *writer, const struct record *record,
                       const struct totals *totals)
 {
-    struct json_out *json = &writer->json;
+    struct json_out *json = writer->json;
     json_out_open(json, "job", '{');
     write_fields(writer, &job_fields, record);
     write_fields(writer, &course_fields, totals);
@@ -150,7 +150,7 @@ static void write_job(struct writer *writer, const struct record *record,
 static void write_energy(struct writer *writer, const struct record *record,
                          const struct totals *totals)
 {
-    struct json_out *json = &writer->json;
+    struct json_out *json = writer->json;
     json_out_open(json, "energy", '{');
     write_fields(writer, &energy_fields, totals);
     json_out_figure(json, "co2_g_per_kwh", record->co2_g_per_kwh);
@@ -162,23 +162,19 @@ static void write_energy(struct writer *writer, const struct record *record,
     json_out_close(json, '}');
 }
 
-static int write_profile(struct writer *writer, const struct record *record)
+static void write_profile(struct writer *writer, const struct record_profile *job)
 {
-    struct record_profile job;
-    int failed = profile_of_job(record, &job);
-    write_list(writer, "functions", !failed && job.function_count > 0, &function_fields,
-               job.functions, job.function_count);
-    write_list(writer, "sites", !failed && job.ranks > 0, &site_fields, job.sites, job.site_count);
-    write_list(writer, "stacks", !failed && job.frame_count > 0, &frame_fields, job.frames,
-               job.frame_count);
-    profile_clear(&job);
-    return failed;
+    write_list(writer, "functions", job->function_count > 0, &function_fields, job->functions,
+               job->function_count);
+    write_list(writer, "sites", job->ranks > 0, &site_fields, job->sites, job->site_count);
+    write_list(writer, "stacks", job->frame_count > 0, &frame_fields, job->frames,
+               job->frame_count);
 }
 
 static void write_traffic(struct writer *writer, const struct totals *totals,
                           const struct job_usage *usage)
 {
-    struct json_out *json = &writer->json;
+    struct json_out *json = writer->json;
     json_out_open(json, "traffic", '{');
     write_fields(writer, &traffic_fields, totals);
     for (int i = 0; i < CALL_GROUPS; i++) {
@@ -194,27 +190,36 @@ static void write_traffic(struct writer *writer, const struct totals *totals,
     json_out_close(json, '}');
 }
 
-int record_write_json(const struct record *record, FILE *out)
+void record_write_item(struct json_out *json, const char *key, const struct field_table *table,
+                       const void *item)
+{
+    write_item(&(struct writer){json, true}, key, table, item);
+}
+
+int record_write_json_with(const struct record *record, const struct json_additions *additions,
+                           FILE *out)
 {
     struct totals totals;
     struct job_usage usage;
     totals_compute(record, &totals);
     int failed = job_usage_compute(record, &usage);
     bool detail = record->detailed, observed = totals.observed_ranks > 0;
-    struct writer writer = {{.out = out}, detail};
+    struct writer writer = {&(struct json_out){.out = out}, detail};
 
-    json_out_open_lines(&writer.json, NULL, '{');
-    json_out_count(&writer.json, "format", RECORD_FORMAT);
-    json_out_flag(&writer.json, "complete", totals.complete);
+    json_out_open_lines(writer.json, NULL, '{');
+    json_out_count(writer.json, "format", RECORD_FORMAT);
+    json_out_flag(writer.json, "complete", totals.complete);
     write_job(&writer, record, &totals);
     write_energy(&writer, record, &totals);
     write_traffic(&writer, &totals, &usage);
     write_item(&writer, "resources", &resources_fields, &totals.resources);
     write_item(&writer, "mpi", &mpi_fields, &usage);
+    if (additions->write)
+        additions->write(writer.json, additions->subject);
     write_list(&writer, "regions", !failed && (observed || usage.region_count > 0),
                &job_region_fields, usage.regions, usage.region_count);
     job_usage_clear(&usage);
-    failed |= write_profile(&writer, record);
+    write_profile(&writer, additions->profile);
     write_list(&writer, "nodes", true, &node_fields, record->nodes, record->node_count);
     write_list(&writer, "ranks", detail, &rank_fields, record->ranks, record->rank_count);
     write_list(&writer, "pairs", detail && observed, &pair_fields, record->pairs,
@@ -224,23 +229,33 @@ int record_write_json(const struct record *record, FILE *out)
     write_list(&writer, "affinity", detail && record->placement_count > 0, &placement_fields,
                record->placements, record->placement_count);
     write_list(&writer, "notes", true, &note_fields, record->notes, record->note_count);
-    json_out_close(&writer.json, '}');
-    return failed | json_out_finish(&writer.json);
+    json_out_close(writer.json, '}');
+    return failed | json_out_finish(writer.json);
+}
+
+int record_write_json(const struct record *record, FILE *out)
+{
+    struct record_profile job, none = {0};
+    int failed = profile_of_job(record, &job);
+    failed |= record_write_json_with(
+        record, &(struct json_additions){.profile = failed ? &none : &job}, out);
+    profile_clear(&job);
+    return failed;
 }
 
 int record_write_summary(const struct record *record, FILE *out)
 {
-    struct writer writer = {{.out = out, .compact = true}, false};
-    json_out_open(&writer.json, NULL, '{');
-    json_out_count(&writer.json, "format", RECORD_FORMAT);
+    struct writer writer = {&(struct json_out){.out = out, .compact = true}, false};
+    json_out_open(writer.json, NULL, '{');
+    json_out_count(writer.json, "format", RECORD_FORMAT);
     write_item(&writer, "job", &job_fields, record);
     write_list(&writer, "nodes", true, &node_fields, record->nodes, record->node_count);
     write_heaviest_pairs(&writer, record);
-    json_out_open(&writer.json, "notes", '[');
+    json_out_open(writer.json, "notes", '[');
     for (size_t i = 0; i < record->note_count; i++)
         if (record->notes[i].host) /* the reader derives the others anew */
             write_item(&writer, NULL, &note_fields, &record->notes[i]);
-    json_out_close(&writer.json, ']');
-    json_out_close(&writer.json, '}');
-    return json_out_finish(&writer.json);
+    json_out_close(writer.json, ']');
+    json_out_close(writer.json, '}');
+    return json_out_finish(writer.json);
 }

@@ -7,8 +7,11 @@
 
 #include "base/array.h"
 #include "base/proc_resources.h"
+#include "record/efficiency.h"
+#include "record/moments.h"
 #include "record/profile.h"
 #include "record/source.h"
+#include "record/thread_time.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -153,6 +156,8 @@ struct record_node {
     size_t region_count;
     struct record_timeline timeline; /* detail */
     struct record_profile profile;
+    struct record_thread_time thread_time;
+    struct record_moments moments;
 };
 
 struct record_rank {

@@ -100,6 +100,8 @@ int twins_fold(struct record_node *node, struct record_node *twin)
     fold_hardware(node, twin);
     int failed = fold_regions(node, twin);
     fold_ranks(node, twin);
+    item_clear(&moments_fields, &node->moments); /* each twin saw only its own ranks */
+    item_init(&moments_fields, &node->moments);
     record_node_add_status(node, twin->status, twin->failed_rank, twin->failed_unix_seconds);
     failed |= profile_add(&node->profile, &twin->profile);
     failed |= profile_settle(&node->profile, profile_node_limits(1, 1));

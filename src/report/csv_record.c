@@ -2,9 +2,9 @@
  * The tables of fields say which column a field goes in. */
 #include "report/csv_record.h"
 
+#include "analysis/diagnosis.h"
 #include "format/csv.h"
 #include "record/field_tables.h"
-#include "record/job_usage.h"
 
 #include <inttypes.h>
 
@@ -22,6 +22,7 @@ static const char *const released_columns[] = {
 struct csv_report {
     struct csv csv;
     const struct record *record;
+    struct diagnosis diagnosis;
     struct cell {
         const char *column;
         struct scalar value; /* in the row that is being filled */
@@ -76,9 +77,9 @@ static void set_fields(struct csv_report *report, const struct field_table *tabl
 
 static void write_heading(struct csv_report *report)
 {
-    static const struct field_table *const tables[] = {&list_fields,   &job_fields,
-                                                       &energy_fields, &traffic_fields,
-                                                       &mpi_fields,    &job_region_fields};
+    static const struct field_table *const tables[] = {
+        &list_fields, &job_fields,        &energy_fields,     &traffic_fields,
+        &mpi_fields,  &job_region_fields, &efficiency_fields, &finding_fields};
     for (size_t i = 0; i < sizeof released_columns / sizeof *released_columns; i++)
         find_cell(report, released_columns[i]);
     for (size_t i = 0; i < sizeof tables / sizeof tables[0]; i++) /* NOLINT(bugprone-sizeof-*) */
@@ -137,18 +138,18 @@ static void write_commands_and_tags(struct csv_report *report)
     }
 }
 
-static void write_job(struct csv_report *report, const struct job_usage *job_usage)
+static void write_job(struct csv_report *report)
 {
     const struct record *record = report->record;
-    struct totals totals;
-    totals_compute(record, &totals);
+    const struct totals *totals = &report->diagnosis.totals;
     char *command = set_command(report, record->command, record->command_count);
-    set(report, "complete", scalar_flag(totals.complete));
-    set_fields(report, &course_fields, &totals);
-    set_fields(report, &energy_fields, &totals);
-    set_fields(report, &traffic_fields, &totals);
-    set_fields(report, &resources_fields, &totals.resources);
-    set_fields(report, &mpi_fields, job_usage);
+    set(report, "complete", scalar_flag(totals->complete));
+    set_fields(report, &course_fields, totals);
+    set_fields(report, &energy_fields, totals);
+    set_fields(report, &traffic_fields, totals);
+    set_fields(report, &resources_fields, &totals->resources);
+    set_fields(report, &mpi_fields, &report->diagnosis.job_usage);
+    set_fields(report, &efficiency_fields, &report->diagnosis.efficiency);
     write_row(report, "job", &job_fields, record);
     free(command);
 }
@@ -239,19 +240,36 @@ static void write_step(struct csv_report *report, const struct record_node *node
 
 static void write_code(struct csv_report *report)
 {
-    struct record_profile profile;
-    report->failed |= profile_of_job(report->record, &profile) < 0;
-    for (size_t i = 0; i < profile.function_count; i++)
-        write_row(report, "function", &function_fields, &profile.functions[i]);
-    for (size_t i = 0; i < profile.site_count; i++)
-        write_row(report, "site", &site_fields, &profile.sites[i]);
-    profile_clear(&profile);
+    const struct record_profile *profile = &report->diagnosis.code.profile;
+    for (size_t i = 0; i < profile->function_count; i++)
+        write_row(report, "function", &function_fields, &profile->functions[i]);
+    for (size_t i = 0; i < profile->site_count; i++)
+        write_row(report, "site", &site_fields, &profile->sites[i]);
 }
 
-static void write_summary(struct csv_report *report, const struct job_usage *job_usage)
+static void write_diagnosis(struct csv_report *report)
+{
+    const struct breakdown *breakdown = &report->diagnosis.breakdown;
+    const struct findings *findings = &report->diagnosis.findings;
+    for (int use = 0; use < USES_TOLD; use++) {
+        if (isnan(breakdown->shares[use]))
+            continue;
+        set(report, "name", scalar_text(time_use_names[use].key));
+        set(report, "share", scalar_figure(breakdown->shares[use]));
+        set(report, "seconds", scalar_figure(breakdown->shares[use] * breakdown->thread_seconds));
+        set(report, breakdown->is_estimate ? "estimated_joules" : "attributed_joules",
+            scalar_figure(breakdown->joules[use]));
+        end_row(report, "breakdown");
+    }
+    for (size_t i = 0; i < findings->count; i++)
+        write_row(report, "finding", &finding_fields, &findings->items[i]);
+}
+
+static void write_summary(struct csv_report *report)
 {
     const struct record *record = report->record;
-    write_job(report, job_usage);
+    const struct job_usage *job_usage = &report->diagnosis.job_usage;
+    write_job(report);
     write_commands_and_tags(report);
     for (size_t i = 0; i < record->node_count; i++)
         write_row(report, "node", &node_fields, &record->nodes[i]);
@@ -273,6 +291,7 @@ static void write_summary(struct csv_report *report, const struct job_usage *job
     }
     write_sizes(report, &job_usage->sum);
     write_code(report);
+    write_diagnosis(report);
     for (size_t i = 0; i < record->note_count; i++)
         write_row(report, "note", &note_fields, &record->notes[i]);
 }
@@ -297,14 +316,13 @@ static void write_detail(struct csv_report *report)
 int report_csv(const struct record *record, FILE *out)
 {
     struct csv_report report = {.csv = {.out = out}, .record = record};
-    struct job_usage job_usage;
-    report.failed = job_usage_compute(record, &job_usage) < 0;
+    report.failed = diagnosis_make(record, &report.diagnosis) < 0;
     write_heading(&report);
     if (!report.failed) {
-        write_summary(&report, &job_usage);
+        write_summary(&report);
         write_detail(&report);
     }
-    job_usage_clear(&job_usage);
+    diagnosis_clear(&report.diagnosis);
     free(report.cells);
     return report.failed || ferror(out) ? -1 : 0;
 }

@@ -253,16 +253,12 @@ static int write_page(const struct page *page)
 
 int report_html(const struct record *record, FILE *out)
 {
-    struct page page = {.record = record, .out = out};
-    totals_compute(record, &page.totals);
-    bool ready =
-        job_usage_compute(record, &page.job_usage) == 0 && code_of_job(record, &page.code) == 0 &&
-        outliers_find(record, &page.outliers) == 0 &&
-        findings_find(record, &page.totals, &page.job_usage, &page.outliers, &page.findings) == 0;
-    int result = ready ? write_page(&page) : -1;
-    findings_clear(&page.findings);
-    code_clear(&page.code);
-    free(page.outliers.items);
-    job_usage_clear(&page.job_usage);
+    struct diagnosis diagnosis;
+    int result = diagnosis_make(record, &diagnosis);
+    struct page page = {
+        record,         &diagnosis, diagnosis.totals, diagnosis.job_usage, diagnosis.outliers,
+        diagnosis.code, out};
+    result = result < 0 ? -1 : write_page(&page);
+    diagnosis_clear(&diagnosis);
     return result;
 }

@@ -3,25 +3,20 @@
 
 #include <string.h>
 
-enum {
-    MOST_FINDINGS = 6
-};
-
 /* Words that get markup wherever a finding uses them. */
 static const struct term {
     const char *words, *markup;
 } terms[] = {
-    {"mpi_wattmeter --list", "<code>mpi_wattmeter --list</code>"},
+    {"mpi_wattmeter_links", "<code>mpi_wattmeter_links</code>"},
     {"mpi_wattmeter_scale", "<code>mpi_wattmeter_scale</code>"},
     {"--exclusive", "<code>--exclusive</code>"},
-    {"notes", "<a href=\"#notes\">notes</a>"},
     {NULL, NULL},
 };
 
-/* Writes LENGTH bytes of a finding's own wording. */
-static void write_words(FILE *out, const char *words, size_t length)
+/* Advice is the rules' own wording, but for that on binding, which comes from a note. */
+static void write_advice(FILE *out, const char *words)
 {
-    for (const char *end = words + length; words < end;) {
+    while (*words) {
         const struct term *term = terms;
         while (term->words && strncmp(words, term->words, strlen(term->words)) != 0)
             term++;
@@ -33,40 +28,24 @@ static void write_words(FILE *out, const char *words, size_t length)
     }
 }
 
-/* Writes the text from the offset FROM up to END. A name in it is escaped and cut like any other
- * from the record. */
-static void write_text(FILE *out, const struct finding *finding, size_t from, size_t end)
+static void write_finding(FILE *out, const struct finding *finding)
 {
-    if (finding->name && finding->name_offset >= from && finding->name_offset < end) {
-        write_words(out, finding->text + from, finding->name_offset - from);
-        html_printf(out, "%s", finding->name);
-        from = finding->name_offset + strlen(finding->name);
-    }
-    write_words(out, finding->text + from, end - from);
-}
-
-static void write_finding(const struct page *page, const struct finding *finding)
-{
-    fputs(finding->is_problem ? "<li class=\"problem\"><b>" : "<li><b>", page->out);
-    write_text(page->out, finding, 0, finding->headline_length);
-    fputs(finding->advice ? "</b>" : "</b>\n", page->out);
-    write_text(page->out, finding, finding->headline_length, strlen(finding->text));
-    for (size_t i = 0; i < finding->note_count; i++)
-        page_notes_of_code(page, finding->notes[i], 1);
-    if (finding->advice) {
-        fputs("<p><i>Try:</i> ", page->out);
-        write_words(page->out, finding->advice, strlen(finding->advice));
-        fputs("</p>\n", page->out);
-    }
+    char headline[FINDING_SENTENCE_SIZE];
+    snprintf(headline, sizeof headline, "%.*s", (int)finding->headline_length, finding->text);
+    html_printf(out, "<li class=\"problem\"><b>%s</b>%s<p><i>Try:</i> ", headline,
+                finding->text + finding->headline_length);
+    write_advice(out, finding->advice);
+    fputs("</p>\n", out);
 }
 
 void page_findings(const struct page *page)
 {
+    const struct findings *findings = &page->diagnosis->findings;
     html_section_begin(page->out, "findings", "Findings");
     fputs("<ul class=\"findings\">\n", page->out);
-    for (size_t i = 0; i < page->findings.count && i < MOST_FINDINGS; i++)
-        write_finding(page, &page->findings.items[i]);
-    if (page->findings.count == 0)
+    for (size_t i = 0; i < findings->count; i++)
+        write_finding(page->out, &findings->items[i]);
+    if (findings->count == 0)
         fputs("<li><b>Nothing stands out in what was observed.</b><p><i>Try:</i> keep the record "
               "(<code>-o run.json</code>), and compare later runs with it by "
               "<code>mpi_wattmeter_report --compare</code>.</p>\n",

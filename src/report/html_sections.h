@@ -2,17 +2,17 @@
  * bounded amount. Those that allocate return -1 if memory runs out. */
 #pragma once
 
-#include "analysis/code.h"
-#include "analysis/findings.h"
+#include "analysis/diagnosis.h"
 #include "format/chart.h"
 #include "format/html_page.h"
 
 struct page {
     const struct record *record;
+    const struct diagnosis *diagnosis;
+    /* Its parts that most sections use: */
     struct totals totals;
     struct job_usage job_usage;
     struct outliers outliers;
-    struct findings findings;
     struct code code;
     FILE *out;
 };

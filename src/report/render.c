@@ -1,10 +1,10 @@
 /* Writing a record in the format that a file's name asks for. */
 #include "report/render.h"
 
-#include "record/json.h"
 #include "report/csv_record.h"
 #include "report/folded.h"
 #include "report/html.h"
+#include "report/json_record.h"
 
 bool render_needs_detail(const struct report_options *options, const char *const *paths,
                          size_t count)
@@ -25,7 +25,7 @@ static int write_record(const void *subject, enum output_format format, FILE *ou
     const struct rendering *rendering = subject;
     switch (format) {
     case OUTPUT_JSON:
-        return record_write_json(&rendering->record, out);
+        return report_json(&rendering->record, out);
     case OUTPUT_CSV:
         return report_csv(&rendering->record, out);
     case OUTPUT_HTML:

@@ -92,9 +92,9 @@ END_TEST
 
 START_TEST(a_jobs_region_has_bytes_only_if_every_node_observed_them)
 {
-    struct record_region regions[] = {{strdup("b"), 1, 1, 1, 10, 100},
-                                      {strdup("a"), 1, 2, 2, NAN, 5},
-                                      {strdup("b"), 3, 4, 5, NAN, NAN}};
+    struct record_region regions[] = {{strdup("b"), 1, 1, 1, 10, .bytes = 100},
+                                      {strdup("a"), 1, 2, 2, NAN, .bytes = 5},
+                                      {strdup("b"), 3, 4, 5, NAN, .bytes = NAN}};
     size_t count = COUNT(regions);
     item_fold_by_name(&job_region_fields, regions, &count);
     ck_assert_uint_eq(count, 2);

@@ -1,330 +1,429 @@
-/* Findings as data. */
-#include "analysis/findings.h"
-
+/* The diagnosis of made-up jobs: breakdown, efficiencies, blame and findings. */
+#include "analysis/diagnosis.h"
 #include "record/merge.h"
+#include "records.h"
 #include "unit.h"
 
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-enum {
-    NODES = 4
-};
-
 static struct record *record;
-static struct totals totals;
-static struct job_usage job_usage;
-static struct outliers outliers;
-static struct findings findings;
+static struct diagnosis diagnosis;
 
-/* Rank 0 spends FIRST seconds inside MPI, and each other rank OTHERS. */
+#define EACH_NODE(node)                                                                            \
+    for (struct record_node * (node) = record->nodes; (node) < record->nodes + record->node_count; \
+         (node)++)
+#define ASSERT_NEAR(value, expected) ck_assert_double_eq_tol(value, expected, 1e-4)
+
+/* The first node's ranks spend FIRST seconds inside MPI, and each other rank OTHERS. */
 static void set_waits(double first, double others)
 {
-    for (struct record_node *node = record->nodes; node < record->nodes + NODES; node++) {
-        node->usage.mpi_seconds = node->first_rank == 0 ? first : others;
+    EACH_NODE(node)
+    {
+        double seconds = node->first_rank == 0 ? first : others;
+        node->usage.mpi_seconds = node->thread_time.mpi_cpu_seconds = seconds * node->ranks;
+        node->usage.mpi_joules = 100 * seconds;
+        record_usage_call(&node->usage, "MPI_Allreduce")->seconds = node->usage.mpi_seconds;
         node->least_wait_count = 0;
-        record_node_rank_wait(node,
-                              (struct record_wait){node->first_rank, node->usage.mpi_seconds});
+        record_node_rank_wait(node, (struct record_wait){node->first_rank, seconds});
     }
 }
 
-/* A job with no findings. Each node has one rank and uses 1 kJ in 10 s, 25% ±2 of them in MPI. */
+/* Each rank makes COUNT reductions of SIZE bytes. */
+static void set_traffic(uint64_t count, uint64_t size)
+{
+    EACH_NODE(node)
+    {
+        struct record_call *call = record_usage_call(&node->usage, "MPI_Allreduce");
+        call->count = count * (uint64_t)node->ranks;
+        call->bytes = call->count * size;
+    }
+}
+
+static char *repeat(const char *pattern, size_t length)
+{
+    char *text = calloc(length + 1, 1);
+    for (size_t i = 0; i < length; i++)
+        text[i] = pattern[i % strlen(pattern)];
+    return text;
+}
+
+/* In a pattern, "/" is a moment outside MPI, at which the node ran the function in RAN. */
+static void set_moments(struct record_node *node, const char *busy, const char *ran)
+{
+    free(node->moments.busy);
+    free(node->moments.functions);
+    node->moments = (struct record_moments){0, 1000, repeat(busy, 40), repeat(ran, 40)};
+}
+
+static void set_all_moments(const char *first, const char *others)
+{
+    EACH_NODE(node)
+    set_moments(node, node->first_rank == 0 ? first : others, ".");
+}
+
+static void add_function(struct record_node *node, const char *name, double seconds)
+{
+    struct record_function *function = profile_add_function(&node->profile, name, CODE_APPLICATION);
+    function->self.seconds = function->total.seconds = seconds * node->ranks;
+    function->spread =
+        (struct record_spread){0, seconds, seconds, seconds, node->first_rank, node->ranks};
+    node->profile.ranks = node->ranks;
+    node->profile.samples = 1000;
+}
+
+/* A healthy job. Each node uses 1 kJ in 10 s, and its ranks are inside MPI for 2% of them. */
+static void make_job(int nodes, int ranks)
+{
+    record = record_create("1", nodes * ranks);
+    for (int i = 0; i < nodes; i++) {
+        char host[16];
+        snprintf(host, sizeof host, "n%d", i);
+        struct record_node *node = record_add_node(record, host, "");
+        node->first_rank = i * ranks;
+        node->ranks = node->observed_ranks = ranks;
+        node->complete = true;
+        node->seconds = 10;
+        node->usage.cpu_seconds = node->usage.watched_seconds = node->busy_seconds = 10.0 * ranks;
+        node->usage.mpi_error_seconds = 0.2 * ranks;
+        node->usage.joules = 1000;
+        node->thread_time =
+            (struct record_thread_time){.seconds = 10.0 * ranks, .busiest_rank = i * ranks};
+        node->resources.read_bytes = node->resources.written_bytes = 0;
+        record_add_reading(node, SOURCE_PKG, "package-0", "powercap", 1000);
+    }
+    set_waits(0.2, 0.2);
+    set_traffic(20, 8);
+    set_all_moments("/", "/");
+}
+
 static void set_up(void)
 {
-    record = record_create("1", NODES);
-    for (int i = 0; i < NODES; i++) {
-        const char host[] = {'n', (char)('0' + i), '\0'};
-        struct record_node *node = record_add_node(record, host, "");
-        node->first_rank = i;
-        node->ranks = node->observed_ranks = 1;
-        node->complete = true;
-        node->seconds = node->busy_seconds = 10;
-        node->usage.cpu_seconds = node->usage.watched_seconds = 10;
-        node->usage.mpi_error_seconds = 0.2;
-        record_add_reading(node, SOURCE_PKG, "package-0", "powercap", 1000);
-        record_add_rank(record, i, host);
-    }
-    set_waits(2.5, 2.5);
+    make_job(4, 1);
 }
 
 static void tear_down(void)
 {
-    findings_clear(&findings);
-    free(outliers.items);
-    job_usage_clear(&job_usage);
+    diagnosis_clear(&diagnosis);
     record_destroy(record);
 }
 
-/* Asserts that the findings have exactly CODES, each followed by a space. Returns the first. */
+static double sum_of(const double parts[USE_COUNT])
+{
+    double sum = 0;
+    for (int use = 0; use < USE_COUNT; use++)
+        sum += fmax(parts[use], 0);
+    return sum;
+}
+
+/* Diagnoses the record as it comes out of a gather. Asserts that the breakdown adds up, and that
+ * the findings have exactly CODES, each followed by a space. Returns the first. */
 static const struct finding *find(const char *codes)
 {
     ck_assert_int_eq(record_settle(record), 0);
-    totals_compute(record, &totals);
-    ck_assert_int_eq(job_usage_compute(record, &job_usage), 0);
-    ck_assert_int_eq(outliers_find(record, &outliers), 0);
-    ck_assert_int_eq(findings_find(record, &totals, &job_usage, &outliers, &findings), 0);
-    char found[256] = "";
+    char *summary = text_of(record, record_write_summary), found[256] = "";
+    record_destroy(record);
+    record = from_json(summary);
+    free(summary);
+    ck_assert_int_eq(diagnosis_make(record, &diagnosis), 0);
+    const struct breakdown *breakdown = &diagnosis.breakdown;
+    ASSERT_NEAR(sum_of(breakdown->shares), isnan(breakdown->thread_seconds) ? 0 : 1);
+    ASSERT_NEAR(sum_of(breakdown->joules), fmax(breakdown->total_joules, 0));
     FILE *out = fmemopen(found, sizeof found, "w");
-    for (size_t i = 0; i < findings.count; i++)
-        fprintf(out, "%s ", findings.items[i].code);
+    for (size_t i = 0; i < diagnosis.findings.count; i++)
+        fprintf(out, "%s ", diagnosis.findings.items[i].code);
     fclose(out);
     ck_assert_str_eq(found, codes);
-    return findings.items;
+    return diagnosis.findings.items;
 }
 
-/* In TEXT, "|" marks the end of the headline, and NAME is the name that it holds, or NULL. */
-static void assert_text(const struct finding *finding, const char *name, const char *text)
+static double blame_of(const char *name)
 {
-    char marked[512];
-    snprintf(marked, sizeof marked, "%.*s|%s", (int)finding->headline_length, finding->text,
-             finding->text + finding->headline_length);
-    ck_assert_str_eq(marked, text);
-    ck_assert_pstr_eq(finding->name, name);
-    if (name)
-        ck_assert_ptr_eq(finding->text + finding->name_offset, strstr(finding->text, name));
+    const struct record_function *function = diagnosis.code.profile.functions;
+    while (strcmp(function->name, name) != 0)
+        function++;
+    return function->blamed_seconds;
 }
 
-#define ASSERT_SHARE(finding, expected) ck_assert_double_eq_tol((finding)->share, expected, 1e-9)
-
-static const struct {
-    double mpi_seconds;
-    const char *codes;
-} waits[] = {{2.29, "compute-time "}, {2.31, ""}, {2.69, ""}, {2.71, "mpi-time "}};
-
-START_TEST(a_share_in_mpi_within_its_error_of_a_quarter_gives_no_finding)
+START_TEST(what_only_describes_the_run_or_its_measurement_is_no_finding)
 {
-    set_waits(waits[_i].mpi_seconds, waits[_i].mpi_seconds);
-    find(waits[_i].codes);
-}
-END_TEST
-
-START_TEST(a_run_with_only_an_estimate_quotes_the_note_on_unreadable_sensors)
-{
-    for (struct record_node *node = record->nodes; node < record->nodes + NODES; node++)
-        node->readings->source = SOURCE_ESTIMATE;
-    record_add_note(record, "n0", "sensor-lost", "gone");
-    record_add_note(record, "n1", "sensor-unreadable", "ask for access");
-    const struct finding *finding = find("no-sensor ");
-    assert_text(finding, NULL,
-                "No energy was measured.| The estimate uses typical watts for a CPU and knows "
-                "nothing of this hardware, so it can be far off.");
-    ck_assert_str_eq(finding->advice, "mpi_wattmeter --list on a compute node says which sensors "
-                                      "it has and how to make them readable.");
-    ck_assert(finding->is_problem && isnan(finding->share));
-    ck_assert_uint_eq(finding->note_count, 1);
-    ck_assert_str_eq(record->notes[finding->notes[0]].text, "ask for access");
-}
-END_TEST
-
-START_TEST(a_run_with_no_energy_refers_to_other_notes_on_sensors)
-{
-    for (struct record_node *node = record->nodes; node < record->nodes + NODES; node++)
-        node->readings->joules = NAN;
-    record_add_note(record, "n0", "sensor-lost", "gone");
-    const struct finding *finding = find("no-sensor ");
-    assert_text(finding, NULL,
-                "No energy was measured.| The notes say why no sensor could be read.");
-    ck_assert_uint_eq(finding->note_count, 0);
-}
-END_TEST
-
-START_TEST(whole_node_meters_count_as_measurement)
-{
-    for (struct record_node *node = record->nodes; node < record->nodes + NODES; node++)
-        node->readings->source = SOURCE_NODE;
+    record->nodes[1].lower_bound = true;
+    record->nodes[2].busy_seconds = 40;
+    record->nodes[3].readings->joules = 400;
+    record_add_note(record, "n0", "binding-unbound", "rank 0 is unbound; try binding");
     find("");
+    ASSERT_NEAR(diagnosis.breakdown.shares[USE_COMPUTE], 0.98);
+    ASSERT_NEAR(diagnosis.breakdown.total_joules, 4000);
 }
 END_TEST
 
-START_TEST(a_lower_bound_has_no_known_share)
+/* The moments' stacks are as in a program with short steps: any of rank 0's functions. */
+START_TEST(a_fixed_imbalance_is_blamed_on_the_uneven_function_on_another_node)
 {
-    record->nodes[2].lower_bound = true;
-    const struct finding *finding = find("lower-bound ");
-    assert_text(finding, NULL,
-                "The energy is a lower bound.| A node, a sensor or a part of the run is missing "
-                "from it.");
-    ck_assert_double_nan(finding->share);
+    set_waits(0, 4);
+    set_all_moments("/", "///00");
+    set_moments(record->nodes, "/", "0001000000");
+    EACH_NODE(node)
+    add_function(node, "common(int)", 6);
+    add_function(record->nodes, "solver::Pair::extra(int)", 4);
+    const struct finding *finding = find("imbalance ");
+    ck_assert_str_eq(finding->text, "30% of the energy went on waiting in MPI_Allreduce, while "
+                                    "rank 0 on n0 was in Pair::extra. Even work would save up to "
+                                    "3.00 s and 1.20 kJ.");
+    ASSERT_NEAR(finding->share, 0.3);
+    ASSERT_NEAR(blame_of("solver::Pair::extra(int)"), 12);
+    ASSERT_NEAR(blame_of("common(int)"), 0);
+    ASSERT_NEAR(diagnosis.efficiency.load_balance, 0.7);
+    ASSERT_NEAR(diagnosis.efficiency.communication, 1);
+    ASSERT_NEAR(diagnosis.breakdown.joules[USE_MPI_WAIT], 1200);
 }
 END_TEST
 
-START_TEST(other_work_puts_its_share_of_the_shared_nodes_at_stake)
+START_TEST(an_imbalance_that_moves_is_waiting_though_the_load_balance_is_perfect)
 {
-    record->nodes[1].busy_seconds = record->nodes[2].busy_seconds = 40;
-    for (struct record_node *node = record->nodes; node < record->nodes + NODES; node++)
-        node->usage.joules = 600;
-    const struct finding *finding = find("other-work ");
-    assert_text(finding, NULL,
-                "Other work ran beside this job.| It took 75% of the busy CPU time on 2 nodes, "
-                "and its energy is in the total. By CPU time, about 2.40 kJ of the sockets' and "
-                "memory's is this job's.");
-    ASSERT_SHARE(finding, 0.375);
-}
-END_TEST
-
-START_TEST(bad_binding_quotes_two_kinds_of_note_in_place_of_advice)
-{
-    record_add_note(record, "n0", "binding-a", "first");
-    record_add_note(record, "n1", "binding-a", "second");
-    record_add_note(record, "n0", "binding-b", "third");
-    record_add_note(record, "n0", "binding-c", "fourth");
-    const struct finding *finding = find("binding ");
-    assert_text(finding, NULL, "The ranks or their threads are not placed well on the CPUs.|");
-    ck_assert_ptr_null(finding->advice);
-    ck_assert_uint_eq(finding->note_count, 2);
-    ck_assert_uint_eq(finding->notes[0], 0);
-    ck_assert_uint_eq(finding->notes[1], 2);
-}
-END_TEST
-
-START_TEST(an_imbalance_puts_the_waiting_beyond_the_least_at_stake)
-{
-    set_waits(1, 5);
-    const struct finding *finding = find("imbalance mpi-time ");
-    assert_text(finding, "n0",
-                "The others seem to wait for rank 0 on n0.| It spent 1.00 s inside MPI, against a "
-                "mean of 4.00 s and up to 5.00 s.");
-    ASSERT_SHARE(finding, 0.3);
-    ASSERT_SHARE(&finding[1], 0.4);
-    ck_assert_str_eq(finding[1].advice,
-                     "balance the ranks first, since waiting counts as time inside MPI.");
-}
-END_TEST
-
-START_TEST(an_imbalance_lists_every_awaited_rank)
-{
-    set_waits(9, 0);
-    assert_text(
-        find("imbalance "), "n1",
-        "The others seem to wait for rank 1 on n1.| It spent 0 s inside MPI, against a "
-        "mean of 2.25 s and up to 9.00 s. Next is rank 2, with 0 s; then rank 3, with 0 s.");
+    static const char *const turns[] = {"/000", "0/00", "00/0", "000/"};
+    set_waits(7.5, 7.5);
+    EACH_NODE(node)
+    {
+        set_moments(node, turns[node->first_rank], "0");
+        add_function(node, "step", 2.5);
+    }
+    const struct finding *finding = find("imbalance ");
+    ck_assert_ptr_nonnull(strstr(finding->text, "other ranks were in step. The late rank changes"));
+    ck_assert_ptr_null(strstr(finding->advice, "network"));
+    ASSERT_NEAR(diagnosis.breakdown.shares[USE_MPI_WAIT], 0.75);
+    ck_assert_double_eq_tol(blame_of("step"), 30, 0.01);
+    ASSERT_NEAR(diagnosis.efficiency.load_balance, 1);
+    ASSERT_NEAR(diagnosis.efficiency.parallel, 0.25);
 }
 END_TEST
 
 static const struct {
-    const char *call, *advice_start;
-} calls[] = {
-    {"MPI_Init_thread", "a longer run"},     {"MPI_File_iread", "fewer and larger collective"},
-    {"MPI_Barrier", "remove barriers"},      {"MPI_Win_wait", "more transfers in each epoch"},
-    {"MPI_Sendrecv", "post receives early"}, {"MPI_Allreduce", "call it less often"},
+    uint64_t count, size;
+    const char *codes, *words;
+    double transfer;
+} exchanges[] = {
+    {100, 8000000, "transfer ", "A rank sent 800 MB, at 100 MB/s.", 0.8},
+    {1000000, 8, "small-messages ", "A rank sends 100,000 a second", 0.8},
+    {20, 8, "mpi-time ", "no sign of uneven work or heavy traffic", 0.0002},
 };
 
-START_TEST(the_advice_on_time_in_mpi_fits_the_costliest_call)
+START_TEST(time_that_all_ranks_spend_in_mpi_together_is_judged_by_the_traffic)
 {
-    set_waits(6, 6);
-    record->nodes->usage.mpi_joules = 240;
-    record_usage_call(&record->nodes->usage, calls[_i].call)->seconds = 18;
-    record_usage_call(&record->nodes->usage, "MPI_Bcast")->seconds = 6;
-    const struct finding *finding = find("mpi-time ");
-    char text[256];
-    snprintf(text, sizeof text,
-             "60%% of the ranks' time went to MPI.| That cost about 240 J. %s took the most, "
-             "75%% of the time inside MPI.",
-             calls[_i].call);
-    assert_text(finding, calls[_i].call, text);
-    ASSERT_SHARE(finding, 0.6);
-    ck_assert_ptr_eq(strstr(finding->advice, calls[_i].advice_start), finding->advice);
+    set_waits(8, 8);
+    set_all_moments("0000/", "0000/");
+    set_traffic(exchanges[_i].count, exchanges[_i].size);
+    const struct finding *finding = find(exchanges[_i].codes);
+    ck_assert_ptr_nonnull(strstr(finding->text, exchanges[_i].words));
+    ASSERT_NEAR(diagnosis.breakdown.shares[USE_MPI_TRANSFER], exchanges[_i].transfer);
 }
 END_TEST
 
-START_TEST(an_outlier_puts_its_distance_from_the_median_at_stake)
+START_TEST(polling_and_a_slow_finalize_are_no_transfer)
 {
-    record->nodes[2].readings->joules = 2000;
-    const struct finding *finding = find("outlier ");
-    assert_text(finding, "n2",
-                "n2 used 100% more energy than similar nodes.| It took 2.00 kJ, against their "
-                "median of 1.00 kJ.");
-    ASSERT_SHARE(finding, 0.2);
-}
-END_TEST
-
-/* The ranks have 40 s between them. Bin 10 ends just under 1 KiB. */
-START_TEST(small_messages_must_be_three_quarters_of_all_and_10000_a_second)
-{
-    record->nodes->usage.sizes[10] = _i == 0 ? 399999 : 420000;
-    record->nodes->usage.sizes[11] = _i == 0 ? 0 : _i == 1 ? 140001 : 140000;
-    const struct finding *finding = find(_i < 2 ? "" : "small-messages ");
-    if (_i < 2)
-        return;
-    assert_text(finding, NULL,
-                "Most messages are small.| 75% are under 1 KiB, and a rank sends 10,500 of them a "
-                "second.");
-    ASSERT_SHARE(finding, 0.25);
-}
-END_TEST
-
-START_TEST(idle_ranks_put_their_idle_time_at_stake)
-{
-    for (struct record_node *node = record->nodes; node < record->nodes + NODES; node++)
-        node->usage.cpu_seconds = node->busy_seconds = 2;
-    const struct finding *finding = find("idle-ranks ");
-    assert_text(finding, NULL,
-                "The ranks used a CPU for only 20.0% of the run.| Nodes draw power while they "
-                "wait, too.");
-    ck_assert(!finding->is_problem);
-    ASSERT_SHARE(finding, 0.8);
-}
-END_TEST
-
-START_TEST(a_short_run_is_not_also_called_idle)
-{
-    for (struct record_node *node = record->nodes; node < record->nodes + NODES; node++) {
-        node->seconds = 0.99;
-        node->usage.cpu_seconds = node->busy_seconds = 0.1;
+    set_waits(3, 3);
+    set_all_moments("///////000", "///////000");
+    EACH_NODE(node)
+    {
+        node->thread_time.finalize_seconds = 3;
+        record_usage_call(&node->usage, "MPI_Test")->count = 100000000;
     }
-    const struct finding *finding = find("short-run ");
-    ck_assert_str_eq(finding->advice, "a run of ten seconds or more.");
-    ck_assert(!finding->is_problem && isnan(finding->share));
+    find("");
+    ck_assert_double_lt(diagnosis.breakdown.shares[USE_MPI_TRANSFER], 0.001);
+    ASSERT_NEAR(diagnosis.efficiency.parallel, 1);
 }
 END_TEST
 
-START_TEST(a_name_in_a_finding_is_not_escaped)
+static const struct {
+    double own_bytes, other_bytes, stalled_seconds;
+    const char *codes;
+} writers[] = {
+    {1e6, 0, 4, "serial-io "},   /* it waits for the disk */
+    {1e8, 0, 0, "serial-io "},   /* it formats text */
+    {1e6, 0, 0, "imbalance "},   /* it computes, and keeps a log */
+    {1e3, 0, 4, "imbalance "},   /* it sleeps */
+    {1e9, 9e8, 4, "imbalance "}, /* all ranks do the same I/O */
+};
+
+START_TEST(serial_io_is_named_only_if_it_explains_the_waiting)
 {
-    set_waits(1, 1);
-    struct record_region *region = record_add_region(record->nodes, "<it's>");
-    region->ranks = 1;
-    region->rank_seconds = 5;
-    const struct finding *finding = find("compute-time ");
-    assert_text(finding, "<it's>",
-                "Little of the time, 10%, goes to MPI.| The longest region is “<it's>”, with "
-                "5.00 s.");
-    ASSERT_SHARE(finding, 0.9);
+    set_waits(0, 5);
+    set_all_moments("/", "/0");
+    EACH_NODE(node)
+    node->resources.written_bytes = node->thread_time.busiest_io_bytes =
+        node->first_rank ? writers[_i].other_bytes : writers[_i].own_bytes;
+    record->nodes->thread_time.busiest_stalled_seconds = writers[_i].stalled_seconds;
+    find(writers[_i].codes);
 }
 END_TEST
 
-START_TEST(findings_that_limit_trust_in_the_figures_come_first)
+/* Two threads to a rank. The second spins or sleeps for IDLE seconds. */
+static void set_threads(double idle, bool spins)
 {
-    set_waits(1, 5);
-    for (struct record_node *node = record->nodes; node < record->nodes + NODES; node++)
-        node->usage.cpu_seconds = 2;
-    record->nodes->usage.sizes[0] = 400000;
-    record->nodes[1].lower_bound = true;
+    EACH_NODE(node)
+    {
+        struct record_thread_time *time = &node->thread_time;
+        time->seconds = 20;
+        time->openmp_seconds = spins ? idle : 0;
+        time->asleep_seconds = time->openmp_asleep_seconds = spins ? 0 : idle;
+        node->usage.cpu_seconds = 20 - time->asleep_seconds;
+    }
+}
+
+START_TEST(an_idle_openmp_thread_is_found_whether_it_spins_or_sleeps)
+{
+    set_threads(9, _i);
+    const struct finding *finding = find("openmp-idle ");
+    ASSERT_NEAR(finding->share, 0.44);
+    ASSERT_NEAR(diagnosis.breakdown.shares[_i ? USE_OPENMP : USE_ASLEEP], 0.45);
+    ASSERT_NEAR(diagnosis.breakdown.joules[USE_OPENMP], _i ? 1800 : 0);
+    ASSERT_NEAR(diagnosis.breakdown.joules[USE_ASLEEP], 0);
+}
+END_TEST
+
+START_TEST(threads_that_idle_while_their_rank_waits_in_mpi_are_not_counted_twice)
+{
+    set_waits(0, 6);
+    set_all_moments("/", "//000");
+    set_threads(4.5, true);
+    ASSERT_NEAR(find("imbalance ")->share, 0.45);
+}
+END_TEST
+
+START_TEST(without_stacks_computing_is_not_told_from_openmp)
+{
+    set_threads(NAN, true);
+    find("");
+    ck_assert_double_nan(diagnosis.breakdown.shares[USE_COMPUTE]);
+    ck_assert_double_nan(diagnosis.breakdown.joules[USE_OPENMP]);
+    ASSERT_NEAR(diagnosis.breakdown.shares[USE_RUNNING], 0.99);
+}
+END_TEST
+
+START_TEST(an_old_record_tells_waiting_only_where_the_traffic_cannot_explain_it)
+{
+    set_waits(5, 5);
+    set_traffic(20, _i ? 8000000 : 8);
+    EACH_NODE(node)
+    {
+        set_moments(node, ".", ".");
+        node->thread_time.seconds = NAN;
+    }
+    find(_i ? "mpi-time " : "imbalance ");
+    const double *shares = diagnosis.breakdown.shares;
+    ASSERT_NEAR(shares[_i ? USE_MPI : USE_MPI_WAIT], 0.5);
+    ASSERT_NEAR(shares[USE_OUTSIDE_MPI], 0.5);
+    ck_assert(isnan(shares[USE_COMPUTE]) && isnan(shares[USE_ASLEEP]));
+}
+END_TEST
+
+START_TEST(a_run_with_too_few_samples_has_no_diagnosis)
+{
+    set_waits(0, 9);
+    EACH_NODE(node)
+    node->usage.mpi_error_seconds = 2;
+    find("");
+    ck_assert(isnan(diagnosis.breakdown.shares[USE_MPI]) && isnan(diagnosis.efficiency.parallel));
+}
+END_TEST
+
+START_TEST(an_estimate_is_divided_and_saved_as_an_estimate)
+{
+    set_waits(0, 4);
+    EACH_NODE(node)
+    {
+        node->readings->source = SOURCE_ESTIMATE;
+        node->usage.joules = node->usage.mpi_joules = NAN;
+    }
+    const struct finding *finding = find("imbalance ");
+    ck_assert(diagnosis.breakdown.is_estimate && isnan(finding->saving.joules));
+    ASSERT_NEAR(finding->saving.estimated_joules, 1200);
+    ck_assert_ptr_nonnull(strstr(finding->text, "3.00 s and an estimated 1.20 kJ."));
+}
+END_TEST
+
+START_TEST(findings_are_ranked_by_what_is_at_stake)
+{
+    set_waits(2.5, 7.5);
+    set_all_moments("000///////", "0000000///");
+    set_traffic(100, 8000000);
     record->nodes[2].readings->joules = 2000;
-    record_add_note(record, "n0", "binding-unbound", "rank 0 is free");
-    find("lower-bound other-work binding imbalance mpi-time outlier small-messages idle-ranks ");
+    EACH_NODE(node)
+    node->thread_time.queued_seconds = 1.5;
+    record_add_note(record, "n1", "binding-shared-cpu", "ranks share a CPU: 2; try to bind");
+    const struct finding *finding = find("imbalance transfer outlier binding ");
+    ck_assert_str_eq(finding[3].advice, "to bind.");
+    ASSERT_NEAR(finding[2].saving.joules, 1000);
+    ASSERT_NEAR(finding[3].saving.seconds, 1.5);
+}
+END_TEST
+
+START_TEST(ranks_that_other_work_keeps_from_their_cpus_are_not_called_uneven)
+{
+    set_waits(2, 2);
+    set_all_moments("0////", "////0");
+    EACH_NODE(node)
+    node->thread_time.queued_seconds = 3;
+    find("cpu-wait ");
+}
+END_TEST
+
+START_TEST(nodes_whose_lists_were_halved_more_often_still_share_moments)
+{
+    set_waits(5, 5);
+    set_traffic(100, 8000000);
+    EACH_NODE(node)
+    {
+        int level = node->first_rank;
+        set_moments(node, ".", ".");
+        free(node->moments.busy);
+        node->moments.level = level;
+        node->moments.first_slot = 8000 >> level;
+        node->moments.busy = repeat(".", 320 >> level);
+        for (uint64_t i = 0; node->moments.busy[i]; i++)
+            node->moments.busy[i] =
+                moments_unix_ns(node->moments.first_slot + i, level) % 2 ? '/' : '0';
+    }
+    find("transfer ");
+    ASSERT_NEAR(diagnosis.breakdown.shares[USE_MPI_TRANSFER], 0.5);
+}
+END_TEST
+
+/* Some node always misses a moment, and some rank is always outside MPI. */
+START_TEST(a_million_ranks_are_diagnosed_from_a_few_moments_of_each_node)
+{
+    record_destroy(record);
+    make_job(8192, 128);
+    ck_assert_uint_le(moments_node_limit(128, record->job_ranks), 32);
+    set_waits(_i ? 6 : 0, 6);
+    set_traffic(_i ? 5000000 : 20, 8);
+    set_all_moments("1", _i ? "P" : "//000");
+    set_moments(record->nodes, "1", "0");
+    set_moments(&record->nodes[77], ".", ".");
+    add_function(record->nodes, "late", 6);
+    const struct finding *finding = find(_i ? "small-messages " : "imbalance ");
+    ck_assert_double_eq_tol(finding->share, 0.6, 0.001);
+    ck_assert(_i || strstr(finding->text, "rank 0 on n0 was in late."));
 }
 END_TEST
 
 UNIT_GROUP(findings)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
-    tcase_add_loop_test(tests, a_share_in_mpi_within_its_error_of_a_quarter_gives_no_finding, 0,
-                        COUNT(waits));
-    tcase_add_test(tests, a_run_with_only_an_estimate_quotes_the_note_on_unreadable_sensors);
-    tcase_add_test(tests, a_run_with_no_energy_refers_to_other_notes_on_sensors);
-    tcase_add_test(tests, whole_node_meters_count_as_measurement);
-    tcase_add_test(tests, a_lower_bound_has_no_known_share);
-    tcase_add_test(tests, other_work_puts_its_share_of_the_shared_nodes_at_stake);
-    tcase_add_test(tests, bad_binding_quotes_two_kinds_of_note_in_place_of_advice);
-    tcase_add_test(tests, an_imbalance_puts_the_waiting_beyond_the_least_at_stake);
-    tcase_add_test(tests, an_imbalance_lists_every_awaited_rank);
-    tcase_add_loop_test(tests, the_advice_on_time_in_mpi_fits_the_costliest_call, 0, COUNT(calls));
-    tcase_add_test(tests, an_outlier_puts_its_distance_from_the_median_at_stake);
-    tcase_add_loop_test(tests, small_messages_must_be_three_quarters_of_all_and_10000_a_second, 0,
-                        3);
-    tcase_add_test(tests, idle_ranks_put_their_idle_time_at_stake);
-    tcase_add_test(tests, a_short_run_is_not_also_called_idle);
-    tcase_add_test(tests, a_name_in_a_finding_is_not_escaped);
-    tcase_add_test(tests, findings_that_limit_trust_in_the_figures_come_first);
+    tcase_add_test(tests, what_only_describes_the_run_or_its_measurement_is_no_finding);
+    tcase_add_test(tests, a_fixed_imbalance_is_blamed_on_the_uneven_function_on_another_node);
+    tcase_add_test(tests, an_imbalance_that_moves_is_waiting_though_the_load_balance_is_perfect);
+    tcase_add_loop_test(tests, time_that_all_ranks_spend_in_mpi_together_is_judged_by_the_traffic,
+                        0, COUNT(exchanges));
+    tcase_add_test(tests, polling_and_a_slow_finalize_are_no_transfer);
+    tcase_add_loop_test(tests, serial_io_is_named_only_if_it_explains_the_waiting, 0,
+                        COUNT(writers));
+    tcase_add_loop_test(tests, an_idle_openmp_thread_is_found_whether_it_spins_or_sleeps, 0, 2);
+    tcase_add_test(tests, threads_that_idle_while_their_rank_waits_in_mpi_are_not_counted_twice);
+    tcase_add_test(tests, without_stacks_computing_is_not_told_from_openmp);
+    tcase_add_loop_test(tests, an_old_record_tells_waiting_only_where_the_traffic_cannot_explain_it,
+                        0, 2);
+    tcase_add_test(tests, a_run_with_too_few_samples_has_no_diagnosis);
+    tcase_add_test(tests, an_estimate_is_divided_and_saved_as_an_estimate);
+    tcase_add_test(tests, findings_are_ranked_by_what_is_at_stake);
+    tcase_add_test(tests, ranks_that_other_work_keeps_from_their_cpus_are_not_called_uneven);
+    tcase_add_test(tests, nodes_whose_lists_were_halved_more_often_still_share_moments);
+    tcase_add_loop_test(tests, a_million_ranks_are_diagnosed_from_a_few_moments_of_each_node, 0, 2);
 }

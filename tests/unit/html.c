@@ -98,7 +98,7 @@ START_TEST(the_headline_figures_come_first_and_each_section_follows)
         "<dt>Mean power<dd>400 W<dd>200 W a node<",
         "<dt>Inside MPI<dd>10%<dd>of the ranks' time; sampled, ±2<",
         "<dd>400 mg<",
-        "Little of the time, 10%, goes to MPI",
+        "Nothing stands out",
         "<title>4 to 5 s\nCPU sockets: 300 W<",
         "<title>5 to 6 s\nCPU sockets: 500 W<",
         "<title>5 to 6 s\nTime inside MPI, sampled: 20.0%<",
@@ -136,7 +136,7 @@ START_TEST(an_estimate_is_never_called_a_measurement)
     render(record);
     ASSERT_HAS("<dt>Estimated energy<dd><small>about</small> 70.0 J<");
     ASSERT_HAS("<dt>Estimated mean power<dd><small>about</small> 7.00 W<");
-    ASSERT_HAS("can be far off.<p>ask for access</p>");
+    ASSERT_HAS("ask for access</p>");
     ASSERT_HAS("Estimated power, not measured (W)");
     ASSERT_LACKS("<dt>Energy");
     ASSERT_LACKS("Measured power");
@@ -152,7 +152,6 @@ START_TEST(an_estimate_is_not_added_to_a_measurement)
         "<dt>Energy<dd><small>at least</small> 2.00 kJ<dd>556 mWh; measured: CPU sockets on 1 of 2");
     ASSERT_HAS("<title>node2: 70.0 J estimated");
     ASSERT_HAS("<title>0 to 1 s\nCPU sockets: 150 W<");
-    ASSERT_HAS("The energy is a lower bound.");
 }
 END_TEST
 
@@ -259,11 +258,11 @@ START_TEST(a_binding_problem_is_told_once_for_all_nodes)
     for (int i = 0; i < 3; i++)
         record_add_note(record, record->nodes[i].host, "binding-unbound", "rank %d is free", 2 * i);
     render(record);
-    ck_assert_int_eq(times_in_page("is free"), 2);
+    ck_assert_int_eq(times_in_page("is free"), 1);
     ck_assert_int_eq(
         times_in_page(
             "<p>node1: rank 0 is free</p>\n<p class=\"faint\">And likewise on 2 more nodes."),
-        2);
+        1);
 }
 END_TEST
 
@@ -292,35 +291,15 @@ START_TEST(scatter_is_no_outlier)
 }
 END_TEST
 
-START_TEST(findings_name_the_awaited_rank_and_the_costliest_call)
+START_TEST(findings_name_the_awaited_rank_and_mark_up_commands)
 {
     render(ring(2, 2, 6, 0.5));
-    ASSERT_HAS(
-        "wait for rank 1 on node1.</b> It spent 500 ms inside MPI, against a mean of 4.62 s");
-    ASSERT_HAS("balance the ranks first");
-    render(ring(2, 2, 6, 6));
-    ASSERT_HAS("60% of the ranks' time went to MPI.</b> That cost about 240 J. MPI_Barrier took");
-    ASSERT_HAS("remove barriers");
-    ASSERT_LACKS("wait for rank");
-    /* Within its error of the threshold, a share is neither high nor low. */
-    render(ring(2, 2, 2.6, 2.6));
-    ASSERT_HAS("Nothing stands out");
-}
-END_TEST
-
-START_TEST(findings_tell_of_binding_other_work_idling_and_small_messages)
-{
+    ASSERT_HAS("while rank 1 on node1 was outside MPI.</b> Even work would save up to 4.62 s");
     struct record *record = calm(2);
-    record_add_note(record, "node2", "binding-shared", "ranks share a CPU; bind to cores");
-    for (int i = 0; i < 2; i++) {
-        record->nodes[i].usage.cpu_seconds = 5;
-        record->nodes[i].usage.sizes[4] = 1000000;
-    }
+    record_add_note(record, "node2", "binding-shared-cpu", "<crowded>; try <it> --exclusive");
     render(record);
-    ASSERT_HAS("on the CPUs.</b>\n<p>node2: ranks share a CPU; bind to cores</p>");
-    ASSERT_HAS("It took 75% of the busy CPU time on 2 nodes");
-    ASSERT_HAS("The ranks used a CPU for only 25.0% of the run.");
-    ASSERT_HAS("a rank sends 50,000 of them a second");
+    ASSERT_HAS("Try:</i> &#60;it> <code>--exclusive</code>.");
+    ASSERT_LACKS("<crowded>");
 }
 END_TEST
 
@@ -329,32 +308,6 @@ static void rename_to(char **name, const char *text)
     free(*name);
     *name = strdup(text);
 }
-
-START_TEST(findings_mark_up_commands_and_the_notes_but_not_a_name_that_looks_like_them)
-{
-    struct record *record = calm(1);
-    record->nodes->lower_bound = true;
-    rename_to(&record->nodes->regions->name, "notes --exclusive");
-    render(record);
-    ASSERT_HAS("missing in the <a href=\"#notes\">notes</a> before you");
-    ASSERT_HAS("see with <code>mpi_wattmeter_scale</code> whether");
-    ASSERT_HAS("goes to MPI.</b> The longest region is “notes --exclusive”, with 5.00 s.<p>");
-}
-END_TEST
-
-START_TEST(a_page_shows_at_most_six_findings)
-{
-    struct record *record = ring(4, 2, 6, 0.5);
-    record->nodes[0].usage.sizes[4] = 10000000;
-    record->nodes[0].busy_seconds = 100;
-    record->nodes[1].lower_bound = true;
-    record->nodes[2].readings[0].joules = 3000;
-    record_add_note(record, "node1", "binding-unbound", "rank 0 is free");
-    render(record);
-    ck_assert_int_eq(times_in_page("<li class=\"problem\">"), 6);
-    ASSERT_LACKS("Most messages are small");
-}
-END_TEST
 
 static void rename_all(struct record *record, const char *text)
 {
@@ -470,11 +423,7 @@ UNIT_GROUP(html)
     tcase_add_test(tests, a_binding_problem_is_told_once_for_all_nodes);
     tcase_add_test(tests, an_outlier_is_one_among_nodes_of_its_kind);
     tcase_add_test(tests, scatter_is_no_outlier);
-    tcase_add_test(tests, findings_name_the_awaited_rank_and_the_costliest_call);
-    tcase_add_test(tests, findings_tell_of_binding_other_work_idling_and_small_messages);
-    tcase_add_test(tests,
-                   findings_mark_up_commands_and_the_notes_but_not_a_name_that_looks_like_them);
-    tcase_add_test(tests, a_page_shows_at_most_six_findings);
+    tcase_add_test(tests, findings_name_the_awaited_rank_and_mark_up_commands);
     tcase_add_loop_test(tests, no_name_becomes_markup, 0, 2);
     tcase_add_loop_test(tests, a_page_for_100000_ranks_with_the_worst_names_is_under_2_mb, 0, 2);
     tcase_add_test(tests, no_missing_or_extreme_figure_shows_as_nan_or_inf);

@@ -1,0 +1,125 @@
+/* The breakdown of time and energy. */
+#include "analysis/breakdown.h"
+
+const struct time_use_name time_use_names[USE_COUNT] = {
+    [USE_COMPUTE] = {"compute", "computing"},
+    [USE_MPI_WAIT] = {"mpi_wait", "waiting in MPI"},
+    [USE_MPI_TRANSFER] = {"mpi_transfer", "transfer in MPI"},
+    [USE_OPENMP] = {"openmp", "in the OpenMP runtime"},
+    [USE_SYSTEM] = {"system", "in the kernel"},
+    [USE_ASLEEP] = {"asleep", "asleep"},
+    [USE_MPI] = {NULL, "inside MPI"},
+    [USE_RUNNING] = {NULL, "running outside MPI"},
+    [USE_OUTSIDE_MPI] = {NULL, "outside MPI"},
+};
+
+/* A rank that keeps this near to one CPU busy has the same power inside MPI and outside. */
+static const double ONE_CPU_MARGIN = 0.1;
+
+/* An amount of time or energy, and those of its parts that a node may tell. */
+struct division {
+    double whole, mpi, openmp, system, asleep;
+};
+
+static void add_division(struct division *sum, struct division more)
+{
+    sum->whole += more.whole;
+    sum->mpi += more.mpi;
+    sum->openmp += more.openmp;
+    sum->system += more.system;
+    sum->asleep += more.asleep;
+}
+
+static struct division divide_time(const struct record_node *node)
+{
+    const struct record_thread_time *time = &node->thread_time;
+    return (struct division){fmax(time->seconds, node->usage.watched_seconds),
+                             node->usage.mpi_seconds, time->openmp_seconds, time->system_seconds,
+                             time->asleep_seconds};
+}
+
+/* Energy goes by CPU time, so none falls to sleep. The calls' joules also follow the power from
+ * moment to moment, but have all of a rank's threads in them. */
+static struct division divide_joules(const struct record_node *node, double joules)
+{
+    const struct record_thread_time *time = &node->thread_time;
+    const struct record_usage *usage = &node->usage;
+    double price = usage->cpu_seconds > 0 ? joules / usage->cpu_seconds : 0 * joules;
+    double mpi = usage->mpi_joules;
+    if (time->seconds - usage->watched_seconds > ONE_CPU_MARGIN * usage->watched_seconds ||
+        time->asleep_seconds + usage->mpi_seconds - time->mpi_cpu_seconds >
+            ONE_CPU_MARGIN * usage->watched_seconds ||
+        isnan(mpi))
+        mpi = price * time->mpi_cpu_seconds;
+    return (struct division){joules, mpi, price * time->openmp_seconds,
+                             price * time->system_seconds, 0 * time->asleep_seconds};
+}
+
+/* Takes PART out of *REST, as far as that goes. NAN stays so. */
+static double take(double *rest, double part)
+{
+    if (isnan(part))
+        return NAN;
+    part = fmin(part, *rest);
+    *rest -= part;
+    return part;
+}
+
+/* WAITING is its part of the time inside MPI, or NAN. */
+static void fill(struct division division, double waiting, double parts[USE_COUNT])
+{
+    for (int use = 0; use < USE_COUNT; use++)
+        parts[use] = NAN;
+    double rest = division.whole;
+    if (isnan(rest + division.mpi))
+        return;
+    double mpi = take(&rest, division.mpi);
+    parts[USE_MPI] = isnan(waiting) ? mpi : NAN;
+    parts[USE_MPI_WAIT] = mpi * waiting;
+    parts[USE_MPI_TRANSFER] = mpi * (1 - waiting);
+    if (isnan(division.asleep)) {
+        parts[USE_OUTSIDE_MPI] = rest;
+        return;
+    }
+    parts[USE_ASLEEP] = take(&rest, division.asleep);
+    parts[USE_SYSTEM] = take(&rest, division.system);
+    parts[USE_OPENMP] = take(&rest, division.openmp);
+    parts[isnan(division.system + division.openmp) ? USE_RUNNING : USE_COMPUTE] = rest;
+}
+
+/* A record without the threads' time may have had several to a rank, and then nothing says what
+ * part of their time the ranks' time is. */
+static bool has_unknown_threads(const struct record_node *node)
+{
+    return isnan(node->thread_time.seconds) &&
+           node->usage.cpu_seconds > (1 + ONE_CPU_MARGIN) * node->ranks * node->seconds;
+}
+
+void breakdown_find(const struct record *record, const struct mpi_time *mpi_time,
+                    struct breakdown *breakdown)
+{
+    struct division time = {0}, measured = {0}, estimated = {0};
+    bool is_told = mpi_time->is_told, has_measured = false;
+    for (size_t i = 0; i < record->node_count; i++) {
+        const struct record_node *node = &record->nodes[i];
+        if (isnan(node->usage.mpi_seconds))
+            continue;
+        add_division(&time, divide_time(node));
+        add_division(&measured, divide_joules(node, node->usage.joules));
+        add_division(&estimated, divide_joules(node, totals_node_role(node, ROLE_ESTIMATE)));
+        has_measured |= !isnan(node->usage.joules);
+        is_told &= !has_unknown_threads(node);
+    }
+    struct division energy = has_measured ? measured : estimated;
+    double mpi_seconds = mpi_time->wait_seconds + mpi_time->transfer_seconds;
+    double waiting = !is_told ? NAN : mpi_seconds > 0 ? mpi_time->wait_seconds / mpi_seconds : 0;
+    if (isnan(mpi_seconds))
+        time.whole = energy.whole = NAN;
+    fill(time, waiting, breakdown->shares);
+    fill(energy, waiting, breakdown->joules);
+    for (int use = 0; use < USE_COUNT; use++)
+        breakdown->shares[use] /= time.whole;
+    breakdown->thread_seconds = time.whole;
+    breakdown->total_joules = isnan(energy.mpi) ? NAN : energy.whole;
+    breakdown->is_estimate = !has_measured && !isnan(breakdown->total_joules);
+}

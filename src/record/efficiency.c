@@ -1,0 +1,16 @@
+/* The POP model's efficiencies. */
+#include "record/efficiency.h"
+
+#include "record/record.h"
+
+enum {
+    FEWEST_SAMPLES = 40 /* of a rank; with fewer, a share may be off by over 15 points */
+};
+
+struct efficiency efficiency_from(double mean_useful, double most_useful, double elapsed)
+{
+    if (!(elapsed > 0) || isnan(mean_useful + most_useful))
+        return (struct efficiency){NAN, NAN, NAN};
+    double most = fmin(fmax(most_useful, mean_useful), elapsed), mean = fmin(mean_useful, most);
+    return (struct efficiency){mean / elapsed, most > 0 ? mean / most : 1, most / elapsed};
+}
