@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/figure.h"
+#include "base/proc_ids.h"
 #include "base/sysfs.h"
 
 #include <dirent.h>
@@ -31,6 +32,7 @@ enum {
     FIELD_COUNT
 };
 
+/* This and the next two take the ids that /proc shows. */
 static int read_file(pid_t process, pid_t thread, const char *name, char *text, size_t size)
 {
     char path[64];
@@ -58,36 +60,43 @@ static int64_t ticks_ns(long long ticks)
 }
 
 /* A kernel without scheduler statistics lacks the file or fills it with zeros. */
-static int read_times(pid_t process, struct proc_thread *thread)
+static int read_times(pid_t process, pid_t id, struct proc_thread *thread)
 {
     char text[96], *rest;
-    if (read_file(process, thread->id, "schedstat", text, sizeof text) == 0 &&
-        strcmp(text, "0 0 0") != 0) {
+    if (read_file(process, id, "schedstat", text, sizeof text) == 0 && strcmp(text, "0 0 0") != 0) {
         thread->run_ns = strtoll(text, &rest, 10);
         thread->wait_ns = strtoll(rest, NULL, 10);
         return 0;
     }
     long long fields[FIELD_COUNT];
-    if (read_stat(process, thread->id, fields) < 0)
+    if (read_stat(process, id, fields) < 0)
         return -1;
     thread->run_ns = ticks_ns(fields[FIELD_USER] + fields[FIELD_SYSTEM]);
     thread->wait_ns = -1;
     return 0;
 }
 
+static int read_process_stat(pid_t process, long long fields[FIELD_COUNT])
+{
+    pid_t shown = proc_shown_id(process);
+    return read_stat(shown, shown, fields);
+}
+
 /* The kernel lists threads as they were created, also when their ids have wrapped. */
 struct proc_thread *proc_list_threads(pid_t process, size_t *count)
 {
     char path[32];
-    snprintf(path, sizeof path, "/proc/%d/task", process);
+    pid_t shown = proc_shown_id(process);
+    snprintf(path, sizeof path, "/proc/%d/task", shown);
     struct proc_thread *threads = NULL;
     *count = 0;
     DIR *directory = opendir(path);
     if (!directory)
         return NULL;
     for (const struct dirent *entry; (entry = readdir(directory));) {
-        struct proc_thread thread = {.id = (pid_t)strtol(entry->d_name, NULL, 10)};
-        if (thread.id <= 0 || read_times(process, &thread) < 0)
+        pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+        struct proc_thread thread = {.id = proc_own_id(id)};
+        if (thread.id <= 0 || read_times(shown, id, &thread) < 0)
             continue;
         struct proc_thread *added = ARRAY_APPEND(threads, *count);
         if (added)
@@ -101,8 +110,9 @@ int proc_locate(pid_t process, struct proc_thread *thread)
 {
     long long fields[FIELD_COUNT];
     hwloc_bitmap_t allowed = hwloc_bitmap_alloc();
-    if (!allowed || read_stat(process, thread->id, fields) < 0 || fields[FIELD_CPU] < 0 ||
-        proc_get_allowed(thread->id, allowed) < 0) {
+    pid_t shown = proc_shown_id(process);
+    if (!allowed || read_stat(shown, proc_shown_thread(shown, thread->id), fields) < 0 ||
+        fields[FIELD_CPU] < 0 || proc_get_allowed(thread->id, allowed) < 0) {
         hwloc_bitmap_free(allowed);
         return -1;
     }
@@ -116,13 +126,13 @@ int proc_locate(pid_t process, struct proc_thread *thread)
 bool proc_is_stopped(pid_t process)
 {
     long long fields[FIELD_COUNT];
-    return read_stat(process, process, fields) == 0 && fields[FIELD_STATE] == 'T';
+    return read_process_stat(process, fields) == 0 && fields[FIELD_STATE] == 'T';
 }
 
 pid_t proc_parent(pid_t process)
 {
     long long fields[FIELD_COUNT];
-    return read_stat(process, process, fields) < 0 ? -1 : (pid_t)fields[FIELD_PARENT];
+    return read_process_stat(process, fields) < 0 ? -1 : proc_own_id((pid_t)fields[FIELD_PARENT]);
 }
 
 double proc_own_cpu_seconds(pid_t process)
@@ -170,9 +180,9 @@ void proc_list_busy(const char *root, double *seconds, size_t count)
 static double process_seconds(pid_t process, pid_t *parent)
 {
     long long fields[FIELD_COUNT];
-    if (read_stat(process, process, fields) < 0)
+    if (read_process_stat(process, fields) < 0)
         return NAN;
-    *parent = (pid_t)fields[FIELD_PARENT];
+    *parent = proc_own_id((pid_t)fields[FIELD_PARENT]);
     return proc_own_cpu_seconds(process) +
            1e-9 * (double)ticks_ns(fields[FIELD_CHILDREN_USER] + fields[FIELD_CHILDREN_SYSTEM]);
 }
@@ -194,10 +204,12 @@ size_t proc_list_family(pid_t root, pid_t family[PROC_MOST_FAMILY])
     family[0] = root;
     for (size_t i = 0; i < count; i++) {
         char text[12 * PROC_MOST_FAMILY], *rest = text;
-        if (read_file(family[i], family[i], "children", text, sizeof text) < 0)
+        pid_t shown = proc_shown_id(family[i]);
+        if (read_file(shown, shown, "children", text, sizeof text) < 0)
             continue;
         for (pid_t child; count < PROC_MOST_FAMILY && (child = (pid_t)strtol(rest, &rest, 10)) > 0;)
-            family[count++] = child;
+            if ((family[count] = proc_own_id(child)) > 0)
+                count++;
     }
     return count;
 }

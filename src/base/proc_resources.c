@@ -1,6 +1,7 @@
 /* What a process has used besides the CPU. */
 #include "base/proc_resources.h"
 
+#include "base/proc_ids.h"
 #include "base/sysfs.h"
 
 #include <math.h>
@@ -17,7 +18,7 @@ static void read_lines(pid_t process, const char *name, char *text, size_t size)
 {
     char path[PATH_MAX];
     if (process)
-        sysfs_path(path, "/proc/%d/%s", process, name);
+        sysfs_path(path, "/proc/%d/%s", proc_shown_id(process), name);
     else
         sysfs_path(path, "/proc/self/%s", name);
     *text = sysfs_read_text(path, text + 1, size - 1) == 0 ? '\n' : '\0';

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/proc.h"
+#include "base/proc_ids.h"
 #include "base/sysfs.h"
 
 #include <ctype.h>
@@ -77,7 +78,7 @@ static void take_setting(struct variables *variables, const char *setting)
 static bool read_environment(struct gpu_process *process)
 {
     char path[PATH_MAX], *setting = NULL;
-    FILE *file = fopen(sysfs_path(path, "/proc/%d/environ", process->pid), "re");
+    FILE *file = fopen(sysfs_path(path, "/proc/%d/environ", proc_shown_id(process->pid)), "re");
     if (!file)
         return false;
     struct variables found = {0};
@@ -176,6 +177,8 @@ void gpu_access_scan(struct gpu_access *access)
 
 void gpu_access_add_user(struct gpu_access *access, const struct gpu *gpu, pid_t user)
 {
+    if (user > 1 && proc_pid_namespace(access->root)) /* USER is the host's id */
+        return;
     for (int i = 0; i < GENERATIONS && user > 1 && !gpu_use_has(&access->use, gpu); i++) {
         for (size_t j = 0; j < access->process_count; j++) {
             if (access->processes[j].pid == user) {

@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/number.h"
+#include "base/proc_ids.h"
 #include "base/sysfs.h"
 
 #include <stdio.h>
@@ -141,6 +142,7 @@ static void scan_amd(struct gpu_use *use, const char *root, pid_t process)
 
 void gpu_use_scan(struct gpu_use *use, const char *root, pid_t process)
 {
-    scan_amd(use, root, process);
-    scan_intel(use, root, process);
+    if (!proc_pid_namespace(root)) /* AMD's driver gives the host's ids */
+        scan_amd(use, root, process);
+    scan_intel(use, root, proc_shown_id(process));
 }

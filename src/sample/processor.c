@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/proc.h"
+#include "base/proc_ids.h"
 #include "base/sysfs.h"
 #include "energy/rating.h"
 
@@ -43,7 +44,7 @@ static bool holds_counters(pid_t process)
 {
     char directory[PATH_MAX], path[PATH_MAX], target[64];
     struct sysfs_list list;
-    sysfs_list(&list, sysfs_path(directory, "/proc/%d/fd", process), "[0-9]*");
+    sysfs_list(&list, sysfs_path(directory, "/proc/%d/fd", proc_shown_id(process)), "[0-9]*");
     bool holds = list.count > MOST_DESCRIPTORS;
     for (size_t i = 0; i < list.count && !holds; i++) {
         sysfs_path(path, "%s/%s", directory, list.entries[i]->d_name);

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/proc.h"
+#include "base/proc_ids.h"
 #include "base/sysfs.h"
 
 #include <stdio.h>
@@ -15,7 +16,7 @@ static const int64_t FIRST_LOOK_NS = 200 * MILLISECOND_NS, LONGEST_PAUSE_NS = 60
 static enum unseen_cause read_libraries(pid_t process)
 {
     char path[PATH_MAX], *line = NULL;
-    FILE *maps = fopen(sysfs_path(path, "/proc/%d/maps", (int)process), "re");
+    FILE *maps = fopen(sysfs_path(path, "/proc/%d/maps", proc_shown_id(process)), "re");
     if (!maps)
         return UNSEEN_UNKNOWN;
     bool has_mpi = false, has_hook = false;

@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "base/proc.h"
+#include "base/proc_ids.h"
 #include "base/sysfs.h"
 
 #include <ctype.h>
@@ -35,7 +36,7 @@ static void take_text(const char *setting, const char *name, char *text, size_t 
 static bool read_task(pid_t process, struct slurm_step *step)
 {
     char path[PATH_MAX], *setting = NULL;
-    FILE *file = fopen(sysfs_path(path, "/proc/%d/environ", process), "re");
+    FILE *file = fopen(sysfs_path(path, "/proc/%d/environ", proc_shown_id(process)), "re");
     if (!file)
         return false;
     uint32_t task = 0;
@@ -59,7 +60,8 @@ bool slurm_step_find(struct slurm_step *step)
     for (pid_t process = getpid(); (step->daemon = proc_parent(process)) > 0;
          process = step->daemon) {
         char path[PATH_MAX], name[32];
-        if (sysfs_read_text(sysfs_path(path, "/proc/%d/comm", step->daemon), name, sizeof name) ||
+        if (sysfs_read_text(sysfs_path(path, "/proc/%d/comm", proc_shown_id(step->daemon)), name,
+                            sizeof name) ||
             strcmp(name, "slurmstepd") == 0)
             return read_task(process, step);
     }
@@ -70,14 +72,14 @@ bool slurm_step_find(struct slurm_step *step)
 pid_t slurm_step_newest_task(const struct slurm_step *step, unsigned *count)
 {
     char path[PATH_MAX], *word = NULL;
-    FILE *file =
-        fopen(sysfs_path(path, "/proc/%d/task/%d/children", step->daemon, step->daemon), "re");
+    pid_t daemon = proc_shown_id(step->daemon);
+    FILE *file = fopen(sysfs_path(path, "/proc/%d/task/%d/children", daemon, daemon), "re");
     pid_t newest = 0;
     *count = 0;
     if (!file)
         return 0;
     for (size_t size = 0; getdelim(&word, &size, ' ', file) > 0; ++*count)
-        newest = (pid_t)strtol(word, NULL, 10);
+        newest = proc_own_id((pid_t)strtol(word, NULL, 10));
     free(word);
     fclose(file);
     return newest;
