@@ -113,3 +113,8 @@ bool sysfs_cpu_is_amd(const char *root)
 {
     return sysfs_cpu_is(root, "x86,ven0002") || sysfs_cpu_is(root, "x86,ven0009");
 }
+
+const char *sysfs_boot_id(char id[SYSFS_BOOT_ID_SIZE])
+{
+    return sysfs_read_text("/proc/sys/kernel/random/boot_id", id, SYSFS_BOOT_ID_SIZE) < 0 ? "" : id;
+}

@@ -39,3 +39,10 @@ bool sysfs_cpu_is(const char *root, const char *text);
 
 /* AMD and Hygon have one RAPL counter for a socket, however many dies the kernel lists. */
 bool sysfs_cpu_is_amd(const char *root);
+
+enum {
+    SYSFS_BOOT_ID_SIZE = 64
+};
+
+/* Reads and returns the id that the kernel drew as it started, or "". */
+const char *sysfs_boot_id(char id[SYSFS_BOOT_ID_SIZE]);

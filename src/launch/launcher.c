@@ -3,7 +3,11 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "base/proc_ids.h"
+#include "base/sysfs.h"
 #include "channel/launch_mark.h"
+#include "launch/container.h"
+#include "launch/hydra_proxy.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -34,6 +38,7 @@ static const struct family {
     const char *id, *step; /* the id that users know */
     const char *local[2];  /* tell jobs apart on a node; with none, the PMI server's pid does */
     const char *shared[2]; /* are the same on all nodes, although a later launch may repeat them */
+    const char *host[2];   /* the name of the node */
     unsigned traits;
 } families[] = {
     /* clang-format off */
@@ -41,11 +46,14 @@ static const struct family {
      "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE", "OMPI_MCA_orte_num_nodes",
      .local = {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"},
      .shared = {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"},
-     .traits = ENDS_ON_FAILURE},
+     .host = {"PMIX_HOSTNAME"}, .traits = ENDS_ON_FAILURE},
     {"Hydra", "MPI_LOCALRANKID", "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS",
-     .shared = {"I_MPI_HYDRA_UUID"}, .traits = PROXY_KNOWS_JOB | AWAITS_OUTPUT},
+     .shared = {"I_MPI_HYDRA_UUID"},
+     .host = {"PMI_HOSTNAME", "MPIR_CVAR_CH3_INTERFACE_HOSTNAME"},
+     .traits = PROXY_KNOWS_JOB | AWAITS_OUTPUT},
     {"Hydra", "MPI_LOCALRANKID", "PMI_ID", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS",
      .local = {"PMI_PORT"}, .shared = {"I_MPI_HYDRA_UUID"},
+     .host = {"PMI_HOSTNAME", "MPIR_CVAR_CH3_INTERFACE_HOSTNAME"},
      .traits = PROXY_KNOWS_JOB | AWAITS_OUTPUT},
     {"mpirun_rsh", "MPIRUN_ID", "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE",
      "MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE",
@@ -60,12 +68,13 @@ static const struct family {
      "FLUX_JOB_NNODES", "FLUX_JOB_ID", .local = {"FLUX_JOB_ID", "FLUX_URI"}},
     {"srun", "SLURM_STEP_NUM_TASKS", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID", NULL,
      "SLURM_STEP_NUM_NODES", "SLURM_JOB_ID", "SLURM_STEP_ID",
-     .local = {"SLURM_JOB_ID", "SLURM_STEP_ID"},
+     .local = {"SLURM_JOB_ID", "SLURM_STEP_ID"}, .host = {"SLURMD_NODENAME"},
      .traits = IS_SLURM | SIGNALS_DESCENDANTS | MAY_NEED_PMIX_ABORT},
     /* Only some sites' PALS sets PMI_SIZE. */
     {"PALS", "PALS_RANKID", "PALS_RANKID", "PMI_SIZE", "PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE",
      .id = "PALS_APID", .local = {"PALS_APID"}},
-    {"PMIx", "PMIX_RANK", "PMIX_RANK", .local = {"PMIX_NAMESPACE"}, .shared = {"PMIX_NAMESPACE"}},
+    {"PMIx", "PMIX_RANK", "PMIX_RANK", .local = {"PMIX_NAMESPACE"}, .shared = {"PMIX_NAMESPACE"},
+     .host = {"PMIX_HOSTNAME"}},
     {"PMI", "PMI_RANK", "PMI_RANK", .size = "PMI_SIZE"},
     /* clang-format on */
 };
@@ -127,12 +136,12 @@ static uint64_t hash_both(const char *first, const char *second)
 /* The key is hashed, since socket names are short and anyone can list them. */
 void launcher_name_socket(char name[CHANNEL_NAME_SIZE], const char *key)
 {
-    struct utsname names;
-    uname(&names);
     snprintf(name, CHANNEL_NAME_SIZE, "mpi_wattmeter.%u.%016" PRIx64, geteuid(),
-             hash_both(names.nodename, key));
+             hash_both("", key));
 }
 
+/* A sampler serves only its own PID namespace, so that every process id that it is told is valid.
+ */
 static void name_socket(struct launcher *launcher, const struct family *family)
 {
     /* Hydra exports no job id, but one proxy serves the job's ranks on a node. */
@@ -145,8 +154,9 @@ static void name_socket(struct launcher *launcher, const struct family *family)
         server = launcher->pmi_fd >= 0 ? channel_peer(launcher->pmi_fd) : getppid();
     }
     char key[1024];
-    snprintf(key, sizeof key, "%d %" PRId64 " %d %s %s", server, nonce, launcher->size,
-             family ? variable(family->local[0]) : "", family ? variable(family->local[1]) : "");
+    snprintf(key, sizeof key, "%" PRIu64 " %d %" PRId64 " %d %s %s", proc_pid_namespace(""), server,
+             nonce, launcher->size, family ? variable(family->local[0]) : "",
+             family ? variable(family->local[1]) : "");
     launcher_name_socket(launcher->socket_name, key);
 }
 
@@ -200,44 +210,41 @@ static void name_job(struct launcher *launcher, const struct family *family)
         struct tm local;
         time_t now = time(NULL);
         size_t length = strftime(suffix, sizeof suffix, "%Y%m%d-%H%M%S", localtime_r(&now, &local));
-        snprintf(suffix + length, sizeof suffix - length, "-%d", getpid());
+        /* In containers, all have the same process id. */
+        int number = proc_pid_namespace("") ? (int)(clock_now_ns() % SECOND_NS) : getpid();
+        snprintf(suffix + length, sizeof suffix - length, "-%d", number);
     }
     make_id(launcher->job_id, job, step, suffix);
     if (is_unique)
         memcpy(launcher->shared_id, launcher->job_id, sizeof launcher->shared_id);
 }
 
-/* Returns the address at which the parent, if it is Hydra's proxy, reaches mpiexec, for the caller
- * to free; or NULL. */
-static char *read_control_port(void)
+/* What all the job's ranks know, and those of no other job at the time; or NULL. The caller frees
+ * it. */
+static char *find_shared_key(const struct launcher *launcher, const struct family *family)
 {
-    char path[32], *word = NULL;
-    size_t size = 0;
-    snprintf(path, sizeof path, "/proc/%d/cmdline", getppid());
-    FILE *arguments = fopen(path, "re");
-    if (!arguments)
-        return NULL;
-    bool found = false, has_value = false;
-    while (!has_value && getdelim(&word, &size, '\0', arguments) > 0) {
-        has_value = found;
-        found = strcmp(word, "--control-port") == 0;
-    }
-    fclose(arguments);
-    if (!has_value)
-        free(word);
-    return has_value ? word : NULL;
+    bool has_proxy = family->traits & PROXY_KNOWS_JOB;
+    char *key = has_proxy ? hydra_proxy_control_port(launcher->is_isolated) : NULL;
+    if (key || *variable(family->shared[0]))
+        return key ? key : strdup(variable(family->shared[0]));
+    /* A container's /proc may hide the proxy. On one node, all ranks are connected to the same. */
+    uint64_t serial = has_proxy && launcher->local_size == launcher->size
+                          ? hydra_proxy_serial(launcher->pmi_fd)
+                          : 0;
+    char boot_id[SYSFS_BOOT_ID_SIZE];
+    return serial && asprintf(&key, "%s %" PRIu64, sysfs_boot_id(boot_id), serial) > 0 ? key : NULL;
 }
 
-/* Makes an id that all nodes arrive at without a message, from mpiexec's address or the shared
- * variables. Those recur, so the date is added. Only a wrapper that leads its process group does
- * so: any other was started by a script, which may run several under the same variables. */
+/* Makes an id that all samplers arrive at without a message. The keys recur, so the date is added.
+ * A wrapper that does not lead its process group was started by a script, which may run several
+ * under the same variables, and makes none; unless its container has hidden what started it. */
 static void derive_shared_id(struct launcher *launcher, const struct family *family)
 {
-    if ((launcher->size > 0 && launcher->local_size == launcher->size) || getpgrp() != getpid())
+    bool has_one_node = launcher->size > 0 && launcher->local_size == launcher->size;
+    if (!launcher->is_isolated && (has_one_node || getpgrp() != getpid()))
         return;
-    char *port = family->traits & PROXY_KNOWS_JOB ? read_control_port() : NULL;
-    const char *key = port ? port : variable(family->shared[0]);
-    if (*key) {
+    char *key = find_shared_key(launcher, family);
+    if (key) {
         char suffix[48];
         struct tm utc;
         time_t now = time(NULL);
@@ -247,7 +254,23 @@ static void derive_shared_id(struct launcher *launcher, const struct family *fam
                  (uint32_t)(hash ^ (hash >> 32)));
         make_id(launcher->shared_id, variable("SLURM_JOB_ID"), "", suffix);
     }
-    free(port);
+    free(key);
+}
+
+/* Samplers with the same host name and boot id count as one node. So where a container has a name
+ * of its own, the launcher's name for the node is taken, or else one is made of the boot id. */
+static void name_host(struct launcher *launcher, const struct family *family, bool is_renamed)
+{
+    struct utsname names;
+    uname(&names);
+    const char *host = is_renamed ? variable(family->host[0]) : names.nodename;
+    if (is_renamed && !*host)
+        host = variable(family->host[1]);
+    char boot_id[SYSFS_BOOT_ID_SIZE];
+    if (is_renamed && !*host)
+        snprintf(launcher->host, sizeof launcher->host, "node-%.8s", sysfs_boot_id(boot_id));
+    else
+        snprintf(launcher->host, sizeof launcher->host, "%s", host);
 }
 
 /* srun starts the daemons of prterun and prun, whose ranks inherit a daemon's Slurm variables. */
@@ -288,6 +311,7 @@ void launcher_detect(struct launcher *launcher)
     *launcher =
         (struct launcher){.name = "none", .size = 1, .local_size = 1, .nodes = 1, .pmi_fd = -1};
     const struct family *family = find_family();
+    struct container container = {false, false};
     if (family) {
         launcher->name = family->name;
         launcher->rank = number_variable(family->rank, 0);
@@ -298,8 +322,15 @@ void launcher_detect(struct launcher *launcher)
         launcher->signals_descendants = family->traits & SIGNALS_DESCENDANTS;
         launcher->awaits_output = family->traits & AWAITS_OUTPUT;
         launcher->needs_pmix_abort = family->traits & MAY_NEED_PMIX_ABORT && getenv("PMIX_RANK");
+        container = container_detect(family->rank, launcher->pmi_fd);
+        launcher->is_isolated = container.isolates && launcher->size != 1;
         derive_shared_id(launcher, family);
     }
+    if (launcher->is_isolated) {
+        launcher->local_size = 1;
+        launcher->nodes = launcher->size;
+    }
+    name_host(launcher, family, container.renames);
     name_socket(launcher, family);
     name_job(launcher, family);
 }

@@ -3,6 +3,8 @@
 
 #include "channel/channel.h"
 
+#include <limits.h>
+
 #define LAUNCHER_ID_CHARACTERS                                                                     \
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._+@:-"
 
@@ -16,6 +18,9 @@ struct launcher {
     bool ends_on_failure;       /* it kills all ranks when one fails, with or without MPI */
     bool signals_descendants;   /* it signals all of a rank's descendants, not just its group */
     bool awaits_output;         /* after killing the ranks, it reads their pipes until they close */
+    bool is_isolated;           /* in a container, with a sampler to itself. LOCAL_SIZE and NODES
+                                   are then as if each rank had a node. */
+    char host[HOST_NAME_MAX + 1];        /* the node's name, whatever a container calls it */
     char socket_name[CHANNEL_NAME_SIZE]; /* the same for this job's ranks on this node only */
     char job_id[CHANNEL_JOB_ID_SIZE];    /* unique to this launch; may differ between ranks */
     char shared_id[CHANNEL_JOB_ID_SIZE]; /* the same on all ranks, or empty. Unless it is job_id,
@@ -27,7 +32,7 @@ struct launcher {
 /* With no launcher, this is the one rank of a job. */
 void launcher_detect(struct launcher *launcher);
 
-/* Makes the name of a socket that is this user's and this host's, and stands for KEY. */
+/* Makes the name of a socket that is this user's, and stands for KEY. */
 void launcher_name_socket(char name[CHANNEL_NAME_SIZE], const char *key);
 
 /* Whether PROGRAM is itself a launcher, such as mpirun. */

@@ -50,7 +50,7 @@ struct node_rank {
 
 /* What the node's record says about the job. */
 struct node_job {
-    const char *id;
+    const char *id, *host;
     char *const *command;
     int size, local_size; /* 0 if unknown */
 };

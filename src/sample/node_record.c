@@ -2,6 +2,7 @@
 #include "sample/node.h"
 
 #include "base/figure.h"
+#include "base/proc_ids.h"
 #include "base/sysfs.h"
 #include "record/field_tables.h"
 #include "record/identity.h"
@@ -13,7 +14,6 @@
 #include <limits.h>
 #include <math.h>
 #include <sys/param.h>
-#include <sys/utsname.h>
 
 static bool ended_properly(const struct node_rank *rank)
 {
@@ -224,11 +224,8 @@ static int fill_record(struct node *node, const struct node_job *job, struct rec
 {
     node_close_period(node);
     energy_check_sockets(node->energy);
-    struct utsname names;
-    char boot_id[64] = "";
-    uname(&names);
-    sysfs_read_text("/proc/sys/kernel/random/boot_id", boot_id, sizeof boot_id);
-    struct record_node *summary = record_add_node(record, names.nodename, boot_id);
+    char boot_id[SYSFS_BOOT_ID_SIZE];
+    struct record_node *summary = record_add_node(record, job->host, sysfs_boot_id(boot_id));
     if (!summary)
         return -1;
     summary->first_rank = INT_MAX;
@@ -246,6 +243,11 @@ static int fill_record(struct node *node, const struct node_job *job, struct rec
                             "any other nodes are left out") < 0)
             return -1;
     }
+    if (!proc_shows_processes() &&
+        record_add_note(record, summary->host, "processes-unseen",
+                        "/proc is not that of the container's PID namespace, so threads, GPUs in "
+                        "use and the code were not seen; mount its own, as with bwrap --proc") < 0)
+        return -1;
     if (record_ranks(node, record) < 0 || record_identity(node, job, record) < 0 ||
         record_energy(node, record) < 0 || record_shares(node, record) < 0 ||
         timeline_record(&node->timeline, &summary->timeline) < 0 ||

@@ -34,6 +34,8 @@ void outcome_init(struct outcome *outcome, const struct job *job, struct node *n
     outcome->agreed.detail_bytes = job->detail_bytes;
     store_init(&outcome->store, job, node);
     choose_shared_id(outcome, job->launcher.shared_id);
+    if (job->launcher.is_isolated) /* it cannot tell whether it is the step's task */
+        outcome_borrow_step_id(outcome);
 }
 
 void outcome_drop_whole(struct outcome_closed *closed)
@@ -106,6 +108,7 @@ void outcome_annotate(struct record *record, const char *code, const char *text)
 static struct record *make_own(const struct outcome *outcome)
 {
     struct node_job facts = {.id = job_id(outcome),
+                             .host = outcome->job->launcher.host,
                              .command = outcome->job->command,
                              .size = outcome->size,
                              .local_size = outcome->job->launcher.local_size};

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "sampler/finish.h"
 
+#include <math.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -193,8 +194,10 @@ static void note_end(struct node *node, struct node_rank *rank,
         node_rank_set_status(rank, 128 + SIGKILL); /* the program dies with its wrapper */
     } else if (message->type == CHANNEL_EXITED) {
         int status = (int)message->value;
-        if (message->length == sizeof rank->cpu_seconds)
-            memcpy(&rank->cpu_seconds, message->payload, sizeof rank->cpu_seconds);
+        double reaped_seconds = NAN; /* it lacks any process that its parent did not wait for */
+        if (message->length == sizeof reaped_seconds)
+            memcpy(&reaped_seconds, message->payload, sizeof reaped_seconds);
+        rank->cpu_seconds = fmax(rank->cpu_seconds, reaped_seconds);
         rank->killed = WIFSIGNALED(status);
         node_rank_set_status(rank, rank->killed ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
     }

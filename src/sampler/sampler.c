@@ -26,7 +26,8 @@ enum {
 };
 
 /* srun also kills the samplers of all other nodes at MPI_Abort. So under it, a job on several nodes
- * has a checkpoint as MPI starts, and the doubling begins EXTRA_SPEEDUP times as soon. */
+ * has a checkpoint as MPI starts, and the doubling begins EXTRA_SPEEDUP times as soon. The same
+ * goes for a sampler in a container, which dies with its rank. */
 enum {
     EXTRA_SPEEDUP = 240
 };
@@ -136,7 +137,8 @@ int64_t sampler_checkpoint_ns(const struct launcher *launcher, int64_t age_ns)
 static bool needs_extra_checkpoints(const struct sampler *sampler)
 {
     const struct job *job = sampler->job;
-    return job->launcher.signals_descendants && job_is_spread(job) && !job->checkpoint_ns &&
+    bool dies_with_ranks = job->launcher.signals_descendants || job->launcher.is_isolated;
+    return dies_with_ranks && job_is_spread(job) && !job->checkpoint_ns &&
            sampler->roster.ending.progress == JOB_USES_MPI;
 }
 

@@ -13,7 +13,6 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 /* What a writer is to do. Each task uses only some of these. */
@@ -31,12 +30,11 @@ struct task {
 /* A RANK below 0 is left out. */
 static void name_part(struct store *store, int rank)
 {
-    struct utsname names;
-    uname(&names);
+    const char *host = store->job->launcher.host;
     if (rank < 0)
-        snprintf(store->name, sizeof store->name, "%s.json", names.nodename);
+        snprintf(store->name, sizeof store->name, "%s.json", host);
     else
-        snprintf(store->name, sizeof store->name, "%s.%d.json", names.nodename, rank);
+        snprintf(store->name, sizeof store->name, "%s.%d.json", host, rank);
     for (char *c = store->name; (c = strchr(c, '/'));)
         *c = '_';
 }
@@ -45,7 +43,7 @@ void store_init(struct store *store, const struct job *job, struct node *node)
 {
     *store = (struct store){.job = job, .claim = -1};
     writer_init(&store->writer, node);
-    name_part(store, -1);
+    name_part(store, job->launcher.is_isolated ? job->launcher.rank : -1);
 }
 
 /* A launcher that knows one machine by two names starts two samplers there. The second one's part

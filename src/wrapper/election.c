@@ -40,10 +40,11 @@ static int join_any(const struct launcher *launcher, struct channel_ticket *tick
 int election_run(const struct launcher *launcher, struct channel_ticket *ticket, bool *won)
 {
     int64_t start_ns = clock_now_ns();
+    bool is_first = launcher->local_rank <= 0 || launcher->local_size == 1;
     for (;;) {
         int vacant, fd = join_any(launcher, ticket, &vacant);
         int64_t waited_ns = clock_now_ns() - start_ns;
-        *won = fd < 0 && vacant >= 0 && (launcher->local_rank <= 0 || waited_ns >= HEAD_START_NS);
+        *won = fd < 0 && vacant >= 0 && (is_first || waited_ns >= HEAD_START_NS);
         if (*won)
             fd = channel_listen(name_run(ticket, launcher, vacant));
         if (fd >= 0)

@@ -15,7 +15,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 /* The first wrapper to bind this socket reports. It stays bound until that wrapper exits. */
@@ -60,21 +59,19 @@ static struct record *make_empty_record(const struct job *job, const char *host,
 
 void fallback_report(const struct job *job, char *part, double seconds)
 {
-    struct utsname names;
-    uname(&names);
+    const char *host = job->launcher.host;
     struct load_error error;
     struct record *record = part ? load_job(&part, 1, true, &error) : NULL;
     bool has_part = record != NULL;
     if (!has_part)
-        record = make_empty_record(job, names.nodename, seconds);
+        record = make_empty_record(job, host, seconds);
     if (!record ||
-        record_add_note(record, names.nodename, "sampler-lost",
+        record_add_note(record, host, "sampler-lost",
                         "the sampling process was killed or ran out of memory, %s",
                         has_part ? "so this is its last checkpoint" : "and left no checkpoint") <
             0 ||
         record_settle(record) < 0 || job->sink.write(job->sink.context, record, NULL) < 0)
-        log_error("the sampler of %s was lost, and there is no report: %s", names.nodename,
-                  strerror(errno));
+        log_error("the sampler of %s was lost, and there is no report: %s", host, strerror(errno));
     if (has_part)
         store_mention_part(part, true);
     record_destroy(record);

@@ -44,11 +44,17 @@ __attribute__((format(printf, 2, 3))) static char *ask(const char *wanted, const
     return found ? found + strlen(wanted) : NULL;
 }
 
-/* Variables can be inherited or imitated, and another server would hang the rank. */
+/* Variables can be inherited or imitated, and another server would hang the rank. From a
+ * PID namespace the server cannot be seen, and the variables must show Hydra and no launcher
+ * within. */
 static bool leads_to_hydra(int connection)
 {
+    pid_t server = channel_peer(connection);
+    if (server == 0)
+        return getenv("MPI_LOCALRANKID") && !getenv("PMI_JOBID") && !getenv("FLUX_TASK_RANK") &&
+               !getenv("PALS_RANKID");
     char path[32], name[32] = "";
-    snprintf(path, sizeof path, "/proc/%d/comm", channel_peer(connection));
+    snprintf(path, sizeof path, "/proc/%d/comm", server);
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return false;
