@@ -34,6 +34,12 @@ static int read_ids(const char *path, const char *key, pid_t ids[MOST_LEVELS])
     return count;
 }
 
+static int read_status(pid_t shown, const char *key, pid_t ids[MOST_LEVELS])
+{
+    char path[PATH_MAX];
+    return read_ids(sysfs_path(path, "/proc/%d/status", shown), key, ids);
+}
+
 /* How far the caller's namespace lies below that of /proc. NSpid lists an id for each level. */
 static int own_level(void)
 {
@@ -64,9 +70,8 @@ pid_t proc_own_id(pid_t shown)
 {
     if (own_level() == 0 || shown <= 0)
         return shown;
-    char path[PATH_MAX];
     pid_t ids[MOST_LEVELS];
-    int count = read_ids(sysfs_path(path, "/proc/%d/status", shown), "NSpid:", ids);
+    int count = read_status(shown, "NSpid:", ids);
     return count > own_level() ? ids[own_level()] : count > 0 ? 0 : -1;
 }
 
@@ -89,9 +94,14 @@ pid_t proc_shown_thread(pid_t shown_process, pid_t thread)
 
 pid_t proc_shown_parent(pid_t shown)
 {
-    char path[PATH_MAX];
     pid_t ids[MOST_LEVELS];
-    return read_ids(sysfs_path(path, "/proc/%d/status", shown), "PPid:", ids) > 0 ? ids[0] : 0;
+    return read_status(shown, "PPid:", ids) > 0 ? ids[0] : 0;
+}
+
+bool proc_is_nested(pid_t process)
+{
+    pid_t ids[MOST_LEVELS];
+    return read_status(proc_shown_id(process), "NSpid:", ids) > own_level() + 1;
 }
 
 bool proc_shows_processes(void)

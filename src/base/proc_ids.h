@@ -18,6 +18,9 @@ pid_t proc_own_id(pid_t shown);
 /* Takes and returns a shown id; 0 if there is none. */
 pid_t proc_shown_parent(pid_t shown);
 
+/* Whether PROCESS is in a PID namespace within the caller's. */
+bool proc_is_nested(pid_t process);
+
 /* Whether a process can be found in /proc. Converting its id takes Linux 5.3. */
 bool proc_shows_processes(void);
 

@@ -219,6 +219,14 @@ static void look_at_processor(struct node *node)
     }
 }
 
+/* Without MPI, no hook says which process below a script or a container's runtime does the work. */
+static void look_for_program(struct node *node, struct node_rank *rank, int64_t now_ns)
+{
+    pid_t busiest = unseen_look(&rank->unseen, rank->child, now_ns - node->start_ns);
+    if (busiest != rank->child)
+        profiler_follow(node->profiler, rank->rank, busiest, false);
+}
+
 int64_t node_due_ns(const struct node *node)
 {
     return clock_sooner(
@@ -268,7 +276,7 @@ void node_work(struct node *node)
         profiler_start(node->profiler);
     for (struct node_rank *rank = node->ranks; rank < node->ranks + node->rank_count; rank++)
         if (!rank->attached && !rank->exited)
-            unseen_look(&rank->unseen, rank->child, now_ns - node->start_ns);
+            look_for_program(node, rank, now_ns);
 }
 
 void node_rank_started(struct node *node, struct node_rank *rank, pid_t child, int offer)

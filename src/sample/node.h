@@ -21,7 +21,8 @@ struct node_rank {
     int id;   /* the launcher's number for it */
     int rank; /* MPI's, which some systems reorder */
     pid_t child, mpi_process;
-    double cpu_seconds; /* NAN until it is known */
+    double cpu_seconds;  /* NAN until it is known */
+    bool lacks_cpu_time; /* that of an orphan since it was last seen */
     struct proc_resources resources;
     bool exited;
     int status;               /* as a shell gives it, or MPI_Abort's; -1 until it is known */

@@ -130,6 +130,10 @@ static int record_ranks(const struct node *node, struct record *record)
         summary->first_rank = MIN(summary->first_rank, rank->rank);
         record->job_ranks = MAX(record->job_ranks, rank->rank + 1);
         failed = record_traffic(rank, record, entry);
+        if (rank->lacks_cpu_time && ended_properly(rank))
+            failed |= record_add_note(record, summary->host, "orphan",
+                                      "a rank did not wait for one of its processes, whose CPU "
+                                      "time counts only until it was last seen");
         if (!ended_properly(rank)) {
             summary->complete = false;
             summary->lower_bound |= !rank->exited;

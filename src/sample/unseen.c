@@ -31,15 +31,17 @@ static enum unseen_cause read_libraries(pid_t process)
     return !has_mpi ? UNSEEN_NO_LIBRARY : has_hook ? UNSEEN_BYPASSED : UNSEEN_NO_HOOK;
 }
 
-void unseen_look(struct unseen *unseen, pid_t root, int64_t age_ns)
+pid_t unseen_look(struct unseen *unseen, pid_t root, int64_t age_ns)
 {
     if (unseen->cause > UNSEEN_NO_LIBRARY || root <= 0 || age_ns < FIRST_LOOK_NS ||
         age_ns < unseen->due_ns)
-        return;
+        return 0;
     unseen->due_ns = age_ns + clock_sooner(age_ns / 2, LONGEST_PAUSE_NS);
-    enum unseen_cause cause = read_libraries(proc_busiest(root, &(double){0}));
+    pid_t busiest = proc_busiest(root, &(double){0});
+    enum unseen_cause cause = read_libraries(busiest);
     if (cause > unseen->cause)
         unseen->cause = cause;
+    return busiest;
 }
 
 const char *unseen_explain(const struct unseen *unseen)

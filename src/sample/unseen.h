@@ -20,8 +20,9 @@ struct unseen {
 };
 
 /* Looks at the libraries of the busiest process under ROOT. Call it often: it looks ever more
- * rarely as the job's AGE_NS grows, and no more once it has found an MPI. */
-void unseen_look(struct unseen *unseen, pid_t root, int64_t age_ns);
+ * rarely as the job's AGE_NS grows, and no more once it has found an MPI. Returns the process
+ * that it looked at, or 0. */
+pid_t unseen_look(struct unseen *unseen, pid_t root, int64_t age_ns);
 
 /* The text for the report's note. */
 const char *unseen_explain(const struct unseen *unseen);

@@ -9,6 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* So much more CPU time than a wrapper has reaped is no error of rounding. */
+static const double ORPHAN_SECONDS = 0.1;
+
 struct connection {
     int rank;
     int fd; /* -1 once the wrapper has gone */
@@ -197,6 +200,8 @@ static void note_end(struct node *node, struct node_rank *rank,
         double reaped_seconds = NAN; /* it lacks any process that its parent did not wait for */
         if (message->length == sizeof reaped_seconds)
             memcpy(&reaped_seconds, message->payload, sizeof reaped_seconds);
+        rank->lacks_cpu_time =
+            rank->cpu_seconds > reaped_seconds + ORPHAN_SECONDS && !rank->finalized;
         rank->cpu_seconds = fmax(rank->cpu_seconds, reaped_seconds);
         rank->killed = WIFSIGNALED(status);
         node_rank_set_status(rank, rank->killed ? 128 + WTERMSIG(status) : WEXITSTATUS(status));

@@ -2,6 +2,8 @@
 #include "wrapper/child.h"
 
 #include "base/log.h"
+#include "base/proc.h"
+#include "wrapper/orphans.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -72,6 +74,7 @@ static void disarm_kill_pipe(const struct child *child)
 int child_start(struct child *child, char **command, bool signals_descendants)
 {
     *child = (struct child){.signals_descendants = signals_descendants, .kill_pipe = {-1, -1}};
+    child->adopts_orphans = orphans_adopt(command);
     sigset_t signals;
     sigfillset(&signals);
     sigprocmask(SIG_BLOCK, &signals, &child->inherited_mask);
@@ -100,8 +103,15 @@ static void reap(struct child *child, int options)
         disarm_kill_pipe(child);
     child->exited = true;
     child->status = status;
-    child->cpu_seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-                         (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6;
+    child->cpu_seconds += proc_usage_seconds(&usage);
+}
+
+static void reap_all(struct child *child)
+{
+    bool had_exited = child->exited;
+    reap(child, WNOHANG | WUNTRACED | WCONTINUED);
+    if (child->adopts_orphans && !had_exited)
+        child->cpu_seconds += orphans_reap(child->exited ? 0 : child->pid, child->witness.pid);
 }
 
 static bool is_stop(int number)
@@ -154,7 +164,7 @@ int child_take_signal(struct child *child)
     if (is_stop(number) || number == SIGCONT)
         child->stop_signal = number == SIGCONT ? 0 : number;
     if (number == SIGCHLD)
-        reap(child, WNOHANG | WUNTRACED | WCONTINUED);
+        reap_all(child);
     else if (!child->exited && (pid_t)info.ssi_pid != getpid() && /* not our own SIGPIPE */
              !witness_ask(&child->witness, number))
         pass_on(child, number, false);

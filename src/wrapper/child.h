@@ -14,6 +14,7 @@ struct child {
     struct witness witness; /* stop it once the child has exited, before any further event */
     sigset_t inherited_mask;
     bool signals_descendants;
+    bool adopts_orphans;
     int stop_signal;  /* one that the wrapper has had since its last SIGCONT, or 0 */
     int kill_pipe[2]; /* see arm_kill_pipe */
 };

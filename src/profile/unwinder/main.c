@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/proc.h"
+#include "base/proc_ids.h"
 #include "profile/unwinder/events.h"
 #include "profile/unwinder/reports.h"
 #include "profile/unwinder/stack.h"
@@ -117,7 +118,8 @@ static void sample_thread(struct process *process, pid_t thread)
     process->event_count--;
     /* A process that is exiting is refused too. */
     char path[64], target;
-    snprintf(path, sizeof path, "/proc/%d/exe", thread);
+    snprintf(path, sizeof path, "/proc/%d/exe",
+             proc_shown_thread(proc_shown_id(process->maps.process), thread));
     if (error == ESRCH || error == node.refusal ||
         (readlink(path, &target, 1) < 0 && errno == ENOENT))
         return;

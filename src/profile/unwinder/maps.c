@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/proc_ids.h"
 #include "profile/intern.h"
 
 #include <fcntl.h>
@@ -91,7 +92,7 @@ void maps_read(struct maps *maps)
 {
     char path[32], *line = NULL;
     size_t size = 0;
-    snprintf(path, sizeof path, "/proc/%d/maps", maps->process);
+    snprintf(path, sizeof path, "/proc/%d/maps", proc_shown_id(maps->process));
     FILE *file = fopen(path, "re");
     while (file && getline(&line, &size, file) > 0) {
         struct mapping mapping = {0};
@@ -112,8 +113,8 @@ void maps_verify(struct maps *maps, uint64_t address)
     const struct mapping *mapping = find_mapping(maps, address);
     char link[96], path[PATH_MAX] = "";
     if (mapping) {
-        snprintf(link, sizeof link, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, maps->process,
-                 mapping->start, mapping->end);
+        snprintf(link, sizeof link, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
+                 proc_shown_id(maps->process), mapping->start, mapping->end);
         if (readlink(link, path, sizeof path - 1) > 0 && strcmp(path, mapping->path) == 0)
             return;
     }
@@ -127,7 +128,7 @@ static int open_mapped(const struct mapping *mapping, const char *root, pid_t pr
 {
     char inside[PATH_MAX + 32], executable[32];
     snprintf(inside, sizeof inside, "%s%s", root, mapping->path);
-    snprintf(executable, sizeof executable, "/proc/%d/exe", process);
+    snprintf(executable, sizeof executable, "/proc/%d/exe", proc_shown_id(process));
     for (size_t i = 0; i < avoided_count; i++)
         if (avoided[i] == mapping->inode)
             return -1;
@@ -149,7 +150,7 @@ static const struct object *find_object(const struct mapping *mapping, pid_t pro
 {
     static struct intern objects = {.value_size = sizeof(struct object *), .most = MOST_OBJECTS};
     char root[32], key[NAME_MAX + 128];
-    snprintf(root, sizeof root, "/proc/%d/root", process);
+    snprintf(root, sizeof root, "/proc/%d/root", proc_shown_id(process));
     bool is_file = *mapping->path == '/' && mapping->inode;
     bool is_vdso = strcmp(mapping->path, "[vdso]") == 0;
     const char *name = is_file || is_vdso ? basename(mapping->path) : "[generated code]";
