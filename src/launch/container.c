@@ -39,6 +39,13 @@ static pid_t find_outsider(const char *rank_variable)
     return process == 1 && getpgrp() <= 1 ? 0 : process;
 }
 
+static bool is_shell(pid_t shown)
+{
+    char path[PATH_MAX], program[PATH_MAX];
+    ssize_t length = readlink(sysfs_path(path, "/proc/%d/exe", shown), program, sizeof program);
+    return length > 2 && memcmp(program + length - 2, "sh", 2) == 0;
+}
+
 /* Returns 0 if it is not known. */
 static ino_t read_inode(pid_t shown, const char *name)
 {
@@ -72,5 +79,6 @@ struct container container_detect(const char *rank_variable, int pmi_fd)
                                               inodes_differ(own, other, "net/unix")};
     ino_t uts = read_inode(own, "ns/uts"), others_uts = read_inode(other, "ns/uts");
     container.renames = others_uts ? uts != others_uts : container.isolates && uts != HOSTS_UTS;
+    container.has_script = container.isolates && is_shell(proc_shown_id(getppid()));
     return container;
 }

@@ -8,7 +8,8 @@ struct container {
     /* It has its own process ids, users or network. A sampler in another container could then not
      * be reached, could not examine this rank, or might be killed before this rank ends. */
     bool isolates;
-    bool renames; /* the host name may not be the node's */
+    bool has_script; /* a shell in it has started this wrapper */
+    bool renames;    /* the host name may not be the node's */
 };
 
 /* RANK_VARIABLE is one that the launcher sets for a rank. PMI_FD may be -1. */

@@ -236,12 +236,11 @@ static char *find_shared_key(const struct launcher *launcher, const struct famil
 }
 
 /* Makes an id that all samplers arrive at without a message. The keys recur, so the date is added.
- * A wrapper that does not lead its process group was started by a script, which may run several
- * under the same variables, and makes none; unless its container has hidden what started it. */
+ */
 static void derive_shared_id(struct launcher *launcher, const struct family *family)
 {
     bool has_one_node = launcher->size > 0 && launcher->local_size == launcher->size;
-    if (!launcher->is_isolated && (has_one_node || getpgrp() != getpid()))
+    if (launcher->is_in_script || (has_one_node && !launcher->is_isolated))
         return;
     char *key = find_shared_key(launcher, family);
     if (key) {
@@ -311,7 +310,7 @@ void launcher_detect(struct launcher *launcher)
     *launcher =
         (struct launcher){.name = "none", .size = 1, .local_size = 1, .nodes = 1, .pmi_fd = -1};
     const struct family *family = find_family();
-    struct container container = {false, false};
+    struct container container = {0};
     if (family) {
         launcher->name = family->name;
         launcher->rank = number_variable(family->rank, 0);
@@ -324,6 +323,9 @@ void launcher_detect(struct launcher *launcher)
         launcher->needs_pmix_abort = family->traits & MAY_NEED_PMIX_ABORT && getenv("PMIX_RANK");
         container = container_detect(family->rank, launcher->pmi_fd);
         launcher->is_isolated = container.isolates && launcher->size != 1;
+        /* A launcher makes a rank lead its process group, but a container's runtime takes that
+         * place. */
+        launcher->is_in_script = container.isolates ? container.has_script : getpgrp() != getpid();
         derive_shared_id(launcher, family);
     }
     if (launcher->is_isolated) {

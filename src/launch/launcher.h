@@ -18,6 +18,7 @@ struct launcher {
     bool ends_on_failure;       /* it kills all ranks when one fails, with or without MPI */
     bool signals_descendants;   /* it signals all of a rank's descendants, not just its group */
     bool awaits_output;         /* after killing the ranks, it reads their pipes until they close */
+    bool is_in_script;          /* which may run several wrappers under the same variables */
     bool is_isolated;           /* in a container, with a sampler to itself. LOCAL_SIZE and NODES
                                    are then as if each rank had a node. */
     char host[HOST_NAME_MAX + 1];        /* the node's name, whatever a container calls it */

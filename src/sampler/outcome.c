@@ -34,7 +34,7 @@ void outcome_init(struct outcome *outcome, const struct job *job, struct node *n
     outcome->agreed.detail_bytes = job->detail_bytes;
     store_init(&outcome->store, job, node);
     choose_shared_id(outcome, job->launcher.shared_id);
-    if (job->launcher.is_isolated) /* it cannot tell whether it is the step's task */
+    if (job->launcher.is_isolated && !job->launcher.is_in_script) /* it is the step's task */
         outcome_borrow_step_id(outcome);
 }
 
