@@ -113,9 +113,23 @@ same() {
     [[ $1 == "$2" ]] || fail "got '$1', expected '$2'"
 }
 
-# lines COUNT PATTERN FILE: exactly COUNT lines match.
+# Joins the lines that a report has broken at 80 columns. A number stays with its unit.
+unwrap() {
+    awk '/^(Job|FAILED): / { wrapped = 1 }
+         wrapped && /^  / && width + length($1 ($1 ~ /[0-9]$/ ? " " $2 : "")) >= 80 {
+             width = length; sub(/^ +/, " "); printf "%s", $0; next }
+         { width = length; printf "%s%s", (NR > 1 ? "\n" : ""), $0 }
+         END { if (NR) print "" }'
+}
+
+# lines COUNT PATTERN FILE: exactly COUNT lines match. Where one is broken depends on such things as
+# the host's name, so a line that matches once it is whole again counts too.
 lines() {
-    [[ $(grep -cE -- "$2" "$3") == "$1" ]] || fail "not $1 lines that match '$2' in $3"
+    local text broken whole
+    text=$(tr -d '\0' <"$3" && echo .) || return
+    broken=$(printf %s "${text%.}" | grep -acE -- "$2") || true
+    whole=$(printf %s "${text%.}" | unwrap | grep -acE -- "$2") || true
+    [[ $((broken > whole ? broken : whole)) == "$1" ]] || fail "not $1 lines that match '$2' in $3"
 }
 
 # holds FILE CONDITION...: each jq condition is true of the record.

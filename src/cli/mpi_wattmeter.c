@@ -23,7 +23,9 @@
 static int write_record(const void *context, const struct record *record, const char *path)
 {
     const struct options *options = context;
-    return render_record(record, &options->report, path);
+    struct report_options report = options->report;
+    report.after_program = !path;
+    return render_record(record, &report, path);
 }
 
 static void save(const struct job_sink *sink, const struct record *record, bool again,

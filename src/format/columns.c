@@ -2,6 +2,7 @@
 #include "format/columns.h"
 
 #include "base/escape.h"
+#include "format/wrap.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -33,7 +34,7 @@ void columns_figure(struct columns *columns, double value)
 
 void columns_aligned(struct columns *columns, int width, const char *text)
 {
-    int length = text ? (int)strlen(text) : 0;
+    int length = text ? (int)wrap_width(text, strlen(text)) : 0;
     columns->padding += length < width ? width - length : 0;
     if (length == 0) {
         columns->padding += width ? 1 : COLUMN_WIDTH;

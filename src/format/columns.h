@@ -15,7 +15,7 @@ void columns_cell(struct columns *columns, const char *format, ...)
 /* A figure with six decimals, or "-" for NAN. */
 void columns_figure(struct columns *columns, double value);
 
-/* TEXT set right in WIDTH, for which it should be ASCII, or as columns_cell sets it if WIDTH is 0.
+/* TEXT set right in WIDTH, or as columns_cell sets it if WIDTH is 0.
  * NULL or "" leaves a gap. */
 void columns_aligned(struct columns *columns, int width, const char *text);
 

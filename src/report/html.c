@@ -36,6 +36,7 @@ static void write_job(const struct page *page)
         struct sentence_writer writer = {page->out, SENTENCE_PARAGRAPH};
         fputs("<p class=\"faint\">", page->out);
         job_sentences_identity(writer, "· ", record);
+        job_sentence_software(writer, "· ", record);
         job_sentence_node(writer, record->node_count > 1 ? "· first node " : "· ", record->nodes);
         fputs("</p>", page->out);
     }

@@ -98,8 +98,79 @@ void job_sentences_identity(struct sentence_writer writer, const char *lead,
         add(&facts, "=", "", record->tag_words[i + 1]);
     }
     finish(&facts, writer, lead);
+}
+
+void job_sentence_software(struct sentence_writer writer, const char *lead,
+                           const struct record *record)
+{
+    struct facts facts = {0};
     add(&facts, ", ", "", record->mpi_library);
     add(&facts, ", ", "measured by version ", record->version);
+    finish(&facts, writer, lead);
+}
+
+/* Less than this is what loading any program reads. */
+static const char *if_much(const struct amount *amount, double bytes)
+{
+    return bytes >= 1e7 ? amount->text : NULL;
+}
+
+void job_sentence_resources(struct sentence_writer writer, const char *lead,
+                            const struct proc_resources *resources)
+{
+    struct facts facts = {0};
+    struct amount read = amount_of(resources->read_bytes, "B"),
+                  written = amount_of(resources->written_bytes, "B");
+    if (resources->peak_memory_bytes > 0) {
+        add(&facts, "", "each up to ", amount_of(resources->peak_memory_bytes, "B").text);
+        add(&facts, " ", "", "of memory");
+    }
+    if (resources->threads > 0)
+        add(&facts, " and ", facts.stream ? "" : "each up to ",
+            amount_counted((uint64_t)resources->threads, "working thread").text);
+    const char *much_read = if_much(&read, resources->read_bytes);
+    const char *much_written = if_much(&written, resources->written_bytes);
+    add(&facts, "; ", "together they read ", much_read);
+    add(&facts, much_read ? " and " : "; ", much_read ? "wrote " : "together they wrote ",
+        much_written);
+    add(&facts, " ", "", much_read || much_written ? "(files, pipes and sockets)" : NULL);
+    finish(&facts, writer, lead);
+}
+
+/* Adds the range over the nodes of the figure at OFFSET in their processors. */
+static void add_range(struct facts *facts, const char *label, const struct record_node *nodes,
+                      size_t count, size_t offset, int decimals, const char *unit)
+{
+    double least = NAN, most = NAN;
+    size_t known = 0;
+    for (size_t i = 0; i < count; i++) {
+        double figure = *(const double *)((const char *)&nodes[i].processor + offset);
+        least = fmin(least, figure);
+        most = fmax(most, figure);
+        known += !isnan(figure);
+    }
+    if (known == 0)
+        return;
+    char from[32], to[32];
+    snprintf(from, sizeof from, "%.*f", decimals, least);
+    snprintf(to, sizeof to, "%.*f", decimals, most);
+    add(facts, "; ", label, from);
+    add(facts, " to ", "", strcmp(from, to) != 0 ? to : NULL);
+    add(facts, " ", "", unit);
+    add(facts, " on ", "", known < count ? amount_counted(known, "node").text : NULL);
+}
+
+void job_sentence_processors(struct sentence_writer writer, const char *lead,
+                             const struct record_node *nodes, size_t count)
+{
+    struct facts facts = {0};
+#define AT(member) offsetof(struct record_processor, member)
+    add_range(&facts, "ran at ", nodes, count, AT(ghz), 2, "GHz");
+    add_range(&facts, "can do ", nodes, count, AT(max_ghz), 2, "GHz");
+    add_range(&facts, "", nodes, count, AT(instructions_per_cycle), 2, "instructions a cycle");
+    add_range(&facts, "a socket is capped at ", nodes, count, AT(socket_cap_watts), 0, "W");
+    add_range(&facts, "a node is capped at ", nodes, count, AT(node_cap_watts), 0, "W");
+#undef AT
     finish(&facts, writer, lead);
 }
 

@@ -10,9 +10,21 @@
 void job_sentence_failure(struct sentence_writer writer, const char *lead,
                           const struct totals *totals);
 
-/* The commands if they differ, the start and the names, the tags, and the software. */
+/* The commands if they differ, the start and the names, and the tags. */
 void job_sentences_identity(struct sentence_writer writer, const char *lead,
                             const struct record *record);
+
+/* The MPI library, and our version. */
+void job_sentence_software(struct sentence_writer writer, const char *lead,
+                           const struct record *record);
+
+/* A rank's most memory and threads, and the I/O of all, if there was much. */
+void job_sentence_resources(struct sentence_writer writer, const char *lead,
+                            const struct proc_resources *resources);
+
+/* The frequency, instructions per cycle and power caps of COUNT nodes, as ranges. */
+void job_sentence_processors(struct sentence_writer writer, const char *lead,
+                             const struct record_node *nodes, size_t count);
 
 /* Its start, CPUs and kernel. */
 void job_sentence_node(struct sentence_writer writer, const char *lead,

@@ -1,15 +1,13 @@
-/* The text report: its order, the lines about the job, and the notes. */
-#include "analysis/notes.h"
+/* The text report: its order, and the lines about the job. */
 #include "base/escape.h"
+#include "format/wrap.h"
 #include "report/job_sentences.h"
 #include "report/text_sections.h"
 
 #include <string.h>
 
 enum {
-    LONGEST_COMMAND = 160,
-    MOST_NOTES = 12,
-    MOST_HOSTS = 3, /* named beside a note */
+    LONGEST_COMMAND = 160
 };
 
 void text_cells(struct text_report *report, const char *cells)
@@ -27,21 +25,17 @@ void text_row(struct text_report *report, const char *cells)
     columns_end_row(&report->columns);
 }
 
-struct amount text_error(double error)
+void text_cost(FILE *out, const char *label, double share, double error, double joules,
+               bool is_estimate)
 {
-    struct amount plain;
-    snprintf(plain.text, sizeof plain.text, "+-%.9s", amount_error(error).text + strlen("±"));
-    return plain;
-}
-
-struct amount text_joules(double joules, bool estimated)
-{
-    struct amount figure = {""}, cell;
+    char margin[16] = "", energy[sizeof(struct amount) + 1] = "";
+    if (!isnan(share + error))
+        snprintf(margin, sizeof margin, "+-%.9s", amount_error(error).text + strlen("±"));
     if (!isnan(joules))
-        snprintf(figure.text, sizeof figure.text, "%s%.20s", estimated ? "~" : "",
+        snprintf(energy, sizeof energy, "%s%s", is_estimate ? "~" : "",
                  amount_of(joules < 1e-3 ? 0 : joules, "J").text);
-    snprintf(cell.text, sizeof cell.text, "%8.30s ", figure.text);
-    return cell;
+    fprintf(out, "%-9s%5s %-5s%8s  ", label, isnan(share) ? "" : amount_share(share, error).text,
+            margin, energy);
 }
 
 static void text_job(const struct text_report *report)
@@ -49,7 +43,7 @@ static void text_job(const struct text_report *report)
     const struct record *record = report->record;
     struct sentence_writer lines = {report->out, SENTENCE_LINES};
     putc('\n', report->out);
-    job_sentence_failure(lines, "FAILED:   ", &report->totals);
+    job_sentence_failure(lines, "FAILED:   ", &report->diagnosis->totals);
     fputs("Job:     ", report->out);
     size_t length = 0, shown = 0;
     for (; shown < record->command_count; shown++) {
@@ -59,84 +53,78 @@ static void text_job(const struct text_report *report)
         putc(' ', report->out);
         escape_controls(report->out, record->command[shown]);
     }
-    fprintf(report->out, "%s\n          %d rank%s, %zu node%s, %.3f s, id ",
-            shown < record->command_count ? " ..." : "", record->job_ranks,
-            plural(record->job_ranks), record->node_count, plural((int64_t)record->node_count),
-            report->totals.seconds);
+    fprintf(report->out, "%s\n          %s on %s for %s, id ",
+            shown < record->command_count ? " ..." : "",
+            amount_counted((uint64_t)record->job_ranks, "rank").text,
+            amount_counted(record->node_count, "node").text,
+            amount_of(report->diagnosis->totals.seconds, "s").text);
     escape_controls(report->out, record->id);
-    fputs(report->totals.complete ? "\n" : "; INCOMPLETE, see the notes\n", report->out);
-    job_sentences_identity(lines, "          ", record);
+    fputs(report->diagnosis->totals.complete ? "\n" : "; INCOMPLETE, see the notes\n", report->out);
+    job_sentences_identity(lines, TEXT_INDENT, record);
 }
 
-static void write_note_group(FILE *out, const struct note_group *group, size_t most_hosts)
+static void text_summary(const struct text_report *report)
 {
-    fputs("- ", out);
-    for (size_t i = 0; i < group->hosts && i < most_hosts; i++) {
-        fputs(i ? ", " : "", out);
-        escape_controls(out, group->notes[i].host);
-    }
-    if (group->hosts > most_hosts)
-        fprintf(out, " and %zu more", group->hosts - most_hosts);
-    fputs(group->hosts ? ": " : "", out);
-    escape_controls(out, group->notes->text);
-    if (group->likewise)
-        fprintf(out, " (and likewise on %zu more node%s)", group->likewise,
-                plural((int64_t)group->likewise));
-    putc('\n', out);
+    struct sentence_writer lines = {report->out, SENTENCE_LINES};
+    text_job(report);
+    text_energy(report);
+    text_sharing(report);
+    text_breakdown(report);
+    text_costliest_code(report);
+    text_mpi_share(report);
+    text_traffic(report);
+    job_sentence_resources(lines, "Ranks:    ", &report->diagnosis->totals.resources);
+    job_sentence_processors(lines, "CPUs:     ", report->record->nodes, report->record->node_count);
 }
 
-static void text_notes(const struct text_report *report)
+static void text_details(struct text_report *report)
 {
-    bool all = report->options->details & DETAIL_NODES;
-    size_t count = report->record->note_count, next = 0;
-    if (count > 0)
-        fputs("\nNotes:\n", report->out);
-    for (size_t groups = 0; next < count && (all || groups < MOST_NOTES); groups++) {
-        struct note_group group = notes_group(report->record, next, !all);
-        write_note_group(report->out, &group, all ? SIZE_MAX : MOST_HOSTS);
-        next = group.end;
-    }
-    if (next < count)
-        fprintf(report->out, "- and %zu more; --details=nodes shows all\n", count - next);
+    unsigned details = report->options->details;
+    if (details & DETAIL_NODES)
+        text_devices(report);
+    if (details & DETAIL_RANKS && report->record->detailed)
+        text_ranks(report);
+    if (details & DETAIL_PAIRS)
+        text_pairs(report);
+    if (details & DETAIL_CALLS)
+        text_calls(report);
+    if (details & DETAIL_CODE)
+        text_code(report);
+    if (details & DETAIL_AFFINITY)
+        report_affinity(report->record, report->out);
+}
+
+static int write_wrapped(const struct text_report *report,
+                         void (*write)(const struct text_report *), int indent)
+{
+    struct text_report wrapped = *report;
+    wrapped.out = wrap_open(report->out, indent);
+    if (!wrapped.out)
+        return -1;
+    write(&wrapped);
+    return fclose(wrapped.out) == 0 ? 0 : -1;
 }
 
 int report_text(const struct record *record, const struct report_options *options, FILE *out)
 {
-    struct text_report report = {
-        .record = record, .options = options, .columns = {out, 0}, .out = out};
-    totals_compute(record, &report.totals);
-    if (job_usage_compute(record, &report.job_usage) < 0 || code_of_job(record, &report.code) < 0) {
-        code_clear(&report.code);
-        job_usage_clear(&report.job_usage);
+    struct diagnosis diagnosis;
+    if (diagnosis_make(record, &diagnosis) < 0) {
+        diagnosis_clear(&diagnosis);
         return -1;
     }
+    struct text_report report = {record, options, &diagnosis, .columns = {out, 0}, .out = out};
+    fputs(options->after_program ? "\n" : "", out);
     fputs("============================\n"
           "MPI-Wattmeter summary\n"
           "============================\n",
           out);
     text_node_table(&report);
     text_total_table(&report);
-    text_job(&report);
-    text_energy(&report);
-    text_sharing(&report);
-    text_mpi_share(&report);
-    text_costliest_code(&report);
-    text_communication(&report);
+    int failed = write_wrapped(&report, text_summary, (int)strlen(TEXT_INDENT));
     text_regions(&report);
-    if (options->details & DETAIL_NODES)
-        text_devices(&report);
-    if (options->details & DETAIL_RANKS && record->detailed)
-        text_ranks(&report);
-    if (options->details & DETAIL_PAIRS && record->detailed && record->pair_count > 0)
-        text_pairs(&report);
-    if (options->details & DETAIL_CALLS && record->detailed)
-        text_calls(&report);
-    if (options->details & DETAIL_CODE)
-        text_code(&report);
-    if (options->details & DETAIL_AFFINITY)
-        report_affinity(record, out);
-    text_notes(&report);
-    code_clear(&report.code);
-    job_usage_clear(&report.job_usage);
-    return ferror(out) ? -1 : 0;
+    text_details(&report);
+    failed |= write_wrapped(&report, text_notes, (int)strlen("- "));
+    failed |= write_wrapped(&report, text_findings, (int)strlen("1. "));
+    diagnosis_clear(&diagnosis);
+    return failed || ferror(out) ? -1 : 0;
 }

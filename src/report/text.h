@@ -25,6 +25,7 @@ enum report_detail {
 struct report_options {
     bool units[UNIT_COUNT]; /* which columns the energy tables have */
     double co2_g_per_kwh;   /* 0 if not given */
+    bool after_program;     /* whose last line may lack its newline */
     unsigned details;       /* of enum report_detail */
 };
 

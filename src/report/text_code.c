@@ -24,11 +24,10 @@ static bool is_worth_a_line(double seconds, struct record_spread spread, double 
 static void begin_line(const struct text_report *report, const char *label, struct record_cost cost,
                        struct record_spread spread, double whole_seconds)
 {
-    double error = spread.error_seconds / whole_seconds, joules = code_joules(&report->code, cost);
-    fprintf(report->out, "%-9s%5s %-5s%s ", label,
-            amount_share(cost.seconds / whole_seconds, error).text,
-            isnan(error) ? "" : text_error(error).text,
-            text_joules(joules, report->code.measure == MEASURE_ESTIMATE).text);
+    const struct code *code = &report->diagnosis->code;
+    text_cost(report->out, label, cost.seconds / whole_seconds,
+              spread.error_seconds / whole_seconds, code_joules(code, cost),
+              code->measure == MEASURE_ESTIMATE);
 }
 
 /* Ends it with WHAT and its PLACE. A line that is too long loses the middle of WHAT. */
@@ -54,7 +53,7 @@ static void end_line(FILE *out, const char *what, const char *place)
 
 static void write_top_functions(const struct text_report *report)
 {
-    const struct code *code = &report->code;
+    const struct code *code = &report->diagnosis->code;
     for (size_t i = 0, shown = 0; i < code->profile.function_count && shown < MOST_FUNCTIONS; i++) {
         const struct record_function *function = &code->profile.functions[i];
         if ((function->kind != CODE_APPLICATION && function->kind != CODE_OPENMP) ||
@@ -69,7 +68,7 @@ static void write_top_functions(const struct text_report *report)
 
 static void write_top_sites(const struct text_report *report)
 {
-    const struct code *code = &report->code;
+    const struct code *code = &report->diagnosis->code;
     for (size_t i = 0, shown = 0; i < code->profile.site_count && shown < MOST_SITES; i++) {
         const struct record_site *site = &code->profile.sites[i];
         if (strcmp(site->call, PROFILE_OTHER) == 0 ||
@@ -84,10 +83,28 @@ static void write_top_sites(const struct text_report *report)
     }
 }
 
+/* For a record that has no sites. */
+static void write_top_calls(const struct text_report *report)
+{
+    const struct job_usage *job_usage = &report->diagnosis->job_usage;
+    const struct record_usage *usage = &job_usage->sum;
+    for (size_t i = 0; i < usage->call_count && i < MOST_SITES && !isnan(job_usage->mpi_share);
+         i++) {
+        double share = usage->calls[i].seconds / usage->watched_seconds;
+        if (!(share >= LEAST_SHARE))
+            break;
+        text_cost(report->out, i ? "" : "Calls:", share, NAN, usage->calls[i].joules, false);
+        end_line(report->out, usage->calls[i].name, "");
+    }
+}
+
 void text_costliest_code(const struct text_report *report)
 {
     write_top_functions(report);
-    write_top_sites(report);
+    if (report->diagnosis->code.profile.site_count > 0)
+        write_top_sites(report);
+    else
+        write_top_calls(report);
 }
 
 /* A function, a site, or one of the paths to a site. */
@@ -136,7 +153,7 @@ static void write_row(const struct table *table, const struct code *code, struct
 
 static void write_functions(const struct text_report *report)
 {
-    const struct code *code = &report->code;
+    const struct code *code = &report->diagnosis->code;
     struct table table = {columns, OUTPUT_TEXT, .out = report->out};
     fputs("\nFunctions, by their own cost; incl adds what they call:\n", report->out);
     table_begin(&table);
@@ -152,7 +169,7 @@ static void write_functions(const struct text_report *report)
 
 static void write_sites(const struct text_report *report)
 {
-    const struct code *code = &report->code;
+    const struct code *code = &report->diagnosis->code;
     struct table table = {columns, OUTPUT_TEXT, .out = report->out, .brief = true};
     fputs("\nPlaces that call MPI, each with the costliest ways to it:\n", report->out);
     table_begin(&table);
@@ -175,7 +192,7 @@ static void write_sites(const struct text_report *report)
 
 void text_code(const struct text_report *report)
 {
-    const struct code *code = &report->code;
+    const struct code *code = &report->diagnosis->code;
     if (code->profile.function_count + code->profile.site_count == 0) {
         fputs("\nFunctions: not sampled\n", report->out);
         return;

@@ -1,7 +1,6 @@
-/* The text report's sections on energy. */
+/* The text report's lines on energy. */
 #include "analysis/run_energy.h"
 #include "base/escape.h"
-#include "base/figure.h"
 #include "report/job_sentences.h"
 #include "report/text_sections.h"
 
@@ -9,111 +8,18 @@
 #include <string.h>
 
 enum {
-    MOST_NODES = 64,      /* in the first table, without --details=nodes */
     MOST_GPUS = 8,        /* named in the summary */
     GPU_NAME_LENGTH = 12, /* a PCI address, or as much of a UUID as CUDA needs */
 };
-
-static const struct {
-    const char *heading, *symbol;
-} units[UNIT_COUNT] = {{"joules", "j"}, {"Watt.hour", "W.h"}, {"Watt", "W"}};
-
-static double convert(enum report_unit unit, double joules, double seconds)
-{
-    if (unit == UNIT_WATT)
-        return joules / seconds;
-    return unit == UNIT_WATT_HOUR ? joules / 3600 : joules;
-}
-
-static void write_headings(struct text_report *report, const char *leading)
-{
-    text_cells(report, leading);
-    for (enum report_unit unit = 0; unit < UNIT_COUNT; unit++)
-        if (report->options->units[unit])
-            columns_cell(&report->columns, "%s", units[unit].heading);
-    columns_end_row(&report->columns);
-}
-
-static void begin_row(struct text_report *report, const struct record_node *node,
-                      enum source source)
-{
-    columns_cell(&report->columns, "%s:%d", node->host, node->first_rank);
-    columns_cell(&report->columns, "%s", source_name(source));
-}
-
-static void write_figures(struct text_report *report, const struct record_node *node, double joules)
-{
-    for (enum report_unit unit = 0; unit < UNIT_COUNT; unit++)
-        if (report->options->units[unit])
-            columns_figure(&report->columns, convert(unit, joules, node->seconds));
-}
-
-void text_node_table(struct text_report *report)
-{
-    const struct record *record = report->record;
-    if (record->node_count > MOST_NODES && !(report->options->details & DETAIL_NODES)) {
-        fprintf(report->out, "#%zu nodes; --details=nodes lists them\n", record->node_count);
-        return;
-    }
-    write_headings(report, "#Node:rank|Source");
-    for (size_t i = 0; i < record->node_count; i++) {
-        for (enum source source = 0; source < SOURCE_COUNT; source++) {
-            double joules = totals_node_source(&record->nodes[i], source);
-            if (!isnan(joules)) {
-                begin_row(report, &record->nodes[i], source);
-                write_figures(report, &record->nodes[i], joules);
-                columns_end_row(&report->columns);
-            }
-        }
-    }
-}
-
-/* Total, mean, least and most, over the nodes that have the source. */
-static void write_spread(struct text_report *report, enum source source, enum report_unit unit)
-{
-    double total = 0, least = NAN, most = NAN;
-    for (size_t i = 0; i < report->record->node_count; i++) {
-        const struct record_node *node = &report->record->nodes[i];
-        double value = convert(unit, totals_node_source(node, source), node->seconds);
-        total = figure_add(total, value);
-        least = fmin(least, value);
-        most = fmax(most, value);
-    }
-    columns_figure(&report->columns, total);
-    columns_figure(&report->columns, total / (double)report->totals.source_nodes[source]);
-    columns_figure(&report->columns, least);
-    columns_figure(&report->columns, most);
-}
-
-void text_total_table(struct text_report *report)
-{
-    static const char *const columns[] = {"total", "avg", "min", "max"};
-    fputs("\nTotal:\n", report->out);
-    columns_cell(&report->columns, "#Source");
-    for (enum report_unit unit = 0; unit < UNIT_COUNT; unit++)
-        for (size_t i = 0; i < sizeof columns / sizeof *columns && report->options->units[unit];
-             i++)
-            columns_cell(&report->columns, "%s(%s)", columns[i], units[unit].symbol);
-    columns_end_row(&report->columns);
-    for (enum source source = 0; source < SOURCE_COUNT; source++) {
-        if (report->totals.source_nodes[source] == 0)
-            continue;
-        columns_cell(&report->columns, "%s", source_name(source));
-        for (enum report_unit unit = 0; unit < UNIT_COUNT; unit++)
-            if (report->options->units[unit])
-                write_spread(report, source, unit);
-        columns_end_row(&report->columns);
-    }
-}
 
 static void write_amount(const struct text_report *report, const char *label, bool lower_bound,
                          double joules, double seconds)
 {
     fputs(label, report->out);
-    fprintf(report->out, "%s%.3f J (%.6f W.h)", lower_bound ? "at least " : "", joules,
-            convert(UNIT_WATT_HOUR, joules, seconds));
+    fprintf(report->out, "%s%s (%s)", lower_bound ? "at least " : "", amount_of(joules, "J").text,
+            amount_of(joules / 3600, "Wh").text);
     if (seconds > 0)
-        fprintf(report->out, ", mean power %.1f W", convert(UNIT_WATT, joules, seconds));
+        fprintf(report->out, ", mean power %s", amount_of(joules / seconds, "W").text);
 }
 
 static void write_share_of_nodes(const struct text_report *report, size_t nodes)
@@ -162,14 +68,14 @@ static void find_remarks(const struct record *record, struct remarks *remarks)
 
 static void write_coverage(const struct text_report *report)
 {
-    const char *before = "\n          covers ";
+    const char *before = "\n" TEXT_INDENT "of ";
     for (enum source source = 0; source < SOURCE_COUNT; source++) {
-        if (report->totals.covered_nodes[source] == 0)
+        if (report->diagnosis->totals.covered_nodes[source] == 0)
             continue;
         fprintf(report->out, "%s%s (", before, source_description(source));
         escape_controls(report->out, source_name(source));
         putc(')', report->out);
-        write_share_of_nodes(report, report->totals.covered_nodes[source]);
+        write_share_of_nodes(report, report->diagnosis->totals.covered_nodes[source]);
         before = " + ";
     }
     fputs(", whatever ran there\n", report->out);
@@ -181,7 +87,7 @@ static void write_sources(const struct text_report *report, const char *remark,
     bool any = false;
     for (enum source source = 0; source < SOURCE_COUNT; source++) {
         if (chosen[source]) {
-            fprintf(report->out, "%s%s", any ? ", " : "          ", any ? "" : remark);
+            fprintf(report->out, "%s%s", any ? ", " : TEXT_INDENT, any ? "" : remark);
             escape_controls(report->out, source_name(source));
             any = true;
         }
@@ -224,30 +130,32 @@ static void write_gpus(const struct text_report *report, const struct remarks *r
 static void write_co2(const struct text_report *report, const struct run_energy *energy)
 {
     const struct record *record = report->record;
-    const struct totals *totals = &report->totals;
+    const struct totals *totals = &report->diagnosis->totals;
     if (isnan(record->co2_g_per_kwh))
         return;
     if (energy->basis > BASIS_WHOLE_NODE)
         fputs("CO2:      not measured;", report->out);
     else
-        fprintf(report->out, "CO2:      %s%.6f g", energy->lower_bound ? "at least " : "",
-                totals_grams(record, energy->joules));
+        fprintf(report->out, "CO2:      %s%s", energy->lower_bound ? "at least " : "",
+                amount_of(totals_grams(record, energy->joules), "g").text);
     if (run_energy_is_part(energy))
-        fprintf(report->out, " for this job, of %.6f g,", totals_grams(record, energy->all_joules));
+        fprintf(report->out, " for this job, of %s,",
+                amount_of(totals_grams(record, energy->all_joules), "g").text);
     fprintf(report->out, " at %g g/kWh", record->co2_g_per_kwh);
     if (energy->basis == BASIS_MEASURED && !isnan(totals->node_joules))
-        fprintf(report->out, "; %s%.6f g by the node meters",
-                totals->node_lower_bound ? "at least " : "", totals->node_co2_grams);
+        fprintf(report->out, "; %s%s by the node meters",
+                totals->node_lower_bound ? "at least " : "",
+                amount_of(totals->node_co2_grams, "g").text);
     if (!isnan(totals->estimated_joules) && run_energy_needs_estimate(energy, record))
-        fprintf(report->out, "; the estimate would add %.6f g",
-                totals_grams(record, totals->estimated_joules));
+        fprintf(report->out, "; the estimate would add %s",
+                amount_of(totals_grams(record, totals->estimated_joules), "g").text);
     putc('\n', report->out);
 }
 
 static void write_whole_nodes(const struct text_report *report, const char *label,
                               const char *remark)
 {
-    const struct totals *totals = &report->totals;
+    const struct totals *totals = &report->diagnosis->totals;
     write_amount(report, label, totals->node_lower_bound, totals->node_joules, totals->seconds);
     write_share_of_nodes(report, totals->source_nodes[SOURCE_NODE]);
     fprintf(report->out, ", by whole-node meters; %s\n", remark);
@@ -255,7 +163,7 @@ static void write_whole_nodes(const struct text_report *report, const char *labe
 
 static void write_headline(const struct text_report *report, const struct run_energy *energy)
 {
-    const struct totals *totals = &report->totals;
+    const struct totals *totals = &report->diagnosis->totals;
     if (run_energy_is_part(energy)) {
         write_amount(report, "This job: ", energy->lower_bound, energy->joules,
                      totals_running_seconds(totals));
@@ -272,9 +180,9 @@ static void write_headline(const struct text_report *report, const struct run_en
     }
 }
 
-void text_energy(struct text_report *report)
+void text_energy(const struct text_report *report)
 {
-    const struct totals *totals = &report->totals;
+    const struct totals *totals = &report->diagnosis->totals;
     struct run_energy energy = run_energy_choose(report->record, totals);
     struct remarks remarks;
     find_remarks(report->record, &remarks);
@@ -289,40 +197,8 @@ void text_energy(struct text_report *report)
         write_amount(report, "Estimate: ", false, estimate.joules, totals_running_seconds(totals));
         write_share_of_nodes(report, estimate.nodes);
         fputs(", from CPU time\n", report->out);
-        job_sentence_estimate((struct sentence_writer){report->out, SENTENCE_LINES}, "          ",
+        job_sentence_estimate((struct sentence_writer){report->out, SENTENCE_LINES}, TEXT_INDENT,
                               report->record, totals);
     }
     write_co2(report, &energy);
-}
-
-static void write_device(struct text_report *report, const struct record_node *node,
-                         const struct record_reading *reading)
-{
-    static const char *const uses[] = {
-        [READING_COUNTED] = "", [READING_CONTAINED] = "in-module", [READING_FOREIGN] = "not-yours"};
-    const char *use = uses[reading->use];
-    begin_row(report, node, reading->source);
-    columns_cell(&report->columns, "%s", reading->device);
-    columns_cell(&report->columns, "%s", reading->plugin);
-    write_figures(report, node, reading->joules);
-    if (*use || reading->integrated)
-        columns_cell(&report->columns, "%s%s%s", use, *use && reading->integrated ? "," : "",
-                     reading->integrated ? "integrated" : "");
-    columns_end_row(&report->columns);
-}
-
-void text_devices(struct text_report *report)
-{
-    fputs("\nSockets and devices:\n", report->out);
-    write_headings(report, "#Node:rank|Source|Device|Plugin");
-    for (size_t i = 0; i < report->record->node_count; i++) {
-        const struct record_node *node = &report->record->nodes[i];
-        for (enum source source = 0; source < SOURCE_COUNT; source++)
-            for (size_t j = 0; j < node->reading_count; j++)
-                if (node->readings[j].source == source)
-                    write_device(report, node, &node->readings[j]);
-    }
-    for (size_t i = 0; i < report->record->node_count; i++)
-        job_sentence_node((struct sentence_writer){report->out, SENTENCE_LINES}, "#",
-                          &report->record->nodes[i]);
 }

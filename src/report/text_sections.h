@@ -1,20 +1,19 @@
 /* The sections of the text report, for text.c to put in order. */
 #pragma once
 
-#include "analysis/code.h"
+#include "analysis/diagnosis.h"
 #include "base/amount.h"
 #include "format/columns.h"
 #include "format/sentence.h"
-#include "record/job_usage.h"
-#include "record/totals.h"
 #include "report/text.h"
+
+/* What goes under a label such as "Energy:   ". */
+#define TEXT_INDENT "          "
 
 struct text_report {
     const struct record *record;
     const struct report_options *options;
-    struct totals totals;
-    struct job_usage job_usage;
-    struct code code;
+    const struct diagnosis *diagnosis;
     struct columns columns;
     FILE *out;
 };
@@ -23,27 +22,38 @@ struct text_report {
 void text_cells(struct text_report *report, const char *cells);
 void text_row(struct text_report *report, const char *cells);
 
-/* A sampling error such as "+-2", and a cell of energy that is blank for NAN. */
-struct amount text_error(double error);
-struct amount text_joules(double joules, bool estimated);
+/* Begins a line of the summary's lists of costs: LABEL, a share of time and its sampling error,
+ * both from 0 to 1, and the energy. Each figure is left blank if it is NAN. */
+void text_cost(FILE *out, const char *label, double share, double error, double joules,
+               bool is_estimate);
 
 /* text_code.c */
 void text_costliest_code(const struct text_report *report);
 void text_code(const struct text_report *report);
 
-/* text_energy.c */
+/* text_tables.c */
 void text_node_table(struct text_report *report);
 void text_total_table(struct text_report *report);
-void text_energy(struct text_report *report);
 void text_devices(struct text_report *report);
 
+/* text_energy.c */
+void text_energy(const struct text_report *report);
+
 /* text_time.c */
+void text_breakdown(const struct text_report *report);
 void text_mpi_share(const struct text_report *report);
 void text_sharing(const struct text_report *report);
-void text_regions(struct text_report *report);
+void text_regions(const struct text_report *report);
 
-/* text_traffic.c */
-void text_communication(struct text_report *report);
+/* text_findings.c */
+void text_notes(const struct text_report *report);
+void text_findings(const struct text_report *report);
+
+/* text_traffic.c. A pair's name is such as "0->1". */
+void text_traffic(const struct text_report *report);
+struct amount text_pair_name(const struct record_pair *pair);
+
+/* text_details.c */
 void text_ranks(struct text_report *report);
 void text_pairs(struct text_report *report);
 void text_calls(struct text_report *report);

@@ -1,58 +1,53 @@
 /* The text report's sections on where the time and the energy went. */
-#include "base/escape.h"
+#include "analysis/run_energy.h"
+#include "format/table.h"
 #include "report/text_sections.h"
 
-#include <inttypes.h>
-#include <math.h>
-
 enum {
-    MOST_CALLS = 3,
-    MOST_REGIONS = 10, /* without --details */
+    MOST_REGIONS = 10 /* without --details */
 };
 
 /* A smaller share is not worth a line. */
 static const double LEAST_SHARE = 0.005;
 
-#define INDENT "          "
-
-static void write_calls(const struct text_report *report)
+/* So that the column adds up to the job's energy, which is not all the ranks' CPUs'. */
+static void write_other_energy(const struct text_report *report)
 {
-    const struct record_usage *usage = &report->job_usage.sum;
-    size_t count = 0;
-    for (; count < usage->call_count && count < MOST_CALLS; count++) {
-        const struct record_call *call = &usage->calls[count];
-        if (!(call->seconds >= LEAST_SHARE * usage->watched_seconds))
-            break;
-        fputs(count ? ", " : INDENT, report->out);
-        escape_controls(report->out, call->name);
-        fprintf(report->out, " %.1f%%", 100 * call->seconds / usage->watched_seconds);
-        if (!isnan(call->joules))
-            fprintf(report->out, " (%.1f J)", call->joules);
-    }
-    fputs(count ? "\n" : "", report->out);
+    const struct breakdown *breakdown = &report->diagnosis->breakdown;
+    struct run_energy energy = run_energy_choose(report->record, &report->diagnosis->totals);
+    double rest = energy.joules - breakdown->total_joules;
+    if (breakdown->is_estimate != (energy.basis == BASIS_ESTIMATE) ||
+        !(rest >= LEAST_SHARE * energy.joules))
+        return;
+    text_cost(report->out, "", NAN, NAN, rest, breakdown->is_estimate);
+    fputs("not the ranks' CPU time: idle cores, GPUs, etc.\n", report->out);
 }
 
-static void write_imbalance(const struct text_report *report)
+void text_breakdown(const struct text_report *report)
 {
-    const struct job_usage *job_usage = &report->job_usage;
-    const struct record_wait *least = job_usage->least_waits, *most = &job_usage->longest_wait;
-    if (job_usage->least_wait_count < 2 || job_usage->mpi_share < LEAST_SHARE)
-        return;
-    fprintf(report->out, INDENT "per rank from %.2f s (rank %d) to %.2f s (rank %d), mean %.2f s\n",
-            least->mpi_seconds, least->rank, most->mpi_seconds, most->rank,
-            job_usage->mean_mpi_seconds);
-    if (job_usage->awaited_count == 0)
-        return;
-    fprintf(report->out, INDENT "the others wait most for rank%s",
-            plural((int64_t)job_usage->awaited_count));
-    for (size_t i = 0; i < job_usage->awaited_count; i++)
-        fprintf(report->out, "%s %d", i ? "," : "", least[i].rank);
-    putc('\n', report->out);
+    const struct breakdown *breakdown = &report->diagnosis->breakdown;
+    bool has_heading = false;
+    for (enum time_use use = 0; use < USE_COUNT; use++) {
+        if (!(breakdown->shares[use] >= LEAST_SHARE ||
+              breakdown->joules[use] > LEAST_SHARE * breakdown->total_joules))
+            continue;
+        if (!has_heading)
+            fprintf(report->out, "Spent:    time%s\n",
+                    isnan(breakdown->total_joules) ? "" : "        energy");
+        has_heading = true;
+        text_cost(report->out, "", breakdown->shares[use], NAN, breakdown->joules[use],
+                  breakdown->is_estimate);
+        fprintf(report->out, "%s\n", time_use_names[use].title);
+    }
+    if (has_heading)
+        write_other_energy(report);
 }
 
 void text_mpi_share(const struct text_report *report)
 {
-    const struct job_usage *job_usage = &report->job_usage;
+    const struct job_usage *job_usage = &report->diagnosis->job_usage;
+    const struct efficiency *efficiency = &report->diagnosis->efficiency;
+    const struct record_wait *least = job_usage->least_waits, *most = &job_usage->longest_wait;
     if (isnan(job_usage->sum.watched_seconds))
         return;
     if (isnan(job_usage->mpi_share)) {
@@ -61,17 +56,20 @@ void text_mpi_share(const struct text_report *report)
     }
     fprintf(report->out, "In MPI:   %.1f%% (+-%.1f) of the ranks' time", 100 * job_usage->mpi_share,
             100 * job_usage->mpi_share_error);
-    if (!isnan(job_usage->sum.mpi_joules))
-        fprintf(report->out, ", %.1f J of the %.1f J attributed to them", job_usage->sum.mpi_joules,
-                job_usage->sum.joules);
+    if (job_usage->least_wait_count > 1 && job_usage->mpi_share >= LEAST_SHARE)
+        fprintf(report->out, "; least for rank %d, most for rank %d", least->rank, most->rank);
     putc('\n', report->out);
-    write_calls(report);
-    write_imbalance(report);
+    if (!isnan(efficiency->load_balance) && report->record->job_ranks > 1)
+        fprintf(report->out,
+                TEXT_INDENT "parallel efficiency %.0f%% = load balance %.0f%% x communication "
+                            "%.0f%%\n",
+                100 * efficiency->parallel, 100 * efficiency->load_balance,
+                100 * efficiency->communication);
 }
 
 void text_sharing(const struct text_report *report)
 {
-    const struct job_usage *job_usage = &report->job_usage;
+    const struct job_usage *job_usage = &report->diagnosis->job_usage;
     if (job_usage->shared_nodes == 0)
         return;
     fprintf(report->out, "Shared:   this job had %.0f%% of the busy CPU time on ",
@@ -83,13 +81,37 @@ void text_sharing(const struct text_report *report)
                 report->record->node_count);
 }
 
-void text_regions(struct text_report *report)
+struct region_row {
+    const char *name, *seconds, *joules, *bytes;
+    int ranks;
+    uint64_t entries;
+};
+
+#define CELL(member) TABLE_CELL(region_row, member)
+
+static const struct table_column region_columns[] = {
+    {NULL, "#Region", CELL(name)},
+    {NULL, "time", CELL(seconds), .width = 8},
+    {NULL, "energy", CELL(joules), .width = 8},
+    {NULL, "sent", CELL(bytes), .width = 8},
+    {NULL, "ranks", CELL(ranks), .width = 7},
+    {NULL, "entries", CELL(entries), .width = 9},
+    {0},
+};
+
+static struct amount cell_of(double value, const char *unit)
 {
-    const struct job_usage *job_usage = &report->job_usage;
+    return isnan(value) ? (struct amount){"-"} : amount_of(value, unit);
+}
+
+void text_regions(const struct text_report *report)
+{
+    const struct job_usage *job_usage = &report->diagnosis->job_usage;
+    struct table table = {region_columns, OUTPUT_TEXT, .out = report->out};
     if (job_usage->region_count == 0)
         return;
     fputs("\nRegions:\n", report->out);
-    text_row(report, "#Region|seconds|joules|B|ranks|entries");
+    table_begin(&table);
     for (size_t i = 0; i < job_usage->region_count; i++) {
         const struct record_region *region = &job_usage->regions[i];
         if (i == MOST_REGIONS && !report->options->details) {
@@ -97,12 +119,9 @@ void text_regions(struct text_report *report)
                     job_usage->region_count - i);
             break;
         }
-        columns_cell(&report->columns, "%s", region->name);
-        columns_figure(&report->columns, record_region_seconds(region));
-        columns_figure(&report->columns, region->joules);
-        columns_cell(&report->columns, isnan(region->bytes) ? "-" : "%.0f", region->bytes);
-        columns_cell(&report->columns, "%d", region->ranks);
-        columns_cell(&report->columns, "%" PRIu64, region->entries);
-        columns_end_row(&report->columns);
+        struct amount cells[] = {cell_of(record_region_seconds(region), "s"),
+                                 cell_of(region->joules, "J"), cell_of(region->bytes, "B")};
+        table_row(&table, &(struct region_row){region->name, cells[0].text, cells[1].text,
+                                               cells[2].text, region->ranks, region->entries});
     }
 }

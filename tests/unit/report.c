@@ -41,44 +41,40 @@ static void render(struct record *record, const struct report_options *options)
     record_destroy(record);
 }
 
-#define ASSERT_HAS(piece) ck_assert_msg(strstr(text, piece), "not in the report: %s", piece)
+#define ASSERT_HAS(piece)                                                                          \
+    ck_assert_msg(strstr(text, piece), "not in the report:\n%.3000s", strstr(text, "Job:"))
 
 START_TEST(the_default_report_of_two_nodes_has_its_exact_layout)
 {
     render(job_on(2, "node"), &defaults);
     ck_assert_str_eq(
-        text,
-        "============================\n"
-        "MPI-Wattmeter summary\n"
-        "============================\n"
-        "#Node:rank      Source          joules          Watt.hour\n"
-        "node1:0         energy-cores    120.000000      0.033333\n"
-        "node1:0         energy-pkg      200.000000      0.055556\n"
-        "node1:0         energy-ram      20.000000       0.005556\n"
-        "node2:2         energy-cores    140.000000      0.038889\n"
-        "node2:2         energy-pkg      220.000000      0.061111\n"
-        "node2:2         energy-ram      20.000000       0.005556\n"
-        "\n"
-        "Total:\n"
-        "#Source         total(j)        avg(j)          min(j)          max(j)          "
-        "total(W.h)      avg(W.h)        min(W.h)        max(W.h)\n"
-        "energy-cores    260.000000      130.000000      120.000000      140.000000      "
-        "0.072222        0.036111        0.033333        0.038889\n"
-        "energy-pkg      420.000000      210.000000      200.000000      220.000000      "
-        "0.116667        0.058333        0.055556        0.061111\n"
-        "energy-ram      40.000000       20.000000       20.000000       20.000000       "
-        "0.011111        0.005556        0.005556        0.005556\n"
-        "\n"
-        "Job:      ./app\n"
-        "          4 ranks, 2 nodes, 2.000 s, id 4711.0\n"
-        "Energy:   460.000 J (0.127778 W.h), mean power 230.0 W\n"
-        "          covers CPU sockets (energy-pkg) + memory (energy-ram), whatever ran there\n"
-        "\n"
-        "Communication between pairs of ranks (total and heaviest):\n"
-        "#Pair           messages        B               MB              B/s             MB/s            kind\n"
-        "total           6               10000000        10.000000       5000000         5.000000\n"
-        "0->1            3               5000000         5.000000        2500000         2.500000        p2p\n"
-        "2->1            3               5000000         5.000000        2500000         2.500000        p2p\n");
+        text, "============================\n"
+              "MPI-Wattmeter summary\n"
+              "============================\n"
+              "#Node:rank      Source          joules          Watt.hour\n"
+              "node1:0         energy-cores    120.000000      0.033333\n"
+              "node1:0         energy-pkg      200.000000      0.055556\n"
+              "node1:0         energy-ram      20.000000       0.005556\n"
+              "node2:2         energy-cores    140.000000      0.038889\n"
+              "node2:2         energy-pkg      220.000000      0.061111\n"
+              "node2:2         energy-ram      20.000000       0.005556\n"
+              "\n"
+              "Total:\n"
+              "#Source         total(j)        avg(j)          min(j)          max(j)          "
+              "total(W.h)      avg(W.h)        min(W.h)        max(W.h)\n"
+              "energy-cores    260.000000      130.000000      120.000000      140.000000      "
+              "0.072222        0.036111        0.033333        0.038889\n"
+              "energy-pkg      420.000000      210.000000      200.000000      220.000000      "
+              "0.116667        0.058333        0.055556        0.061111\n"
+              "energy-ram      40.000000       20.000000       20.000000       20.000000       "
+              "0.011111        0.005556        0.005556        0.005556\n"
+              "\n"
+              "Job:      ./app\n"
+              "          4 ranks on 2 nodes for 2.00 s, id 4711.0\n"
+              "Energy:   460 J (128 mWh), mean power 230 W\n"
+              "          of CPU sockets (energy-pkg) + memory (energy-ram), whatever ran there\n"
+              "Traffic:  10.0 MB in 6 messages between pairs of ranks, 5.00 MB/s\n"
+              "          heaviest pairs: 0->1 5.00 MB, 2->1 5.00 MB\n");
 }
 END_TEST
 
@@ -133,7 +129,7 @@ static struct record *job_that_waits(void)
         record_node_rank_wait(node, (struct record_wait){2 * i + 1, seconds - 1.5});
         node->busy_seconds = i ? 16 : 4.1;
         struct record_region *region = record_add_region(node, "solve");
-        *region = (struct record_region){region->name, 2 - i, 5, 1.5, 100, 60};
+        *region = (struct record_region){region->name, 2 - i, 5, 1.5, 100, .bytes = 60};
     }
     return record;
 }
@@ -141,14 +137,46 @@ static struct record *job_that_waits(void)
 START_TEST(the_summary_says_where_the_time_and_the_energy_went)
 {
     render(job_that_waits(), &defaults);
-    ASSERT_HAS(
-        "\nShared:   this job had 25% of the busy CPU time on 1 of its 2 nodes\n"
-        "In MPI:   58.8% (+-2.0) of the ranks' time, 235.0 J of the 400.0 J attributed to them\n"
-        "          MPI_Bcast 46.2% (185.0 J), MPI_Wait 12.5% (50.0 J)\n"
-        "          per rank from 0.20 s (rank 3) to 1.50 s (rank 2), mean 1.18 s\n"
-        "          the others wait most for rank 3\n");
-    ASSERT_HAS(
-        "\nsolve           1.000000        200.000000      120             3               10\n");
+    ASSERT_HAS("\nShared:   this job had 25% of the busy CPU time on 1 of its 2 nodes\n"
+               "Spent:    time        energy\n"
+               "           59%         235 J  waiting in MPI\n"
+               "           41%         165 J  outside MPI\n"
+               "                      60.0 J  not the ranks' CPU time: idle cores, GPUs, etc.\n"
+               "Calls:     46%         185 J  MPI_Bcast\n"
+               "           12%        50.0 J  MPI_Wait\n"
+               "In MPI:   58.8% (+-2.0) of the ranks' time; least for rank 3, most for rank 2\n"
+               "          parallel efficiency 41% = load balance 46% x communication 90%\n");
+    ASSERT_HAS("\nsolve             1.00 s    200 J    120 B       3        10");
+}
+END_TEST
+
+START_TEST(all_after_the_two_tables_fits_80_columns_and_ends_with_what_to_try)
+{
+    struct record *record = job_that_waits();
+    record_add_note(record, "node1", "code", "%s",
+                    "a note that goes on and on, and that would run "
+                    "well past the edge of a terminal if nothing broke it into lines");
+    render(record, &defaults);
+    for (const char *line = strstr(text, "Job:"); *line; line = strchr(line, '\n') + 1)
+        ck_assert_uint_le(strcspn(line, "\n"), 80);
+    const char *findings = strstr(text, "\nFindings:\n1. ");
+    ck_assert(findings > strstr(text, "\nNotes:\n"));
+    ck_assert(strstr(findings, "rank 3") && strstr(findings, "\n   Try: "));
+}
+END_TEST
+
+START_TEST(the_calls_open_with_the_jobs_by_cost_even_in_a_summary)
+{
+    render(job_that_waits(), &(struct report_options){.details = DETAIL_CALLS});
+    ASSERT_HAS("\nall             2               16              3.700000        185.000000      "
+               "MPI_Bcast\nall             18              0               1.000000 ");
+}
+END_TEST
+
+START_TEST(the_report_starts_on_a_line_of_its_own_after_a_programs_output)
+{
+    render(job_on(1, "node"), &(struct report_options){.after_program = true});
+    ck_assert_int_eq(strncmp(text, "\n=====", 6), 0);
 }
 END_TEST
 
@@ -168,6 +196,9 @@ UNIT_GROUP(report)
 {
     tcase_add_test(tests, the_default_report_of_two_nodes_has_its_exact_layout);
     tcase_add_test(tests, the_summary_says_where_the_time_and_the_energy_went);
+    tcase_add_test(tests, all_after_the_two_tables_fits_80_columns_and_ends_with_what_to_try);
+    tcase_add_test(tests, the_calls_open_with_the_jobs_by_cost_even_in_a_summary);
+    tcase_add_test(tests, the_report_starts_on_a_line_of_its_own_after_a_programs_output);
     tcase_add_test(tests, a_binding_problem_of_many_nodes_is_one_line);
     tcase_add_test(tests, columns_can_be_chosen_and_long_names_keep_a_space);
     tcase_add_test(tests, a_large_job_fits_a_screen_unless_details_are_asked_for);

@@ -25,26 +25,28 @@ START_TEST(the_energy_summary_of_a_thousand_nodes_takes_seven_lines)
         add(node, i % 2 ? SOURCE_MODULE : SOURCE_NODE, "GPU-a", 4200, READING_COUNTED);
     }
     char text[1024];
+    struct diagnosis diagnosis;
     struct text_report report = {.record = record,
+                                 .diagnosis = &diagnosis,
                                  .options = &(struct report_options){.details = 0},
                                  .out = fmemopen(text, sizeof text, "w")};
-    totals_compute(record, &report.totals);
+    totals_compute(record, &diagnosis.totals);
     text_energy(&report);
     fclose(report.out);
     record_destroy(record);
     ck_assert_str_eq(
         text,
-        "Energy:   3600000.000 J (1000.000000 W.h), mean power 360000.0 W\n"
-        "          covers discrete GPUs (energy-accel) on 500 of 1000 nodes + CPU and GPU modules "
+        "Energy:   3.60 MJ (1.00 kWh), mean power 360 kW\n"
+        "          of discrete GPUs (energy-accel) on 500 of 1000 nodes + CPU and GPU modules "
         "(energy-module) on 500 of 1000 nodes + CPU sockets (energy-pkg) on 500 of 1000 nodes, "
         "whatever ran there\n"
         "          inside the modules, and not added again: energy-accel, energy-pkg\n"
         "          integrated from readings of power: energy-pkg\n"
         "GPUs:     1000 counted (--details=nodes names them); 1000 not given to this job, and left "
         "out\n"
-        "Nodes:    at least 2100000.000 J (583.333333 W.h), mean power 210000.0 W on 500 of 1000 nodes, by "
+        "Nodes:    at least 2.10 MJ (583 Wh), mean power 210 kW on 500 of 1000 nodes, by "
         "whole-node meters; not added\n"
-        "CO2:      360.000000 g at 360 g/kWh; at least 210.000000 g by the node meters\n");
+        "CO2:      360 g at 360 g/kWh; at least 210 g by the node meters\n");
 }
 END_TEST
 
