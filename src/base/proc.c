@@ -144,12 +144,6 @@ double proc_own_cpu_seconds(pid_t process)
     return (double)own.tv_sec + (double)own.tv_nsec * 1e-9;
 }
 
-double proc_usage_seconds(const struct rusage *usage)
-{
-    return (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) +
-           (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * 1e-6;
-}
-
 /* TICKS is a CPU's line of /proc/stat, after its name. */
 static double sum_busy(char *ticks)
 {

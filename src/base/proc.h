@@ -4,7 +4,6 @@
 #include <hwloc.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/resource.h>
 #include <sys/types.h>
 
 /* A thread at one moment. */
@@ -51,9 +50,6 @@ double proc_family_cpu_seconds(pid_t root);
 
 /* The same for PROCESS alone, which is far cheaper. */
 double proc_own_cpu_seconds(pid_t process);
-
-/* The CPU time in what wait4 gives. */
-double proc_usage_seconds(const struct rusage *usage);
 
 /* Seconds for which the machine's CPUs have been busy since it started, or NAN. */
 double proc_busy_seconds(void);

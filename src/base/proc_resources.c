@@ -7,6 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 
 struct proc_resources proc_resources_unknown(void)
 {
@@ -45,6 +47,27 @@ void proc_read_peak_memory(pid_t process, struct proc_resources *resources)
     char text[8192]; /* the user's groups come first */
     read_lines(process, "status", text, sizeof text);
     resources->peak_memory_bytes = 1024 * number_after(text, "\nVmHWM:");
+}
+
+/* A dead process's I/O can be read only as what it adds to its parent's. */
+pid_t proc_wait(pid_t child, int *status, int options, struct proc_totals *totals)
+{
+    struct proc_resources before, after;
+    struct rusage usage = {0};
+    proc_read_io(0, &before);
+    pid_t result = wait4(child, status, options, &usage);
+    if (result <= 0 || WIFSTOPPED(*status) || WIFCONTINUED(*status))
+        return result;
+    proc_read_io(0, &after);
+    totals->cpu_seconds += (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6;
+    struct proc_resources *sum = &totals->resources;
+    sum->peak_memory_bytes = fmax(sum->peak_memory_bytes, 1024 * (double)usage.ru_maxrss);
+    sum->read_bytes += after.read_bytes - before.read_bytes;
+    sum->written_bytes += after.written_bytes - before.written_bytes;
+    sum->storage_read_bytes += after.storage_read_bytes - before.storage_read_bytes;
+    sum->storage_written_bytes += after.storage_written_bytes - before.storage_written_bytes;
+    return result;
 }
 
 void proc_resources_raise(struct proc_resources *most, const struct proc_resources *seen)

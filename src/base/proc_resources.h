@@ -11,6 +11,16 @@ struct proc_resources {
     double storage_read_bytes, storage_written_bytes; /* what of that the file system accounts */
 };
 
+/* Of processes that have ended, with the children that they waited for. */
+struct proc_totals {
+    double cpu_seconds;
+    struct proc_resources resources;
+};
+
+/* As wait4, for a child of the caller. If it has ended, what it used is added to TOTALS, which
+ * start as zeros. */
+pid_t proc_wait(pid_t child, int *status, int options, struct proc_totals *totals);
+
 struct proc_resources proc_resources_unknown(void);
 
 /* The bytes include those of the children that PROCESS has waited for. PROCESS 0 is the caller. */

@@ -23,7 +23,7 @@ enum channel_type {
                                   the command, each ending in NUL; with its offer of GPUs */
     CHANNEL_FOLLOWED,          /* to that wrapper: the child's threads have been scanned */
     CHANNEL_SIGNALLED,         /* from a wrapper: a signal has asked the job to end */
-    CHANNEL_EXITED,            /* from a wrapper; value: wait status; payload: CPU seconds; with
+    CHANNEL_EXITED,            /* from a wrapper; value: wait status; payload: proc_totals; with
                                   its PMI descriptor if the launcher awaits output.
                                   Reply: once it may exit; value: whether the sampler exits too */
     CHANNEL_REFUSED,           /* from a wrapper that cannot run its program. Reply: as above */

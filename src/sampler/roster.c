@@ -198,8 +198,11 @@ static void note_end(struct node *node, struct node_rank *rank,
     } else if (message->type == CHANNEL_EXITED) {
         int status = (int)message->value;
         double reaped_seconds = NAN; /* it lacks any process that its parent did not wait for */
-        if (message->length == sizeof reaped_seconds)
-            memcpy(&reaped_seconds, message->payload, sizeof reaped_seconds);
+        const struct proc_totals *totals = message->payload;
+        if (message->length == sizeof *totals) {
+            reaped_seconds = totals->cpu_seconds;
+            proc_resources_raise(&rank->resources, &totals->resources);
+        }
         rank->lacks_cpu_time =
             rank->cpu_seconds > reaped_seconds + ORPHAN_SECONDS && !rank->finalized;
         rank->cpu_seconds = fmax(rank->cpu_seconds, reaped_seconds);

@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -92,9 +91,8 @@ int child_start(struct child *child, char **command, bool signals_descendants)
 
 static void reap(struct child *child, int options)
 {
-    struct rusage usage;
     int status;
-    if (child->exited || wait4(child->pid, &status, options, &usage) != child->pid)
+    if (child->exited || proc_wait(child->pid, &status, options, &child->totals) != child->pid)
         return;
     child->stopped = WIFSTOPPED(status) && WSTOPSIG(status) != SIGSTOP;
     if (WIFSTOPPED(status) || WIFCONTINUED(status))
@@ -103,7 +101,6 @@ static void reap(struct child *child, int options)
         disarm_kill_pipe(child);
     child->exited = true;
     child->status = status;
-    child->cpu_seconds += proc_usage_seconds(&usage);
 }
 
 static void reap_all(struct child *child)
@@ -111,7 +108,7 @@ static void reap_all(struct child *child)
     bool had_exited = child->exited;
     reap(child, WNOHANG | WUNTRACED | WCONTINUED);
     if (child->adopts_orphans && !had_exited)
-        child->cpu_seconds += orphans_reap(child->exited ? 0 : child->pid, child->witness.pid);
+        orphans_reap(child->exited ? 0 : child->pid, child->witness.pid, &child->totals);
 }
 
 static bool is_stop(int number)

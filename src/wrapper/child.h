@@ -1,6 +1,7 @@
 /* The program's process: its start, its signals and its end. */
 #pragma once
 
+#include "base/proc_resources.h"
 #include "wrapper/witness.h"
 
 #include <signal.h>
@@ -9,7 +10,7 @@ struct child {
     pid_t pid;
     bool exited, stopped;
     int status; /* as from wait */
-    double cpu_seconds;
+    struct proc_totals totals;
     int signal_fd;          /* the wrapper's signals; poll it, then call child_take_signal */
     struct witness witness; /* stop it once the child has exited, before any further event */
     sigset_t inherited_mask;

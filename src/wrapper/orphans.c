@@ -20,22 +20,17 @@ bool orphans_adopt(char *const *command)
     return *command && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
 }
 
-double orphans_reap(pid_t program, pid_t witness)
+void orphans_reap(pid_t program, pid_t witness, struct proc_totals *totals)
 {
     pid_t family[PROC_MOST_FAMILY];
-    double seconds = 0;
     int64_t deadline_ns = program ? 0 : clock_now_ns() + FOLLOW_NS;
     for (size_t i = 1, count = proc_list_family(getpid(), family); i < count; i++) {
         if (family[i] == program || family[i] == witness)
             continue;
         bool counts = proc_is_nested(family[i]);
-        struct rusage usage;
-        pid_t reaped;
-        while ((reaped = wait4(family[i], NULL, WNOHANG, &usage)) == 0 && counts &&
-               clock_now_ns() < deadline_ns)
+        struct proc_totals ignored = {0};
+        while (proc_wait(family[i], &(int){0}, WNOHANG, counts ? totals : &ignored) == 0 &&
+               counts && clock_now_ns() < deadline_ns)
             clock_sleep(MILLISECOND_NS);
-        if (reaped > 0 && counts)
-            seconds += proc_usage_seconds(&usage);
     }
-    return seconds;
 }

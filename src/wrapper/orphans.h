@@ -2,6 +2,8 @@
  * namespace's first process, which has all that time, so the wrapper adopts and reaps it. */
 #pragma once
 
+#include "base/proc_resources.h"
+
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -9,6 +11,6 @@
  * are spared, since theirs could notice. */
 bool orphans_adopt(char *const *command);
 
-/* Reaps the children that have ended, but for PROGRAM and WITNESS, and returns the CPU seconds of
- * those in a PID namespace. If PROGRAM is 0, since it has ended, they get a moment to follow it. */
-double orphans_reap(pid_t program, pid_t witness);
+/* Reaps the children that have ended, but for PROGRAM and WITNESS, and adds those in a PID
+ * namespace to TOTALS. If PROGRAM is 0, since it has ended, they get a moment to follow it. */
+void orphans_reap(pid_t program, pid_t witness, struct proc_totals *totals);

@@ -109,8 +109,8 @@ static void report_exit(struct wrapper *wrapper)
     tell_sampler(wrapper,
                  (struct channel_message){.type = CHANNEL_EXITED,
                                           .value = child->status,
-                                          .payload = &child->cpu_seconds,
-                                          .length = sizeof child->cpu_seconds,
+                                          .payload = &child->totals,
+                                          .length = sizeof child->totals,
                                           .fd = launcher->awaits_output ? launcher->pmi_fd : -1});
     witness_stop(&child->witness); /* while the sampler works */
     bool is_urgent = child->status != 0 && launcher->size != 1;
