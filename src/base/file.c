@@ -1,6 +1,9 @@
 /* Writing a file so that a reader finds the old contents or the new. */
 #include "base/file.h"
 
+#include "base/log.h"
+#include "base/spool.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -12,6 +15,10 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+    SPOOL_TRIES = 100
+};
 
 /* Returns stdout's or stderr's descriptor if it is the file at PATH, else -1. */
 static int standard_stream(const char *path)
@@ -30,10 +37,18 @@ static const char *directory_of(const char *path, char buffer[PATH_MAX])
     return dirname(buffer);
 }
 
+/* Returns the name under which PATH is written: PATH itself, unless it is taken in a spool. */
+static const char *own_name(const char *path, char name[PATH_MAX])
+{
+    return spool_holds(path) ? spool_choose_name(path, name) : path;
+}
+
 const char *file_check(const char *path)
 {
     struct stat status;
-    char buffer[PATH_MAX];
+    char buffer[PATH_MAX], name[PATH_MAX];
+    if (!*(path = own_name(path, name)))
+        return strerror(ENAMETOOLONG);
     if (standard_stream(path) >= 0)
         return NULL;
     if (stat(path, &status) < 0) {
@@ -51,6 +66,8 @@ const char *file_check(const char *path)
 bool file_is_stream(const char *path)
 {
     struct stat status;
+    char name[PATH_MAX];
+    path = own_name(path, name);
     return standard_stream(path) >= 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
@@ -96,31 +113,54 @@ static mode_t default_mode(void)
     return DEFFILEMODE & ~mask;
 }
 
-int file_replace(const char *path, file_filler *fill, const void *context)
+/* Writes a new file in PATH's directory, and renames it to PATH. In a spool, another user may take
+ * the name meanwhile; the file then gets the next. */
+static int write_beside(const char *path, bool in_spool, mode_t mode, file_filler *fill,
+                        const void *context)
 {
-    int fd = standard_stream(path);
-    if (fd >= 0)
-        return fill(fd, context);
-    struct stat old;
-    char buffer[PATH_MAX], target[PATH_MAX], temporary[PATH_MAX + 32];
-    bool exists = lstat(path, &old) == 0;
-    if (exists && S_ISLNK(old.st_mode) && !file_is_alias(path) && realpath(path, target))
-        exists = lstat(path = target, &old) == 0;
-    const char *directory = directory_of(path, buffer);
-    if (exists && (!S_ISREG(old.st_mode) || access(directory, W_OK) < 0)) {
-        /* A pipe that nobody reads must fail, not hold the job up. */
-        fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, DEFFILEMODE);
-        return fd < 0 ? -1 : fill_and_close(fd, fill, context);
-    }
-    snprintf(temporary, sizeof temporary, "%s/.mpi_wattmeter.XXXXXX", directory);
-    fd = mkostemp(temporary, O_CLOEXEC);
+    char buffer[PATH_MAX], temporary[PATH_MAX + 32];
+    snprintf(temporary, sizeof temporary, "%s/.mpi_wattmeter.XXXXXX", directory_of(path, buffer));
+    int fd = mkostemp(temporary, O_CLOEXEC);
     if (fd < 0)
         return -1;
-    fchmod(fd, exists ? old.st_mode & DEFFILEMODE : default_mode());
-    if (fill_and_close(fd, fill, context) == 0 && rename(temporary, path) == 0)
+    fchmod(fd, mode);
+    bool is_filled = fill_and_close(fd, fill, context) == 0;
+    for (int tries = in_spool ? SPOOL_TRIES : 1; is_filled && tries > 0; tries--) {
+        const char *name = in_spool ? spool_choose_name(path, buffer) : path;
+        if (rename(temporary, name) < 0)
+            continue;
+        if (strcmp(name, path) != 0)
+            log_error("%s is another user's, so the file is %s", path, name);
         return 0;
+    }
     int error = errno;
     unlink(temporary);
     errno = error;
     return -1;
+}
+
+int file_replace(const char *path, file_filler *fill, const void *context)
+{
+    struct stat old;
+    char buffer[PATH_MAX], name[PATH_MAX], target[PATH_MAX];
+    if (spool_holds(path)) {
+        /* Only what is there and ours may be followed: a free name can be taken at any moment. */
+        bool is_ours = lstat(spool_choose_name(path, name), &old) == 0 && old.st_uid == geteuid();
+        if (!is_ours || (S_ISREG(old.st_mode) && standard_stream(name) < 0))
+            return write_beside(path, true, S_IRUSR | S_IWUSR, fill, context);
+        path = name;
+    }
+    int fd = standard_stream(path);
+    if (fd >= 0)
+        return fill(fd, context);
+    bool exists = lstat(path, &old) == 0;
+    if (exists && S_ISLNK(old.st_mode) && !file_is_alias(path) && realpath(path, target))
+        exists = lstat(path = target, &old) == 0;
+    if (exists && (!S_ISREG(old.st_mode) || access(directory_of(path, buffer), W_OK) < 0)) {
+        /* A pipe that nobody reads must fail, not hold the job up. */
+        fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, DEFFILEMODE);
+        return fd < 0 ? -1 : fill_and_close(fd, fill, context);
+    }
+    return write_beside(path, false, exists ? old.st_mode & DEFFILEMODE : default_mode(), fill,
+                        context);
 }

@@ -17,7 +17,8 @@ bool file_is_alias(const char *path);
 typedef int file_filler(int fd, const void *context);
 
 /* Returns -1 with errno set. A link is followed. A device or a pipe is written in place; if PATH
- * is where stdout or stderr goes, the contents are added to what is there. */
+ * is where stdout or stderr goes, the contents are added to what is there. In a spool, only the
+ * owner can read the file, and a name that is another user's gives way to an alternative. */
 int file_replace(const char *path, file_filler *fill, const void *context);
 
 /* Writes all of TEXT, waiting if FD is full and does not block. */

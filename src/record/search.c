@@ -1,14 +1,17 @@
 /* Finding the records of many jobs. */
 #include "record/search.h"
 
+#include "base/spool.h"
 #include "base/utc.h"
 #include "record/json.h"
 
 #include <errno.h>
 #include <fnmatch.h>
 #include <fts.h>
+#include <pwd.h>
 #include <search.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 struct record *search_read(const struct search *search, const char *path)
 {
@@ -22,12 +25,25 @@ struct record *search_read(const struct search *search, const char *path)
     return record;
 }
 
+/* A record may claim to be anyone's. */
+static void name_owner(struct record *record, uid_t owner)
+{
+    const struct passwd *entry = getpwuid(owner);
+    free(record->user);
+    if ((entry ? asprintf(&record->user, "%s", entry->pw_name)
+               : asprintf(&record->user, "%u", owner)) < 0)
+        record->user = NULL;
+}
+
 /* STATUS is NULL for stdin. */
-static int visit_file(const struct search *search, const char *path, const struct stat *status)
+static int visit_file(const struct search *search, const char *path, const struct stat *status,
+                      bool in_spool)
 {
     bool is_stream = !status || !S_ISREG(status->st_mode);
     struct search_file file = {path, is_stream ? utc_now() : (double)status->st_mtime, is_stream};
     struct record *record = search_read(search, path);
+    if (record && status && in_spool && status->st_uid != geteuid())
+        name_owner(record, status->st_uid);
     return record ? search->take(search->context, record, &file) : 0;
 }
 
@@ -73,7 +89,7 @@ static int visit_entry(const struct search *search, const FTSENT *entry)
         cause =
             is_named(entry, "*.json.@(gz|bz2|xz|zst)") ? "it is compressed; unpack it first" : NULL;
     else if (entry->fts_info == FTS_F)
-        return visit_file(search, entry->fts_path, entry->fts_statp);
+        return visit_file(search, entry->fts_path, entry->fts_statp, entry->fts_number);
     else if (entry->fts_info == FTS_SLNONE || entry->fts_info == FTS_NS)
         cause = "it has gone, or is a link that leads nowhere";
     else /* opening a pipe could wait for ever */
@@ -81,6 +97,28 @@ static int visit_entry(const struct search *search, const FTSENT *entry)
     if (cause)
         search->skip(search->context, entry->fts_path, cause);
     return 0;
+}
+
+/* Under a spool, a user sees only their own entries. Root sees all, but follows no other's link.
+ * Notes in fts_number whether ENTRY is under one. */
+static bool is_out_of_sight(FTSENT *entry)
+{
+    const FTSENT *parent = entry->fts_parent;
+    entry->fts_number = entry->fts_level > 0 && (parent->fts_number || spool_is(parent->fts_statp));
+    struct stat own;
+    return entry->fts_number && lstat(entry->fts_accpath, &own) == 0 && own.st_uid != geteuid() &&
+           (geteuid() != 0 || S_ISLNK(own.st_mode));
+}
+
+/* Others' records cannot be read, as a rule. One that can may have been meant for the sum. */
+static void pass_over(const struct search *search, FTS *tree, FTSENT *entry)
+{
+    bool is_candidate =
+        entry->fts_info == FTS_D ? *entry->fts_name != '.' : is_named(entry, "*.json");
+    if (is_candidate && access(entry->fts_accpath, R_OK) == 0)
+        search->skip(search->context, entry->fts_path,
+                     "it is another user's, in a directory that others can write to");
+    fts_set(tree, entry, FTS_SKIP);
 }
 
 static int by_name(const FTSENT **a, const FTSENT **b)
@@ -100,7 +138,9 @@ static int visit_tree(const struct search *search, char *path)
             result = errno ? -1 : 0;
             break;
         }
-        if (entry->fts_info == FTS_D)
+        if (entry->fts_info != FTS_DP && is_out_of_sight(entry))
+            pass_over(search, tree, entry);
+        else if (entry->fts_info == FTS_D)
             result = enter(tree, entry, &seen);
         else if (entry->fts_info != FTS_DP && entry->fts_info != FTS_DC)
             result = visit_entry(search, entry);
@@ -116,8 +156,9 @@ int search_records(const struct search *search, char *path)
 {
     struct stat status;
     if (strcmp(path, "-") == 0)
-        return visit_file(search, path, NULL);
+        return visit_file(search, path, NULL, false);
     if (stat(path, &status) < 0)
         return -1;
-    return S_ISDIR(status.st_mode) ? visit_tree(search, path) : visit_file(search, path, &status);
+    return S_ISDIR(status.st_mode) ? visit_tree(search, path)
+                                   : visit_file(search, path, &status, false);
 }

@@ -18,8 +18,9 @@ struct search {
 };
 
 /* Reads the file at PATH, or stdin for "-", or else every .json file under the directory at PATH
- * that is not hidden. Links are followed, but to each directory only once. Returns -1 with errno if
- * there is nothing at PATH, or if memory or TAKE fails. */
+ * that is not hidden. Links are followed, but to each directory only once. What others have put in
+ * a spool is passed over, except for root. Returns -1 with errno if there is nothing at PATH, or if
+ * memory or TAKE fails. */
 int search_records(const struct search *search, char *path);
 
 /* Reads a file that the search found once more. Returns NULL if it has had to skip it. */

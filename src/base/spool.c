@@ -1,0 +1,60 @@
+/* Spools: directories that other users write to as well. */
+#include "base/spool.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+bool spool_is(const struct stat *directory)
+{
+    return directory->st_mode & S_ISVTX && directory->st_mode & (S_IWGRP | S_IWOTH);
+}
+
+bool spool_holds(const char *path)
+{
+    char copy[PATH_MAX];
+    struct stat directory;
+    snprintf(copy, sizeof copy, "%s", path);
+    return stat(dirname(copy), &directory) == 0 && spool_is(&directory);
+}
+
+/* Alternative 0 is PATH itself. A name that is too long becomes empty, which every call refuses. */
+static const char *name_alternative(const char *path, unsigned number, const char *suffix,
+                                    char name[PATH_MAX])
+{
+    int length =
+        number ? snprintf(name, PATH_MAX, "%.*s~%u%s", (int)(suffix - path), path, number, suffix)
+               : snprintf(name, PATH_MAX, "%s", path);
+    if (length >= PATH_MAX)
+        *name = '\0';
+    return name;
+}
+
+/* Where fs.protected_hardlinks is off, anyone can give a file or link of ours a further name. */
+const char *spool_choose_name(const char *path, char name[PATH_MAX])
+{
+    const char *dot = strrchr(path, '.');
+    const char *suffix = dot && !strchr(dot, '/') ? dot : strchr(path, '\0');
+    struct stat entry;
+    unsigned number = 0;
+    while (lstat(name_alternative(path, number++, suffix, name), &entry) == 0 &&
+           (entry.st_uid != geteuid() || (entry.st_nlink > 1 && !S_ISDIR(entry.st_mode))))
+        continue;
+    return name;
+}
+
+const char *spool_make_directory(const char *path, char name[PATH_MAX])
+{
+    for (unsigned number = 0;; number++) {
+        struct stat entry;
+        if (mkdir(name_alternative(path, number, strchr(path, '\0'), name), S_IRWXU) == 0)
+            return name;
+        if (errno != EEXIST)
+            return NULL;
+        if (lstat(name, &entry) == 0 && S_ISDIR(entry.st_mode) && entry.st_uid == geteuid() &&
+            !(entry.st_mode & (S_IRWXG | S_IRWXO)))
+            return name;
+    }
+}
