@@ -9,7 +9,8 @@ EXTRA_DIST = bootstrap
 bin_PROGRAMS =
 check_PROGRAMS =
 dist_man_MANS = man/mpi_wattmeter.1 man/mpi_wattmeter_links.1 man/mpi_wattmeter_report.1 \
-	man/mpi_wattmeter_scale.1 man/mpi_wattmeter.3 man/mpi_wattmeter.5 man/mpi_wattmeter.7
+	man/mpi_wattmeter_scale.1 man/mpi_wattmeter.3 man/mpi_wattmeter.5 man/mpi_wattmeter.7 \
+	man/mpi_wattmeter.8
 BUILT_SOURCES =
 CLEANFILES =
 

@@ -10,6 +10,7 @@ tests=$(cd "${BASH_SOURCE[0]%/*}" && pwd)
 
 # A launcher that started the test run must not be taken for the tests' own.
 unset "${!SLURM_@}" "${!PMI_@}" "${!PMIX_@}" "${!FLUX_@}" "${!PALS_@}"
+unset MPI_WATTMETER_OPTIONS MPI_WATTMETER_DISABLE
 export LC_ALL=C
 count=0
 scratch=$(mktemp -d)

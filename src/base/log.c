@@ -6,7 +6,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,11 +16,17 @@
 static const int64_t DRAIN_NS = 500 * MILLISECOND_NS;
 
 static int verbosity, own_rank;
+static bool is_silent;
 
 void log_configure(int level, int rank)
 {
     verbosity = level;
     own_rank = rank;
+}
+
+void log_silence(bool silent)
+{
+    is_silent = silent;
 }
 
 /* Scripts look for these names, whatever link a command was started through. */
@@ -47,6 +52,8 @@ __attribute__((format(printf, 2, 0))) static void write_line(const char *label, 
 
 void log_error(const char *format, ...)
 {
+    if (is_silent && verbosity == 0)
+        return;
     va_list arguments;
     va_start(arguments, format);
     write_line("", format, arguments);

@@ -1,10 +1,14 @@
 /* A command's messages on stderr. Each is one line and one write, so ranks do not mix. */
 #pragma once
 
+#include <stdbool.h>
+
 /* Diagnostics up to LEVEL will be shown, labelled with RANK. */
 void log_configure(int level, int rank);
 
-/* Always shown. */
+/* While SILENT, errors too are shown only with diagnostics. */
+void log_silence(bool silent);
+
 void log_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 void log_verbose(int level, const char *format, ...) __attribute__((format(printf, 2, 3)));

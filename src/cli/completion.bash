@@ -16,7 +16,9 @@ _mpi_wattmeter_value() {
     --details) _mpi_wattmeter_offer "$2" -W 'nodes ranks pairs calls code affinity all' ;;
     --by) _mpi_wattmeter_offer "$2" -W 'job step user account name program month tag:' ;;
     --since | --until) _mpi_wattmeter_offer "$2" -W "today yesterday $(date '+%Y %Y-%m')" ;;
-    --joule | --watthour | --watt) _mpi_wattmeter_offer "$2" -W 'yes no' ;;
+    --joule | --watthour | --watt | --quiet | --best-effort | --per-node | --no-profile)
+        _mpi_wattmeter_offer "$2" -W 'yes no'
+        ;;
     --vary)
         mapfile -t COMPREPLY < <(compgen -S = -e -W OMP_NUM_THREADS -- "$2" | sort -u)
         compopt -o nospace

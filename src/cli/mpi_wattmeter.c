@@ -3,9 +3,11 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/spool.h"
 #include "cli/list_sensors.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
+#include "cli/site.h"
 #include "launch/refusal.h"
 #include "report/render.h"
 #include "wrapper/installation.h"
@@ -23,6 +25,8 @@
 static int write_record(const void *context, const struct record *record, const char *path)
 {
     const struct options *options = context;
+    if (!path && options->best_effort && options->parser.quiet) /* even if it is then lost */
+        return 0;
     struct report_options report = options->report;
     report.after_program = !path;
     return render_record(record, &report, path);
@@ -36,7 +40,8 @@ static void save(const struct job_sink *sink, const struct record *record, bool 
     for (size_t i = 0; i < sink->output_count; i++) {
         char path[PATH_MAX + 1];
         output_path(path, sink->outputs[i], record->id);
-        if ((again && file_is_stream(path)) || write_record(options, record, path) == 0)
+        bool is_sites = options->has_site_output && i + 1 == sink->output_count;
+        if ((again && file_is_stream(path)) || write_record(options, record, path) == 0 || is_sites)
             continue;
         snprintf(problem->text + length, sizeof problem->text - length, "%scannot write %.512s: %s",
                  length ? "; " : "", path, strerror(errno));
@@ -44,22 +49,49 @@ static void save(const struct job_sink *sink, const struct record *record, bool 
     }
 }
 
+/* The place for parts: the directory of the user's first file, with its slash, or else "". */
+static char *place_of_parts(const struct options *options, const char *id, char place[PATH_MAX + 1])
+{
+    bool has_file = options->parser.output_count > (options->has_site_output ? 1 : 0);
+    output_path(place, has_file ? options->parser.outputs[0] : "", id);
+    char *slash = file_is_alias(place) ? NULL : strrchr(place, '/');
+    *(slash ? slash + 1 : place) = '\0';
+    return place;
+}
+
+/* The nodes remove their directory whenever it is empty, and in a spool anyone could then take its
+ * name. So there it lies within one that is the user's for good. */
 static char *parts_directory(const void *context, const char *id)
 {
+    static char own[PATH_MAX]; /* found once, since the sampler must not wait for a file system */
     const struct options *options = context;
-    char first[PATH_MAX + 1], *directory;
-    output_path(first, options->parser.output_count ? options->parser.outputs[0] : "", id);
-    const char *slash = file_is_alias(first) ? NULL : strrchr(first, '/');
-    if (asprintf(&directory, "%.*smpi_wattmeter.%s.parts", slash ? (int)(slash + 1 - first) : 0,
-                 first, id) < 0)
+    char place[PATH_MAX + 1], name[PATH_MAX + 32], *directory;
+    snprintf(name, sizeof name, "%smpi_wattmeter.%u", place_of_parts(options, id, place),
+             geteuid());
+    if (options->parts_in_spool && !*own && !spool_make_directory(name, own)) {
+        *own = '\0';
+        return NULL;
+    }
+    if (asprintf(&directory, "%s%smpi_wattmeter.%s.parts", *own ? own : place, *own ? "/" : "",
+                 id) < 0)
         return NULL;
     return directory;
 }
 
 static int run(struct options *options, const struct launcher *launcher)
 {
-    const struct parser *parser = &options->parser;
+    struct parser *parser = &options->parser;
+    const char *id = options->job_id ? options->job_id : launcher->job_id;
+    /* Other nodes need not have the directory, and cannot learn that rank 0 has run bare. */
+    if ((launcher->rank == 0 || options->best_effort) && outputs_check(parser, id) < 0)
+        return refusal_announce(launcher, STATUS_REFUSED, "%s", parser->error);
     bool detail = render_needs_detail(&options->report, parser->outputs, parser->output_count);
+    options->has_site_output = site_take_over(options, launcher);
+    char place[PATH_MAX + 1];
+    struct stat directory;
+    options->parts_in_spool =
+        stat(*place_of_parts(options, id, place) ? place : ".", &directory) == 0 &&
+        spool_is(&directory);
     struct job job = {.command = parser->operands,
                       .tags = options->tags,
                       .launcher = *launcher,
@@ -80,10 +112,6 @@ static int run(struct options *options, const struct launcher *launcher)
         snprintf(job.launcher.job_id, sizeof job.launcher.job_id, "%s", options->job_id);
         memcpy(job.launcher.shared_id, job.launcher.job_id, sizeof job.launcher.shared_id);
     }
-    log_configure(options->verbosity, launcher->rank);
-    /* Other nodes need not have the directory. */
-    if (launcher->rank == 0 && outputs_check(&options->parser, job.launcher.job_id) < 0)
-        return refusal_announce(&job.launcher, STATUS_REFUSED, "%s", parser->error);
     int status = list_sensors_require(&job.energy, launcher);
     return status ? status : wrapper_run(&job);
 }
@@ -109,6 +137,28 @@ static void reserve_standard_descriptors(void)
             open("/", O_PATH | O_CLOEXEC);
 }
 
+/* Becomes the program if it is not to be measured. Under --best-effort, so does any later refusal.
+ */
+static void consider_running_bare(const struct options *options, const struct launcher *launcher,
+                                  char **argv)
+{
+    const struct parser *parser = &options->parser;
+    bool is_disabled = site_is_disabled();
+    if (!(is_disabled || options->best_effort) || parser->help || parser->version ||
+        !*parser->operands)
+        return;
+    site_locate_program(launcher, argv, parser->operands);
+    bool makes_way = !is_disabled && !*parser->error && site_hand_over(options);
+    refusal_waive(parser->operands);
+    log_silence(true);
+    const char *cause = is_disabled      ? SITE_DISABLE_VARIABLE " is set"
+                        : *parser->error ? parser->error
+                        : makes_way      ? "the program is mpi_wattmeter itself"
+                                         : site_find_obstacle(options, launcher);
+    if (cause)
+        refusal_run_bare(cause);
+}
+
 int main(int argc, char **argv)
 {
     if (getauxval(AT_SECURE))
@@ -119,10 +169,13 @@ int main(int argc, char **argv)
     reserve_standard_descriptors();
     launcher_detect(&launcher);
     int status = options_parse(&options, argc, argv);
+    log_configure(options.verbosity, launcher.rank);
+    if (status != 0)
+        consider_running_bare(&options, &launcher, argv);
     if (status < 0)
         status = refusal_announce(&launcher, STATUS_REFUSED, "%s", options.parser.error);
     else
         status = status ? run(&options, &launcher) : inform(&options, &launcher);
-    free(options.parser.outputs);
+    options_clear(&options);
     return status;
 }

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/progress.h"
 #include "cli/scale_options.h"
+#include "cli/site.h"
 #include "launch/refusal.h"
 #include "scale/output.h"
 #include "scale/sweep.h"
@@ -46,6 +47,8 @@ static int check(struct scale_options *options, const struct launcher *launcher)
         return STATUS_REFUSED;
     if (config->only_show)
         return 0;
+    if (site_is_disabled())
+        return outputs_refuse(SITE_DISABLE_VARIABLE " is set, so no run would be measured");
     if (outputs_check(&options->parser, launcher->job_id) < 0)
         return outputs_refuse(options->parser.error);
     const char *problem = config->runs_path ? file_check(config->runs_path) : NULL;

@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 
 #define DETAIL_LIMIT_VARIABLE "MPI_WATTMETER_DETAIL_LIMIT"
+#define OPTIONS_VARIABLE "MPI_WATTMETER_OPTIONS"
 
 /* Returns INTRODUCTION and then the names that --plugins takes. The next call overwrites it. */
 static char *name_plugins(const char *introduction)
@@ -49,11 +50,12 @@ void options_print_help(FILE *out)
             "      --per-node           gather nothing over MPI; each node writes its part\n"
             "      --sysroot=DIR        read the sensors under DIR/sys\n"
             "\n"
+            "      --best-effort        with any trouble of ours, just run the program\n"
             "  -v, --verbose[=N]        diagnostics on stderr; may be repeated\n"
             "  -h, --help               show this help and exit\n"
             "  -V, --version            show the version and exit\n"
-            "\n"
-            "For more, see mpi_wattmeter(1).\n",
+            "\n" OPTIONS_VARIABLE " has default options. MPI_WATTMETER_DISABLE=1 just runs\n"
+            "the program. For more, see mpi_wattmeter(1).\n",
             REPORT_OPTIONS_HELP, (int)(gap - plugins), plugins, gap + 1);
 }
 
@@ -136,7 +138,11 @@ static int check_run(struct parser *parser, struct options *options)
 
 int options_parse(struct options *options, int argc, char **argv)
 {
+    const char *defaults = getenv(OPTIONS_VARIABLE);
     *options = (struct options){
+        .parser.variable = OPTIONS_VARIABLE,
+        /* This holds even if the variable cannot be split into words. */
+        .best_effort = defaults && strstr(defaults, "--best-effort"),
         .detail_bytes = 64 << 20,
         .energy = {.root = "", .plugins = UINT_MAX, .estimate = true},
     };
@@ -152,11 +158,14 @@ int options_parse(struct options *options, int argc, char **argv)
          "a time from 1ms to 60min, such as 10ms, 0.5 or 2s", 1e6, .most = 3600e9},
         {"tdp", 0, required_argument, parse_number, &options->energy.tdp_watts,
          "a socket's rated watts, from 1 to 2000, such as 250", 1, 2000, .unit = "W"},
-        {"per-node", 0, no_argument, parse_flag, .target = &options->per_node},
-        {"no-profile", 0, no_argument, parse_flag, .target = &options->no_profile},
+        {"per-node", 0, optional_argument, parse_flag, &options->per_node, .expected = "yes or no"},
+        {"no-profile", 0, optional_argument, parse_flag, &options->no_profile,
+         .expected = "yes or no"},
+        {"best-effort", 0, optional_argument, parse_flag, &options->best_effort, "yes or no",
+         .manner = OPTION_STANDS},
         {"job-id", 0, required_argument, parse_job_id, &options->job_id,
          .expected = "up to 127 letters, digits and ._+@:-"},
-        {"tag", 0, required_argument, parse_tag, options->tags,
+        {"tag", 0, required_argument, parse_tag, options->tags, .manner = OPTION_ADDS,
          .expected =
              "KEY=VALUE, with a key of up to 64 letters, digits and ._- and a value of up to 1024 bytes"},
         {"sysroot", 0, required_argument, parse_directory, &options->energy.root,
@@ -167,4 +176,10 @@ int options_parse(struct options *options, int argc, char **argv)
     if (result > 0 && options->list)
         return 0;
     return result > 0 && check_run(parser, options) < 0 ? -1 : result;
+}
+
+void options_clear(struct options *options)
+{
+    free(options->parser.outputs);
+    wordfree(&options->parser.defaults);
 }

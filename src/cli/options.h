@@ -9,11 +9,13 @@ enum {
     OPTIONS_MOST_TAGS = 64
 };
 
-/* The strings are those of argv. */
+/* The strings are the parser's. */
 struct options {
     struct parser parser; /* its operands are the program and its arguments */
     int verbosity;
-    bool list, per_node, no_profile, plugins_chosen;
+    bool list, per_node, no_profile, best_effort, plugins_chosen;
+    bool has_site_output; /* the last output is for a site's wrapper that has made way for this */
+    bool parts_in_spool;
     const char *job_id;                      /* or NULL */
     const char *tags[OPTIONS_MOST_TAGS + 1]; /* as in struct job */
     int64_t interval_ns, checkpoint_ns;      /* as in struct job */
@@ -22,7 +24,10 @@ struct options {
     struct report_options report;
 };
 
-/* Returns 1 to run the program, 0 for --list, --help or --version, or -1. */
+/* Reads MPI_WATTMETER_OPTIONS and the command line.
+ * Returns 1 to run the program, 0 for --list, --help or --version, or -1. */
 int options_parse(struct options *options, int argc, char **argv);
+
+void options_clear(struct options *options);
 
 void options_print_help(FILE *out);

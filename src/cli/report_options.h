@@ -10,7 +10,7 @@
     "                           (default: all of them)\n"                                          \
     "  -o, --output=FILE        also write FILE, as .json, .csv, .html or .folded, or\n"           \
     "                           else as text; %j is the job id; may be repeated\n"                 \
-    "  -q, --quiet              print no report\n"                                                 \
+    "  -q, --quiet[=yes|no]     print no report\n"                                                 \
     "  -j, --joule[=yes|no]     the joule columns (default: yes)\n"                                \
     "  -W, --watthour[=yes|no]  the watt-hour columns (default: yes)\n"                            \
     "  -w, --watt[=yes|no]      the watt columns (default: no)\n"                                  \

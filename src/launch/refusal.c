@@ -5,7 +5,9 @@
 #include "base/log.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,18 +49,50 @@ static void pmix_abort(int status)
         abort_job(status, "mpi_wattmeter refused to start", NULL, 0);
 }
 
+static struct {
+    char **command, **environment;
+    struct sigaction on_child;
+} waiver;
+
+/* setenv replaces pointers in the array, but leaves the strings. */
+void refusal_waive(char **command)
+{
+    size_t count = 0;
+    while (environ[count])
+        count++;
+    waiver.command = command;
+    waiver.environment = calloc(count + 1, sizeof *environ);
+    if (waiver.environment)
+        memcpy(waiver.environment, environ, count * sizeof *environ);
+    sigaction(SIGCHLD, NULL, &waiver.on_child);
+}
+
+void refusal_run_bare(const char *cause)
+{
+    log_verbose(1, "not measured: %s", cause);
+    sigaction(SIGCHLD, &waiver.on_child, NULL);
+    execvpe(*waiver.command, waiver.command, waiver.environment ? waiver.environment : environ);
+    int error = errno;
+    log_silence(false);
+    log_error("cannot run '%s': %s", *waiver.command, strerror(error));
+    _exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
+}
+
 int refusal_announce(const struct launcher *launcher, int status, const char *format, ...)
 {
-    if (launcher->rank != 0)
-        clock_sleep(launcher->local_rank == 0 ? 2 * SECOND_NS : 3 * SECOND_NS);
     char *text;
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) >= 0) {
-        log_error("%s", text);
-        free(text);
-    }
+    if (vasprintf(&text, format, arguments) < 0)
+        text = NULL;
     va_end(arguments);
+    if (waiver.command)
+        refusal_run_bare(text ? text : format);
+    if (launcher->rank != 0)
+        clock_sleep(launcher->local_rank == 0 ? 2 * SECOND_NS : 3 * SECOND_NS);
+    if (text)
+        log_error("%s", text);
+    free(text);
     return refusal_end_job(launcher, status);
 }
 

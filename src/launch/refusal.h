@@ -14,7 +14,16 @@ enum {
 int refusal_announce(const struct launcher *launcher, int status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* The same with no message or wait. Neither ends a job in whose shell the command was typed. */
+/* From now on, refusal_announce runs COMMAND bare instead, as refusal_run_bare does. Call it before
+ * anything changes the environment. */
+void refusal_waive(char **command);
+
+/* Becomes the waived command, with the environment and signals as they were then. CAUSE is a
+ * diagnostic. If the command cannot be run, says so and exits as a shell does. */
+_Noreturn void refusal_run_bare(const char *cause);
+
+/* As refusal_announce, with no message or wait. Neither ends a job in whose shell the command was
+ * typed. */
 int refusal_end_job(const struct launcher *launcher, int status);
 
 /* Has the launcher end the job with STATUS, on a PMI connection FD that has been initialised. */

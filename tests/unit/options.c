@@ -78,7 +78,7 @@ static const struct {
     {"-q|--nope|app", "'--nope'"},
     {"--wat|app", "ambiguous option '--wat'"},
     {"-d=nodes|app", "'-d=nodes'"},
-    {"--quiet=yes|app", "'--quiet' takes no value"},
+    {"--list=yes|app", "'--list' takes no value"},
     {"-o", "'-o' needs a value"},
     {"-o||app", "'' for --output"},
     {"-i|0|app", "'0' for --interval"},
