@@ -66,7 +66,8 @@ static double model_joules(const struct estimate *estimate, struct model model)
                     estimate->others_share * cores->watts * (load->seconds - last->seconds);
     double busy =
         estimate->busy_joules + cores->watts_per_cpu * (load->cpu_seconds - last->cpu_seconds);
-    return model.base * fdim(all, load->is_shared ? others : 0) + model.busy * fmin(busy, all);
+    double held = fmin(fdim(all, load->is_shared ? others : 0), all / (1 + load->twins));
+    return model.base * held + model.busy * fmin(busy, all);
 }
 
 double estimate_joules(const struct estimate *estimate)

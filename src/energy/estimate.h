@@ -12,6 +12,7 @@ struct estimate_load {
     double idle_seconds;  /* the sum of what each rank's CPU time falls short of SECONDS */
     double other_seconds; /* CPU time of other work; it falls if some was the ranks' after all */
     int ranks;
+    int twins;        /* the job's other samplers on this node, whose estimates are added to this */
     bool is_shared;   /* that work is more than the system's noise */
     bool ends_period; /* OTHER_SECONDS is up to date, and not as in the last such load */
 };

@@ -21,6 +21,7 @@ struct launcher {
     bool is_in_script;          /* which may run several wrappers under the same variables */
     bool is_isolated;           /* in a container, with a sampler to itself. LOCAL_SIZE and NODES
                                    are then as if each rank had a node. */
+    int twins;                  /* if so, the node's other ranks, or 0 if unknown */
     char host[HOST_NAME_MAX + 1];        /* the node's name, whatever a container calls it */
     char socket_name[CHANNEL_NAME_SIZE]; /* the same for this job's ranks on this node only */
     char job_id[CHANNEL_JOB_ID_SIZE];    /* unique to this launch; may differ between ranks */

@@ -64,6 +64,7 @@ struct node {
     struct pace pace;
     const char *const *tags; /* as in struct job, or NULL; the sampler sets it */
     char *mpi_library;       /* NULL until a hook has told it */
+    int twins;               /* as in struct launcher; the sampler sets it */
     double start_unix_seconds;
     int64_t start_ns, sampled_ns;
     int64_t slept_ns;     /* the sampler sets it as it goes to sleep; node_work makes it NEVER_NS */

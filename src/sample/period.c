@@ -87,6 +87,7 @@ static void give_load(struct node *node, bool ends_period)
                                  .other_seconds = node->sharing.other_seconds,
                                  .is_shared = sharing_is_shared(&node->sharing),
                                  .ranks = (int)node->rank_count,
+                                 .twins = node->twins,
                                  .ends_period = ends_period};
     for (size_t i = 0; i < node->rank_count; i++) {
         const struct node_rank *rank = &node->ranks[i];

@@ -271,6 +271,7 @@ static void run(const struct job *job, int listener, int connection)
         return;
     }
     sampler.node->tags = job->tags;
+    sampler.node->twins = job->launcher.twins;
     sampler.node->profiler = job->find_hook ? profiler_create(job->find_hook) : NULL;
     sampler.node->processor.events = job->find_hook ? &processor_hardware_events : NULL;
     log_sensors(sampler.node);
