@@ -142,6 +142,8 @@ TABLE(node_traffic, NULL,
 CONDITION(has_profile, it->profile.ranks > 0)
 CONDITION(has_thread_time, !isnan(it->thread_time.seconds))
 CONDITION(has_moments, it->moments.busy != NULL)
+CONDITION(is_checkpoint, !isnan(it->live.expires_unix_seconds))
+CONDITION(has_stall, !isnan(it->stall.seconds))
 CONDITION(has_node_waits, it->least_wait_count > 0)
 FIGURE(measured_joules, totals_node_role(it, ROLE_COMPONENT))
 FIGURE(whole_node_joules, totals_node_role(it, ROLE_WHOLE_NODE))
@@ -228,6 +230,10 @@ TABLE(node, accept_node,
           .of = &thread_time_fields, .presence = OPTIONAL, .is_observed = has_thread_time),
     FIELD(OBJECT, moments,           "moments",               NULL,       NONE,    KEEP,
           .of = &moments_fields, .presence = OPTIONAL, .is_observed = has_moments),
+    FIELD(OBJECT, live,              "live",                  NULL,       NONE,    SUM,
+          .of = &live_fields, .presence = OMITTED, .is_observed = is_checkpoint),
+    FIELD(OBJECT, stall,             "stall",                 NULL,       NONE,    KEEP,
+          .of = &stall_fields, .presence = OMITTED, .is_observed = has_stall, .is_bulk = true),
     FIELD(TIMELINE, timeline,        "timeline",              NULL,       NONE,    LONGER),
     FIELD(OBJECT, profile,           "profile",               NULL,       NONE,    KEEP,
           .of = &profile_fields, .presence = OPTIONAL, .is_observed = has_profile, .is_bulk = true));

@@ -11,6 +11,9 @@ extern const struct field_table call_fields, usage_fields, reading_fields, regio
 extern const struct field_table cost_fields, function_fields, path_fields, site_fields,
     frame_fields, profile_fields;
 
+/* In live.c. */
+extern const struct field_table live_fields, stall_fields, stall_group_fields;
+
 /* In time_fields.c. */
 extern const struct field_table thread_time_fields, moments_fields, efficiency_fields;
 

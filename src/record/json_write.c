@@ -171,6 +171,18 @@ static void write_profile(struct writer *writer, const struct record_profile *jo
                job->frame_count);
 }
 
+static int write_stall(struct writer *writer, const struct record *record)
+{
+    struct record_stall stall;
+    int failed = stall_of_job(record, &stall);
+    if (isnan(stall.seconds))
+        json_out_text(writer->json, "stall", NULL);
+    else
+        write_item(writer, "stall", &stall_fields, &stall);
+    stall_clear(&stall);
+    return failed;
+}
+
 static void write_traffic(struct writer *writer, const struct totals *totals,
                           const struct job_usage *usage)
 {
@@ -209,11 +221,13 @@ int record_write_json_with(const struct record *record, const struct json_additi
     json_out_open_lines(writer.json, NULL, '{');
     json_out_count(writer.json, "format", RECORD_FORMAT);
     json_out_flag(writer.json, "complete", totals.complete);
+    json_out_flag(writer.json, "running", totals.running);
     write_job(&writer, record, &totals);
     write_energy(&writer, record, &totals);
     write_traffic(&writer, &totals, &usage);
     write_item(&writer, "resources", &resources_fields, &totals.resources);
     write_item(&writer, "mpi", &mpi_fields, &usage);
+    failed |= write_stall(&writer, record);
     if (additions->write)
         additions->write(writer.json, additions->subject);
     write_list(&writer, "regions", !failed && (observed || usage.region_count > 0),

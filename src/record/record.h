@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/proc_resources.h"
 #include "record/efficiency.h"
+#include "record/live.h"
 #include "record/moments.h"
 #include "record/profile.h"
 #include "record/source.h"
@@ -156,6 +157,8 @@ struct record_node {
     size_t region_count;
     struct record_timeline timeline; /* detail */
     struct record_profile profile;
+    struct record_live live;
+    struct record_stall stall;
     struct record_thread_time thread_time;
     struct record_moments moments;
 };

@@ -71,17 +71,27 @@ static void sum_estimate_range(const struct record *record, struct totals *total
     }
 }
 
+/* A launcher usually ends a job at its first failure. Only a checkpoint from this long afterwards
+ * shows that it has not. */
+static const double DYING_SECONDS = 3;
+
 /* Needs the counts of ranks: a job has succeeded only if all of them are known to have. */
 static void find_status(const struct record *record, struct totals *totals)
 {
     bool has_all = !totals->missing_ranks && !totals->unwrapped_ranks;
-    struct record_node job = {.status = has_all ? 0 : -1, .failed_rank = -1};
+    struct record_node job = {
+        .status = has_all ? 0 : -1, .failed_rank = -1, .failed_unix_seconds = NAN};
     for (size_t i = 0; i < record->node_count; i++) {
         const struct record_node *node = &record->nodes[i];
         record_node_add_status(&job, node->status, node->failed_rank, node->failed_unix_seconds);
     }
     totals->status = job.status;
     totals->failed_rank = job.failed_rank;
+    for (size_t i = 0; i < record->node_count; i++) {
+        const struct record_node *node = &record->nodes[i];
+        totals->running |= live_is_current(node) && !(live_made_unix_seconds(node) <
+                                                      job.failed_unix_seconds + DYING_SECONDS);
+    }
 }
 
 static void count_sources(const struct record_node *node, struct totals *totals)

@@ -16,6 +16,7 @@ struct totals {
     double suspended_seconds;                        /* the longest of the nodes' */
     int status, failed_rank;                         /* as in a node; a run failed if status > 0 */
     bool complete, lower_bound;
+    bool running;          /* as of now, and so not complete */
     bool node_lower_bound; /* the same for the node_joules */
     int64_t observed_ranks, unwrapped_ranks;
     int64_t missing_ranks; /* on nodes that the record does not have */

@@ -103,6 +103,7 @@ int twins_fold(struct record_node *node, struct record_node *twin)
     item_clear(&moments_fields, &node->moments); /* each twin saw only its own ranks */
     item_init(&moments_fields, &node->moments);
     record_node_add_status(node, twin->status, twin->failed_rank, twin->failed_unix_seconds);
+    failed |= stall_add(&node->stall, &twin->stall);
     failed |= profile_add(&node->profile, &twin->profile);
     failed |= profile_settle(&node->profile, profile_node_limits(1, 1));
     return failed | item_add(&node_fields, node, twin);
