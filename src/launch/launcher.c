@@ -236,11 +236,11 @@ static char *find_shared_key(const struct launcher *launcher, const struct famil
 }
 
 /* Makes an id that all samplers arrive at without a message. The keys recur, so the date is added.
- * A script's runs would all get the same, so for them it is only the step's id. */
+ * There is none in a script, whose runs would all get the same. */
 static void derive_shared_id(struct launcher *launcher, const struct family *family)
 {
     bool has_one_node = launcher->size > 0 && launcher->local_size == launcher->size;
-    if (!launcher->is_isolated && (has_one_node || launcher->is_in_script))
+    if (launcher->is_in_script || (has_one_node && !launcher->is_isolated))
         return;
     char *key = find_shared_key(launcher, family);
     if (key) {
@@ -251,8 +251,7 @@ static void derive_shared_id(struct launcher *launcher, const struct family *fam
         size_t length = strftime(suffix, sizeof suffix, "%Y%m%d", gmtime_r(&now, &utc));
         snprintf(suffix + length, sizeof suffix - length, "-%08" PRIx32,
                  (uint32_t)(hash ^ (hash >> 32)));
-        make_id(launcher->is_in_script ? launcher->step_id : launcher->shared_id,
-                variable("SLURM_JOB_ID"), "", suffix);
+        make_id(launcher->shared_id, variable("SLURM_JOB_ID"), "", suffix);
     }
     free(key);
 }

@@ -1,6 +1,7 @@
 /* Making one node of twins. This is what the rules in the node's table of fields cannot say. */
 #include "record/twins.h"
 
+#include "base/array.h"
 #include "base/figure.h"
 #include "record/field_tables.h"
 #include "record/ranklist.h"
@@ -37,13 +38,28 @@ static void reclaim(struct record_node *node, double joules)
     node->other_joules = rest;
 }
 
+/* The same where only the whole node is measured, so that ranks have no joules, by the CPU time of
+ * the ranks of the twin whose measurement is kept, and that of the other's. */
+static void reclaim_by_time(struct record_node *node, double kept_seconds, double other_seconds)
+{
+    double before = node->busy_seconds - kept_seconds, rest = fdim(before, other_seconds);
+    if (!(node->other_node_joules > 0 && before > 0 && other_seconds > 0))
+        return;
+    if (rest < NOISE_SHARE * node->busy_seconds)
+        rest = 0;
+    double suspended =
+        totals_node_role(node, ROLE_WHOLE_NODE) * node->suspended_seconds / node->seconds;
+    node->other_node_joules = fmax(node->other_node_joules * rest / before,
+                                   fmin(fmax(suspended, 0), node->other_node_joules));
+}
+
 /* Both read the same sensors, so the longer measurement is kept. The estimates are per rank and add
  * up. Each twin counted the energy of the other's ranks as unattributed, which is corrected. */
 static void fold_hardware(struct record_node *node, struct record_node *twin)
 {
-    double others_joules = twin->usage.joules;
+    const struct record_usage *kept = &node->usage, *other = &twin->usage;
     if (twin->seconds > node->seconds) {
-        others_joules = node->usage.joules;
+        SWAP(kept, other);
         item_swap_longer(&node_fields, node, twin);
     }
     claim_devices(node, twin);
@@ -54,8 +70,10 @@ static void fold_hardware(struct record_node *node, struct record_node *twin)
         own->joules = figure_add(own->joules, totals_node_source(twin, own->source));
         drop_series(&node->timeline, own->source);
     }
-    if (others_joules > 0)
-        reclaim(node, others_joules);
+    if (other->joules > 0)
+        reclaim(node, other->joules);
+    else if (isnan(other->joules))
+        reclaim_by_time(node, kept->cpu_seconds, other->cpu_seconds);
     /* Like an estimate's, these are of one twin's ranks only. */
     drop_series(&node->timeline, SERIES_MPI_SHARE);
     drop_series(&node->timeline, SERIES_BYTES_PER_SECOND);

@@ -74,6 +74,22 @@ START_TEST(two_samplers_of_one_job_are_not_other_work_to_each_other)
 }
 END_TEST
 
+START_TEST(two_samplers_are_not_other_work_to_each_other_on_a_whole_node_meter)
+{
+    struct record *twins[] = {bare_node("a", 0, 100), bare_node("a", 3, 99)};
+    for (int i = 0; i < 2; i++) {
+        struct record_node *node = twins[i]->nodes;
+        record_add_reading(node, SOURCE_NODE, "", "", 1000);
+        node->busy_seconds = 200;
+        node->usage.cpu_seconds = _i ? 50 : 99;
+        node->other_node_joules = 1000 - 5 * node->usage.cpu_seconds;
+    }
+    struct record *record = merged(twins[0], twins[1]);
+    ck_assert_double_eq_tol(totals_node_job(record->nodes, ROLE_WHOLE_NODE), _i ? 500 : 1000, 1e-6);
+    record_destroy(record);
+}
+END_TEST
+
 START_TEST(a_sample_stands_for_a_few_missed_slots_but_not_for_a_gap)
 {
     struct pace pace;
@@ -90,5 +106,7 @@ UNIT_GROUP(sharing)
     tcase_add_loop_test(tests, a_job_has_its_gpus_and_its_share_of_the_rest_while_it_runs, 0,
                         COUNT(runs));
     tcase_add_loop_test(tests, two_samplers_of_one_job_are_not_other_work_to_each_other, 0, 2);
+    tcase_add_loop_test(tests, two_samplers_are_not_other_work_to_each_other_on_a_whole_node_meter,
+                        0, 2);
     tcase_add_test(tests, a_sample_stands_for_a_few_missed_slots_but_not_for_a_gap);
 }
