@@ -1,4 +1,5 @@
-/* Twins: two samplers on one machine, as when a launcher knows the machine by two names. */
+/* Twins: two samplers on one machine, as when containers isolate its ranks, or a launcher knows it
+ * by two names. */
 #pragma once
 
 #include "record/record.h"

@@ -199,6 +199,17 @@ START_TEST(the_work_of_a_child_that_is_counted_late_goes_back_to_the_job)
 }
 END_TEST
 
+START_TEST(the_samplers_of_one_node_share_its_base)
+{
+    make_machine(1, 10, 1, "");
+    start(250, 1);
+    load.twins = 3;
+    ASSERT_NEAR(run_second(0, 0), 25);
+    ASSERT_NEAR(run_second(1, 3), 25 + 12.5);
+    finish();
+}
+END_TEST
+
 UNIT_GROUP(estimate)
 {
     tcase_add_loop_test(tests, the_rating_is_the_users_or_else_powercaps_or_else_the_tables, 0,
@@ -208,4 +219,5 @@ UNIT_GROUP(estimate)
     tcase_add_test(tests, each_socket_has_its_own_limit_and_the_record_gets_a_range);
     tcase_add_test(tests, the_estimate_runs_on_between_periods_and_follows_other_work);
     tcase_add_test(tests, the_work_of_a_child_that_is_counted_late_goes_back_to_the_job);
+    tcase_add_test(tests, the_samplers_of_one_node_share_its_base);
 }
