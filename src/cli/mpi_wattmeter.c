@@ -148,13 +148,13 @@ static void consider_running_bare(const struct options *options, const struct la
         !*parser->operands)
         return;
     site_locate_program(launcher, argv, parser->operands);
-    bool makes_way = !is_disabled && !*parser->error && site_hand_over(options);
-    refusal_waive(parser->operands);
-    log_silence(true);
     const char *cause = is_disabled      ? SITE_DISABLE_VARIABLE " is set"
                         : *parser->error ? parser->error
-                        : makes_way      ? "the program is mpi_wattmeter itself"
                                          : site_find_obstacle(options, launcher);
+    if (!cause && site_hand_over(options))
+        cause = "the program is mpi_wattmeter itself";
+    refusal_waive(parser->operands);
+    log_silence(true);
     if (cause)
         refusal_run_bare(cause);
 }

@@ -2,14 +2,19 @@
 #include "cli/site.h"
 
 #include "base/array.h"
+#include "base/file.h"
 #include "format/output.h"
 #include "scale/command.h"
 #include "wrapper/installation.h"
 
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static const char HANDED_VARIABLE[] = "MPI_WATTMETER_SITE_OUTPUT";
@@ -19,6 +24,12 @@ static const char HANDED_VARIABLE[] = "MPI_WATTMETER_SITE_OUTPUT";
 enum {
     LEAST_PER_NODE = 128,
     LEAST_PER_RANK = 8,
+};
+
+/* How long a job's start waits for the directories of its files, and then for a stuck prober. */
+enum {
+    PROBE_TIMEOUT_MS = 3000,
+    KILL_TIMEOUT_MS = 200,
 };
 
 bool site_is_disabled(void)
@@ -82,6 +93,40 @@ static bool has_hook(void)
     return is_usable;
 }
 
+/* It closes the rank's descriptors, on which the launcher would wait if it stayed stuck. */
+static _Noreturn void probe_files(const struct parser *parser, const struct launcher *launcher)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        close(fd);
+    if (launcher->pmi_fd >= 0)
+        close(launcher->pmi_fd);
+    for (size_t i = 0; i < parser->output_count; i++) {
+        char path[PATH_MAX + 1];
+        file_check(output_path(path, parser->outputs[i], launcher->job_id));
+    }
+    _exit(0);
+}
+
+/* Only a child can be given up on. Its end of the pipe closes when it exits. */
+static bool files_answer(const struct parser *parser, const struct launcher *launcher)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return false;
+    pid_t prober = fork();
+    if (prober == 0)
+        probe_files(parser, launcher);
+    close(ends[1]);
+    struct pollfd end = {ends[0], POLLIN, 0};
+    bool has_answered = prober > 0 && poll(&end, 1, PROBE_TIMEOUT_MS) > 0;
+    if (prober > 0 && !has_answered)
+        kill(prober, SIGKILL);
+    if (prober > 0 && poll(&end, 1, KILL_TIMEOUT_MS) > 0)
+        waitpid(prober, NULL, 0);
+    close(ends[0]);
+    return has_answered;
+}
+
 const char *site_find_obstacle(const struct options *options, const struct launcher *launcher)
 {
     rlim_t least = LEAST_PER_NODE + LEAST_PER_RANK * (rlim_t)launcher->local_size;
@@ -93,6 +138,8 @@ const char *site_find_obstacle(const struct options *options, const struct launc
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
         (limit.rlim_cur < LEAST_PER_NODE || limit.rlim_max < least))
         return "the limit on open files is low";
+    if (!files_answer(&options->parser, launcher))
+        return "a file's directory does not answer, or there is no process to spare";
     return has_hook() ? NULL : "the hook library is missing, or cannot be preloaded from its path";
 }
 

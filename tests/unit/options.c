@@ -17,7 +17,7 @@ static int parse(const char *line)
     snprintf(text, sizeof text, "mpi_wattmeter|%s", line);
     while ((argv[argc] = strsep(&rest, "|")))
         argc++;
-    free(options.parser.outputs);
+    options_clear(&options);
     return options_parse(&options, argc, argv);
 }
 
@@ -113,9 +113,29 @@ START_TEST(a_refusal_names_its_cause)
 }
 END_TEST
 
+START_TEST(best_effort_and_the_program_are_found_among_any_options)
+{
+    static const char *const words[] = {"-q",        "-i|0",       "-i|1s", "--bogus",
+                                        "--bogus=1", "--bogus|17", "-Z",    "-Z|a.json",
+                                        "--tag|x",   "-o|a",       "-vZ",   "--list=1"};
+    for (int round = 0; round < 500; round++) {
+        char line[256], *end = line;
+        uint64_t count = 1 + random_below(8), place = random_below(count);
+        for (uint64_t i = 0; i < count; i++)
+            end = stpcpy(
+                stpcpy(end, i == place ? "--best-effort" : words[random_below(COUNT(words))]), "|");
+        stpcpy(end, "/bin/sh|-c|--best-effort=no");
+        parse(line);
+        ck_assert_msg(options.best_effort, "%s", line);
+        ck_assert_msg(strcmp(*options.parser.operands, "/bin/sh") == 0, "%s", line);
+    }
+}
+END_TEST
+
 UNIT_GROUP(options)
 {
     tcase_add_test(tests, options_end_at_the_program);
+    tcase_add_test(tests, best_effort_and_the_program_are_found_among_any_options);
     tcase_add_test(tests, values_are_taken_as_typed);
     tcase_add_test(tests, every_spelling_of_an_interval_agrees);
     tcase_add_loop_test(tests, a_refusal_names_its_cause, 0, COUNT(refusals));
