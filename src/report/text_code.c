@@ -14,6 +14,9 @@ enum {
 /* A smaller share is not worth a line of the summary. */
 static const double LEAST_SHARE = 0.005;
 
+/* Past this share, the functions would seem cheaper than they are if it went unmentioned. */
+static const double MUCH_UNSAMPLED = 0.1;
+
 /* A share that is not clear of its error says nothing, as in a run of a few samples. */
 static bool is_worth_a_line(double seconds, struct record_spread spread, double whole_seconds)
 {
@@ -54,15 +57,24 @@ static void end_line(FILE *out, const char *what, const char *place)
 static void write_top_functions(const struct text_report *report)
 {
     const struct code *code = &report->diagnosis->code;
-    for (size_t i = 0, shown = 0; i < code->profile.function_count && shown < MOST_FUNCTIONS; i++) {
+    const struct record_function *unsampled = NULL;
+    size_t shown = 0;
+    for (size_t i = 0; i < code->profile.function_count; i++) {
         const struct record_function *function = &code->profile.functions[i];
-        if ((function->kind != CODE_APPLICATION && function->kind != CODE_OPENMP) ||
+        if (function->kind == CODE_UNSAMPLED)
+            unsampled = function;
+        if (shown == MOST_FUNCTIONS ||
+            (function->kind != CODE_APPLICATION && function->kind != CODE_OPENMP) ||
             !is_worth_a_line(function->self.seconds, function->spread, code->cpu_seconds))
             continue;
         begin_line(report, shown++ ? "" : "Code:", function->self, function->spread,
                    code->cpu_seconds);
         end_line(report->out, code_short_name(function->name).text,
                  code_function_place(function).text);
+    }
+    if (shown && unsampled && unsampled->self.seconds > MUCH_UNSAMPLED * code->cpu_seconds) {
+        begin_line(report, "", unsampled->self, unsampled->spread, code->cpu_seconds);
+        end_line(report->out, "not sampled: the kernel, start-up or scripts", "");
     }
 }
 
