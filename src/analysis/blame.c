@@ -1,12 +1,6 @@
 /* Charging the waiting to functions. */
 #include "analysis/blame.h"
 
-static bool is_same_function(const struct record_function *a, const struct record_function *b)
-{
-    return strcmp(a->name, b->name) == 0 &&
-           strcmp(a->object ? a->object : "", b->object ? b->object : "") == 0;
-}
-
 /* Adds to SEEN, for each of the job's functions, its part of the waiting at the moments. */
 static void add_node(const struct concurrence *concurrence, const struct record_node *node,
                      const struct record_profile *job, double *seen)
@@ -14,8 +8,9 @@ static void add_node(const struct concurrence *concurrence, const struct record_
     double parts[MOMENTS_DIGITS] = {0};
     concurrence_blame(concurrence, node, parts);
     for (size_t i = 0; i < node->profile.function_count && i < MOMENTS_DIGITS; i++) {
+        const struct record_function *own = &node->profile.functions[i];
         for (size_t j = 0; j < job->function_count && parts[i] > 0; j++) {
-            if (is_same_function(&node->profile.functions[i], &job->functions[j])) {
+            if (profile_function_is(&job->functions[j], own->name, own->object)) {
                 seen[j] += parts[i];
                 break;
             }

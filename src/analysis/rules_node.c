@@ -44,30 +44,33 @@ static const struct record_note *find_note(const struct record *record, const ch
     return place < record->note_count ? &record->notes[place] : NULL;
 }
 
-/* Unbound ranks are no finding: unless they then wait for a CPU, little is lost. What a shared core
- * costs cannot be told, and nor can the queueing in a record that lacks it. */
+/* The mean rank's share of the CPU time of other work on its node. */
+static double other_work_seconds(const struct inquiry *inquiry)
+{
+    double seconds = 0;
+    for (size_t i = 0; i < inquiry->record->node_count; i++) {
+        const struct record_node *node = &inquiry->record->nodes[i];
+        seconds += fmax(node->busy_seconds - node->usage.cpu_seconds, 0);
+    }
+    return seconds / inquiry->diagnosis->mpi_time.ranks;
+}
+
+/* Unbound ranks are a finding only if they kept each other from the CPUs. What a shared core costs
+ * cannot be told, and nor can the queueing in a record that lacks it. */
 void rule_placement(struct inquiry *inquiry)
 {
     const struct record *record = inquiry->record;
     double threads = INQUIRY_MEAN(inquiry, seconds) / inquiry->diagnosis->mpi_time.watched_seconds;
-    double seconds = INQUIRY_MEAN(inquiry, queued_seconds) / threads;
+    double seconds =
+        (INQUIRY_MEAN(inquiry, queued_seconds) - other_work_seconds(inquiry)) / threads;
     bool is_queued = inquiry_is_worth(inquiry, seconds, LEAST_STAKE);
-    const struct record_note *crowded = find_note(record, NOTES_BINDING "shared-cpu");
-    const struct record_note *shared_core = find_note(record, NOTES_BINDING "shared-core");
-    crowded = crowded ? crowded : find_note(record, NOTES_BINDING "oversubscribed");
-    if (crowded) {
-        add_binding(inquiry, crowded, is_queued ? seconds : NAN);
-    } else if (shared_core) {
-        add_binding(inquiry, shared_core, NAN);
-    } else if (is_queued) {
-        struct wording headline = wording_of("The ranks waited for a CPU for %s of the time.",
-                                             inquiry_percent(inquiry, seconds).text);
-        inquiry_add(inquiry,
-                    (struct claim){"cpu-wait", headline.text, NULL, "A CPU for each thread",
-                                   "nodes that the job has to itself (Slurm: --exclusive), and "
-                                   "bind the ranks to cores.",
-                                   .seconds = seconds});
-    }
+    const struct record_note *note = find_note(record, NOTES_BINDING "shared-cpu");
+    note = note ? note : find_note(record, NOTES_BINDING "oversubscribed");
+    note = note ? note : find_note(record, NOTES_BINDING "shared-core");
+    if (!note && is_queued)
+        note = find_note(record, NOTES_BINDING "unbound");
+    if (note)
+        add_binding(inquiry, note, is_queued ? seconds : NAN);
 }
 
 /* At stake is what the nodes used beyond their medians. One that uses less wastes nothing. */

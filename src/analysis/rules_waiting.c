@@ -136,16 +136,15 @@ static void add_moving(struct inquiry *inquiry)
         "other ranks", say_activity(inquiry->diagnosis, "were").text);
 }
 
-/* A rank that is kept from its CPU makes the others wait too, and that has a finding of its own. */
+/* Ranks that are kept from their CPUs in turn make each other wait, however even their work. */
 void rule_imbalance(struct inquiry *inquiry)
 {
     const struct mpi_time *time = &inquiry->diagnosis->mpi_time;
-    double queued = fmax(INQUIRY_MEAN(inquiry, queued_seconds), 0);
-    if (!inquiry_is_worth(inquiry, time->imbalance_seconds - queued, LEAST_STAKE))
+    if (!inquiry_is_worth(inquiry, time->imbalance_seconds, LEAST_STAKE))
         return;
     if (inquiry->diagnosis->job_usage.awaited_count > 0 &&
         time->fixed_seconds >= time->imbalance_seconds / 2)
         add_fixed(inquiry);
-    else
+    else if (!(INQUIRY_MEAN(inquiry, queued_seconds) > time->imbalance_seconds))
         add_moving(inquiry);
 }

@@ -32,11 +32,14 @@ enum {
     FIELD_COUNT
 };
 
-/* This and the next two take the ids that /proc shows. */
+/* This and the next two take the ids that /proc shows. Thread 0 is the whole process. */
 static int read_file(pid_t process, pid_t thread, const char *name, char *text, size_t size)
 {
     char path[64];
-    snprintf(path, sizeof path, "/proc/%d/task/%d/%s", process, thread, name);
+    if (thread)
+        snprintf(path, sizeof path, "/proc/%d/task/%d/%s", process, thread, name);
+    else
+        snprintf(path, sizeof path, "/proc/%d/%s", process, name);
     return sysfs_read_text(path, text, size);
 }
 
@@ -127,6 +130,33 @@ bool proc_is_stopped(pid_t process)
 {
     long long fields[FIELD_COUNT];
     return read_process_stat(process, fields) == 0 && fields[FIELD_STATE] == 'T';
+}
+
+bool proc_is_asleep(pid_t process)
+{
+    long long fields[FIELD_COUNT];
+    return read_process_stat(process, fields) == 0 && fields[FIELD_STATE] != 'R';
+}
+
+int proc_list_mappings(pid_t process, void (*take)(void *context, const char *name), void *context)
+{
+    char path[PATH_MAX], *line = NULL;
+    FILE *maps = fopen(sysfs_path(path, "/proc/%d/maps", proc_shown_id(process)), "re");
+    if (!maps)
+        return -1;
+    for (size_t size = 0; getline(&line, &size, maps) > 0;)
+        take(context, basename(line));
+    free(line);
+    fclose(maps);
+    return 0;
+}
+
+double proc_system_seconds(pid_t process)
+{
+    long long fields[FIELD_COUNT];
+    if (read_stat(proc_shown_id(process), 0, fields) < 0)
+        return NAN;
+    return 1e-9 * (double)ticks_ns(fields[FIELD_SYSTEM]);
 }
 
 pid_t proc_parent(pid_t process)

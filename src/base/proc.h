@@ -27,6 +27,12 @@ int proc_locate(pid_t process, struct proc_thread *thread);
 /* Whether a signal such as SIGSTOP has stopped it. */
 bool proc_is_stopped(pid_t process);
 
+/* Whether its main thread waits for anything but a CPU. */
+bool proc_is_asleep(pid_t process);
+
+/* Calls TAKE with the base name of the file in each mapping, which a newline may follow. */
+int proc_list_mappings(pid_t process, void (*take)(void *context, const char *name), void *context);
+
 /* 0 if it is outside the caller's namespace, and -1 if PROCESS has gone. */
 pid_t proc_parent(pid_t process);
 
@@ -50,6 +56,9 @@ double proc_family_cpu_seconds(pid_t root);
 
 /* The same for PROCESS alone, which is far cheaper. */
 double proc_own_cpu_seconds(pid_t process);
+
+/* The part of that in the kernel, by its coarse ticks. */
+double proc_system_seconds(pid_t process);
 
 /* Seconds for which the machine's CPUs have been busy since it started, or NAN. */
 double proc_busy_seconds(void);

@@ -317,6 +317,12 @@ static int copy_snapshots(const struct followed *rank, struct record *record)
     return 0;
 }
 
+struct thread_counts placement_thread_counts(const struct placement *placement, int id)
+{
+    const struct followed *rank = find_rank(placement, id);
+    return rank ? thread_table_counts(&rank->table) : (struct thread_counts){0};
+}
+
 int placement_record(struct placement *placement, struct record *record)
 {
     bool dropped = false;

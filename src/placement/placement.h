@@ -4,6 +4,7 @@
  * seen is left out of the record. */
 #pragma once
 
+#include "placement/placement_threads.h"
 #include "record/record.h"
 
 #include <sys/types.h>
@@ -22,6 +23,9 @@ void placement_scan(struct placement *placement, int64_t now_ns);
 
 /* Keeps a snapshot of where the rank's threads are. The rank waits in the meantime. */
 void placement_mark(struct placement *placement, int id, const char *label);
+
+/* As of the rank's last scan. */
+struct thread_counts placement_thread_counts(const struct placement *placement, int id);
 
 /* Adds the maps, the node's CPUs and the notes on binding to a record that has one node.
  * Returns -1 if memory runs out. */

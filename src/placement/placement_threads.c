@@ -96,6 +96,7 @@ static void update_load(struct thread_entry *entry, int64_t busiest_ns, bool ins
     total->run_ns += recent->run_ns;
     total->busiest_ns += recent->busiest_ns;
     total->span_ns += recent->span_ns;
+    entry->total_wait_ns += entry->recent_wait_ns;
     double load = (double)(recent->run_ns + entry->recent_wait_ns) / (double)recent->span_ns;
     bool busy = recent->run_ns >= LEAST_BUSY_NS && is_work(entry, *recent, BUSIEST_PER_BUSY_WORK) &&
                 (load >= LEAST_LOAD || (entry->last.wait_ns < 0 && entry->last.ready));
@@ -163,6 +164,7 @@ static void start_afresh(struct thread_table *table)
         entry->from_init = i > 0;
         entry->works = false;
         entry->total = (struct thread_effort){0};
+        entry->total_wait_ns = 0;
     }
 }
 
@@ -182,6 +184,24 @@ void thread_table_update(struct thread_table *table, enum scan_kind kind, int64_
     else
         update_loads(table);
     forget_gone(table);
+}
+
+struct thread_counts thread_table_counts(const struct thread_table *table)
+{
+    struct thread_counts counts = {0};
+    double span_ns = table->count ? (double)table->entries[0].total.span_ns : 0;
+    for (size_t i = 0; i < table->count && span_ns > 0; i++) {
+        const struct thread_entry *entry = &table->entries[i];
+        const struct thread_effort *total = &entry->total;
+        if (i == 0 || entry->works)
+            counts.queued += (double)entry->total_wait_ns / span_ns;
+        if (i == 0 || !entry->works)
+            continue;
+        counts.further += (double)total->span_ns / span_ns;
+        counts.further_asleep +=
+            fdim((double)total->span_ns, (double)(total->run_ns + entry->total_wait_ns)) / span_ns;
+    }
+    return counts;
 }
 
 void thread_table_clear(struct thread_table *table)

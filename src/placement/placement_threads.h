@@ -19,7 +19,7 @@ struct thread_entry {
     bool from_init, counted; /* it was there when MPI_Init ended; it has worked at some time */
     int64_t first_seen_ns, last_seen_ns;
     struct thread_effort recent, total;
-    int64_t recent_wait_ns;
+    int64_t recent_wait_ns, total_wait_ns;
 };
 
 /* All zeros is an empty table. */
@@ -41,5 +41,13 @@ bool thread_table_wants_place(const struct thread_table *table, enum scan_kind k
 /* THREADS are all that live now. The table takes over each ALLOWED. */
 void thread_table_update(struct thread_table *table, enum scan_kind kind, int64_t now_ns,
                          struct proc_thread *threads, size_t count);
+
+/* Mean numbers of working threads over the main thread's time, since MPI_Init if that was seen. */
+struct thread_counts {
+    double further, further_asleep; /* beside the main thread */
+    double queued;                  /* waiting for a CPU, the main thread included */
+};
+
+struct thread_counts thread_table_counts(const struct thread_table *table);
 
 void thread_table_clear(struct thread_table *table);

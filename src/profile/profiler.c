@@ -50,6 +50,8 @@ struct profiler {
     uint64_t avoided[MOST_STARTS];
     int start_error, refusal; /* each an errno, or 0 */
     bool events_kill, lacks_libdw, was_late;
+    profiler_listener *listener;
+    void *listener_context;
     struct prices prices;
     struct costs costs;
     struct sites sites;
@@ -111,6 +113,14 @@ void profiler_follow(struct profiler *profiler, int rank, pid_t process, bool ha
         profiler->due_ns = clock_sooner(
             profiler->due_ns, clock_now_ns() + (has_mpi ? AFTER_INIT_NS : AFTER_START_NS));
     tell_followed(profiler);
+}
+
+void profiler_listen(struct profiler *profiler, profiler_listener *take, void *context)
+{
+    if (!profiler)
+        return;
+    profiler->listener = take;
+    profiler->listener_context = context;
 }
 
 int64_t profiler_due_ns(const struct profiler *profiler)
@@ -209,6 +219,8 @@ static void take_stack(struct profiler *profiler, const struct report_stack *sta
     sample.kind = costs_name_of(&profiler->costs, sample.steps[sample.depth - 1]).kind;
     if (stack->report.type == REPORT_SAMPLE)
         costs_add_sample(&profiler->costs, &sample);
+    if (stack->report.type == REPORT_SAMPLE && profiler->listener)
+        profiler->listener(profiler->listener_context, &profiler->costs, &sample);
     if (stack->report.value)
         sites_add_stack(&profiler->sites, stack, &sample);
 }

@@ -16,6 +16,11 @@ void profiler_destroy(struct profiler *profiler);
  * Calling it again for a process changes its rank. */
 void profiler_follow(struct profiler *profiler, int rank, pid_t process, bool has_mpi);
 
+/* TAKE gets each sampled stack too. The costs, which name its steps, last as long as PROFILER. */
+typedef void profiler_listener(void *context, const struct costs *costs,
+                               const struct code_sample *sample);
+void profiler_listen(struct profiler *profiler, profiler_listener *take, void *context);
+
 /* Call profiler_start when the time has come, which may be NEVER_NS. */
 int64_t profiler_due_ns(const struct profiler *profiler);
 void profiler_start(struct profiler *profiler);

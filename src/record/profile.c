@@ -84,6 +84,12 @@ static int compare_texts(const char *a, const char *b)
     return a && b ? strcmp(a, b) : ORDER(!a, !b);
 }
 
+bool profile_function_is(const struct record_function *function, const char *name,
+                         const char *object)
+{
+    return strcmp(function->name, name) == 0 && compare_texts(function->object, object) == 0;
+}
+
 static int add_ranks(int a, int b)
 {
     return (int)fmin((double)a + b, INT_MAX);

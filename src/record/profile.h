@@ -117,6 +117,10 @@ struct record_function *profile_add_function(struct record_profile *profile, con
 struct record_site *profile_add_site(struct record_profile *profile, const char *call);
 struct record_path *profile_add_path(struct record_site *site, const char *callers);
 
+/* OBJECT may be NULL. */
+bool profile_function_is(const struct record_function *function, const char *name,
+                         const char *object);
+
 /* What costs are ranked by: both kinds of joules together, or NAN if there is neither. */
 double profile_cost_joules(struct record_cost cost);
 void profile_cost_add(struct record_cost *sum, struct record_cost more);

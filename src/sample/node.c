@@ -10,6 +10,7 @@
 #include "base/utc.h"
 #include "record/origin.h"
 #include "record/totals.h"
+#include "sample/node_time.h"
 #include "sample/period.h"
 #include "sample/suspension.h"
 
@@ -42,6 +43,7 @@ struct node *node_create(const struct energy_config *config, int64_t interval_ns
     node->start_unix_seconds = utc_now();
     energy_sample(node->energy, node->start_ns);
     node->safe_ns = energy_period_ns(node->energy);
+    moment_list_init(&node->time.moments);
     pace_init(&node->pace, interval_ns, node->start_ns);
     return node;
 }
@@ -154,8 +156,10 @@ void node_sample_sensors(struct node *node)
 void node_close_period(struct node *node)
 {
     node_sample_sensors(node);
-    for (size_t i = 0; i < node->rank_count; i++)
+    for (size_t i = 0; i < node->rank_count; i++) {
         period_refresh_cpu_time(&node->ranks[i]);
+        node_time_refresh(node, &node->ranks[i]);
+    }
     period_charge(node, false);
 }
 
@@ -230,7 +234,8 @@ static void look_for_program(struct node *node, struct node_rank *rank, int64_t 
 int64_t node_due_ns(const struct node *node)
 {
     return clock_sooner(
-        clock_sooner(node->pace.due_ns, sensors_due_ns(node)),
+        clock_sooner(clock_sooner(node->pace.due_ns, node->time.moments.due_ns),
+                     sensors_due_ns(node)),
         clock_sooner(placement_due_ns(node->placement), profiler_due_ns(node->profiler)));
 }
 
@@ -247,6 +252,8 @@ static bool pass_suspension(struct node *node, int64_t now_ns)
     node->suspended = suspension_holds_ranks(node);
     if (now_ns >= node->pace.due_ns)
         pace_advance(&node->pace, now_ns);
+    if (now_ns >= node->time.moments.due_ns)
+        moment_list_add(&node->time.moments, now_ns, NAN, -1);
     return true;
 }
 
@@ -262,6 +269,8 @@ void node_work(struct node *node)
         sample_calls(node, now_ns);
         sensors_due |= now_ns + node->pace.slot_ns >= node->sampled_ns + sensor_interval_ns(node);
     }
+    if (runs && now_ns >= node->time.moments.due_ns)
+        node_time_glance(node, now_ns);
     if (sensors_due) {
         node_sample_sensors(node);
         node->suspended = suspension_holds_ranks(node);
@@ -298,8 +307,10 @@ void node_rank_attached(struct node *node, struct node_rank *rank)
         return;
     node_sample_sensors(node);
     pace_begin(&node->pace, node->sampled_ns);
-    if (!rank->watched_from_ns)
+    if (!rank->watched_from_ns) {
         rank->watched_from_ns = node->sampled_ns;
+        node_time_begin(node, rank);
+    }
     rank->at_init.time_ns = node->sampled_ns;
     rank->at_init.joules = node->joules;
     rank->at_init.bytes = counters_reader_bytes(rank->counters);
@@ -310,6 +321,7 @@ void node_rank_finalizing(struct node *node, struct node_rank *rank)
     period_refresh_cpu_time(rank);
     if (rank->finalized)
         placement_follow(node->placement, rank->id, rank->rank, 0);
+    node_time_refresh(node, rank);
 }
 
 /* Whether other ranks run on, and RANK was above them all. */

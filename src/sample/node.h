@@ -7,10 +7,12 @@
 #include "profile/profiler.h"
 #include "sample/activity.h"
 #include "sample/counters_reader.h"
+#include "sample/moment_list.h"
 #include "sample/pace.h"
 #include "sample/processor.h"
 #include "sample/regions_reader.h"
 #include "sample/sharing.h"
+#include "sample/thread_time.h"
 #include "sample/timeline.h"
 #include "sample/unseen.h"
 
@@ -47,6 +49,11 @@ struct node_rank {
         double joules;
         uint64_t bytes;
     } at_init; /* of its latest MPI program */
+    struct {
+        double cpu_seconds_before, system_seconds; /* before it was watched, and since */
+        pid_t process;                             /* last read, or 0 */
+        double last_system_seconds;                /* of that */
+    } time;                                        /* for node_time.c */
 };
 
 /* What the node's record says about the job. */
@@ -82,6 +89,13 @@ struct node {
     struct sharing sharing;
     struct attribution attribution;
     struct timeline timeline;
+    struct {
+        int64_t watched_from_ns; /* 0 until a rank is */
+        bool looked_for_openmp, has_openmp;
+        unsigned short random[3];
+        struct time_evidence evidence;
+        struct moment_list moments;
+    } time; /* for node_time.c */
     struct node_rank *ranks;
     size_t rank_count;
 };

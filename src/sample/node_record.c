@@ -9,6 +9,7 @@
 #include "record/merge.h"
 #include "record/origin.h"
 #include "record/totals.h"
+#include "sample/node_time.h"
 
 #include <hwloc.h>
 #include <limits.h>
@@ -259,7 +260,7 @@ static int fill_record(struct node *node, const struct node_job *job, struct rec
         profiler_record(node->profiler, record) < 0)
         return -1;
     record_resources(node, record);
-    return record_settle(record);
+    return node_time_record(node, record) < 0 ? -1 : record_settle(record);
 }
 
 struct record *node_record(struct node *node, const struct node_job *job)

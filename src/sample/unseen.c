@@ -3,32 +3,30 @@
 
 #include "base/clock.h"
 #include "base/proc.h"
-#include "base/proc_ids.h"
-#include "base/sysfs.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Before this age, the rank is probably still a script. */
 static const int64_t FIRST_LOOK_NS = 200 * MILLISECOND_NS, LONGEST_PAUSE_NS = 60 * SECOND_NS;
 
+struct libraries {
+    bool has_mpi, has_hook;
+};
+
+static void take_library(void *context, const char *name)
+{
+    struct libraries *seen = context;
+    seen->has_hook |= strstr(name, "mpi_wattmeter_hook.so") == name;
+    seen->has_mpi |= strstr(name, "libmpi") == name && strstr(name, "libmpi_wattmeter") != name &&
+                     strstr(name, "libmpiseq") != name; /* MUMPS's serial stubs */
+}
+
 static enum unseen_cause read_libraries(pid_t process)
 {
-    char path[PATH_MAX], *line = NULL;
-    FILE *maps = fopen(sysfs_path(path, "/proc/%d/maps", proc_shown_id(process)), "re");
-    if (!maps)
+    struct libraries seen = {0};
+    if (proc_list_mappings(process, take_library, &seen) < 0)
         return UNSEEN_UNKNOWN;
-    bool has_mpi = false, has_hook = false;
-    for (size_t size = 0; getline(&line, &size, maps) > 0;) {
-        const char *name = basename(line);
-        has_hook |= strstr(name, "mpi_wattmeter_hook.so") == name;
-        has_mpi |= strstr(name, "libmpi") == name && strstr(name, "libmpi_wattmeter") != name &&
-                   strstr(name, "libmpiseq") != name; /* MUMPS's serial stubs */
-    }
-    free(line);
-    fclose(maps);
-    return !has_mpi ? UNSEEN_NO_LIBRARY : has_hook ? UNSEEN_BYPASSED : UNSEEN_NO_HOOK;
+    return !seen.has_mpi ? UNSEEN_NO_LIBRARY : seen.has_hook ? UNSEEN_BYPASSED : UNSEEN_NO_HOOK;
 }
 
 pid_t unseen_look(struct unseen *unseen, pid_t root, int64_t age_ns)

@@ -1,0 +1,17 @@
+/* What a node gathers for the diagnosis: the shared moments, and the working threads' time. */
+#pragma once
+
+#include "sample/node.h"
+
+/* RANK is watched from now on. Its CPU time is up to date. */
+void node_time_begin(struct node *node, struct node_rank *rank);
+
+/* Reads what the kernel tells of RANK, which is lost once it has exited. */
+void node_time_refresh(struct node *node, struct node_rank *rank);
+
+/* Takes the moment that is due. */
+void node_time_glance(struct node *node, int64_t now_ns);
+
+/* Needs the record's ranks with their usage and resources, and its profile. Returns -1 if memory
+ * runs out. */
+int node_time_record(const struct node *node, struct record *record);

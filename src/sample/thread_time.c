@@ -1,0 +1,67 @@
+/* Dividing the working threads' time. */
+#include "sample/thread_time.h"
+
+/* Without stacks, the kernel's time is told if its bounds are this close, as a share of all. */
+static const double WIDEST_DOUBT = 0.06;
+
+/* Of stacks, at most a hundred to a second; fewer tell too little. */
+static const double LEAST_STACK_SECONDS = 0.2;
+
+static double clamp(double value, double least, double most)
+{
+    return isnan(value) ? NAN : fmin(fmax(value, least), most);
+}
+
+double thread_time_add(struct thread_time *time, const struct rank_time *rank,
+                       const struct time_evidence *evidence)
+{
+    const struct thread_counts *threads = &rank->threads;
+    double watched = rank->watched_seconds, mpi = rank->mpi_seconds;
+    double further = watched * threads->further, all = watched + further;
+    double cpu = clamp(rank->cpu_seconds, 0, all);
+    double queued = fmin(watched * threads->queued, all - cpu);
+    double asleep = all - cpu - queued;
+
+    /* The thread that calls MPI may sleep inside it or outside; the others only outside. */
+    double further_asleep = fmin(watched * threads->further_asleep, asleep);
+    double own_asleep = asleep - further_asleep;
+    double mpi_asleep = clamp(mpi * evidence->asleep_probes / fmax(evidence->mpi_probes, 1),
+                              own_asleep - (watched - mpi), fmin(own_asleep, mpi));
+    asleep -= mpi_asleep;
+    double mpi_part = cpu + queued > 0 ? fmin((mpi - mpi_asleep) / (cpu + queued), 1) : 0;
+    double mpi_cpu = mpi_part * cpu;
+    double system = clamp(rank->system_seconds, 0, cpu);
+
+    struct record_thread_time *sum = &time->sum;
+    sum->seconds += all;
+    sum->mpi_cpu_seconds += mpi_cpu;
+    sum->asleep_seconds += asleep;
+    sum->openmp_asleep_seconds += rank->has_openmp ? further_asleep : 0;
+    sum->queued_seconds += (1 - mpi_part) * queued;
+    sum->system_seconds += fdim(system, mpi_cpu);
+    time->most_system_seconds += fmin(system, cpu - mpi_cpu);
+    time->all_system_seconds += system;
+    time->user_seconds += cpu - system;
+    time->is_threaded |= further > 0;
+    return own_asleep - mpi_asleep + fdim(system, mpi_cpu);
+}
+
+/* Stacks are of user mode alone. So what they miss of the CPU time inside MPI was in the kernel. */
+void thread_time_record(const struct thread_time *time, const struct time_evidence *evidence,
+                        struct record_thread_time *result)
+{
+    const double *stacks = evidence->stack_seconds;
+    double sampled = stacks[CODE_APPLICATION] + stacks[CODE_MPI] + stacks[CODE_OPENMP];
+    double least = time->sum.system_seconds, most = time->most_system_seconds;
+    *result = time->sum;
+    if (sampled >= LEAST_STACK_SECONDS && sampled >= time->user_seconds / 2) {
+        double scale = time->user_seconds / sampled;
+        double mpi_system = result->mpi_cpu_seconds - scale * stacks[CODE_MPI];
+        result->system_seconds = clamp(time->all_system_seconds - mpi_system, least, most);
+        result->openmp_seconds = scale * stacks[CODE_OPENMP];
+    } else {
+        result->system_seconds =
+            most - least <= WIDEST_DOUBT * result->seconds ? (least + most) / 2 : NAN;
+        result->openmp_seconds = time->is_threaded ? NAN : 0;
+    }
+}
