@@ -355,13 +355,17 @@ START_TEST(findings_are_ranked_by_what_is_at_stake)
 }
 END_TEST
 
-START_TEST(ranks_that_other_work_keeps_from_their_cpus_are_not_called_uneven)
+START_TEST(ranks_that_are_kept_from_their_cpus_are_not_called_uneven)
 {
     set_waits(2, 2);
     set_all_moments("0////", "////0");
     EACH_NODE(node)
-    node->thread_time.queued_seconds = 3;
-    find("cpu-wait ");
+    {
+        node->thread_time.queued_seconds = 3;
+        node->busy_seconds += _i ? 3 : 0; /* by other work, or else by each other */
+    }
+    record_add_note(record, "n0", "binding-unbound", "rank 0 is unbound; try binding");
+    find(_i ? "" : "binding ");
 }
 END_TEST
 
@@ -423,7 +427,7 @@ UNIT_GROUP(findings)
     tcase_add_test(tests, a_run_with_too_few_samples_has_no_diagnosis);
     tcase_add_test(tests, an_estimate_is_divided_and_saved_as_an_estimate);
     tcase_add_test(tests, findings_are_ranked_by_what_is_at_stake);
-    tcase_add_test(tests, ranks_that_other_work_keeps_from_their_cpus_are_not_called_uneven);
+    tcase_add_loop_test(tests, ranks_that_are_kept_from_their_cpus_are_not_called_uneven, 0, 2);
     tcase_add_test(tests, nodes_whose_lists_were_halved_more_often_still_share_moments);
     tcase_add_loop_test(tests, a_million_ranks_are_diagnosed_from_a_few_moments_of_each_node, 0, 2);
 }
