@@ -42,6 +42,7 @@ struct counters_thread {
     uint64_t bytes;                /* in all of the thread's pairs */
     struct counters_call calls[CALL_COUNT];
     uint64_t sizes[COUNTERS_SIZE_BINS]; /* the pairs' messages, by counters_size_bin */
+    uint64_t uncounted;                 /* calls that have ended without counting, as in a pause */
 };
 
 enum counters_kind {

@@ -28,7 +28,10 @@ static int forward(const struct invocation *in)
 static bool count_call(struct thread *thread, enum call call, bool succeeded)
 {
     bool counts = succeeded && thread_mode == THREADS_COUNTING;
-    thread->slot->calls[call].count += counts;
+    if (counts)
+        thread->slot->calls[call].count++;
+    else
+        thread->slot->uncounted++;
     return counts;
 }
 
