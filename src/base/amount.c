@@ -28,21 +28,27 @@ struct amount amount_unit(double value, const char *unit, double *multiple)
     return name;
 }
 
-struct amount amount_of(double value, const char *unit)
+struct amount amount_like(double value, double model, const char *unit, int more)
 {
     struct amount figure = {"–"};
     if (!isfinite(value))
         return figure;
     double multiple;
-    struct amount name = amount_unit(value, unit, &multiple);
-    double size = fabs(value / multiple);
+    struct amount name = amount_unit(model, unit, &multiple);
+    double size = fabs(model / multiple);
     int decimals = size >= 99.95 || size == 0 ? 0 : size >= 9.995 || *unit == '%' ? 1 : 2;
     if (*unit == 'B' && multiple == 1 && size == floor(size))
         decimals = 0;
     bool extreme = size >= 1e15 || (size > 0 && size < 0.9995 && *unit != '%');
     snprintf(figure.text, sizeof figure.text, extreme ? "%.*g%s%.16s" : "%.*f%s%.16s",
-             extreme ? 3 : decimals, value / multiple, *unit && *unit != '%' ? " " : "", name.text);
+             (extreme ? 3 : decimals) + more, value / multiple, *unit && *unit != '%' ? " " : "",
+             name.text);
     return figure;
+}
+
+struct amount amount_of(double value, const char *unit)
+{
+    return amount_like(value, value, unit, 0);
 }
 
 struct amount amount_count(uint64_t count)

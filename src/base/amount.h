@@ -15,6 +15,10 @@ struct amount amount_unit(double value, const char *unit, double *multiple);
 /* At least three digits and a unit, such as "12.3 kJ"; a dash for NAN. */
 struct amount amount_of(double value, const char *unit);
 
+/* VALUE in the unit and decimals that amount_of gives MODEL, with MORE decimals, so that the two
+ * can be read side by side. */
+struct amount amount_like(double value, double model, const char *unit, int more);
+
 /* Such as "12,345". */
 struct amount amount_count(uint64_t count);
 

@@ -1,4 +1,5 @@
-/* Charts for a page, as inline SVG with values on hover. All strings are text, not markup.
+/* Charts for a page, as inline SVG whose marks have their values as titles, which the page's script
+ * shows to mouse, touch and keyboard. All strings are text, not markup.
  * A value of NAN is left out. Units are those of amount_of, without a prefix: "s", "B/s", "J",
  * "%" (for values of 0 to 100), or "". */
 #pragma once
@@ -92,7 +93,8 @@ enum {
     HEAT_MOST_BINS = 64 /* on a side */
 };
 
-/* How the values in one cell become one. */
+/* How the values in one cell become one. The last two keep the worst, and their maps are shaded
+ * from the best value, so that the worse stands out whether it is the lesser or the greater. */
 enum heat_merge {
     HEAT_SUM,
     HEAT_LEAST,
@@ -132,7 +134,7 @@ static inline size_t chart_bin_end(size_t first, size_t width, size_t count)
 }
 
 /* Shortens a host's name to fit beside an axis. The domain is dropped, and a long name keeps its
- * end, which is where a cluster's names differ. */
+ * digits, which is where a cluster's names differ, and any ":RANK" at its end. */
 void chart_host_tick(char tick[CHART_TICK_SIZE], const char *host);
 
 /* A small bar for a table's cell, filled to SHARE, from 0 to 1. */

@@ -7,8 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-static const double THINNEST = 0.002; /* of the total */
-
 static void open_frame(struct chart_flame *chart, const char *label, const char *name, double value,
                        enum chart_colour colour)
 {
@@ -23,7 +21,6 @@ static void open_frame(struct chart_flame *chart, const char *label, const char 
         html_printf(chart->out, "<code>%.160s</code>", name);
     fputs("</span></p>\n", chart->out);
     chart->values[chart->open++] = value;
-    chart->count++;
 }
 
 static void close_frames(struct chart_flame *chart, int left_open)
@@ -43,8 +40,7 @@ void chart_flame_add(struct chart_flame *chart, int depth, const char *label, co
 {
     close_frames(chart, depth + 1);
     bool has_caller = chart->open == depth + 1;
-    if (has_caller && chart->open < FLAME_MOST_DEPTH && chart->count < FLAME_MOST_FRAMES &&
-        value >= THINNEST * chart->total)
+    if (has_caller && chart->open < FLAME_MOST_DEPTH && value >= chart->thinnest * chart->total)
         open_frame(chart, label, name, value, colour);
 }
 
@@ -52,8 +48,6 @@ void chart_flame_end(struct chart_flame *chart, const char *const key[COLOUR_COU
 {
     close_frames(chart, 0);
     fputs("</div>\n<ul class=\"key\">", chart->out);
-    for (enum chart_colour colour = 0; colour < COLOUR_COUNT; colour++)
-        if (key[colour])
-            frame_key_entry(chart->out, colour, key[colour]);
+    frame_key_entries(chart->out, key);
     frame_end(chart->out);
 }

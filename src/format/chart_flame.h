@@ -5,19 +5,18 @@
 #include "format/chart.h"
 
 enum {
-    FLAME_MOST_FRAMES = 1500,
-    FLAME_MOST_DEPTH = 48,
+    FLAME_MOST_DEPTH = 48
 };
 
-/* Starts as {.out, .unit, .total}. Frames that are too thin to see, too deep or too many are left
- * out with their callees, which leaves a gap under the caller. */
+/* Starts as {.out, .unit, .total, .thinnest}. Frames that are too thin or too deep are left out
+ * with their callees, which leaves a gap under the caller. */
 struct chart_flame {
     FILE *out;
     const char *unit;
     double total;
+    double thinnest; /* as a share of that, and above 0 */
     /* The rest is private. */
     int open;
-    size_t count;
     double values[FLAME_MOST_DEPTH]; /* of the frames that are open */
 };
 

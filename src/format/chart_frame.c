@@ -9,6 +9,7 @@
 enum {
     MOST_LOG_STEPS = 10,
     LONGEST_HOST_TICK = 9,
+    CUT = 1, /* the character that stands for an ellipsis while a name is shortened */
 };
 
 bool scale_shows(struct chart_axis axis, double value)
@@ -68,13 +69,13 @@ void frame_spread(FILE *out, double x1, double y1, double x2, double y2)
 
 void frame_x_tick(FILE *out, double x, const char *label, size_t index, bool crowded)
 {
-    html_printf(out, "<text class=\"x-tick%s\" x=\"%.2f%%\" y=\"100%%\">%.12s</text>\n",
+    html_printf(out, "<text class=\"x-tick%s\" x=\"%.2f%%\" y=\"100%%\">%.24s</text>\n",
                 crowded && index % 2 ? " minor" : "", x, label);
 }
 
 void frame_y_tick(FILE *out, double y, const char *label)
 {
-    html_printf(out, "<text class=\"y-tick\" y=\"%.2f%%\">%.12s</text>\n", y, label);
+    html_printf(out, "<text class=\"y-tick\" y=\"%.2f%%\">%.24s</text>\n", y, label);
 }
 
 /* The unit for an axis's title, such as kJ. On a logarithmic axis, each tick has its own
@@ -161,20 +162,65 @@ void frame_key_entry(FILE *out, enum chart_colour colour, const char *name)
     html_printf(out, "<li><i class=\"c%d\"></i> %s", (int)colour, name);
 }
 
+void frame_key_entries(FILE *out, const char *const names[COLOUR_COUNT])
+{
+    for (enum chart_colour colour = 0; colour < COLOUR_COUNT; colour++)
+        if (names[colour])
+            frame_key_entry(out, colour, names[colour]);
+}
+
 void frame_end(FILE *out)
 {
     fputs("</ul></figure>\n", out);
 }
 
+/* Replaces the bytes of NAME from FIRST up to END, and the rest of any character that this splits.
+ */
+static void cut_out(char *name, size_t first, size_t end)
+{
+    while (first > 0 && (name[first] & 0xc0) == 0x80)
+        first--;
+    while ((name[end] & 0xc0) == 0x80)
+        end++;
+    name[first] = CUT;
+    memmove(name + first + 1, name + end, strlen(name + end) + 1);
+}
+
+/* Cuts out NAME's longest word between numbers. Returns false if none is worth it. */
+static bool cut_longest_word(char *name)
+{
+    size_t first = 0, longest = 0;
+    for (size_t at = 0; name[at]; at++) {
+        size_t length = strcspn(name + at, "0123456789:");
+        if (length > longest) {
+            first = at;
+            longest = length;
+        }
+    }
+    if (longest < 2)
+        return false;
+    cut_out(name, first, first + longest);
+    return true;
+}
+
 void chart_host_tick(char tick[CHART_TICK_SIZE], const char *host)
 {
-    bool is_address = !host[strspn(host, "0123456789.")];
-    const char *end = host + strcspn(host, is_address ? "" : "."), *start = host;
-    if (end - start > LONGEST_HOST_TICK)
-        start = end - (LONGEST_HOST_TICK - 1);
-    while (start < end && (*start & 0xc0) == 0x80)
-        start++;
-    snprintf(tick, CHART_TICK_SIZE, "%s%.*s", start > host ? "…" : "", (int)(end - start), start);
+    bool is_address = !host[strspn(host, "0123456789.:")];
+    char name[96];
+    snprintf(name, sizeof name, "%.*s%.12s", (int)fmin(strcspn(host, is_address ? ":" : ".:"), 80),
+             host, strchrnul(host, ':'));
+    size_t length = strlen(name);
+    bool has_number = strcspn(name, "0123456789") < strcspn(name, ":");
+    if (length > LONGEST_HOST_TICK && !has_number)
+        cut_out(name, LONGEST_HOST_TICK / 2, length - LONGEST_HOST_TICK / 2);
+    while (strlen(name) > LONGEST_HOST_TICK)
+        if (!cut_longest_word(name))
+            cut_out(name, 0, strlen(name) - (LONGEST_HOST_TICK - 1));
+    *tick = '\0';
+    for (const char *at = name; *at; at++) {
+        size_t used = strlen(tick);
+        snprintf(tick + used, CHART_TICK_SIZE - used, "%s", *at == CUT ? "…" : (char[]){*at, 0});
+    }
 }
 
 void chart_bar(FILE *out, double share, enum chart_colour colour)

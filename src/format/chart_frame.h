@@ -31,6 +31,7 @@ void frame_begin(FILE *out, const char *class, const struct scale *x, const stru
 void frame_stretch(FILE *out);
 void frame_key(FILE *out, const struct scale *x);
 void frame_key_entry(FILE *out, enum chart_colour colour, const char *name);
+void frame_key_entries(FILE *out, const char *const names[COLOUR_COUNT]); /* NULL for none */
 void frame_end(FILE *out);
 
 void frame_title(FILE *out, const char *class, const struct scale *scale);

@@ -10,6 +10,7 @@ enum {
     MOST_TICKS = 8,
     MOST_NAMED_TICKS = 6,
     MOST_RULED_BINS = 32,
+    LEAST_SPAN = 4, /* from the best to the worst shade, as a factor, so that like values look so */
 };
 
 struct heat_cell {
@@ -20,7 +21,7 @@ struct heat_cell {
 struct map {
     const struct chart_heat *chart;
     size_t width, bins; /* rows in a bin, and bins on a side */
-    double least, most; /* the values of the first and last shade */
+    double first, last; /* the values of the first and last shade */
     bool logarithmic;
     FILE *out;
 };
@@ -49,8 +50,8 @@ int chart_heat_add(struct chart_heat *chart, size_t row, size_t column, double v
 
 static int shade_of(const struct map *map, double value)
 {
-    double place = map->logarithmic ? log(value / map->least) / log(map->most / map->least)
-                                    : (value - map->least) / (map->most - map->least);
+    double place = map->logarithmic ? log(value / map->first) / log(map->last / map->first)
+                                    : (value - map->first) / (map->last - map->first);
     return (int)fmax(fmin(place * SHADES, SHADES - 1), 0);
 }
 
@@ -113,12 +114,14 @@ static void write_key(const struct map *map, bool any_missing, bool any_flagged)
 {
     static const char *const merges[] = {"sum", "least", "most"};
     const struct chart_heat *chart = map->chart;
-    html_printf(map->out, "<li>%s: %s ", chart->value.title,
-                amount_of(map->least, chart->value.unit).text);
-    for (int shade = map->least < map->most ? 0 : SHADES - 1; shade < SHADES; shade++)
+    bool judged = chart->merge != HEAT_SUM;
+    html_printf(map->out, "<li>%s: %s ", judged ? "Best" : chart->value.title,
+                amount_of(map->first, chart->value.unit).text);
+    for (int shade = map->first != map->last ? 0 : SHADES - 1; shade < SHADES; shade++)
         html_printf(map->out, "<i class=\"h%d\"></i>", shade);
-    if (map->least < map->most)
-        html_printf(map->out, " %s%s", amount_of(map->most, chart->value.unit).text,
+    if (map->first != map->last)
+        html_printf(map->out, " %s%s%s", judged ? "worse: " : "",
+                    amount_of(map->last, chart->value.unit).text,
                     map->logarithmic ? ", logarithmic" : "");
     if (any_missing && chart->missing)
         html_printf(map->out, "<li><i class=\"empty\"></i> %s", chart->missing);
@@ -129,23 +132,37 @@ static void write_key(const struct map *map, bool any_missing, bool any_flagged)
                     map->width, map->width);
 }
 
+static void fit_shades(struct map *map, double least, double most)
+{
+    const struct chart_heat *chart = map->chart;
+    if (chart->merge == HEAT_SUM) {
+        /* Linear shades start at 0, or nearly equal values would look far apart. */
+        map->logarithmic = chart->value.log2 && most > SHADES * least;
+        map->first = map->logarithmic ? least : fmin(least, 0);
+        map->last = most;
+        return;
+    }
+    bool falls = chart->merge == HEAT_LEAST;
+    map->logarithmic = chart->value.log2;
+    map->first = falls ? most : least;
+    map->last = falls ? fmin(least, most / LEAST_SPAN) : fmax(most, least * LEAST_SPAN);
+}
+
 void chart_heat_write(FILE *out, struct chart_heat *chart)
 {
     if (!chart->cells)
         return;
     struct map map = map_of(chart, out);
+    double least = NAN, most = NAN;
     bool any_missing = false, any_flagged = false;
     for (size_t i = 0; i < map.bins * map.bins; i++) {
         const struct heat_cell *cell = &chart->cells[i];
-        map.least = fmin(map.least, cell->filled ? cell->value : NAN);
-        map.most = fmax(map.most, cell->filled ? cell->value : NAN);
+        least = fmin(least, cell->filled ? cell->value : NAN);
+        most = fmax(most, cell->filled ? cell->value : NAN);
         any_missing |= !cell->filled;
         any_flagged |= cell->flagged;
     }
-    /* Linear shades start at 0, or nearly equal values would look far apart. */
-    map.logarithmic = chart->value.log2 && map.most > SHADES * map.least;
-    if (!map.logarithmic)
-        map.least = fmin(map.least, 0);
+    fit_shades(&map, least, most);
     struct scale x = {.axis = {.title = chart->column_title, .unit = ""}};
     struct scale y = {.axis = {.title = chart->row_title, .unit = ""}};
     frame_begin(out, "heat", &x, &y);

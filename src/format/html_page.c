@@ -10,8 +10,8 @@ enum {
     LONGEST_TEXT = 200
 };
 
-/* html_page.html and html_page.css, as local.am compiles them. */
-extern const char html_page_html[], html_page_css[];
+/* The files of these names, and the script's hash, as local.am compiles them. */
+extern const char html_page_html[], html_page_css[], html_page_js[], html_page_hash[];
 
 /* Copies the template from FROM up to SLOT, and returns what follows that. */
 static const char *copy_until(FILE *out, const char *from, const char *slot)
@@ -23,7 +23,9 @@ static const char *copy_until(FILE *out, const char *from, const char *slot)
 
 void html_begin(FILE *out, const char *title)
 {
-    const char *rest = copy_until(out, html_page_html, "@TITLE@");
+    const char *rest = copy_until(out, html_page_html, "@HASH@");
+    fputs(html_page_hash, out);
+    rest = copy_until(out, rest, "@TITLE@");
     html_text(out, title, LONGEST_TEXT);
     rest = copy_until(out, rest, "@STYLE@");
     fputs(html_page_css, out);
@@ -32,7 +34,10 @@ void html_begin(FILE *out, const char *title)
 
 int html_end(FILE *out)
 {
-    fputs(strstr(html_page_html, "@BODY@") + strlen("@BODY@"), out);
+    const char *rest = strstr(html_page_html, "@BODY@") + strlen("@BODY@");
+    rest = copy_until(out, rest, "@SCRIPT@");
+    fputs(html_page_js, out);
+    fputs(rest, out);
     return ferror(out) ? -1 : 0;
 }
 
@@ -56,10 +61,26 @@ static bool reorders(unsigned code)
     return (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
 }
 
+/* How many bytes at the start of TEXT, up to MOST, are ASCII that needs no escape. */
+static size_t plain_length(const char *text, size_t most)
+{
+    size_t length = 0;
+    while (length < most && text[length] >= ' ' && text[length] <= '~' &&
+           !strchr("<>&\"'", text[length]))
+        length++;
+    return length;
+}
+
 void html_text(FILE *out, const char *text, size_t most_bytes)
 {
     size_t done = 0;
     while (text[done] && done < most_bytes) {
+        size_t plain = plain_length(text + done, most_bytes - done);
+        if (plain) {
+            fwrite(text + done, 1, plain, out);
+            done += plain;
+            continue;
+        }
         unsigned code;
         int length = decode((const unsigned char *)text + done, &code);
         if (length == 0)
@@ -68,7 +89,7 @@ void html_text(FILE *out, const char *text, size_t most_bytes)
             fprintf(out, "\\x%02x", code);
         else if (reorders(code))
             fprintf(out, "\\u%04x", code);
-        else if (length == 1 && strchr("<>&\"'", text[done]))
+        else if (length == 1)
             fprintf(out, "&#%u;", code);
         else
             fwrite(text + done, 1, (size_t)length, out);
@@ -118,6 +139,32 @@ void html_section_begin(FILE *out, const char *id, const char *heading)
 void html_section_end(FILE *out)
 {
     fputs("</section>\n", out);
+}
+
+void html_tile_begin(FILE *out, const char *name, const char *qualifier, const char *figure)
+{
+    html_printf(out, "<div><dt>%s<dd>", name);
+    if (*qualifier)
+        html_printf(out, "<small>%s</small> ", qualifier);
+    html_printf(out, "%s<dd>", figure);
+}
+
+void html_tile(FILE *out, const char *name, const char *qualifier, const char *figure,
+               const char *remark)
+{
+    html_tile_begin(out, name, qualifier, figure);
+    html_printf(out, "%s</div>\n", remark);
+}
+
+void html_lookup_begin(FILE *out, const char *hint, int shown_rows)
+{
+    html_printf(out, "<div class=\"lookup\" data-hint=\"%s\" data-rows=\"%d\">\n", hint,
+                shown_rows);
+}
+
+void html_lookup_end(FILE *out)
+{
+    fputs("</div>\n", out);
 }
 
 void html_table_begin(FILE *out, const char *headings)

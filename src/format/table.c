@@ -34,6 +34,11 @@ static struct cell cell_of(const struct table_column *column, const void *row)
     }
 }
 
+bool table_lacks_figure(const struct table_column *column, const void *row)
+{
+    return column->type != TABLE_TEXT && cell_of(column, row).value.type == SCALAR_NULL;
+}
+
 static void write_text(struct columns *line, struct cell cell)
 {
     char number[FIGURE_TEXT_SIZE] = "-";
@@ -64,8 +69,11 @@ static void write_html(FILE *out, struct cell cell, const void *row)
     fputs(column->wraps ? "<td class=text>" : "<td>", out);
     if (column->type == TABLE_TEXT)
         html_printf(out, "%s", cell.value.text ? cell.value.text : "");
+    else if (column->type == TABLE_FIGURE && !column->unit)
+        html_printf(out, "%s", figure >= 0 ? amount_count((uint64_t)figure).text : "–");
     else if (column->type == TABLE_FIGURE || column->type == TABLE_MARKED)
-        html_printf(out, "%s%s", cell.mark, amount_of(figure, column->unit).text);
+        html_printf(out, "%s%s", isnan(figure) ? "" : cell.mark,
+                    amount_of(figure, column->unit).text);
     else
         html_printf(out, "%s", amount_count(cell.value.count).text);
     if (column->add_html)

@@ -43,7 +43,7 @@ struct table_column {
     int exponent;        /* on a page, a figure counts in UNIT times 10 to this power */
     bool optional;       /* a brief table leaves it out */
     bool wraps;          /* on a page; a cell that wraps is set left */
-    const char *unit;    /* on a page, as for amount_of */
+    const char *unit;    /* on a page, as for amount_of; NULL for a figure that counts things */
     void (*add_html)(const void *row, FILE *out); /* adds markup to the end of a cell */
 };
 
@@ -56,6 +56,9 @@ struct table {
     bool expanded;         /* in JSON: each cell has a line, and a whole figure no decimal point */
     bool brief;
 };
+
+/* Whether COLUMN holds figures, and ROW has none for it. */
+bool table_lacks_figure(const struct table_column *column, const void *row);
 
 /* The first writes the headings. The last does nothing in text and CSV. */
 void table_begin(const struct table *table);

@@ -14,6 +14,7 @@ enum {
     LINKS_FORMAT = 1,
     MOST_TEXT_ROWS = 64 * 63, /* past that, only the faulty links are listed */
     MOST_PAGE_ROWS = 200,
+    SHOWN_PAGE_ROWS = 16,
 };
 
 static const char *const kind_names[] = {"within a node", "between nodes", [KIND_COUNT] = "all"};
@@ -33,8 +34,8 @@ static const struct table_column link_columns[] = {
     {"dst", LINK(link.dst)},
     {"src_host", LINK(src_host), .only = OUTPUT_JSON},
     {"dst_host", LINK(dst_host), .only = OUTPUT_JSON},
-    {NULL, "#From:rank", "From", LINK(from)},
-    {NULL, "To:rank", "To", LINK(to)},
+    {NULL, "#From:rank", "From", LINK(from), .wraps = true},
+    {NULL, "To:rank", "To", LINK(to), .wraps = true},
     {"mb_per_s", "MB/s", "Bandwidth", LINK(link.figures.mb_per_s), IN_MB_PER_S},
     {"latency_us", "latency(us)", "Latency", LINK(link.figures.latency_us), IN_US},
     {"mismatches", "mismatches", "Wrong bytes", LINK(link.figures.mismatches)},
@@ -62,11 +63,11 @@ static const struct table_column summary_columns[] = {
     {.heading = "minimum", SUMMARY(range.least), .decimals = 2},
     {.heading = "maximum", SUMMARY(range.most), .decimals = 2},
     {.title = "Average bandwidth", SUMMARY(mb_per_s.mean), IN_MB_PER_S},
-    {.title = "Least", SUMMARY(mb_per_s.least), IN_MB_PER_S},
-    {.title = "Most", SUMMARY(mb_per_s.most), IN_MB_PER_S},
+    {.title = "Least bandwidth", SUMMARY(mb_per_s.least), IN_MB_PER_S},
+    {.title = "Most bandwidth", SUMMARY(mb_per_s.most), IN_MB_PER_S},
     {.title = "Average latency", SUMMARY(latency_us.mean), IN_US},
-    {.title = "Least", SUMMARY(latency_us.least), IN_US},
-    {.title = "Most", SUMMARY(latency_us.most), IN_US},
+    {.title = "Least latency", SUMMARY(latency_us.least), IN_US},
+    {.title = "Most latency", SUMMARY(latency_us.most), IN_US},
     {0},
 };
 
@@ -92,18 +93,14 @@ static void write_link(const struct table *table, const struct links *links,
     table_row(table, &row);
 }
 
-/* Lists ALL links or only the faulty ones, and no more than a page takes. */
+/* Lists ALL links or only the faulty ones. */
 static void write_links(const struct links *links, bool all, struct table table)
 {
-    size_t room = table.format == OUTPUT_HTML ? MOST_PAGE_ROWS : SIZE_MAX;
     table.columns = link_columns;
     table_begin(&table);
-    for (size_t i = 0; i < links->link_count && room > 0; i++) {
-        if (all || links_is_faulty(&links->links[i])) {
+    for (size_t i = 0; i < links->link_count; i++)
+        if (all || links_is_faulty(&links->links[i]))
             write_link(&table, links, &links->links[i]);
-            room--;
-        }
-    }
     table_end(&table);
 }
 
@@ -238,6 +235,33 @@ static int write_maps(const struct links *links, FILE *out)
     return failed ? -1 : 0;
 }
 
+/* Corrupt links first, then the slow and the suspect ones. */
+static void write_faulty(const struct links *links, FILE *out)
+{
+    size_t faulty = links_summarise(links, KIND_COUNT).faulty, room = MOST_PAGE_ROWS;
+    if (faulty == 0)
+        return;
+    struct table table = {link_columns, OUTPUT_HTML, .out = out};
+    html_section_begin(out, "faulty", "Faulty links");
+    html_lookup_begin(out, "A node's name", SHOWN_PAGE_ROWS);
+    table_begin(&table);
+    for (enum link_verdict worst = LINK_VERDICTS; worst >= LINK_SUSPECT; worst--) {
+        for (const struct link *link = links->links;
+             link < links->links + links->link_count && room > 0; link++) {
+            if ((link->figures.mismatches ? LINK_VERDICTS : link->verdict) == worst) {
+                write_link(&table, links, link);
+                room--;
+            }
+        }
+    }
+    table_end(&table);
+    html_lookup_end(out);
+    if (faulty > MOST_PAGE_ROWS)
+        html_printf(out, "<p class=\"faint\">And %zu more; a CSV or JSON file has them all.\n",
+                    faulty - MOST_PAGE_ROWS);
+    html_section_end(out);
+}
+
 static int write_page(const struct links *links, FILE *out)
 {
     html_begin(out, "Link test");
@@ -247,7 +271,8 @@ static int write_page(const struct links *links, FILE *out)
     list_findings(links, (struct sentence_writer){out, SENTENCE_LIST});
     fputs("</ul>\n", out);
     struct table table = {summary_columns, OUTPUT_HTML, .out = out};
-    size_t faulty = 0;
+    write_faulty(links, out);
+    html_section_begin(out, "all", "All links");
     table_begin(&table);
     for (enum link_kind kind = 0; kind < KIND_COUNT; kind++) {
         struct links_summary sum = links_summarise(links, kind);
@@ -256,18 +281,10 @@ static int write_page(const struct links *links, FILE *out)
         if (sum.count)
             table_row(&table, &(struct summary_row){name, .mb_per_s = sum.mb_per_s,
                                                     .latency_us = sum.latency_us});
-        faulty += sum.faulty;
     }
     table_end(&table);
+    html_section_end(out);
     int failed = write_maps(links, out);
-    if (faulty) {
-        html_section_begin(out, "faulty", "Faulty links");
-        write_links(links, false, table);
-        if (faulty > MOST_PAGE_ROWS)
-            html_printf(out, "<p class=\"faint\">And %zu more; a CSV or JSON file has them all.\n",
-                        faulty - MOST_PAGE_ROWS);
-        html_section_end(out);
-    }
     return html_end(out) | failed;
 }
 

@@ -227,15 +227,49 @@ static void write_page_figure(const struct comparison *comparison, enum compare_
     html_section_end(out);
 }
 
+static void write_page_tiles(const struct comparison *comparison, FILE *out)
+{
+    fputs("<dl class=\"answer\">\n", out);
+    for (enum compare_figure figure = 0; figure <= FIGURE_POWER; figure++) {
+        const struct compare_side *side = &comparison->sides[1];
+        const struct compare_result *result = &side->results[figure];
+        const char *unit = compare_labels[figure].unit;
+        double before = comparison->sides->results[figure].mean;
+        char change[32] = "–";
+        if (!isnan(result->percent))
+            snprintf(change, sizeof change, "%+.1f%%", result->percent);
+        html_tile_begin(out, compare_labels[figure].title, "", change);
+        if (!isnan(result->percent))
+            html_printf(out, "%s → %s%s; ", amount_of(before, unit).text,
+                        amount_like(result->mean, before, unit, 0).text,
+                        compare_is_estimate(side, figure) ? ", estimated" : "");
+        html_printf(out, "%s</div>\n", words_finding(result).text);
+    }
+    fputs("</dl>\n", out);
+}
+
+static void write_page_answer(const struct comparison *comparison, FILE *out)
+{
+    html_printf(out, "<p>Against <b>%s</b>:</p>\n<ul class=\"findings\">\n",
+                comparison->sides->name);
+    for (size_t i = 1; i < comparison->side_count; i++)
+        html_printf(out, "<li><b>%s</b> %s.\n", comparison->sides[i].name,
+                    words_answer(&comparison->sides[i]).text);
+    fputs("</ul>\n", out);
+    if (comparison->side_count == 2)
+        write_page_tiles(comparison, out);
+    const char *advice = words_advice(comparison);
+    html_printf(out, "<p class=faint>%s</p>\n",
+                advice ? advice : "Each \u00b1 is a 95% confidence interval.");
+}
+
 static int write_page(const struct comparison *comparison, FILE *out)
 {
     html_begin(out, "Comparison of runs");
     fputs("<h1>Comparison of runs</h1>\n", out);
+    write_page_answer(comparison, out);
     write_limits(comparison, OUTPUT_HTML, out);
     write_page_sides(comparison, out);
-    const char *advice = words_advice(comparison);
-    html_printf(out, "<p class=faint>Changes are from the first. %s</p>\n",
-                advice ? advice : "Each \u00b1 is a 95% confidence interval.");
     for (enum compare_figure figure = 0; figure < FIGURE_COUNT; figure++) {
         write_page_figure(comparison, figure, out);
         if (figure == FIGURE_TIME)

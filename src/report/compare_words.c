@@ -9,7 +9,8 @@
 #include <string.h>
 
 enum {
-    LONGEST_COMMAND = 160
+    LONGEST_COMMAND = 160,
+    MOST_DECIMALS = 3, /* beyond an amount's usual ones */
 };
 
 __attribute__((format(printf, 2, 3))) static void say(struct words *words, const char *format, ...)
@@ -99,9 +100,17 @@ struct words words_mean(const struct compare_side *side, enum compare_figure fig
     const struct compare_result *result = &side->results[figure];
     const char *unit = figure == FIGURE_EDP ? "J\u00b7s" : compare_labels[figure].unit;
     struct words words = {""};
-    say(&words, "%s%s", result->lower_bound ? "\u2265 " : "", amount_of(result->mean, unit).text);
-    if (!isnan(result->error))
-        say(&words, " \u00b1 %s", amount_of(result->error, unit).text);
+    /* The error is in the mean's unit, with the decimals that it takes to show. */
+    double mean = result->mean, error = result->error;
+    int more = 0;
+    while (error > 0 && more < MOST_DECIMALS &&
+           !strpbrk(amount_like(error, mean, unit, more).text, "123456789"))
+        more++;
+    struct amount shown = amount_like(mean, mean, unit, more);
+    say(&words, "%s%.*s", result->lower_bound ? "\u2265 " : "",
+        (int)strcspn(shown.text, isnan(error) ? "" : " %"), shown.text);
+    if (!isnan(error))
+        say(&words, " \u00b1 %s", amount_like(error, mean, unit, more).text);
     if (compare_is_estimate(side, figure))
         say(&words, " (estimate)");
     return words;
@@ -123,6 +132,31 @@ struct words words_change(const struct compare_result *result, enum compare_figu
         say(&words, "%+g from 0", result->change);
     if (!isnan(error))
         say(&words, " (%s%.1f)", plus_minus, error);
+    return words;
+}
+
+/* Such as "used 4.2% more energy". NOUN is "energy" or "time". */
+static void say_change(struct words *words, const struct compare_result *result, const char *verb,
+                       const char *noun)
+{
+    if (isnan(result->percent))
+        say(words, "cannot be compared in %s", noun);
+    else if (result->verdict == VERDICT_WITHIN_NOISE)
+        say(words, "%s the same %s, within noise", verb, noun);
+    else if (fabs(result->percent) < 0.05)
+        say(words, "%s the same %s", verb, noun);
+    else
+        say(words, "%s %.1f%% %s %s", verb, fabs(result->percent),
+            result->percent > 0 ? "more" : "less", noun);
+}
+
+struct words words_answer(const struct compare_side *side)
+{
+    struct words words = {""};
+    say_change(&words, &side->results[FIGURE_ENERGY], "used",
+               compare_is_estimate(side, FIGURE_ENERGY) ? "estimated energy" : "energy");
+    say(&words, ", and ");
+    say_change(&words, &side->results[FIGURE_TIME], "took", "time");
     return words;
 }
 

@@ -22,12 +22,15 @@ struct words words_coverage(const struct compare_side *side);
 /* For text: VALUE after MARK, with the decimals that suit FIGURE, or "-" for NAN. */
 struct words words_value(const char *mark, double value, enum compare_figure figure);
 
-/* For a page, such as "1.20 kJ ± 30.0 J (estimate)". */
+/* For a page, such as "1.20 ± 0.03 kJ (estimate)". */
 struct words words_mean(const struct compare_side *side, enum compare_figure figure);
 
 /* Such as "+4.2% (+-1.1)", or "-" if there is no change to give. */
 struct words words_change(const struct compare_result *result, enum compare_figure figure,
                           const char *plus_minus);
+
+/* Such as "used 4.2% more energy, and took the same time, within noise". */
+struct words words_answer(const struct compare_side *side);
 
 /* The verdict, with its reason. */
 struct words words_finding(const struct compare_result *result);

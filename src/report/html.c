@@ -10,7 +10,8 @@
 #include <string.h>
 
 enum {
-    LONGEST_COMMAND = 600
+    LONGEST_COMMAND = 600,
+    MOST_BYTES = 1970000, /* before the page's end and its script, which keep it under 2 MB */
 };
 
 static const char *program_name(const struct record *record)
@@ -33,12 +34,13 @@ static void write_job(const struct page *page)
     }
     html_printf(page->out, "%s</code></p>\n", shown < record->command_count ? " …" : "");
     if (record->start) {
-        struct sentence_writer writer = {page->out, SENTENCE_PARAGRAPH};
-        fputs("<p class=\"faint\">", page->out);
-        job_sentences_identity(writer, "· ", record);
+        struct sentence_writer writer = {page->out, SENTENCE_LIST};
+        html_printf(page->out, "<details><summary>Started %s</summary><ul class=\"faint\">\n",
+                    record->start);
+        job_sentences_identity(writer, "", record);
         job_sentence_software(writer, "· ", record);
-        job_sentence_node(writer, record->node_count > 1 ? "· first node " : "· ", record->nodes);
-        fputs("</p>", page->out);
+        job_sentence_node(writer, record->node_count > 1 ? "first node " : "", record->nodes);
+        fputs("</ul></details>", page->out);
     }
     fputs("</header>\n", page->out);
 }
@@ -71,15 +73,6 @@ static void write_incompleteness(const struct page *page)
         html_printf(page->out, " %s did not run under mpi_wattmeter.",
                     amount_counted(totals->unwrapped_ranks, "rank").text);
     fputs("</p>\n", page->out);
-}
-
-/* Begins the box of a headline figure. The caller adds a remark and "</div>". */
-static void begin_tile(FILE *out, const char *name, const char *qualifier, const char *figure)
-{
-    html_printf(out, "<div><dt>%s<dd>", name);
-    if (*qualifier)
-        html_printf(out, "<small>%s</small> ", qualifier);
-    html_printf(out, "%s<dd>", figure);
 }
 
 static void write_share_of_nodes(const struct page *page, size_t nodes)
@@ -132,8 +125,8 @@ static void write_energy(const struct page *page, enum energy_basis basis)
     struct run_energy energy = run_energy_on(basis, page->record, &page->totals);
     if (isnan(energy.joules))
         return;
-    begin_tile(page->out, basis_names[basis].energy, qualifier_of(&energy),
-               amount_of(energy.all_joules, "J").text);
+    html_tile_begin(page->out, basis_names[basis].energy, qualifier_of(&energy),
+                    amount_of(energy.all_joules, "J").text);
     html_printf(page->out, "%s; %s", amount_of(energy.all_joules / 3600, "Wh").text,
                 basis_names[basis].origin);
     if (basis == BASIS_MEASURED)
@@ -150,8 +143,8 @@ static void write_own_energy(const struct page *page, const struct run_energy *e
 {
     if (!run_energy_is_part(energy))
         return;
-    begin_tile(page->out, "This job’s energy", qualifier_of(energy),
-               amount_of(energy->joules, "J").text);
+    html_tile_begin(page->out, "This job’s energy", qualifier_of(energy),
+                    amount_of(energy->joules, "J").text);
     html_printf(page->out, "%s; the rest fell to %s</div>\n",
                 amount_of(energy->joules / 3600, "Wh").text, job_words_rest(&page->totals));
 }
@@ -161,8 +154,8 @@ static void write_co2(const struct page *page, const struct run_energy *energy)
     const struct record *record = page->record;
     if (energy->basis > BASIS_WHOLE_NODE || isnan(record->co2_g_per_kwh))
         return;
-    begin_tile(page->out, "CO₂", qualifier_of(energy),
-               amount_of(totals_grams(record, energy->joules), "g").text);
+    html_tile_begin(page->out, "CO₂", qualifier_of(energy),
+                    amount_of(totals_grams(record, energy->joules), "g").text);
     if (run_energy_is_part(energy))
         html_printf(page->out, "for this job, of %s, ",
                     amount_of(totals_grams(record, energy->all_joules), "g").text);
@@ -174,8 +167,8 @@ static void write_power(const struct page *page, const struct run_energy *energy
     double watts = energy->joules / totals_running_seconds(&page->totals);
     if (!isfinite(watts))
         return;
-    begin_tile(page->out, basis_names[energy->basis].power, qualifier_of(energy),
-               amount_of(watts, "W").text);
+    html_tile_begin(page->out, basis_names[energy->basis].power, qualifier_of(energy),
+                    amount_of(watts, "W").text);
     if (energy->nodes > 1)
         html_printf(page->out, "%s a node", amount_of(watts / (double)energy->nodes, "W").text);
     write_share_of_nodes(page, energy->nodes);
@@ -186,8 +179,8 @@ static void write_mpi_share(const struct page *page)
 {
     const struct job_usage *job_usage = &page->job_usage;
     int64_t observed = page->totals.observed_ranks;
-    begin_tile(page->out, "Inside MPI", "",
-               amount_share(job_usage->mpi_share, job_usage->mpi_share_error).text);
+    html_tile_begin(page->out, "Inside MPI", "",
+                    amount_share(job_usage->mpi_share, job_usage->mpi_share_error).text);
     if (isnan(job_usage->mpi_share))
         fputs(job_usage->sum.samples > 0 ? "too few samples to tell" : "not observed", page->out);
     else
@@ -201,7 +194,7 @@ static void write_answer(const struct page *page)
 {
     const struct totals *totals = &page->totals;
     fputs("<dl class=\"answer\">\n", page->out);
-    struct run_energy energy = run_energy_choose(page->record, totals);
+    struct run_energy energy = page->energy;
     if (energy.basis == BASIS_NONE)
         fputs("<div><dt>Energy<dd>–<dd>not measured</div>\n", page->out);
     write_own_energy(page, &energy);
@@ -210,8 +203,8 @@ static void write_answer(const struct page *page)
         if (basis != energy.basis &&
             (basis != BASIS_ESTIMATE || run_energy_needs_estimate(&energy, page->record)))
             write_energy(page, basis);
-    begin_tile(page->out, "Time", totals->incomplete_nodes ? "at least" : "",
-               amount_of(totals->seconds, "s").text);
+    html_tile_begin(page->out, "Time", totals->incomplete_nodes ? "at least" : "",
+                    amount_of(totals->seconds, "s").text);
     if (!isnan(page->job_usage.sum.cpu_seconds))
         html_printf(page->out, "%s of CPU time",
                     amount_of(page->job_usage.sum.cpu_seconds, "s").text);
@@ -225,6 +218,33 @@ static void write_answer(const struct page *page)
     fputs("</dl>\n", page->out);
 }
 
+/* What limits trust in the headline figures. */
+static void write_caveats(const struct page *page)
+{
+    const char *notes =
+        page->record->note_count ? " <a href=\"#notes\">The notes</a> say why." : "";
+    const char *caveat = NULL;
+    if (page->energy.basis == BASIS_NONE)
+        caveat = "<b>No energy was measured.</b>";
+    else if (page->energy.basis == BASIS_ESTIMATE)
+        caveat = "<b>No energy was measured.</b> The estimate can be far off.";
+    else if (page->energy.lower_bound)
+        caveat = "<b>The energy is a lower bound.</b> A node, a sensor or a part of the run is "
+                 "missing from it.";
+    if (caveat)
+        fprintf(page->out, "<p>%s%s</p>\n", caveat, notes);
+    if (page->job_usage.shared_nodes)
+        html_printf(
+            page->out,
+            "<p><b>Other work shared %s.</b> This job had %s of the busy CPU time there.</p>\n",
+            amount_counted(page->job_usage.shared_nodes, "node").text,
+            amount_share(page->job_usage.share_of_busy, 1).text);
+    if (page->totals.seconds < 1 && page->totals.complete)
+        fputs("<p><b>The run took less than a second.</b> Sensors and samples are coarse over so "
+              "short a time.</p>\n",
+              page->out);
+}
+
 static int write_page(const struct page *page)
 {
     char title[256];
@@ -235,7 +255,9 @@ static int write_page(const struct page *page)
     write_failure(page);
     write_incompleteness(page);
     write_answer(page);
+    write_caveats(page);
     page_findings(page);
+    page_breakdown(page);
     page_code(page);
     if (page_timeline(page) < 0)
         return -1;
@@ -246,20 +268,28 @@ static int write_page(const struct page *page)
     page_calls(page);
     page_sizes(page);
     page_regions(page);
+    page_resources(page);
     if (page_affinity(page) < 0)
         return -1;
     page_notes(page);
-    return html_end(page->out);
+    return page_lookup(page, MOST_BYTES) < 0 ? -1 : html_end(page->out);
 }
 
 int report_html(const struct record *record, FILE *out)
 {
+    char *text = NULL;
+    size_t length = 0;
     struct diagnosis diagnosis;
-    int result = diagnosis_make(record, &diagnosis);
-    struct page page = {
-        record,         &diagnosis, diagnosis.totals, diagnosis.job_usage, diagnosis.outliers,
-        diagnosis.code, out};
-    result = result < 0 ? -1 : write_page(&page);
+    FILE *draft = diagnosis_make(record, &diagnosis) == 0 ? open_memstream(&text, &length) : NULL;
+    int result = -1;
+    if (draft) {
+        result = write_page(&(struct page){record, &diagnosis, diagnosis.totals,
+                                           diagnosis.job_usage, diagnosis.outliers, diagnosis.code,
+                                           run_energy_choose(record, &diagnosis.totals), draft});
+        if (fclose(draft) != 0 || (result == 0 && fwrite(text, 1, length, out) < length))
+            result = -1;
+    }
+    free(text);
     diagnosis_clear(&diagnosis);
     return result;
 }

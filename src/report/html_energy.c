@@ -7,6 +7,7 @@
 enum {
     MOST_OUTLIERS = 10,
     MOST_DEVICES = 400,
+    SHOWN_DEVICES = 24,
 };
 
 static const enum source stacked_sources[OTHER_LAYER] = {SOURCE_PKG, SOURCE_MODULE, SOURCE_ACCEL,
@@ -129,6 +130,64 @@ static void write_node_chart(const struct page *page)
     chart_rows_or_bars(page->out, &chart);
 }
 
+double page_node_joules(const struct page *page, const struct record_node *node)
+{
+    enum energy_basis basis = page->energy.basis;
+    if (basis == BASIS_MEASURED)
+        return node->lower_bound ? NAN : totals_node_role(node, ROLE_COMPONENT);
+    if (basis == BASIS_WHOLE_NODE)
+        return node->node_lower_bound ? NAN : totals_node_role(node, ROLE_WHOLE_NODE);
+    return NAN;
+}
+
+/* Names the nodes that drew most and least, among those that were measured throughout. */
+static void write_extremes(const struct page *page)
+{
+    const struct record *record = page->record;
+    const struct record_node *most = NULL, *least = NULL;
+    double high = -INFINITY, low = INFINITY, sum = 0;
+    size_t count = 0;
+    for (const struct record_node *node = record->nodes; node < record->nodes + record->node_count;
+         node++) {
+        double joules = page_node_joules(page, node);
+        if (isnan(joules))
+            continue;
+        most = joules > high ? node : most;
+        least = joules < low ? node : least;
+        high = fmax(high, joules);
+        low = fmin(low, joules);
+        sum += joules;
+        count++;
+    }
+    if (!most || !least || most == least)
+        return;
+    html_printf(page->out,
+                "<p><b>%.64s</b> drew most, %s at %s, and <b>%.64s</b> least, %s at %s. The mean "
+                "of the %s%s is %s%s. <a href=\"#lookup\">Look up any node.</a></p>\n",
+                most->host, amount_of(high, "J").text, amount_of(high / most->seconds, "W").text,
+                least->host, amount_of(low, "J").text, amount_of(low / least->seconds, "W").text,
+                amount_counted(count, "node").text,
+                count < record->node_count ? " that were fully measured" : "",
+                amount_of(sum / (double)count, "J").text,
+                page->energy.basis == BASIS_WHOLE_NODE ? ", by their own meters" : "");
+}
+
+void page_energy_base(const struct page *page, double ranks_joules)
+{
+    double all = page->totals.joules;
+    if (isnan(ranks_joules) || isnan(all))
+        return;
+    if (strcmp(amount_of(ranks_joules, "J").text, amount_of(all, "J").text) == 0)
+        html_printf(page->out, " The joules are parts of the %s that were measured.",
+                    amount_of(all, "J").text);
+    else
+        html_printf(page->out,
+                    " The joules are parts of the <b>%s</b> of the sockets and memory that fell to "
+                    "the ranks by their CPU time, not of all the %s that were measured. The rest "
+                    "fell to other devices, other work, or times when no rank ran.",
+                    amount_of(ranks_joules, "J").text, amount_of(all, "J").text);
+}
+
 static void write_outliers(const struct page *page)
 {
     if (page->outliers.count == 0)
@@ -136,7 +195,8 @@ static void write_outliers(const struct page *page)
     html_table_begin(page->out, "Outlier|Ranks|Energy|Typical|Difference");
     for (size_t i = 0; i < page->outliers.count && i < MOST_OUTLIERS; i++) {
         const struct outlier *outlier = &page->outliers.items[i];
-        html_printf(page->out, "<tr><td class=\"text\">%s<td>%.40s<td>%s<td>%s<td>%s\n",
+        html_printf(page->out,
+                    "<tr><td class=\"text\">%s<td class=\"text\">%.40s<td>%s<td>%s<td>%s\n",
                     outlier->node->host, outlier->node->rank_list ? outlier->node->rank_list : "–",
                     amount_of(outlier->joules, "J").text,
                     amount_of(outlier->median_joules, "J").text, outlier_difference(outlier).text);
@@ -208,19 +268,23 @@ static void write_devices(const struct page *page, size_t device_count)
                     MOST_DEVICES, amount_count(device_count).text);
     else
         fputs("<details><summary>Each socket and device</summary>\n", page->out);
+    html_lookup_begin(page->out, "A node, source or device", SHOWN_DEVICES);
     html_table_begin(page->out, "Node|Source|Device|Plugin|Energy|Power|");
     size_t rows = 0;
     for (const struct record_node *node = record->nodes; node < record->nodes + record->node_count;
          node++) {
         for (size_t i = 0; i < node->reading_count && rows < MOST_DEVICES; i++, rows++) {
             const struct record_reading *reading = &node->readings[i];
-            html_printf(page->out, "<tr><td>%.64s<td>%s<td>%.48s<td>%.16s<td>%s<td>%s<td>%s\n",
-                        node->host, source_name(reading->source), reading->device, reading->plugin,
-                        amount_of(reading->joules, "J").text,
-                        amount_of(reading->joules / node->seconds, "W").text, remark_on(reading));
+            html_printf(
+                page->out,
+                "<tr><td>%.64s<td>%s<td class=text>%.48s<td>%.16s<td>%s<td>%s<td class=text>%s\n",
+                node->host, source_name(reading->source), reading->device, reading->plugin,
+                amount_of(reading->joules, "J").text,
+                amount_of(reading->joules / node->seconds, "W").text, remark_on(reading));
         }
     }
     html_table_end(page->out);
+    html_lookup_end(page->out);
     fputs("</details>\n", page->out);
 }
 
@@ -232,6 +296,7 @@ void page_energy(const struct page *page)
     if (device_count == 0)
         return;
     html_section_begin(page->out, "energy", "Energy by node and source");
+    write_extremes(page);
     if (page->record->node_count > 1)
         write_node_chart(page);
     write_outliers(page);

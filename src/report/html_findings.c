@@ -32,7 +32,7 @@ static void write_finding(FILE *out, const struct finding *finding)
 {
     char headline[FINDING_SENTENCE_SIZE];
     snprintf(headline, sizeof headline, "%.*s", (int)finding->headline_length, finding->text);
-    html_printf(out, "<li class=\"problem\"><b>%s</b>%s<p><i>Try:</i> ", headline,
+    html_printf(out, "<li class=\"problem\"><b>%.320s</b>%.1280s<p><i>Try:</i> ", headline,
                 finding->text + finding->headline_length);
     write_advice(out, finding->advice);
     fputs("</p>\n", out);

@@ -21,10 +21,11 @@ static void write_group(FILE *out, const struct note_group *group)
                     amount_counted(group->likewise, "more node").text);
 }
 
-size_t page_notes_of_code(const struct page *page, size_t first, size_t most_texts)
+/* Writes the notes that share a code with the one at FIRST. Returns the index that follows them. */
+static size_t write_notes_of_code(const struct page *page, size_t first)
 {
     size_t end = notes_code_end(page->record, first);
-    for (size_t texts = 0; first < end && texts < most_texts; texts++) {
+    for (size_t texts = 0; first < end && texts < MOST_TEXTS; texts++) {
         struct note_group group = notes_group(page->record, first, true);
         write_group(page->out, &group);
         first = group.end;
@@ -45,7 +46,7 @@ void page_notes(const struct page *page)
     size_t next = 0;
     for (int codes = 0; next < record->note_count && codes < MOST_CODES; codes++) {
         html_printf(page->out, "<li><code class=\"faint\">%.40s</code>", record->notes[next].code);
-        next = page_notes_of_code(page, next, MOST_TEXTS);
+        next = write_notes_of_code(page, next);
     }
     if (next < record->note_count)
         html_printf(page->out, "<li>The record has %s more.\n",

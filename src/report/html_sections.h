@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/diagnosis.h"
+#include "analysis/run_energy.h"
 #include "format/chart.h"
 #include "format/html_page.h"
 
@@ -14,11 +15,21 @@ struct page {
     struct job_usage job_usage;
     struct outliers outliers;
     struct code code;
-    FILE *out;
+    struct run_energy energy; /* the one that stands for the run */
+    FILE *out;                /* in memory, so that a section can go back and write less */
 };
 
 /* html_findings.c */
 void page_findings(const struct page *page);
+
+/* html_breakdown.c */
+void page_breakdown(const struct page *page);
+
+/* html_resources.c */
+void page_resources(const struct page *page);
+
+/* html_lookup.c; it lets the page grow to at most END bytes */
+int page_lookup(const struct page *page, long end);
 
 /* html_code.c */
 void page_code(const struct page *page);
@@ -28,6 +39,12 @@ int page_timeline(const struct page *page);
 
 /* html_energy.c */
 void page_energy(const struct page *page);
+
+/* Sentences that say how RANKS_JOULES, which a table divides up, relate to the run's energy. */
+void page_energy_base(const struct page *page, double ranks_joules);
+
+/* The node's energy, measured as the run's is; NAN for an estimate or a lower bound. */
+double page_node_joules(const struct page *page, const struct record_node *node);
 
 /* The node's energy from one source that counts in a total; NAN if there is none. */
 double counted_joules(const struct record_node *node, enum source source);
@@ -59,7 +76,3 @@ int page_affinity(const struct page *page);
 
 /* html_notes.c */
 void page_notes(const struct page *page);
-
-/* Writes the notes that share a code with the one at FIRST, as paragraphs of at most MOST_TEXTS
- * different texts. Returns the index that follows them. */
-size_t page_notes_of_code(const struct page *page, size_t first, size_t most_texts);

@@ -198,10 +198,11 @@ void page_calls(const struct page *page)
     html_table_end(page->out);
     html_printf(
         page->out,
-        "<p class=\"faint\">Calls, and the data that the callers supplied, are exact sums over the ranks.%s%s</p>\n",
-        timed ? " Time is sampled; a dash means that no sample fell in the call." : "",
-        metered ? " Energy is a model: that of the sockets and memory, shared out by CPU time."
-                : "");
+        "<p class=\"faint\">Calls, and the data that the callers supplied, are exact sums over the ranks.%s",
+        timed ? " Time is sampled; a dash means that no sample fell in the call." : "");
+    if (metered)
+        page_energy_base(page, page->job_usage.sum.joules);
+    fputs("</p>\n", page->out);
     html_section_end(page->out);
 }
 

@@ -5,6 +5,10 @@
 #include <math.h>
 #include <string.h>
 
+enum {
+    MOST_DECIMALS = 15 /* that a double holds */
+};
+
 /* The share of the pairs' bytes that went from one node to another, or NAN if it is not known. */
 static double share_between_nodes(const struct record *record)
 {
@@ -83,19 +87,87 @@ static struct amount name_of_rank(int rank)
     return name;
 }
 
+/* How many more decimals it takes to tell apart those of the pairs' bytes that differ. */
+static int decimals_to_tell_apart(const struct record_pair *pairs, size_t count)
+{
+    int more = 0;
+    for (size_t i = 1; i < count; i++) {
+        double above = (double)pairs[i - 1].sent.bytes, bytes = (double)pairs[i].sent.bytes;
+        while (above != bytes &&
+               strcmp(amount_like(above, above, "B", more).text,
+                      amount_like(bytes, bytes, "B", more).text) == 0 &&
+               more < MOST_DECIMALS)
+            more++;
+    }
+    return more;
+}
+
+/* Of all kinds. */
+static double bytes_from_to(const struct record *record, int src, int dst)
+{
+    double bytes = 0;
+    for (enum pair_kind kind = 0; kind < PAIR_KINDS; kind++) {
+        struct record_pair wanted = {src, dst, .kind = kind};
+        const struct record_pair *pair =
+            bsearch(&wanted, record->pairs, record->pair_count, sizeof wanted, record_compare_ends);
+        bytes += pair ? (double)pair->sent.bytes : 0;
+    }
+    return bytes;
+}
+
+/* The two ranks that exchanged most, over both directions and all kinds. */
+static void write_heaviest_exchange(const struct page *page)
+{
+    const struct record *record = page->record;
+    const struct record_pair *end = record->pairs + record->pair_count, *best = NULL;
+    double there = 0, back = 0;
+    for (const struct record_pair *first = record->pairs, *pair = first; pair < end; first = pair) {
+        double bytes = 0;
+        for (; pair < end && pair->src == first->src && pair->dst == first->dst; pair++)
+            bytes += (double)pair->sent.bytes;
+        /* One direction has at least half of an exchange, so the other need not be looked up. */
+        if (2 * bytes <= there + back || first->src == first->dst || first->src == RECORD_OUTSIDE ||
+            first->dst == RECORD_OUTSIDE)
+            continue;
+        double answer = bytes_from_to(record, first->dst, first->src);
+        if (bytes + answer > there + back) {
+            best = first;
+            there = bytes;
+            back = answer;
+        }
+    }
+    if (best)
+        html_printf(page->out,
+                    "<p>The heaviest pair by both directions is <b>ranks %d and %d</b>, with %s: "
+                    "%s from rank %d, and %s from rank %d.</p>\n",
+                    best->src < best->dst ? best->src : best->dst,
+                    best->src < best->dst ? best->dst : best->src,
+                    amount_of(there + back, "B").text, amount_of(there, "B").text, best->src,
+                    amount_of(back, "B").text, best->dst);
+}
+
 static void write_heaviest(const struct page *page)
 {
     struct record_pair heaviest[RECORD_HEAVIEST_PAIRS];
     size_t count = totals_heaviest(page->record, heaviest);
-    html_table_begin(page->out, "Heaviest pairs|Kind|Data|Messages");
+    int more = decimals_to_tell_apart(heaviest, count);
+    fputs("<div>", page->out);
+    html_table_begin(page->out, "Heaviest in one direction|Kind|Data|Messages");
     for (const struct record_pair *pair = heaviest; pair < heaviest + count; pair++) {
+        double bytes = (double)pair->sent.bytes;
         html_printf(page->out, "<tr><td>%s → %s", name_of_rank(pair->src).text,
                     name_of_rank(pair->dst).text);
         html_printf(page->out, "<td>%s<td>%s<td>%s\n", record_kind_names[pair->kind],
-                    amount_of((double)pair->sent.bytes, "B").text,
+                    amount_like(bytes, bytes, "B", bytes < 1000 ? 0 : more).text,
                     amount_count(pair->sent.messages).text);
     }
     html_table_end(page->out);
+    bool has_tie = false;
+    for (size_t i = 1; i < count; i++)
+        has_tie |= heaviest[i].sent.bytes == heaviest[i - 1].sent.bytes;
+    if (has_tie)
+        fputs("<p class=\"faint\">Those that read alike are equal to the byte.</p>\n", page->out);
+    fputs("</div>\n", page->out);
 }
 
 int page_pairs(const struct page *page)
@@ -106,6 +178,8 @@ int page_pairs(const struct page *page)
     else
         write_total(page);
     if (page->record->pair_count > 0) {
+        if (page->record->detailed)
+            write_heaviest_exchange(page);
         fputs("<div class=\"beside\">\n", page->out);
         if (page->record->detailed && page->record->job_ranks > 1 && write_matrix(page) < 0)
             return -1;

@@ -18,13 +18,6 @@ struct page {
     FILE *out;
 };
 
-static void write_tile(FILE *out, const char *name, const char *qualifier, struct amount figure,
-                       const char *remark)
-{
-    html_printf(out, "<div><dt>%s<dd><small>%s</small> %s<dd>%s</div>\n", name, qualifier,
-                figure.text, remark);
-}
-
 static void write_head(const struct page *page)
 {
     const struct sum_row *total = &page->sum->total;
@@ -39,17 +32,17 @@ static void write_head(const struct page *page)
                     date_format(DATE_DAY, total->end).text);
     fputs("</header>\n<dl class=\"answer\">\n", out);
     if (!isnan(total->energy.joules))
-        write_tile(out, "Energy", bound, sum_words_kwh(total->energy.joules), "measured");
+        html_tile(out, "Energy", bound, sum_words_kwh(total->energy.joules).text, "measured");
     if (!isnan(total->energy.estimated_joules))
-        write_tile(out, "Estimated energy", "about", sum_words_kwh(total->energy.estimated_joules),
-                   "of CPUs with no sensor");
-    write_tile(out, "Node-hours", "", sum_words_figure(total->node_hours),
-               amount_counted(total->steps, "step").text);
+        html_tile(out, "Estimated energy", "about",
+                  sum_words_kwh(total->energy.estimated_joules).text, "of CPUs with no sensor");
+    html_tile(out, "Node-hours", "", sum_words_figure(total->node_hours).text,
+              amount_counted(total->steps, "step").text);
     if (!isnan(total->co2_grams))
-        write_tile(out, "CO₂", total->steps_without_co2 ? "at least" : bound,
-                   sum_words_mass(total->co2_grams),
-                   isnan(page->sum->options.pue) ? "of the measured energy"
-                                                 : "of the measured energy, with the PUE");
+        html_tile(out, "CO₂", total->steps_without_co2 ? "at least" : bound,
+                  sum_words_mass(total->co2_grams).text,
+                  isnan(page->sum->options.pue) ? "of the measured energy"
+                                                : "of the measured energy, with the PUE");
     fputs("</dl>\n", out);
 }
 
@@ -131,6 +124,7 @@ static void write_table(const struct page *page, enum sum_key key, const char *h
     for (size_t i = 0; i < count; i++)
         if (rows[i].steps)
             sum_table_row(&table, &rows[i]);
+    fputs("<tfoot>", page->out);
     sum_table_row(&table, &page->sum->total);
     table_end(&table.table);
 }
@@ -158,8 +152,10 @@ static void write_costliest(const struct page *page)
     snprintf(title, sizeof title, "By %.100s, costliest first", sum_table_heading(sum));
     html_section_begin(page->out, "rows", title);
     write_charts(page->out, page->costliest, page->costliest_count, NULL);
+    html_lookup_begin(page->out, "Search these rows", MOST_ROWS);
     write_table(page, sum->options.key, sum_table_heading(sum), page->costliest,
                 page->costliest_count);
+    html_lookup_end(page->out);
     if (page->costliest_count < sum->row_count)
         html_printf(page->out,
                     "<p class=\"faint\">These are %zu of %s rows, and the total is of all. "

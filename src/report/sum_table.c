@@ -83,7 +83,7 @@ static const struct {
     COLUMN(ALWAYS, undated_steps, .key = "undated_steps"),
     COLUMN(WAITING, waiting_percent, .heading = "MPI%", .title = "In MPI", .width = 4, .unit = "%"),
     COLUMN(OF_JOBS, start, .title = "Start"),
-    COLUMN(OF_JOBS, label, .heading = " name", .title = "Name"),
+    COLUMN(OF_JOBS, label, .heading = " name", .title = "Name", .wraps = true),
     COLUMN(FAILED, failed_wh, .title = "Failed", .unit = "Wh"),
     COLUMN(INCOMPLETE, incomplete_wh, .title = "Incomplete", .unit = "Wh"),
     COLUMN(ESTIMATED_FAILED, estimated_failed_wh, .title = "Failed, estimated", .unit = "Wh"),

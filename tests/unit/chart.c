@@ -56,9 +56,14 @@ END_TEST
 static const struct {
     const char *host, *tick;
 } hosts[] = {{"nid001234.example.org", "nid001234"},
-             {"compute-12-034", "…e-12-034"},
+             {"compute-12-034", "…12-034"},
+             {"cn001-standard", "cn001…"},
+             {"cn001-standard.example.org:12", "cn001…:12"},
+             {"cn001-gpu-a100", "cn001…100"},
+             {"x1000c0s1b0n1", "…c0s1b0n1"},
+             {"alpha-standard", "alph…dard"},
              {"10.1.2.30", "10.1.2.30"},
-             {"nœud-œœœ1", "…-œœœ1"},
+             {"nœud-œœœ1", "…1"},
              {"", ""}};
 
 START_TEST(a_tick_keeps_what_tells_hosts_apart)
@@ -126,6 +131,21 @@ START_TEST(a_large_heat_map_is_binned)
 }
 END_TEST
 
+START_TEST(the_worse_value_stands_out_whether_it_is_the_lesser_or_the_greater)
+{
+    struct chart_heat chart = {
+        2, NULL, "From", "To", {"Speed", "", .log2 = true}, .merge = _i ? HEAT_LEAST : HEAT_MOST};
+    ck_assert_int_eq(chart_heat_add(&chart, 0, 0, 100, false), 0);
+    ck_assert_int_eq(chart_heat_add(&chart, 0, 1, 103, false), 0);
+    ck_assert_int_eq(chart_heat_add(&chart, 1, 0, _i ? 10 : 1000, false), 0);
+    FILE *out = open_page();
+    chart_heat_write(out, &chart);
+    fclose(out);
+    ck_assert_int_eq(times_in_page("<rect class=\"h0\""), 2);
+    ASSERT_HAS("<rect class=\"h9\" x=\"0\" y=\"1\"");
+}
+END_TEST
+
 UNIT_GROUP(chart)
 {
     tcase_add_loop_test(tests, markup_and_control_characters_in_text_are_escaped, 0, COUNT(texts));
@@ -135,4 +155,6 @@ UNIT_GROUP(chart)
     tcase_add_test(tests, a_line_plot_places_its_points_on_its_axes);
     tcase_add_test(tests, a_heat_map_shows_values_flags_and_gaps);
     tcase_add_test(tests, a_large_heat_map_is_binned);
+    tcase_add_loop_test(tests, the_worse_value_stands_out_whether_it_is_the_lesser_or_the_greater,
+                        0, 2);
 }

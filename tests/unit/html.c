@@ -167,7 +167,7 @@ START_TEST(a_whole_node_meter_stands_beside_the_total_and_a_foreign_gpu_in_no_su
     ASSERT_HAS("<dd>5.00 kJ<dd>1.39 Wh; measured: CPU sockets + discrete GPUs on 1 of 2 nodes<");
     ASSERT_HAS("<dt>Whole-node energy<dd><small>at least</small> 5.00 kJ<");
     ASSERT_HAS("<title>node1: 3.00 kJ\ndiscrete GPUs: 1.00 kJ\n");
-    ASSERT_HAS("<td>700 J<td>70.0 W<td>not given to this job");
+    ASSERT_HAS("<td>700 J<td>70.0 W<td class=text>not given to this job");
 }
 END_TEST
 
@@ -366,6 +366,108 @@ START_TEST(a_page_for_100000_ranks_with_the_worst_names_is_under_2_mb)
 }
 END_TEST
 
+/* The hardest case for the room: each rank has a node of its own, and every figure is known. */
+START_TEST(each_of_10000_ranks_and_nodes_has_a_row)
+{
+    struct record *record = ring(10000, 1, 6, 0.5);
+    for (int i = 0; i < 10000; i++) {
+        char host[32];
+        snprintf(host, sizeof host, "cn%05d-standard", i);
+        rename_to(&record->nodes[i].host, host);
+        rename_to(&record->ranks[i].host, host);
+        ck_assert_int_gt(asprintf(&record->nodes[i].rank_list, "%d", i), 0);
+        record->nodes[i].processor = (struct record_processor){2.4, 3.5, 200, 600, 1.5};
+        record->ranks[i].resources = (struct proc_resources){1e9, 4, 1e6, 1e6, 0, 0};
+    }
+    render(record);
+    ck_assert_uint_lt(strlen(page), 2000000);
+    ASSERT_HAS("<tr><td class=text>cn09999-standard<td>9999<td>2.00 kJ");
+    ASSERT_HAS("<tr><td>9999<td>cn09999-standard<td>60%<td>10.0 s<td>100 J<td>1.00 MB");
+    ASSERT_LACKS("only the first");
+}
+END_TEST
+
+START_TEST(a_job_too_large_for_the_page_lists_every_node_and_the_extreme_ranks)
+{
+    struct record *record = ring(400, 100, 6, 0.5);
+    record->ranks[31234].usage.mpi_seconds = 9;
+    record->nodes[7].rank_list = strdup("700,701,702,703,704,705,706-799");
+    render(record);
+    ASSERT_HAS("<td class=text>node400<td>");
+    ASSERT_HAS("<span title=\"700,701,702,703,704,705,706-799\">700,701,702,…<");
+    ASSERT_HAS("Only the ranks with the least and the most time inside MPI");
+    ASSERT_HAS("<tr><td>1<td>node1<td>5%");
+    ASSERT_HAS("<tr><td>31234<td>node313<td>90%");
+    ASSERT_HAS("-o FILE.csv writes them");
+}
+END_TEST
+
+START_TEST(the_nodes_that_drew_most_and_least_are_named_among_those_fully_measured)
+{
+    struct record *record = calm(4);
+    record->nodes[0].readings[0].joules = 100;
+    record->nodes[0].lower_bound = true;
+    record->nodes[1].readings[0].joules = 1900;
+    record->nodes[3].readings[0].joules = 2100;
+    render(record);
+    ASSERT_HAS(
+        "<b>node4</b> drew most, 2.10 kJ at 210 W, and <b>node2</b> least, 1.90 kJ at 190 W");
+    ASSERT_HAS("node1<td>–<td>≥100 J<td>–");
+    ASSERT_HAS("parts of the <b>800 J</b> of the sockets");
+    ASSERT_HAS("not of all the 6.10 kJ that were measured");
+}
+END_TEST
+
+START_TEST(heavy_pairs_can_be_told_apart_and_the_heaviest_counts_both_directions_and_all_kinds)
+{
+    struct record *record = calm(2);
+    record->pairs[0].sent.bytes = 4680400000;
+    record->pairs[1].sent.bytes = 4680100000;
+    record->pairs[2].sent.bytes = 2000000000;
+    record_add_pair(record, (struct record_pair){3, 2, PAIR_RMA, .sent = {1, 1500000000}});
+    record_add_pair(record, (struct record_pair){3, 2, PAIR_P2P, .sent = {1, 1400000000}});
+    render(record);
+    ASSERT_HAS("0 → 1<td>p2p<td>4.6804 GB<");
+    ASSERT_HAS("1 → 2<td>p2p<td>4.6801 GB<");
+    ASSERT_HAS("<b>ranks 2 and 3</b>, with 4.90 GB: 2.90 GB from rank 3, and 2.00 GB from rank 2.");
+}
+END_TEST
+
+START_TEST(nodes_whose_threads_ran_alike_share_a_chart_and_a_shared_cpu_stands_out)
+{
+    struct record *record = calm(3);
+    record->placements[5].threads->cpu = 0;
+    record_add_note(record, "node3", "binding-shared", "ranks share a CPU");
+    render(record);
+    ASSERT_HAS("Ranks on node1, and likewise on 1 more node<");
+    ASSERT_HAS("<title>rank 5: CPU 0;");
+    ck_assert_int_eq(times_in_page("<path class=c5 d=\"M0 "), 2);
+    ck_assert(strstr(page, "Ranks on node3<") < strstr(page, "Ranks on node1"));
+    ASSERT_LACKS("leaves out");
+}
+END_TEST
+
+START_TEST(memory_io_and_the_processor_are_shown_where_they_are_known)
+{
+    render(calm(2));
+    ASSERT_LACKS("Peak memory");
+    ASSERT_LACKS("Frequency");
+    struct record *record = calm(2);
+    record->nodes[1].resources = record->ranks[3].resources =
+        (struct proc_resources){2e9, 4, 5e6, 7e9, NAN, 6e9};
+    record->nodes[0].processor = (struct record_processor){3, 3.5, 200, NAN, 1.5};
+    record->nodes[1].processor = (struct record_processor){2, 3.5, NAN, NAN, 1.5};
+    render(record);
+    ASSERT_HAS("Peak memory<dd>2.00 GB<dd>the most of one rank, rank 3<");
+    ASSERT_HAS(
+        "Written<dd>7.00 GB<dd>by all ranks, with pipes and sockets; storage counted 6.00 GB");
+    ASSERT_HAS("<dd>2.50 GHz<dd>of at most 3.50 GHz; from 2.00 GHz on node2 to 3.00 GHz<");
+    ASSERT_HAS("Power cap<dd>200 W<dd>of a socket, on 1 node<");
+    ASSERT_HAS("Instructions per cycle<dd>1.50<");
+    ASSERT_HAS("<td>2.00 GB<td>4<td>5.00 MB<td>7.00 GB\n");
+}
+END_TEST
+
 static void maybe_spoil(double *figure)
 {
     static const double odd[] = {NAN, NAN, 0, 0, 1e-6, RECORD_MOST_FIGURE};
@@ -426,5 +528,12 @@ UNIT_GROUP(html)
     tcase_add_test(tests, findings_name_the_awaited_rank_and_mark_up_commands);
     tcase_add_loop_test(tests, no_name_becomes_markup, 0, 2);
     tcase_add_loop_test(tests, a_page_for_100000_ranks_with_the_worst_names_is_under_2_mb, 0, 2);
+    tcase_add_test(tests, each_of_10000_ranks_and_nodes_has_a_row);
+    tcase_add_test(tests, a_job_too_large_for_the_page_lists_every_node_and_the_extreme_ranks);
+    tcase_add_test(tests, the_nodes_that_drew_most_and_least_are_named_among_those_fully_measured);
+    tcase_add_test(
+        tests, heavy_pairs_can_be_told_apart_and_the_heaviest_counts_both_directions_and_all_kinds);
+    tcase_add_test(tests, nodes_whose_threads_ran_alike_share_a_chart_and_a_shared_cpu_stands_out);
+    tcase_add_test(tests, memory_io_and_the_processor_are_shown_where_they_are_known);
     tcase_add_test(tests, no_missing_or_extreme_figure_shows_as_nan_or_inf);
 }
