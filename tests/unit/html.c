@@ -84,6 +84,7 @@ static void render(struct record *record)
     fclose(out);
     record_destroy(record);
     ASSERT_HAS("</html>");
+    ck_assert_str_eq(strstr(page, "</html>"), "</html>\n");
 }
 
 START_TEST(the_headline_figures_come_first_and_each_section_follows)
@@ -362,6 +363,8 @@ START_TEST(a_page_for_100000_ranks_with_the_worst_names_is_under_2_mb)
     ASSERT_HAS("on 100,000 ranks, 10,000 nodes");
     ASSERT_HAS("<title>98304–99999 → 2048–4095: 12.3 kB<");
     ASSERT_HAS("holds a rank that others wait for");
+    /* A flame graph, which this record lacks, may take another 200 kB. */
+    ck_assert_int_lt(strstr(page, "id=\"lookup\"") - page, 1700000);
     ck_assert_uint_lt(strlen(page), 2000000);
 }
 END_TEST
