@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "record/totals.h"
+#include "sampler/visit.h"
 
 #include <errno.h>
 
@@ -42,15 +43,15 @@ static void take_whole_from_here(struct outcome *outcome)
         closed->whole = outcome_merge_with(outcome_copy(closed->own), outcome->gathered);
 }
 
-static struct store_visit plan_visit(const struct outcome *outcome, bool stays)
+static struct visit plan_visit(const struct outcome *outcome, bool stays)
 {
-    struct store_visit visit = {.stays = stays, .expected = outcome->gathered};
+    struct visit visit = {.stays = stays, .expected = outcome->gathered};
     visit.needs_rank_0 = outcome->delivered && !outcome->gathered;
     if (outcome->id_is_reused)
         visit.age_ns = (int64_t)(outcome->closed.own->nodes->seconds * 1e9);
     if (outcome->delivered || outcome->gathered)
-        visit.detail = outcome->agreed.detail_bytes > 0 && !outcome->keeps_detail ? STORE_DETAIL
-                                                                                  : STORE_NO_DETAIL;
+        visit.detail = outcome->agreed.detail_bytes > 0 && !outcome->keeps_detail ? VISIT_DETAIL
+                                                                                  : VISIT_NO_DETAIL;
     return visit;
 }
 
@@ -86,23 +87,23 @@ enum ending_meeting finish_meet(struct outcome *outcome, bool stays)
     if (!closed->own)
         return MET_NO_RECORD;
     outcome_drop_whole(closed);
-    struct store_visit visit = plan_visit(outcome, stays);
-    enum store_meeting met = STORE_FAILED;
+    struct visit visit = plan_visit(outcome, stays);
+    enum visit_result met = VISIT_FAILED;
     bool is_alone = has_all_ranks(outcome, closed->own);
     if (!is_alone && outcome_meets(outcome) && (leave_part(outcome) || !outcome->gathered))
-        met = store_meet(&outcome->store, &visit, &closed->whole);
-    if (met >= STORE_LAST && !closed->in_part)
+        met = visit_meet(&outcome->store, &visit, &closed->whole);
+    if (met >= VISIT_LAST && !closed->in_part)
         closed->whole = outcome_merge_with(closed->whole, closed->own);
     if (closed->whole) {
         closed->is_last = true;
-        outcome->keeps_detail |= met == STORE_LAST_WITHOUT_DETAIL;
+        outcome->keeps_detail |= met == VISIT_LAST_WITHOUT_DETAIL;
         if (outcome->keeps_detail)
             outcome_note_large_detail(closed->whole, closed->in_part);
         return judge_ranks(closed->whole);
     }
-    if (met == STORE_STAYED)
+    if (met == VISIT_STAYED)
         return MET_BUSY;
-    if (met == STORE_NOT_LAST && closed->in_part)
+    if (met == VISIT_NOT_LAST && closed->in_part)
         return MET_RELIEVED;
     if (visit.needs_rank_0)
         return MET_GATHERED;
@@ -184,8 +185,8 @@ void finish_report_early(struct outcome *outcome)
 static void leave(struct outcome *outcome, bool keeps)
 {
     if (outcome->closed.is_last) {
-        struct store_visit visit = plan_visit(outcome, false);
-        store_close_meeting(&outcome->store, &visit, keeps);
+        struct visit visit = plan_visit(outcome, false);
+        visit_close(&outcome->store, &visit, keeps);
     } else {
         store_withdraw(&outcome->store, keeps);
     }

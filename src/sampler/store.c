@@ -3,15 +3,12 @@
 
 #include "base/escape.h"
 #include "base/log.h"
-#include "record/json.h"
-#include "record/load.h"
 #include "sampler/meeting.h"
 
 #include <argz.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,8 +19,6 @@ struct task {
     const struct record *record;
     store_maker *make;
     const void *context;
-    const struct store_visit *visit;
-    FILE *merged;
     bool enters, again, as_wished, keeps;
 };
 
@@ -90,12 +85,17 @@ bool store_has_part(const struct store *store, const char *id)
     return exists;
 }
 
-static const struct writer_result *run(struct store *store, writer_task *work, struct task task)
+const struct writer_result *store_run(struct store *store, writer_task *work, const void *context)
 {
     store_await_checkpoint(store);
-    task.store = store;
-    writer_start(&store->writer, work, &task);
+    writer_start(&store->writer, work, context);
     return writer_finish(&store->writer);
+}
+
+static const struct writer_result *run(struct store *store, writer_task *work, struct task task)
+{
+    task.store = store;
+    return store_run(store, work, &task);
 }
 
 static const char *problem_of(const struct writer_result *result)
@@ -103,7 +103,7 @@ static const char *problem_of(const struct writer_result *result)
     return *result->problem.text ? result->problem.text : NULL;
 }
 
-static bool has_rank_0(const struct store *store)
+bool store_has_rank_0(const struct store *store)
 {
     const struct node *node = store->writer.node;
     for (size_t i = 0; i < node->rank_count; i++)
@@ -168,7 +168,7 @@ const char *store_part(struct store *store, const struct record *record)
 }
 
 /* A wish is the limit on detail and then the names of the files, each ending in NUL. */
-static void post_wish(const struct job *job, const char *path)
+void store_post_wish(const struct job *job, const char *path)
 {
     char limit[24], *wish = NULL;
     size_t length = 0;
@@ -184,7 +184,7 @@ static void post_wish(const struct job *job, const char *path)
 /* The wish goes first: a node that is the last because of this must not count on rank 0's. */
 static void withdraw_entry(const struct store *store)
 {
-    if (has_rank_0(store))
+    if (store_has_rank_0(store))
         meeting_post_wish(store->entry, NULL, 0);
     meeting_withdraw(store->entry);
 }
@@ -197,8 +197,8 @@ static void write_checkpoint(const void *context, struct writer_result *result)
     if (is_new && store->entry)
         withdraw_entry(store);
     if (task.enters && meeting_enter(task.path, store->valid_ns) == 0 && is_new &&
-        has_rank_0(store))
-        post_wish(store->job, task.path);
+        store_has_rank_0(store))
+        store_post_wish(store->job, task.path);
     if (!task.make)
         return;
     struct record *record = task.make(task.context);
@@ -243,7 +243,7 @@ void store_await_checkpoint(struct store *store)
         return;
     }
     const char *problem = note_part(store, path, result);
-    if (problem && store->may_warn && !store->warned && has_rank_0(store)) {
+    if (problem && store->may_warn && !store->warned && store_has_rank_0(store)) {
         log_error("no checkpoint: %s", problem);
         store->warned = true;
     } else {
@@ -274,101 +274,13 @@ const char *store_files(struct store *store, const struct record *record, bool a
                         bool as_wished, bool *filed)
 {
     struct task task = {.record = record, .again = again, .as_wished = as_wished};
-    task.as_wished &= store->entry && !has_rank_0(store);
+    task.as_wished &= store->entry && !store_has_rank_0(store);
     *filed = false;
     if (!task.as_wished && store->job->sink.output_count == 0)
         return NULL;
     const struct writer_result *result = run(store, write_files, task);
     *filed = result->value > 0 && !problem_of(result);
     return problem_of(result);
-}
-
-/* Merges the parts into task->merged, as JSON. LIMIT is that on detail. */
-static enum store_meeting merge_parts(const struct task *task, uint64_t limit)
-{
-    const struct store_visit *visit = task->visit;
-    struct meeting_parts parts;
-    struct load_error error = {"memory is short", 0};
-    struct record *record = NULL;
-    bool is_too_large = false;
-    if (meeting_find_parts(task->path, visit->expected, visit->age_ns, &parts) == 0) {
-        bool is_open = visit->detail == STORE_DETAIL_IF_SMALL && limit > 0;
-        is_too_large = is_open && parts.bytes > limit;
-        record = load_job(parts.paths, parts.count,
-                          visit->detail == STORE_DETAIL || (is_open && !is_too_large), &error);
-    }
-    if (!record && parts.count > 0)
-        log_error("%s", error.text);
-    bool is_written =
-        record && record_write_json(record, task->merged) == 0 && fflush(task->merged) == 0;
-    record_destroy(record);
-    meeting_clear_parts(&parts);
-    return !is_written ? STORE_FAILED : is_too_large ? STORE_LAST_WITHOUT_DETAIL : STORE_LAST;
-}
-
-static void meet(const void *context, struct writer_result *result)
-{
-    const struct task *task = context;
-    const struct store *store = task->store;
-    result->value = STORE_FAILED;
-    if (meeting_enter(task->path, store->valid_ns) < 0)
-        return;
-    size_t length;
-    char *wish = meeting_read_wish(task->path, &length);
-    uint64_t limit = wish ? strtoull(wish, NULL, 10) : store->job->detail_bytes;
-    if (!wish && has_rank_0(store)) /* it could not be posted before */
-        post_wish(store->job, task->path);
-    if (!wish && task->visit->needs_rank_0) {
-        result->value = STORE_NO_RANK_0;
-    } else if (task->visit->stays && has_rank_0(store) && meeting_has_others(task->path)) {
-        result->value = STORE_STAYED;
-    } else {
-        int is_last = meeting_leave(task->path);
-        if (is_last >= 0)
-            result->value = is_last ? merge_parts(task, limit) : STORE_NOT_LAST;
-    }
-    free(wish);
-}
-
-enum store_meeting store_meet(struct store *store, const struct store_visit *visit,
-                              struct record **merged)
-{
-    int fd = store->entry ? memfd_create("merged", MFD_CLOEXEC) : -1;
-    FILE *file = fd >= 0 ? fdopen(fd, "w+") : NULL;
-    if (!file) {
-        if (fd >= 0)
-            close(fd);
-        return STORE_FAILED;
-    }
-    enum store_meeting met =
-        run(store, meet, (struct task){.path = store->entry, .visit = visit, .merged = file})
-            ->value;
-    struct record_error error;
-    if (met >= STORE_LAST &&
-        (fseek(file, 0, SEEK_SET) < 0 || !(*merged = record_read_file(file, true, &error))))
-        met = STORE_FAILED;
-    fclose(file);
-    if (met == STORE_NOT_LAST) {
-        free(store->entry);
-        store->entry = NULL;
-    }
-    return met;
-}
-
-static void close_meeting(const void *context, struct writer_result *result)
-{
-    const struct task *task = context;
-    struct meeting_parts parts = {0};
-    if (!task->keeps)
-        result->value =
-            meeting_find_parts(task->path, task->visit->expected, task->visit->age_ns, &parts);
-    meeting_close(task->path, task->keeps ? NULL : &parts);
-    meeting_clear_parts(&parts);
-}
-
-void store_close_meeting(struct store *store, const struct store_visit *visit, bool keeps)
-{
-    run(store, close_meeting, (struct task){.path = store->entry, .visit = visit, .keeps = keeps});
 }
 
 static void withdraw(const void *context, struct writer_result *result)

@@ -48,35 +48,13 @@ const char *store_files(struct store *store, const struct record *record, bool a
 
 const char *store_part(struct store *store, const struct record *record);
 
-/* What a node brings to the meeting. */
-struct store_visit {
-    bool stays;                    /* while others are at work, if this is rank 0's node */
-    bool needs_rank_0;             /* go no further unless its node has been in this directory */
-    const struct record *expected; /* this and the next are as for meeting_find_parts */
-    int64_t age_ns;
-    enum {
-        STORE_DETAIL_IF_SMALL, /* and wanted by rank 0's node */
-        STORE_DETAIL,
-        STORE_NO_DETAIL,
-    } detail;
-};
+/* Has a writer do WORK, after any checkpoint that is under way, and waits for it. */
+const struct writer_result *store_run(struct store *store, writer_task *work, const void *context);
 
-enum store_meeting {
-    STORE_FAILED = -1,
-    STORE_NO_RANK_0,
-    STORE_STAYED,
-    STORE_NOT_LAST,
-    STORE_LAST,
-    STORE_LAST_WITHOUT_DETAIL, /* which was wanted, but is too large */
-};
+bool store_has_rank_0(const struct store *store);
 
-/* Leaves the meeting, which the node must have entered. For the last node, sets *MERGED to the
- * merge of all parts, which the caller destroys. */
-enum store_meeting store_meet(struct store *store, const struct store_visit *visit,
-                              struct record **merged);
-
-/* The last step for the last node, as meeting_close. Unless KEEPS, removes the VISIT's parts. */
-void store_close_meeting(struct store *store, const struct store_visit *visit, bool keeps);
+/* For a writer: posts what JOB wants of the report, beside the part at PATH. */
+void store_post_wish(const struct job *job, const char *path);
 
 /* The last step for a node that reports by itself or not at all. Withdraws from the meeting, and
  * unless KEEPS, removes the part. */
