@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define KEY "mpi_wattmeter"
 
@@ -71,8 +72,18 @@ static void before_commit(const struct pmix_calls *calls)
     has_put = put(first_value);
 }
 
+/* Open MPI 5's daemons keep the address of every rank that has been contacted, and give it to a
+ * script's next program, which then fails. So under them we contact nobody unless this program is
+ * the last: the child of the rank's first process, which leads the group. */
+static bool may_spoil_next_program(void)
+{
+    return getenv("PRTE_LAUNCHED") && getppid() != getpgrp();
+}
+
 static void open_store(char value)
 {
+    if (may_spoil_next_program())
+        return;
     first_value = value;
     mpi_wattmeter_hook_before_commit = before_commit;
 }

@@ -9,7 +9,8 @@
 #include "hook/backend/abi.h"
 #include "hook/backend/key_store.h"
 
-#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     TAG = 22349,
@@ -23,8 +24,27 @@ enum {
     STORES = sizeof stores / sizeof(stores[0]) /* NOLINT(bugprone-sizeof-expression) */
 };
 
+/* Over UCX, MPICH 5.0 hangs in a wildcard receive of a message that an earlier call has taken in.
+ * Any call of ours could be that one, even for the program's first message. */
+static bool is_upset_by_calls(void)
+{
+    static char text[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length;
+    const char *network = getenv("MPIR_CVAR_CH4_NETMOD");
+    if (abi.Get_library_version(text, &length) != MPI_SUCCESS)
+        return false;
+    static const char label[] = "MPICH Version:";
+    const char *version = text + strlen(label);
+    return strncmp(text, label, strlen(label)) == 0 &&
+           strncmp(version + strspn(version, " \t"), "5.0", 3) == 0 &&
+           (network && *network ? strcasecmp(network, "ucx") == 0
+                                : strstr(text, "ch4:ucx") != NULL);
+}
+
 void roll_call_announce(void)
 {
+    if (is_upset_by_calls())
+        return;
     /* Open MPI does not speak PMI-1, and MPICH is not trusted with PMIx, so one store at most
      * becomes shared. */
     for (size_t i = 0; i < STORES; i++)
