@@ -30,12 +30,20 @@ static bool is_stillborn(const struct ending *ending)
            ending->facts.size != 1;
 }
 
+static bool has_unfinished_mpi(const struct ending *ending)
+{
+    EACH_MEMBER (i, ending)
+        if (ending->members[i].mpi == MPI_ACTIVE)
+            return true;
+    return false;
+}
+
 static void release(struct ending *ending, struct ending_member *member, bool is_last)
 {
     if (member->wrapper != WRAPPER_WAITING && member->wrapper != WRAPPER_FAILED)
         return;
     member->wrapper = WRAPPER_GONE;
-    act(ending, ACTION_RELEASE, member->rank, is_last);
+    act(ending, ACTION_RELEASE, member->rank, is_last && !ending->suspects_death);
 }
 
 /* Lets the launcher see the held failure, ahead of any with another status. */
@@ -111,17 +119,15 @@ static void conclude(struct ending *ending, int64_t now_ns)
 /* Whether the job ends in order, so that there is time to wait for other nodes. */
 static bool is_calm(const struct ending *ending)
 {
-    EACH_MEMBER (i, ending)
-        if (ending->members[i].mpi == MPI_ACTIVE)
-            return false;
-    return ending->threat == THREAT_NONE;
+    return ending->threat == THREAT_NONE && !has_unfinished_mpi(ending);
 }
 
 /* Rank 0's node stays a moment, so that it is the last and reports where users look for that. */
 static void meet(struct ending *ending, int64_t now_ns)
 {
     ending->meeting_due_ns = NEVER_NS;
-    act(ending, ACTION_MEET, -1, is_calm(ending) && now_ns < ending->meeting_ns + GRACE_NS);
+    int64_t stay_ns = ending->facts.has_local_files ? LATE_NS : GRACE_NS;
+    act(ending, ACTION_MEET, -1, is_calm(ending) && now_ns < ending->meeting_ns + stay_ns);
 }
 
 /* Whether the launcher may pass on no output of the last node, since this one breaks the job. */
@@ -163,6 +169,9 @@ static void hear_meeting(struct ending *ending, enum ending_meeting met, int64_t
     } else if (met == MET_NO_RECORD) { /* with no release, a wrapper prints the last checkpoint */
         ending->phase = PHASE_OVER;
     } else {
+        /* Ranks that are killed in MPI take all others with them, so no living node is silent. */
+        ending->suspects_death =
+            met == MET_RELIEVED && ending->threat != THREAT_NONE && has_unfinished_mpi(ending);
         settle_outcome(ending, met, now_ns);
         conclude(ending, now_ns);
     }
@@ -227,6 +236,8 @@ static void review(struct ending *ending, int64_t now_ns)
         return;
     EACH_MEMBER (i, ending)
         release(ending, &ending->members[i], true);
+    if (ending->suspects_death)
+        act(ending, ACTION_OUTWAIT_DEAD, -1, 0);
     ending->phase = PHASE_OVER;
 }
 

@@ -17,6 +17,7 @@ struct ending_facts {
     int size, local_size;                /* 0 if unknown */
     bool is_spread, per_node;            /* as job_is_spread and struct job have them */
     bool ends_on_failure, awaits_output; /* as in struct launcher */
+    bool has_local_files;                /* no other node could write the user's files */
     bool shows_interim; /* the user's files are to hold a lower bound from MPI_Init on */
 };
 
@@ -69,6 +70,7 @@ enum ending_action_type {
     ACTION_REPORT,       /* the end of the measurement; value: without printing? */
     ACTION_KEEP_PART,    /* ...or this; value: tell the user where it is? */
     ACTION_DISCARD,      /* ...or this: no report, and no part */
+    ACTION_OUTWAIT_DEAD, /* the very last: report after all, if only dead nodes are left at work */
     ACTION_RELEASE,      /* the rank's wrapper; value: whether it may await the sampler's exit */
     ACTION_KEEP_PMI, /* the event's connection; value: has the rank exited? See hydra_status.h */
     ACTION_ASK_PMI,  /* of a wrapper whose program runs */
@@ -142,6 +144,7 @@ struct ending {
         int status;
         int64_t due_ns; /* when the job counts as having outlived the failure */
     } hydra;
+    bool suspects_death; /* of a node, which would keep every other from being the last */
     int64_t start_ns;
     int64_t alarmed_ns, refused_ns, delivered_ns, reported_early_ns; /* the latest of each, or 0 */
     int64_t interim_due_ns, meeting_ns, meeting_due_ns;

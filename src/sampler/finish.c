@@ -186,6 +186,7 @@ static void leave(struct outcome *outcome, bool keeps)
 {
     if (outcome->closed.is_last) {
         struct visit visit = plan_visit(outcome, false);
+        visit.expected = outcome->closed.whole;
         visit_close(&outcome->store, &visit, keeps);
     } else {
         store_withdraw(&outcome->store, keeps);
@@ -223,4 +224,17 @@ void finish_discard(struct outcome *outcome)
         finish_keep_part(outcome, true);
     else
         leave(outcome, false);
+}
+
+void finish_outwait_dead(struct outcome *outcome)
+{
+    if (!visit_outwait_dead(&outcome->store))
+        return;
+    outcome->has_entered = false;
+    outcome_enter(outcome);
+    finish_meet(outcome, false);
+    if (outcome->closed.is_last)
+        finish_report(outcome, false);
+    else
+        leave(outcome, true);
 }

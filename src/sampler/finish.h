@@ -9,3 +9,4 @@ enum ending_meeting finish_meet(struct outcome *outcome, bool stays);
 void finish_report(struct outcome *outcome, bool silently);
 void finish_keep_part(struct outcome *outcome, bool mentions);
 void finish_discard(struct outcome *outcome);
+void finish_outwait_dead(struct outcome *outcome);

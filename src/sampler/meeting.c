@@ -9,8 +9,10 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 enum {
@@ -46,9 +48,50 @@ static int stat_afresh(const char *path, struct stat *status)
     return result;
 }
 
+static int64_t to_ns(struct timespec time)
+{
+    return time.tv_sec * SECOND_NS + time.tv_nsec;
+}
+
 static int64_t changed_ns(const struct stat *status)
 {
-    return status->st_mtim.tv_sec * SECOND_NS + status->st_mtim.tv_nsec;
+    return to_ns(status->st_mtim);
+}
+
+enum reach {
+    REACH_NONE, /* the directory is in memory, or cannot be written */
+    REACH_DISK,
+    REACH_NETWORK,
+};
+
+/* The local file systems are few, so any other counts as a network's. */
+static enum reach judge_reach(const char *directory)
+{
+    enum {
+        XFS = 0x58465342, /* older headers lack these */
+        OVERLAY = 0x794c7630,
+    };
+    struct statfs system;
+    if (access(directory, W_OK | X_OK) < 0 || statfs(directory, &system) < 0)
+        return REACH_NONE;
+    switch ((uint32_t)system.f_type) {
+    case TMPFS_MAGIC:
+    case RAMFS_MAGIC:
+        return REACH_NONE;
+    case EXT4_SUPER_MAGIC:
+    case BTRFS_SUPER_MAGIC:
+    case XFS:
+    case OVERLAY:
+        return REACH_DISK;
+    default:
+        return REACH_NETWORK;
+    }
+}
+
+bool meeting_is_likelier_here(const char *directory)
+{
+    enum reach reach = strcmp(directory, ".") == 0 ? REACH_NETWORK : judge_reach(directory);
+    return reach < REACH_NETWORK && reach < judge_reach(".");
 }
 
 /* The entry's time of modification is when it expires. */
@@ -81,8 +124,9 @@ void meeting_withdraw(const char *part)
     rmdir(beside(path, part, "", ""));
 }
 
-/* Removes expired entries as it goes, and stops at the first other node that is alive. */
-bool meeting_has_others(const char *part)
+/* Stops at the first other node that is alive. As it goes, it removes the entries that have
+ * expired, or were last renewed before SINCE_NS on the file server's clock. */
+static bool has_others_since(const char *part, int64_t since_ns)
 {
     char path[PATH_MAX];
     DIR *running = opendir(beside(path, part, RUNNING, ""));
@@ -92,11 +136,24 @@ bool meeting_has_others(const char *part)
         if (entry->d_name[0] == '.' || strcmp(entry->d_name, slash_and_name(part) + 1) == 0 ||
             stat_afresh(beside(path, part, ".running/", entry->d_name), &status) < 0)
             continue;
-        found = status.st_mtime + SLACK_SECONDS >= time(NULL) || unlink(path) < 0;
+        bool is_valid = status.st_mtime + SLACK_SECONDS >= time(NULL);
+        found = (is_valid && to_ns(status.st_ctim) >= since_ns) ||
+                (unlink(path) < 0 && errno != ENOENT);
     }
     if (running)
         closedir(running);
     return found;
+}
+
+bool meeting_has_others(const char *part)
+{
+    return has_others_since(part, 0);
+}
+
+bool meeting_has_survivors(const char *part)
+{
+    struct stat own;
+    return stat_afresh(part, &own) < 0 || has_others_since(part, changed_ns(&own));
 }
 
 /* A node may be slow between its two renames, while another reports and withdraws. */

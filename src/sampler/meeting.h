@@ -12,6 +12,10 @@
 
 #include <time.h>
 
+/* Whether other nodes are likelier to share the working directory than DIRECTORY, going by the
+ * kinds of their file systems. */
+bool meeting_is_likelier_here(const char *directory);
+
 /* Makes or renews the entry. If VALID_NS passes without that, the node counts as dead. */
 int meeting_enter(const char *part, int64_t valid_ns);
 
@@ -20,6 +24,9 @@ void meeting_withdraw(const char *part);
 
 /* Only a hint, since it rests on a listing. */
 bool meeting_has_others(const char *part);
+
+/* The same, but an entry that has not been renewed since PART was written is a dead node's. */
+bool meeting_has_survivors(const char *part);
 
 /* Needs the entry. Returns 1 for the last node, 0 for any other, or -1. A node is not the last if
  * a report has been given since it wrote its part. */

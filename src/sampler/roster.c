@@ -24,6 +24,7 @@ void roster_init(struct roster *roster, struct outcome *outcome)
                                  .local_size = job->launcher.local_size,
                                  .is_spread = job_is_spread(job),
                                  .per_node = job->per_node,
+                                 .has_local_files = outcome->store.has_local_files,
                                  .ends_on_failure = job->launcher.ends_on_failure,
                                  .awaits_output = job->launcher.awaits_output};
     /* When MPI aborts for an error, Hydra returns before any process of ours can know of it. */
@@ -146,6 +147,9 @@ static void carry_out(struct roster *roster, struct ending_action action, int fd
         break;
     case ACTION_DISCARD:
         finish_discard(outcome);
+        break;
+    case ACTION_OUTWAIT_DEAD:
+        finish_outwait_dead(outcome);
         break;
     case ACTION_RELEASE:
         tell_one(roster, action.rank, CHANNEL_REPLY, action.value);

@@ -8,6 +8,7 @@
 #include <argz.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -39,6 +40,11 @@ void store_init(struct store *store, const struct job *job, struct node *node)
     *store = (struct store){.job = job, .claim = -1};
     writer_init(&store->writer, node);
     name_part(store, job->launcher.is_isolated ? job->launcher.rank : -1);
+    char *directory = job_gathers(job) && job->sink.output_count > 0
+                          ? job->sink.parts_directory(job->sink.context, job->launcher.job_id)
+                          : NULL;
+    store->has_local_files = directory && meeting_is_likelier_here(dirname(directory));
+    free(directory);
 }
 
 /* A launcher that knows one machine by two names starts two samplers there. The second one's part
@@ -65,7 +71,9 @@ static char *part_path(const struct store *store, const char *id)
 {
     const struct job_sink *sink = &store->job->sink;
     char *directory = sink->parts_directory(sink->context, id), *path;
-    if (!directory || asprintf(&path, "%s/%s", directory, store->name) < 0)
+    if (!directory ||
+        asprintf(&path, "%s/%s", store->has_local_files ? basename(directory) : directory,
+                 store->name) < 0)
         path = NULL;
     free(directory);
     return path;

@@ -18,7 +18,8 @@ struct store {
     int64_t valid_ns;              /* as for meeting_enter; the sampler keeps it up to date */
     int claim;                     /* a bound socket that reserves the name, or -1 */
     bool may_warn, warned;         /* of a checkpoint that fails */
-    bool renews_files;             /* a checkpoint goes to the user's files too */
+    bool has_local_files; /* the user's; so the parts are in the working directory instead */
+    bool renews_files;    /* a checkpoint goes to the user's files too */
 };
 
 void store_init(struct store *store, const struct job *job, struct node *node);

@@ -1,6 +1,7 @@
 /* A finished node's visit to the meeting. */
 #include "sampler/visit.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "record/json.h"
 #include "record/load.h"
@@ -10,6 +11,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* A node whose ranks are being killed renews its entry at least twice in this time (sampler.c). */
+static const int64_t SILENCE_NS = 2 * SECOND_NS, SILENCE_PER_NODE_NS = 2 * MILLISECOND_NS;
+
 struct task {
     const struct store *store;
     const struct visit *visit;
@@ -17,26 +21,42 @@ struct task {
     bool keeps;
 };
 
-/* Merges the parts into task->merged, as JSON. LIMIT is that on detail. */
+/* Returns the merge of PARTS, or NULL. LIMIT is that on detail. */
+static struct record *load_parts(const struct visit *visit, const struct meeting_parts *parts,
+                                 uint64_t limit, bool *is_too_large)
+{
+    struct load_error error;
+    bool is_open = visit->detail == VISIT_DETAIL_IF_SMALL && limit > 0;
+    *is_too_large = is_open && parts->bytes > limit;
+    struct record *record =
+        load_job(parts->paths, parts->count,
+                 visit->detail == VISIT_DETAIL || (is_open && !*is_too_large), &error);
+    if (!record && parts->count > 0)
+        log_error("%s", error.text);
+    return record;
+}
+
+/* Merges the parts into task->merged, as JSON. Rank 0's part names all gathered nodes, so a node
+ * that expected none learns from the merge of any that the listing has missed. */
 static enum visit_result merge_parts(const struct task *task, uint64_t limit)
 {
     const struct visit *visit = task->visit;
-    struct meeting_parts parts;
-    struct load_error error = {"memory is short", 0};
+    const char *part = task->store->entry;
+    struct meeting_parts parts, more = {0};
     struct record *record = NULL;
     bool is_too_large = false;
-    if (meeting_find_parts(task->store->entry, visit->expected, visit->age_ns, &parts) == 0) {
-        bool is_open = visit->detail == VISIT_DETAIL_IF_SMALL && limit > 0;
-        is_too_large = is_open && parts.bytes > limit;
-        record = load_job(parts.paths, parts.count,
-                          visit->detail == VISIT_DETAIL || (is_open && !is_too_large), &error);
+    if (meeting_find_parts(part, visit->expected, visit->age_ns, &parts) == 0)
+        record = load_parts(visit, &parts, limit, &is_too_large);
+    if (record && !visit->expected && record->node_count > parts.count &&
+        meeting_find_parts(part, record, visit->age_ns, &more) == 0 && more.count > parts.count) {
+        record_destroy(record);
+        record = load_parts(visit, &more, limit, &is_too_large);
     }
-    if (!record && parts.count > 0)
-        log_error("%s", error.text);
     bool is_written =
         record && record_write_json(record, task->merged) == 0 && fflush(task->merged) == 0;
     record_destroy(record);
     meeting_clear_parts(&parts);
+    meeting_clear_parts(&more);
     return !is_written ? VISIT_FAILED : is_too_large ? VISIT_LAST_WITHOUT_DETAIL : VISIT_LAST;
 }
 
@@ -58,6 +78,9 @@ static void meet(const void *context, struct writer_result *result)
         result->value = VISIT_NO_RANK_0;
     } else if (task->visit->stays && has_rank_0 && meeting_has_others(part)) {
         result->value = VISIT_STAYED;
+    } else if (store->has_local_files && has_rank_0) { /* it cannot leave the report to another */
+        meeting_post_wish(part, NULL, 0);
+        result->value = merge_parts(task, limit);
     } else {
         int is_last = meeting_leave(part);
         if (is_last >= 0)
@@ -87,6 +110,23 @@ enum visit_result visit_meet(struct store *store, const struct visit *visit, str
         store->entry = NULL;
     }
     return met;
+}
+
+static void outwait_dead(const void *context, struct writer_result *result)
+{
+    const struct store *store = context;
+    int64_t left_ns = SILENCE_NS + store->job->launcher.nodes * SILENCE_PER_NODE_NS;
+    for (int64_t pause_ns = 10 * MILLISECOND_NS; left_ns > 0; left_ns -= pause_ns, pause_ns *= 2) {
+        if (!meeting_has_others(store->part))
+            return;
+        clock_sleep(clock_sooner(pause_ns, left_ns));
+    }
+    result->value = meeting_has_others(store->part) && !meeting_has_survivors(store->part);
+}
+
+bool visit_outwait_dead(struct store *store)
+{
+    return store->part && store_run(store, outwait_dead, store)->value > 0;
 }
 
 static void close_meeting(const void *context, struct writer_result *result)
