@@ -224,7 +224,9 @@ static void name_job(struct launcher *launcher, const struct family *family)
 static char *find_shared_key(const struct launcher *launcher, const struct family *family)
 {
     bool has_proxy = family->traits & PROXY_KNOWS_JOB;
-    char *key = has_proxy ? hydra_proxy_control_port(launcher->is_isolated) : NULL;
+    char *key = has_proxy
+                    ? hydra_proxy_control_port(launcher->is_isolated || launcher->is_in_script)
+                    : NULL;
     if (key || *variable(family->shared[0]))
         return key ? key : strdup(variable(family->shared[0]));
     /* A container's /proc may hide the proxy. On one node, all ranks are connected to the same. */
@@ -236,11 +238,11 @@ static char *find_shared_key(const struct launcher *launcher, const struct famil
 }
 
 /* Makes an id that all samplers arrive at without a message. The keys recur, so the date is added.
- * There is none in a script, whose runs would all get the same. */
+ * A script's runs all get the same, so there it is only the step's id. */
 static void derive_shared_id(struct launcher *launcher, const struct family *family)
 {
     bool has_one_node = launcher->size > 0 && launcher->local_size == launcher->size;
-    if (launcher->is_in_script || (has_one_node && !launcher->is_isolated))
+    if (has_one_node && !launcher->is_isolated)
         return;
     char *key = find_shared_key(launcher, family);
     if (key) {
@@ -251,7 +253,8 @@ static void derive_shared_id(struct launcher *launcher, const struct family *fam
         size_t length = strftime(suffix, sizeof suffix, "%Y%m%d", gmtime_r(&now, &utc));
         snprintf(suffix + length, sizeof suffix - length, "-%08" PRIx32,
                  (uint32_t)(hash ^ (hash >> 32)));
-        make_id(launcher->shared_id, variable("SLURM_JOB_ID"), "", suffix);
+        make_id(launcher->is_in_script ? launcher->step_id : launcher->shared_id,
+                variable("SLURM_JOB_ID"), "", suffix);
     }
     free(key);
 }
