@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/spool.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -91,7 +92,9 @@ static enum reach judge_reach(const char *directory)
 bool meeting_is_likelier_here(const char *directory)
 {
     enum reach reach = strcmp(directory, ".") == 0 ? REACH_NETWORK : judge_reach(directory);
-    return reach < REACH_NETWORK && reach < judge_reach(".");
+    struct stat here; /* in a spool, anyone could take the name of the parts' directory */
+    return reach < REACH_NETWORK && reach < judge_reach(".") && stat(".", &here) == 0 &&
+           !spool_is(&here);
 }
 
 /* The entry's time of modification is when it expires. */

@@ -74,7 +74,8 @@ static void before_commit(const struct pmix_calls *calls)
 
 /* Open MPI 5's daemons give a script's next program the addresses of the first. That works only if
  * it gets the same TCP ports, which a connection of ours would leave in use. So under them we open
- * none unless this program is the last: the child of the rank's first process, the group's leader. */
+ * none unless this program is the last: the child of the rank's first process, the group's leader.
+ */
 static bool may_spoil_next_program(void)
 {
     return getenv("PRTE_LAUNCHED") && getppid() != getpgrp();
