@@ -70,7 +70,7 @@ enum ending_action_type {
     ACTION_REPORT,       /* the end of the measurement; value: without printing? */
     ACTION_KEEP_PART,    /* ...or this; value: tell the user where it is? */
     ACTION_DISCARD,      /* ...or this: no report, and no part */
-    ACTION_OUTWAIT_DEAD, /* the very last: report after all, if only dead nodes are left at work */
+    ACTION_OUTWAIT_DEAD, /* the very last: write the files if only dead nodes are left at work */
     ACTION_RELEASE,      /* the rank's wrapper; value: whether it may await the sampler's exit */
     ACTION_KEEP_PMI, /* the event's connection; value: has the rank exited? See hydra_status.h */
     ACTION_ASK_PMI,  /* of a wrapper whose program runs */

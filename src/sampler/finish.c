@@ -6,6 +6,8 @@
 #include "sampler/visit.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 static bool has_all_ranks(const struct outcome *outcome, const struct record *own)
 {
@@ -226,15 +228,18 @@ void finish_discard(struct outcome *outcome)
         leave(outcome, false);
 }
 
+/* Hydra kills the other nodes' ranks only once this node's output has ended, so that goes first. */
 void finish_outwait_dead(struct outcome *outcome)
 {
+    int nothing = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (dup2(nothing, STDOUT_FILENO) < 0 || dup2(nothing, STDERR_FILENO) < 0)
+        return;
+    close(nothing);
     if (!visit_outwait_dead(&outcome->store))
         return;
-    outcome->has_entered = false;
-    outcome_enter(outcome);
     finish_meet(outcome, false);
     if (outcome->closed.is_last)
-        finish_report(outcome, false);
+        finish_report(outcome, true);
     else
         leave(outcome, true);
 }

@@ -126,7 +126,11 @@ static void outwait_dead(const void *context, struct writer_result *result)
 
 bool visit_outwait_dead(struct store *store)
 {
-    return store->part && store_run(store, outwait_dead, store)->value > 0;
+    if (!store->part || store_run(store, outwait_dead, store)->value <= 0)
+        return false;
+    free(store->entry);
+    store->entry = strdup(store->part);
+    return true;
 }
 
 static void close_meeting(const void *context, struct writer_result *result)

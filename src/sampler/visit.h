@@ -32,7 +32,8 @@ enum visit_result visit_meet(struct store *store, const struct visit *visit,
                              struct record **merged);
 
 /* For a node that has left the meeting of a job that is being killed. Waits while others are at
- * work, for a few seconds at most. Returns true if all that remain then are dead. */
+ * work, for a few seconds at most. Returns true if all that remain then are dead; the node
+ * may then visit again. */
 bool visit_outwait_dead(struct store *store);
 
 /* The last step for the last node, as meeting_close. Unless KEEPS, removes the VISIT's parts. */
