@@ -29,7 +29,7 @@ struct origin {
     bool has_binding;
 };
 
-/* An origin serves several calls if it calls through a pointer. */
+/* An origin serves several calls if it calls through a pointer. Those that had no room are -1. */
 struct call_key {
     int origin, rank;
     char name[RECORD_CALL_NAME_SIZE];
@@ -57,7 +57,7 @@ struct route {
 void sites_init(struct sites *sites)
 {
     *sites = (struct sites){INTERN_EMPTY(sizeof(struct origin), 16384),
-                            INTERN_EMPTY(sizeof(struct call), 16384),
+                            INTERN_EMPTY(sizeof(struct call), 32768),
                             INTERN_EMPTY(sizeof(struct route), 32768)};
 }
 
@@ -86,13 +86,15 @@ enum site_need sites_add_sample(struct sites *sites, const struct site_sample *s
     struct call_key key = {find_origin(sites, sample->process, sample->caller), sample->rank, ""};
     strncat(key.name, sample->call, sizeof key.name - 1);
     size_t length = offsetof(struct call_key, name) + strlen(key.name) + 1;
-    int number = key.origin < 0 ? -1 : intern_add(&sites->calls, &key, length);
+    int number = intern_add(&sites->calls, &key, length);
     if (number < 0)
         return NEEDS_NOTHING;
     struct call *call = intern_value(&sites->calls, number);
     call->seconds += sample->seconds;
     call->squares += sample->seconds * sample->seconds;
     call->uncharged_seconds += sample->seconds;
+    if (key.origin < 0)
+        return NEEDS_NOTHING;
     struct origin *origin = intern_value(&sites->origins, key.origin);
     origin->seconds += sample->seconds;
     if (!origin->last_route && origin->requests < MOST_NAME_REQUESTS) {
@@ -185,7 +187,8 @@ static int record_routes(const struct sites *sites, const struct costs *costs, i
 {
     const struct call_key *key = intern_key(&sites->calls, number);
     const struct call *call = intern_value(&sites->calls, number);
-    const struct origin *origin = intern_value(&sites->origins, key->origin);
+    const struct origin *origin =
+        key->origin < 0 ? &(struct origin){0} : intern_value(&sites->origins, key->origin);
     enum stack_source source = best_source(origin);
     int next = origin->last_route;
     do {

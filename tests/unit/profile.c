@@ -235,6 +235,30 @@ START_TEST(a_node_with_full_tables_still_adds_up_and_is_small_among_ten_thousand
     record_destroy(node);
 }
 
+START_TEST(a_site_is_not_charged_for_those_that_had_no_room)
+{
+    struct costs costs;
+    struct sites sites;
+    costs_init(&costs);
+    sites_init(&sites);
+    struct code_sample sample = {.depth = 2, .steps = {step_of(&costs, 0, 1)}};
+    sites_add_stack(&sites, &(struct report_stack){{REPORT_SAMPLE, 0, 1}, .seconds = 1}, &sample);
+    sites_add_sample(&sites, &(struct site_sample){0, 0, "MPI_Wait", 1, 0, 1});
+    for (uint64_t caller = 0; caller < sites.origins.most; caller++)
+        sites_add_sample(&sites, &(struct site_sample){1, 1, "MPI_Wait", caller, 0, 1});
+    sites_add_sample(&sites, &(struct site_sample){0, 0, "MPI_Wait", 2, 0, 9});
+    struct record_call call = {"MPI_Wait", .seconds = 10, .joules = 50};
+    struct record_rank rank = {.usage = {.watched_seconds = 10, .calls = &call, .call_count = 1}};
+    struct record_profile profile = {0};
+    ck_assert_int_eq(sites_record(&sites, &costs, &rank, NAN, &profile), 0);
+    ck_assert_uint_eq(profile.site_count, 2);
+    ck_assert(!profile.sites[0].function && profile.sites[0].cost.seconds == 9);
+    ck_assert(profile.sites[1].line == 1 && profile.sites[1].cost.joules == 5);
+    profile_clear(&profile);
+    costs_clear(&costs);
+    sites_clear(&sites);
+}
+
 START_TEST(a_function_that_a_node_lacks_has_a_least_of_zero)
 {
     struct record_profile sum = {0}, nodes[2] = {{.ranks = 2}, {.ranks = 2}};
@@ -266,5 +290,6 @@ UNIT_GROUP(profile)
                    a_recursive_function_counts_once_and_has_its_costliest_line_and_its_ranks);
     tcase_add_loop_test(tests, random_profiles_add_up_and_merge_alike_in_any_order, 0, 10);
     tcase_add_test(tests, a_node_with_full_tables_still_adds_up_and_is_small_among_ten_thousand);
+    tcase_add_test(tests, a_site_is_not_charged_for_those_that_had_no_room);
     tcase_add_test(tests, a_function_that_a_node_lacks_has_a_least_of_zero);
 }
