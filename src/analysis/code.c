@@ -118,7 +118,7 @@ static struct code_label place(const char *file, int line, const char *object, c
 
 struct code_label code_function_place(const struct record_function *function)
 {
-    bool is_named_after_object = *function->name == '[';
+    bool is_named_after_object = function->object && strcmp(function->name, function->object) == 0;
     return place(function->file, function->line, is_named_after_object ? NULL : function->object,
                  NULL);
 }

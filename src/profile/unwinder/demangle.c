@@ -65,7 +65,7 @@ static char *demangle_fortran(const char *symbol)
 }
 
 /* Cuts only between characters. */
-static void abridge(const char *text, char *name, size_t size)
+void demangle_abridge(const char *text, char *name, size_t size)
 {
     size_t length = strlen(text);
     if (length < size) {
@@ -88,6 +88,6 @@ void demangle(const char *symbol, char *name, size_t size)
     snprintf(base, sizeof base, "%.*s",
              (int)(*symbol == '.' ? strlen(symbol) : strcspn(symbol, ".@")), symbol);
     char *plain = strncmp(base, "_Z", 2) == 0 ? demangle_cxx(base) : demangle_fortran(base);
-    abridge(plain ? plain : base, name, size);
+    demangle_abridge(plain ? plain : base, name, size);
     free(plain);
 }

@@ -5,6 +5,7 @@
 #include "profile/unwinder/demangle.h"
 
 #include <dwarf.h>
+#include <stdio.h>
 
 enum {
     MOST_NESTING = 64
@@ -138,23 +139,89 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
     return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? number : 0;
 }
 
-static void name_function(Dwarf_Die *die, struct binary_place *place)
+/* libdw's own dwarf_decl_file overlooks file 0, which DWARF 5 has. */
+static const char *file_of(Dwarf_Die *die, unsigned name)
 {
-    const char *name = text_of(die, DW_AT_linkage_name);
-    if (!name || strcmp(name, "MAIN__") == 0)
-        name = text_of(die, DW_AT_name);
-    if (name)
-        demangle(name, place->function, sizeof place->function);
+    Dwarf_Die unit;
+    Dwarf_Files *files;
+    if (!dwarf_diecu(die, &unit, NULL, NULL) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        return NULL;
+    return dwarf_filesrc(files, number_of(die, name), NULL, NULL);
 }
 
-/* Gives CALLER the line at which INLINED was called. */
-static void locate_call(Dwarf_Die *unit, Dwarf_Die *inlined, struct binary_place *caller)
+/* Moves SCOPE to its child that is, or contains, the entry at OFFSET. */
+static bool descend_to(Dwarf_Die *scope, Dwarf_Off offset)
 {
-    Dwarf_Files *files;
-    if (dwarf_getsrcfiles(unit, &files, NULL) != 0)
+    Dwarf_Die die;
+    bool found = false;
+    for (int status = dwarf_child(scope, &die); status == 0 && dwarf_dieoffset(&die) <= offset;
+         status = dwarf_siblingof(&die, &die)) {
+        *scope = die;
+        found = true;
+    }
+    return found;
+}
+
+static void append_scope(FILE *out, Dwarf_Die *scope, int line)
+{
+    const char *name = text_of(scope, DW_AT_name);
+    int tag = dwarf_tag(scope);
+    if (name)
+        fprintf(out, "%s::", name);
+    else if (tag == DW_TAG_namespace)
+        fputs("(anonymous namespace)::", out);
+    else if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type)
+        fprintf(out, "{lambda at line %d}::", line);
+}
+
+/* GCC gives no symbol to an inlined function that is private to its file, such as a lambda or a
+ * module's own procedure. Without its scopes, all lambdas would be one "operator()". */
+static void qualify(Dwarf_Die *function, const char *name, char *text, size_t size)
+{
+    Dwarf_Die declared = *function, scope;
+    Dwarf_Attribute attribute;
+    for (int i = 0; i < MOST_NESTING && (dwarf_attr(&declared, DW_AT_abstract_origin, &attribute) ||
+                                         dwarf_attr(&declared, DW_AT_specification, &attribute));
+         i++)
+        dwarf_formref_die(&attribute, &declared);
+    FILE *out = fmemopen(text, size, "w");
+    if (!out)
         return;
-    caller->file = dwarf_filesrc(files, number_of(inlined, DW_AT_call_file), NULL, NULL);
-    caller->line = (int)number_of(inlined, DW_AT_call_line);
+    Dwarf_Off offset = dwarf_dieoffset(&declared);
+    bool has_unit = dwarf_diecu(&declared, &scope, NULL, NULL);
+    while (has_unit && descend_to(&scope, offset) && dwarf_dieoffset(&scope) != offset) {
+        int line = 0;
+        if (dwarf_decl_line(&scope, &line) != 0)
+            dwarf_decl_line(function, &line);
+        append_scope(out, &scope, line);
+    }
+    fputs(name, out);
+    fclose(out);
+}
+
+/* Clang before version 17 names the body of an OpenMP region after no function, and alike in each
+ * file. */
+static bool is_region(const char *name)
+{
+    return name && strncmp(name, ".omp_", strlen(".omp_")) == 0;
+}
+
+static void name_function(Dwarf_Die *die, struct binary_place *place)
+{
+    const char *symbol = text_of(die, DW_AT_linkage_name), *name = text_of(die, DW_AT_name);
+    char text[4 * UNWINDER_NAME_SIZE] = "";
+    const char *file = is_region(name) ? file_of(die, DW_AT_decl_file) : NULL;
+    if (file) {
+        snprintf(text, sizeof text, "OpenMP region at %s:%d", basename(file),
+                 (int)number_of(die, DW_AT_decl_line));
+    } else if (symbol && strcmp(symbol, "MAIN__") != 0) {
+        demangle(symbol, text, sizeof place->function);
+    } else if (name) {
+        demangle(name, place->function, sizeof place->function);
+        qualify(die, place->function, text, sizeof text - 1);
+    }
+    if (*text)
+        demangle_abridge(text, place->function, sizeof place->function);
 }
 
 size_t lines_find(struct lines *lines, uint64_t address,
@@ -168,13 +235,16 @@ size_t lines_find(struct lines *lines, uint64_t address,
     range = find_range(&lines->functions, address);
     bool inside = range && dwarf_offdie(lines->dwarf, range->die, &scope);
     /* A Fortran program's symbol is always the same, and its name is only here. */
-    if (inside && (!*places->function || strcmp(places->function, "MAIN") == 0))
+    if (inside && (!*places->function || strcmp(places->function, "MAIN") == 0 ||
+                   is_region(places->function)))
         name_function(&scope, places);
     struct binary_place *last = places;
     for (int nesting = 0; inside && nesting < MOST_NESTING && descend(&scope, address); nesting++) {
-        if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
+        if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine ||
+            is_region(text_of(&scope, DW_AT_name))) /* it is inlined into its own entry */
             continue;
-        locate_call(&unit, &scope, last);
+        last->file = file_of(&scope, DW_AT_call_file);
+        last->line = (int)number_of(&scope, DW_AT_call_line);
         if (last == places + BINARY_MOST_INLINED - 1)
             return BINARY_MOST_INLINED;
         *++last = (struct binary_place){0};
