@@ -271,6 +271,7 @@ void node_work(struct node *node)
     }
     if (runs && now_ns >= node->time.moments.due_ns)
         node_time_glance(node, now_ns);
+    processor_stop_counting(&node->processor);
     if (sensors_due) {
         node_sample_sensors(node);
         node->suspended = suspension_holds_ranks(node);

@@ -17,7 +17,7 @@ static const int64_t FIRST_LOOK_NS = 500 * MILLISECOND_NS;
 static const int64_t SHORTEST_GAP_NS = 200 * MILLISECOND_NS, LONGEST_GAP_NS = 10 * SECOND_NS;
 
 enum {
-    MOST_ANCESTORS = 8,
+    MOST_ANCESTORS = 16,
     MOST_DESCRIPTORS = 4096, /* a process with more is taken to hold counters */
 };
 
@@ -40,29 +40,38 @@ void processor_clear(struct processor *processor)
     }
 }
 
+/* These open counters only when the program reaches a region, or leave that to a daemon. */
+static void take_library(void *uses_counters, const char *name)
+{
+    static const char *const libraries[] = {"libpapi", "libpfm", "liblikwid"};
+    for (size_t i = 0; i < sizeof libraries / sizeof *libraries; i++)
+        *(bool *)uses_counters |= strstr(name, libraries[i]) == name;
+}
+
 static bool holds_counters(pid_t process)
 {
     char directory[PATH_MAX], path[PATH_MAX], target[64];
     struct sysfs_list list;
     sysfs_list(&list, sysfs_path(directory, "/proc/%d/fd", proc_shown_id(process)), "[0-9]*");
     bool holds = list.count > MOST_DESCRIPTORS;
+    proc_list_mappings(process, take_library, &holds);
     for (size_t i = 0; i < list.count && !holds; i++) {
         sysfs_path(path, "%s/%s", directory, list.entries[i]->d_name);
         target[MAX(readlink(path, target, sizeof target - 1), 0)] = '\0';
-        /* LIKWID programs the counters itself, or through a daemon, behind the kernel's back. */
+        /* Some tools program the counters themselves, behind the kernel's back. */
         holds = strcmp(target, "anon_inode:[perf_event]") == 0 || strstr(target, "/msr");
     }
     sysfs_list_clear(&list);
     return holds;
 }
 
-/* The program may use PAPI, or run under "perf stat". */
-static bool needs_counters(pid_t process, pid_t wrapped)
+/* The program may use PAPI, or run under "perf stat". It looks up to LAST, or with 0 at all. */
+static bool needs_counters(pid_t process, pid_t last)
 {
     for (int i = 0; i < MOST_ANCESTORS && process > 1; i++, process = proc_parent(process)) {
         if (holds_counters(process))
             return true;
-        if (process == wrapped)
+        if (process == last)
             break;
     }
     return false;
@@ -70,7 +79,8 @@ static bool needs_counters(pid_t process, pid_t wrapped)
 
 static void start_counting(struct processor *processor, pid_t process, pid_t wrapped)
 {
-    if (needs_counters(process, wrapped))
+    /* A tool that runs the wrapper or the launcher has begun before the first look. */
+    if (needs_counters(process, processor->looks > 1 ? wrapped : 0))
         processor->events = NULL;
     for (int i = 0; i < 2 && processor->events; i++) {
         struct perf_event_attr attributes = {.type = processor->events->type,
@@ -91,8 +101,10 @@ static void start_counting(struct processor *processor, pid_t process, pid_t wra
 }
 
 /* If the kernel had to take turns, someone else wants the counters, and they are left alone. */
-static void stop_counting(struct processor *processor)
+void processor_stop_counting(struct processor *processor)
 {
+    if (processor->fds[0] < 0)
+        return;
     struct {
         uint64_t events, enabled_ns, running_ns, counts[2];
     } group;
@@ -131,9 +143,7 @@ static void read_frequency(struct processor *processor, pid_t process)
 
 void processor_look(struct processor *processor, pid_t process, pid_t wrapped, int64_t age_ns)
 {
-    if (processor->fds[0] >= 0)
-        stop_counting(processor);
-    if (age_ns < processor->due_ns)
+    if (age_ns < processor->due_ns || processor->fds[0] >= 0)
         return;
     processor->due_ns = age_ns + MIN(MAX(age_ns / 20, SHORTEST_GAP_NS), LONGEST_GAP_NS);
     processor->looks++;

@@ -35,4 +35,8 @@ void processor_clear(struct processor *processor);
  * is due, which is ever less often. WRAPPED is the ancestor of PROCESS that the wrapper started. */
 void processor_look(struct processor *processor, pid_t process, pid_t wrapped, int64_t age_ns);
 
+/* Gives back the counters that a look has taken, if any. The sooner, the less likely it is that a
+ * program wants them meanwhile. */
+void processor_stop_counting(struct processor *processor);
+
 void processor_record(const struct processor *processor, struct record_processor *figures);

@@ -5,6 +5,7 @@
 
 #include <linux/perf_event.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* Every fault here is a minor one, so the ratio is 1. */
@@ -21,7 +22,7 @@ static double ratio_of(struct processor *processor)
     for (size_t at = 0; at < size; at += page_size)
         memory[at] = 1;
     munmap(memory, size);
-    processor_look(processor, getpid(), getpid(), SECOND_NS);
+    processor_stop_counting(processor);
     ck_assert_int_eq(processor->fds[0], -1);
     processor_record(processor, &figures);
     return figures.instructions_per_cycle;
@@ -48,8 +49,27 @@ START_TEST(a_window_gives_the_ratio_unless_the_program_holds_counters_or_there_a
 }
 END_TEST
 
+START_TEST(counters_are_left_to_a_tool_above_the_wrapper_that_has_opened_none_yet)
+{
+    char path[] = "/tmp/libpapi.so.XXXXXX";
+    int fd = mkstemp(path), status;
+    void *library = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0);
+    ck_assert(library != MAP_FAILED && unlink(path) == 0 && close(fd) == 0);
+    if (fork() == 0) {
+        struct processor ours;
+        munmap(library, 1);
+        processor_init(&ours, "/nonexistent", &faults);
+        processor_look(&ours, getpid(), getpid(), SECOND_NS);
+        _exit(ours.events || ours.fds[0] >= 0);
+    }
+    ck_assert(wait(&status) > 0 && status == 0);
+    munmap(library, 1);
+}
+END_TEST
+
 UNIT_GROUP(processor)
 {
+    tcase_add_test(tests, counters_are_left_to_a_tool_above_the_wrapper_that_has_opened_none_yet);
     tcase_add_test(tests,
                    a_window_gives_the_ratio_unless_the_program_holds_counters_or_there_are_none);
 }
