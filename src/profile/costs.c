@@ -162,14 +162,13 @@ void costs_add_sample(struct costs *costs, const struct code_sample *sample)
 
 /* What a sampled second, or a sampled joule, is in the record. */
 struct scale {
-    double seconds, joules, estimated_watts;
+    double seconds, joules, estimated_joules;
 };
 
 static struct record_cost scaled(struct code_cost cost, struct scale scale)
 {
-    double seconds = cost.seconds * scale.seconds;
-    return (struct record_cost){seconds, cost.joules * scale.joules,
-                                seconds * scale.estimated_watts};
+    return (struct record_cost){cost.seconds * scale.seconds, cost.joules * scale.joules,
+                                cost.joules * scale.estimated_joules};
 }
 
 int costs_copy_text(char **to, const char *text)
@@ -367,7 +366,7 @@ int costs_record(const struct costs *costs, struct record_cost whole,
         return 0;
     struct scale scale = {shrink(costs->sum.seconds, whole.seconds),
                           shrink(costs->sum.joules, whole.joules),
-                          whole.estimated_joules / whole.seconds};
+                          shrink(costs->sum.joules, whole.estimated_joules)};
     struct record_cost sampled = scaled(costs->sum, scale);
     struct record_cost rest = {whole.seconds - sampled.seconds, whole.joules - sampled.joules,
                                whole.estimated_joules - sampled.estimated_joules};

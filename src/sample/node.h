@@ -40,6 +40,7 @@ struct node_rank {
     struct unseen unseen;
     int64_t watched_from_ns, exited_ns; /* each 0 until then; a suspension moves the first */
     double inherited_seconds;           /* CPU time of its scripts and their reaped children */
+    bool has_busy_children;             /* that had grown when a period last read it */
     double charged_seconds;             /* its CPU time when energy was last shared out */
     struct regions_reader *regions;     /* NULL until it has regions */
     pid_t regions_process;
@@ -82,6 +83,8 @@ struct node {
         int64_t time_ns;
         double busy_seconds;
         struct sharing_joules joules;
+        double estimated_joules;
+        size_t turn;                  /* of the next rank whose children are looked at */
         double rank_cpus, other_cpus; /* how many were busy in the period that ended then */
     } charged;                        /* when energy was last shared out among the ranks */
     bool has_regions;

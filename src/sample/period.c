@@ -7,6 +7,14 @@
 /* A script's children that have used this much CPU time are doing the rank's work. */
 static const double BUSY_CHILDREN_SECONDS = 0.1;
 
+/* With fewer CPUs busy than this, the node's power is that of idling, which no function has caused.
+ */
+static const double FEWEST_PRICED_CPUS = 0.1;
+
+enum {
+    RANKS_IN_TURN = 8
+};
+
 double period_cpu_joules(const struct node *node)
 {
     return figure_add(energy_source_joules(node->energy, SOURCE_PKG),
@@ -59,10 +67,27 @@ void period_refresh_cpu_time(struct node_rank *rank)
     if (rank->exited)
         return;
     /* A container's daemon may have started the MPI process, outside the child's family. */
-    double seconds = fmax(proc_family_cpu_seconds(rank->child),
-                          proc_cpu_seconds(rank->mpi_process, rank->child));
+    double seconds = proc_family_cpu_seconds(rank->child);
+    if (node_rank_process(rank) != rank->child)
+        seconds = fmax(seconds, proc_cpu_seconds(rank->mpi_process, rank->child));
     rank->cpu_seconds = fmax(rank->cpu_seconds, seconds);
     rank->inherited_seconds = fmax(seconds - proc_own_cpu_seconds(node_rank_process(rank)), 0);
+}
+
+void period_refresh_children(struct node *node)
+{
+    bool have_begun = false;
+    for (size_t i = 0; i < node->rank_count; i++) {
+        struct node_rank *rank = &node->ranks[(node->charged.turn + i) % node->rank_count];
+        if (i >= RANKS_IN_TURN && !have_begun && !rank->has_busy_children)
+            continue;
+        double before = rank->inherited_seconds;
+        period_refresh_cpu_time(rank);
+        bool are_busy = rank->inherited_seconds > before + 5e-3; /* above the reading's noise */
+        have_begun |= are_busy && !rank->has_busy_children;
+        rank->has_busy_children = are_busy;
+    }
+    node->charged.turn += RANKS_IN_TURN;
 }
 
 static double cpu_seconds_now(const struct node_rank *rank)
@@ -71,11 +96,6 @@ static double cpu_seconds_now(const struct node_rank *rank)
         return rank->cpu_seconds;
     return fmax(rank->cpu_seconds,
                 rank->inherited_seconds + proc_own_cpu_seconds(node_rank_process(rank)));
-}
-
-static void read_own_cpu_time(struct node_rank *rank)
-{
-    rank->cpu_seconds = cpu_seconds_now(rank);
 }
 
 /* At the end of a period the ranks' CPU time has just been read. */
@@ -112,22 +132,43 @@ void period_extend_estimate(struct node *node)
     give_load(node, false);
 }
 
-static double sum_uncharged(struct node *node, void (*read_cpu_time)(struct node_rank *))
+static double sum_uncharged(const struct node *node)
 {
     double seconds = 0;
-    for (size_t i = 0; i < node->rank_count; i++) {
-        read_cpu_time(&node->ranks[i]);
+    for (size_t i = 0; i < node->rank_count; i++)
         seconds += uncharged_seconds(&node->ranks[i]);
-    }
     return seconds;
+}
+
+/* Otherwise one chance sample of a program that mostly sleeps would take seconds of idle power. */
+double period_price(double rate, double cpu_seconds, double seconds)
+{
+    return cpu_seconds > 0 ? rate * fmin(cpu_seconds / (FEWEST_PRICED_CPUS * seconds), 1) : 0;
+}
+
+/* With no CPU measured, the code is priced by the running estimate, which is the ranks' alone. */
+static void price_code(struct node *node, const struct sharing_period *period, double rate)
+{
+    double cpu_seconds = fmax(period->busy_seconds, period->rank_seconds);
+    double estimated = fmax(energy_source_joules(node->energy, SOURCE_ESTIMATE), 0);
+    if (isnan(period_cpu_joules(node))) {
+        cpu_seconds = period->rank_seconds;
+        rate = fdim(estimated, node->charged.estimated_joules) / cpu_seconds;
+    }
+    node->charged.estimated_joules = estimated;
+    profiler_close_period(node->profiler, period_price(rate, cpu_seconds, period->seconds));
 }
 
 void period_charge(struct node *node, bool after_gap)
 {
     struct sharing_period period = end_period(node);
-    period.rank_seconds = sum_uncharged(node, read_own_cpu_time);
-    if (sharing_has_other_work(&period)) /* which may be the ranks' own children */
-        period.rank_seconds = sum_uncharged(node, period_refresh_cpu_time);
+    for (size_t i = 0; i < node->rank_count; i++)
+        node->ranks[i].cpu_seconds = cpu_seconds_now(&node->ranks[i]);
+    period.rank_seconds = sum_uncharged(node);
+    if (sharing_has_other_work(&period)) { /* which may be the ranks' own children */
+        period_refresh_children(node);
+        period.rank_seconds = sum_uncharged(node);
+    }
     if (after_gap)
         period.busy_seconds = period.rank_seconds + node->charged.other_cpus * period.seconds;
     sharing_add(&node->sharing, &period);
@@ -139,7 +180,7 @@ void period_charge(struct node *node, bool after_gap)
         activity_charge(&rank->activity, rate * uncharged_seconds(rank), period.seconds);
         rank->charged_seconds += uncharged_seconds(rank);
     }
-    profiler_close_period(node->profiler, rate);
+    price_code(node, &period, rate);
     if (period.seconds >= (double)PERIOD_SHORTEST_NS * 1e-9) {
         node->charged.rank_cpus = period.rank_seconds / period.seconds;
         node->charged.other_cpus = fdim(period.busy_seconds, period.rank_seconds) / period.seconds;

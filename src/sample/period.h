@@ -14,6 +14,13 @@ double period_cpu_joules(const struct node *node);
 /* Reads the CPU time of the rank with its scripts and children, which costs several files. */
 void period_refresh_cpu_time(struct node_rank *rank);
 
+/* Does that for a few ranks in turn, and for those whose children are at work. If the few show
+ * that children have begun to work, it does all. */
+void period_refresh_children(struct node *node);
+
+/* The joules for a second of CPU time, when CPU_SECONDS in a period of SECONDS cost RATE each. */
+double period_price(double rate, double cpu_seconds, double seconds);
+
 /* Shares the energy among the ranks and other work. AFTER_GAP, the kernel's count of busy time
  * includes the gap, so other work is taken to have gone on as in the period before. */
 void period_charge(struct node *node, bool after_gap);

@@ -113,6 +113,24 @@ START_TEST(a_recursive_function_counts_once_and_has_its_costliest_line_and_its_r
     costs_clear(&costs);
 }
 
+START_TEST(an_estimate_is_divided_by_the_price_at_each_sample)
+{
+    struct costs costs;
+    costs_init(&costs);
+    for (int i = 0; i < 2; i++)
+        costs_add_sample(&costs, &(struct code_sample){.seconds = 1,
+                                                       .joules = i ? 10 : 40,
+                                                       .depth = 1,
+                                                       .steps = {step_of(&costs, 2 * i, 1)}});
+    struct record_profile profile = {.ranks = 1};
+    ck_assert_int_eq(costs_record(&costs, (struct record_cost){2, NAN, 60}, &profile), 0);
+    struct record_cost cost = function_named(&profile, "f0")->self;
+    ck_assert(cost.estimated_joules == 40 && isnan(cost.joules));
+    ck_assert_double_eq(function_named(&profile, PROFILE_UNSAMPLED)->self.estimated_joules, 10);
+    profile_clear(&profile);
+    costs_clear(&costs);
+}
+
 /* One rank, of 1000 s and 5000 J, with 100 s and 400 J in MPI. FUNCTIONS may overfill the tables.
  */
 static struct record *random_node(int rank, int job_ranks, int functions)
@@ -288,6 +306,7 @@ UNIT_GROUP(profile)
     tcase_add_test(tests, within_a_period_the_price_follows_the_power);
     tcase_add_test(tests,
                    a_recursive_function_counts_once_and_has_its_costliest_line_and_its_ranks);
+    tcase_add_test(tests, an_estimate_is_divided_by_the_price_at_each_sample);
     tcase_add_loop_test(tests, random_profiles_add_up_and_merge_alike_in_any_order, 0, 10);
     tcase_add_test(tests, a_node_with_full_tables_still_adds_up_and_is_small_among_ten_thousand);
     tcase_add_test(tests, a_site_is_not_charged_for_those_that_had_no_room);
