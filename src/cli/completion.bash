@@ -15,6 +15,7 @@ _mpi_wattmeter_value() {
         ;;
     --details) _mpi_wattmeter_offer "$2" -W 'nodes ranks pairs calls code affinity all' ;;
     --by) _mpi_wattmeter_offer "$2" -W 'job step user account name program month tag:' ;;
+    --watch) _mpi_wattmeter_offer "$2" -W '2s 5s 30s 1min' ;;
     --since | --until) _mpi_wattmeter_offer "$2" -W "today yesterday $(date '+%Y %Y-%m')" ;;
     --joule | --watthour | --watt | --quiet | --best-effort | --per-node | --no-profile)
         _mpi_wattmeter_offer "$2" -W 'yes no'

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "cli/outputs.h"
 #include "cli/report_command.h"
+#include "cli/watch_command.h"
 #include "launch/refusal.h"
 #include "record/load.h"
 #include "report/compare_output.h"
@@ -59,24 +60,30 @@ static int write_outputs(const struct report_command *command, const struct reco
     return status;
 }
 
+static int report_loaded(const struct report_command *command, struct record *record,
+                         const struct load_error *error)
+{
+    if (!record)
+        return outputs_refuse(error->text);
+    if (render_needs_detail(&command->report, NULL, 0) && !record->detailed)
+        log_error("the record is a summary, so --details can show no single ranks or pairs");
+    int status = write_outputs(command, record, NULL);
+    record_destroy(record);
+    if (!error->left_out)
+        return status;
+    log_error("%s", error->text);
+    log_error("left out of the report: %zu file%s that cannot be read", error->left_out,
+              error->left_out == 1 ? "" : "s");
+    return STATUS_REFUSED;
+}
+
 static int report(const struct report_command *command)
 {
     bool detail = render_needs_detail(&command->report, command->parser.outputs,
                                       command->parser.output_count);
     struct load_error error;
-    struct record *record = load_job(command->inputs, command->input_count, detail, &error);
-    if (!record)
-        return outputs_refuse(error.text);
-    if (render_needs_detail(&command->report, NULL, 0) && !record->detailed)
-        log_error("the record is a summary, so --details can show no single ranks or pairs");
-    int status = write_outputs(command, record, NULL);
-    record_destroy(record);
-    if (!error.left_out)
-        return status;
-    log_error("%s", error.text);
-    log_error("left out of the report: %zu file%s that cannot be read", error.left_out,
-              error.left_out == 1 ? "" : "s");
-    return STATUS_REFUSED;
+    return report_loaded(command, load_job(command->inputs, command->input_count, detail, &error),
+                         &error);
 }
 
 static int take_run(void *side, const struct record *record)
@@ -145,6 +152,8 @@ int main(int argc, char **argv)
     else if (command.sum.is_asked)
         status = sum_command_run(&command.sum, &command.parser, command.input_count,
                                  command.report.co2_g_per_kwh);
+    else if (command.watch_ns)
+        status = watch_command_run(&command, report_loaded);
     else
         status = command.compare ? compare(&command) : report(&command);
     free(command.parser.outputs);

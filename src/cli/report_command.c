@@ -1,6 +1,8 @@
 /* The command line of mpi_wattmeter_report. */
 #include "cli/report_command.h"
 
+#include "base/clock.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -8,10 +10,14 @@ const char report_command_help[] =
     "Usage: mpi_wattmeter_report [options] RECORD...\n"
     "       mpi_wattmeter_report --compare [options] BASELINE OTHER...\n"
     "       mpi_wattmeter_report --sum [options] FILE|DIR...\n"
+    "       mpi_wattmeter_report --watch[=TIME] [options] [JOB_ID] [DIR]\n"
     "Report on a job from its stored record, or from the parts that it left.\n"
     "A RECORD is a .json file, a directory of parts, or - for stdin.\n"
     "\n"
-    "Report:\n" REPORT_OPTIONS_HELP "\n"
+    "Report:\n" REPORT_OPTIONS_HELP
+    "      --watch[=TIME]       show a running job every TIME (default: 5s), and then\n"
+    "                           its report; its parts are in DIR or just below\n"
+    "\n"
     "Comparison (takes -o and -q too):\n"
     "      --compare            show each run's difference from the first; a\n"
     "                           directory of repeated runs gives a mean and interval\n"
@@ -46,12 +52,23 @@ static int parse_limit(struct parser *parser, void *limits)
     return parse_number(parser, (double *)limits + figure);
 }
 
+static int parse_watch(struct parser *parser, void *watch_ns)
+{
+    parser->value = parser->value ? parser->value : "5s";
+    return parse_time(parser, watch_ns);
+}
+
 static int check_task(struct parser *parser, const struct report_command *command)
 {
     bool limited = false;
     for (enum compare_figure figure = 0; figure < FIGURE_COUNT; figure++)
         limited |= !isnan(command->limits[figure]);
-    if (command->input_count == 0)
+    if (command->watch_ns && (command->compare || command->sum.is_asked))
+        return parse_fail(parser, "option '--watch' does not go with --%s",
+                          command->compare ? "compare" : "sum");
+    if (command->watch_ns && command->input_count > 0 && strcmp(*command->inputs, "-") == 0)
+        return parse_fail(parser, "option '--watch' needs a job's id or its parts, not stdin");
+    if (command->input_count == 0 && !command->watch_ns)
         return parse_fail(parser, "no record to read; try --help");
     if (command->compare && parser->last_letter)
         return parse_fail(parser, "option '-%c' shapes a report, and does not go with --compare",
@@ -79,6 +96,9 @@ int report_command_parse(struct report_command *command, int argc, char **argv)
         {"ignore-arguments", 0, no_argument, parse_flag, .target = &command->ignores_arguments},
         {"max-increase", 0, required_argument, parse_limit, command->limits,
          "a percentage, such as 5, 2.5% or time:10", -100, 1e6, .unit = "%"},
+        {"watch", 0, optional_argument, parse_watch, &command->watch_ns,
+         "a time from 0.1s to 1h, such as 10s; a job's id follows after a space", 0.1 * SECOND_NS,
+         3600.0 * SECOND_NS, .unit = NULL},
         {.more = sum_command_init(&command->sum)}};
     int result = report_options_parse(&command->report, &command->parser, rows, false, argc, argv);
     command->inputs = command->parser.operands;

@@ -13,6 +13,7 @@ struct report_command {
     struct report_options report;
     double limits[FIGURE_COUNT]; /* as in a comparison */
     struct sum_command sum;
+    int64_t watch_ns; /* between views; 0 without --watch */
 };
 
 /* Returns as parse_options does. */

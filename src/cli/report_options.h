@@ -8,8 +8,8 @@
 #define REPORT_OPTIONS_HELP                                                                        \
     "  -d, --details[=LIST]     also show nodes, ranks, pairs, calls, code, affinity\n"            \
     "                           (default: all of them)\n"                                          \
-    "  -o, --output=FILE        also write FILE, as .json, .csv, .html or .folded, or\n"           \
-    "                           else as text; %j is the job id; may be repeated\n"                 \
+    "  -o, --output=FILE        also write FILE, as .json, .csv, .html, .folded or\n"              \
+    "                           .prom, else as text; %j is the job id; repeatable\n"               \
     "  -q, --quiet[=yes|no]     print no report\n"                                                 \
     "  -j, --joule[=yes|no]     the joule columns (default: yes)\n"                                \
     "  -W, --watthour[=yes|no]  the watt-hour columns (default: yes)\n"                            \

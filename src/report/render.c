@@ -5,6 +5,7 @@
 #include "report/folded.h"
 #include "report/html.h"
 #include "report/json_record.h"
+#include "report/prometheus.h"
 
 bool render_needs_detail(const struct report_options *options, const char *const *paths,
                          size_t count)
@@ -41,11 +42,19 @@ static int write_folded(const void *record, enum output_format format, FILE *out
     return report_folded(record, out);
 }
 
+static int write_prometheus(const void *record, enum output_format format, FILE *out)
+{
+    (void)format;
+    return report_prometheus(record, out);
+}
+
 int render_record(const struct record *record, const struct report_options *options,
                   const char *path)
 {
     if (output_has_suffix(path, ".folded"))
         return output_write(path, write_folded, record);
+    if (output_has_suffix(path, PROMETHEUS_SUFFIX))
+        return output_write(path, write_prometheus, record);
     struct rendering rendering = {*record, options};
     if (options->co2_g_per_kwh > 0)
         rendering.record.co2_g_per_kwh = options->co2_g_per_kwh;

@@ -2,6 +2,7 @@
 #include "base/escape.h"
 #include "format/wrap.h"
 #include "report/job_sentences.h"
+#include "report/live_sentences.h"
 #include "report/text_sections.h"
 
 #include <string.h>
@@ -42,8 +43,8 @@ static void text_job(const struct text_report *report)
 {
     const struct record *record = report->record;
     struct sentence_writer lines = {report->out, SENTENCE_LINES};
-    putc('\n', report->out);
-    job_sentence_failure(lines, "FAILED:   ", &report->diagnosis->totals);
+    const struct totals *totals = &report->diagnosis->totals;
+    job_sentence_failure(lines, "FAILED:   ", totals);
     fputs("Job:     ", report->out);
     size_t length = 0, shown = 0;
     for (; shown < record->command_count; shown++) {
@@ -56,17 +57,43 @@ static void text_job(const struct text_report *report)
     fprintf(report->out, "%s\n          %s on %s for %s, id ",
             shown < record->command_count ? " ..." : "",
             amount_counted((uint64_t)record->job_ranks, "rank").text,
-            amount_counted(record->node_count, "node").text,
-            amount_of(report->diagnosis->totals.seconds, "s").text);
+            amount_counted(record->node_count, "node").text, amount_of(totals->seconds, "s").text);
     escape_controls(report->out, record->id);
-    fputs(report->diagnosis->totals.complete ? "\n" : "; INCOMPLETE, see the notes\n", report->out);
-    job_sentences_identity(lines, TEXT_INDENT, record);
+    if (!totals->complete)
+        fputs(totals->running ? "; running" : "; INCOMPLETE, see the notes", report->out);
+    putc('\n', report->out);
+}
+
+static void text_present(const struct text_report *report)
+{
+    struct sentence_writer lines = {report->out, SENTENCE_LINES};
+    live_sentences_stall(lines, report->record, report->options->details & DETAIL_RANKS);
+    if (report->diagnosis->totals.running)
+        live_sentence_power(lines, "Power:    now ", report->record);
+}
+
+static void text_view(const struct text_report *report)
+{
+    struct sentence_writer lines = {report->out, SENTENCE_LINES};
+    int64_t missing = report->diagnosis->totals.missing_ranks;
+    live_sentence_age(lines, "As of:    ", report->record);
+    text_job(report);
+    if (missing > 0)
+        sentence_write(lines, true, TEXT_INDENT "no checkpoint has come for %s",
+                       amount_counted((uint64_t)missing, "rank").text);
+    text_present(report);
+    text_energy(report);
+    text_breakdown(report);
+    text_costliest_code(report);
 }
 
 static void text_summary(const struct text_report *report)
 {
     struct sentence_writer lines = {report->out, SENTENCE_LINES};
+    putc('\n', report->out);
     text_job(report);
+    job_sentences_identity(lines, TEXT_INDENT, report->record);
+    text_present(report);
     text_energy(report);
     text_sharing(report);
     text_breakdown(report);
@@ -103,6 +130,16 @@ static int write_wrapped(const struct text_report *report,
         return -1;
     write(&wrapped);
     return fclose(wrapped.out) == 0 ? 0 : -1;
+}
+
+int report_view(const struct record *record, const struct report_options *options, FILE *out)
+{
+    struct diagnosis diagnosis;
+    struct text_report report = {record, options, &diagnosis, .out = out};
+    int failed = diagnosis_make(record, &diagnosis) < 0 ||
+                 write_wrapped(&report, text_view, (int)strlen(TEXT_INDENT)) < 0;
+    diagnosis_clear(&diagnosis);
+    return failed || ferror(out) ? -1 : 0;
 }
 
 int report_text(const struct record *record, const struct report_options *options, FILE *out)

@@ -32,5 +32,8 @@ struct report_options {
 /* Returns -1 if the stream fails. */
 int report_text(const struct record *record, const struct report_options *options, FILE *out);
 
+/* One screen on a running job, for --watch. It reads the clock too, for the age of the figures. */
+int report_view(const struct record *record, const struct report_options *options, FILE *out);
+
 /* The affinity maps alone, with their key. Writes nothing if the record has none. */
 void report_affinity(const struct record *record, FILE *out);
