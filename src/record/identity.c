@@ -1,13 +1,37 @@
 /* Which run a record is of. */
 #include "record/identity.h"
 
+#include "base/date.h"
 #include "base/escape.h"
 #include "base/utc.h"
 #include "record/field_rows.h"
 #include "record/field_tables.h"
 #include "record/ranklist.h"
 
+#include <ctype.h>
 #include <stdio.h>
+
+static bool parse_moment(const char *text, double *seconds)
+{
+    struct date_span span;
+    if (!isdigit((unsigned char)*text) || !date_parse(text, NAN, &span))
+        return false;
+    *seconds = span.first;
+    return span.first == span.end;
+}
+
+/* A database or a script may have written the start in its own way. With no zone, it is in UTC. */
+static bool restore_start(char **start)
+{
+    char in_utc[64];
+    double seconds = NAN;
+    if (snprintf(in_utc, sizeof in_utc, "%sZ", *start) >= (int)sizeof in_utc ||
+        !(parse_moment(in_utc, &seconds) || parse_moment(*start, &seconds)))
+        return false;
+    free(*start);
+    *start = strdup(utc_format(seconds).text);
+    return *start && **start;
+}
 
 /* clang-format off */
 
@@ -34,7 +58,7 @@ CONDITION(knows_tags, it->version || it->tag_word_count > 0)
 CONDITION(knows_commands, it->distinct_command_count > 0)
 static const char *accept_start(void *item)
 {
-    return isnan(utc_parse(((ITEM *)item)->start)) ? "must be like \"2027-01-02T12:00:00Z\"" : NULL;
+    return restore_start(&((ITEM *)item)->start) ? NULL : "must be like \"2027-01-02T12:00:00Z\"";
 }
 TABLE(job, NULL,
     FIELD(TEXT,   id,                "id",                    NULL,       NONE,    KEEP),
