@@ -158,8 +158,7 @@ static double claim_estimate(struct sum_step *step, const struct record_node *no
     claim->device = sum_names_keep(names, source_name(SOURCE_ESTIMATE));
     claim->is_estimate = true;
     claim->whole = claim->own = joules;
-    if (isnan(node->tdp_watts) ||
-        node->busy_seconds - node->usage.cpu_seconds > IDLE_CPUS * node->seconds)
+    if (isnan(node->tdp_watts) || totals_node_other_seconds(node) > IDLE_CPUS * node->seconds)
         claim->start = NAN;
     return joules;
 }

@@ -4,8 +4,10 @@
 #include "base/clock.h"
 #include "base/escape.h"
 #include "energy/devices.h"
+#include "energy/rating.h"
 #include "format/columns.h"
 #include "launch/refusal.h"
+#include "report/job_sentences.h"
 
 #include <errno.h>
 #include <grp.h>
@@ -157,6 +159,18 @@ static void write_route(const struct devices *devices, const struct energy_confi
               out);
 }
 
+static void write_rating(const struct energy_config *config, FILE *out)
+{
+    struct rating rating = rating_find(config->root, config->tdp_watts, 0);
+    if (rating.watts > 0)
+        fprintf(out, "\nThe estimate is for sockets rated %g W%s.\n", rating.watts,
+                job_words_rating(rating.source));
+    else
+        fputs(
+            "\nThe estimate is rough: no rated power is known for a socket. Give it with --tdp.\n",
+            out);
+}
+
 static void write_remedies(const struct listing *listing, FILE *out)
 {
     const char *heading = "\nTo send to an administrator; where two plugins offer the same "
@@ -187,9 +201,11 @@ static void write_listing(const struct listing *listing, const struct energy_con
     WRITE_ROW(&columns, "#Node", "Plugin", "Source", "Device", "State", "Use", "Covers");
     EACH_DEVICE (device, devices)
         write_device(&columns, host, device);
-    if (config->estimate && !devices_measure_cpus(devices))
+    if (energy_is_estimating(listing->energy)) {
         WRITE_ROW(&columns, host, "estimate", source_name(SOURCE_ESTIMATE), "cpu", "fallback",
                   "shown", source_description(SOURCE_ESTIMATE));
+        write_rating(config, out);
+    }
     for (size_t i = 0; i < listing->remedies->note_count; i++) {
         fputs(i ? "- " : "\nNotes:\n- ", out);
         escape_controls(out, listing->remedies->notes[i].text);

@@ -116,7 +116,7 @@ static void find_sharing(const struct record *record, struct job_usage *job_usag
     double busy_seconds = 0, own_seconds = 0;
     for (size_t i = 0; i < record->node_count; i++) {
         const struct record_node *node = &record->nodes[i];
-        double others = node->busy_seconds - node->usage.cpu_seconds;
+        double others = totals_node_other_seconds(node);
         if (others > 0.1 * node->busy_seconds && others > 0.5 + 0.25 * node->seconds &&
             !(node->suspended_seconds > 0)) {
             job_usage->shared_nodes++;

@@ -139,10 +139,12 @@ struct record_node {
     double suspended_seconds; /* a part of those */
     /* What fell to other work or to a suspension: of the components, and of the whole-node meter */
     double other_joules, other_node_joules;
+    double node_error_joules; /* by how much a whole-node meter that moves in steps may be off */
     /* The likely range of its estimate, and the rated power of a socket that this rests on */
     double estimated_low_joules, estimated_high_joules, tdp_watts;
     char *tdp_source;           /* "option", "powercap" or "table"; or NULL */
     double busy_seconds;        /* CPU time of all that ran on the node, this job included */
+    double support_seconds;     /* the part of that which sample/support.h found */
     double unattributed_joules; /* of package and memory */
     struct record_traffic sent;
     struct record_usage usage;       /* the sum over its ranks */

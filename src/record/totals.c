@@ -115,6 +115,7 @@ void totals_compute(const struct record *record, struct totals *totals)
 {
     *totals = (struct totals){.joules = NAN,
                               .node_joules = NAN,
+                              .node_error_joules = NAN,
                               .estimated_joules = NAN,
                               .unattributed_joules = NAN,
                               .suspended_seconds = NAN,
@@ -127,6 +128,7 @@ void totals_compute(const struct record *record, struct totals *totals)
         totals->joules = figure_add(totals->joules, joules);
         totals->node_joules =
             figure_add(totals->node_joules, totals_node_role(node, ROLE_WHOLE_NODE));
+        totals->node_error_joules = figure_add(totals->node_error_joules, node->node_error_joules);
         totals->estimated_joules =
             figure_add(totals->estimated_joules, totals_node_role(node, ROLE_ESTIMATE));
         totals->unattributed_joules =

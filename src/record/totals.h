@@ -10,6 +10,7 @@ struct totals {
     double seconds;                                     /* the longest of the nodes' */
     double joules, node_joules, estimated_joules;       /* each NAN where there is none */
     double estimated_low_joules, estimated_high_joules; /* NAN unless each estimate has a range */
+    double node_error_joules;                           /* NAN unless a meter states one */
     double unattributed_joules;
     double job_joules, job_node_joules;              /* the job's own part of the first two */
     double co2_grams, node_co2_grams, job_co2_grams; /* each of the joules of its name */
@@ -35,6 +36,12 @@ double totals_node_role(const struct record_node *node, enum source_role role);
 
 /* The job's own part of the components or of the whole node. NAN in a record from before that. */
 double totals_node_job(const struct record_node *node, enum source_role role);
+
+/* The CPU time of all that ran on the node but the ranks and what supports them. */
+static inline double totals_node_other_seconds(const struct record_node *node)
+{
+    return node->busy_seconds - node->usage.cpu_seconds - fmax(node->support_seconds, 0);
+}
 
 /* The seconds for which the job was not suspended. */
 static inline double totals_running_seconds(const struct totals *totals)

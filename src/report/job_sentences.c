@@ -189,13 +189,22 @@ void job_sentence_node(struct sentence_writer writer, const char *lead,
     finish(&facts, writer, lead);
 }
 
-static const char *name_rating(const char *source)
+const char *job_words_rating(const char *source)
 {
     if (source && strcmp(source, "option") == 0)
         return " by --tdp";
     if (source && strcmp(source, "powercap") == 0)
         return " by powercap's limits";
     return source && strcmp(source, "table") == 0 ? " by the processor's name" : "";
+}
+
+void job_sentence_node_error(struct sentence_writer writer, const char *lead,
+                             const struct totals *totals)
+{
+    if (totals->node_error_joules > 0)
+        sentence_write(writer, false, "%smay be off by %s (%.0f%%), since it moves in steps", lead,
+                       amount_of(totals->node_error_joules, "J").text,
+                       ceil(100 * totals->node_error_joules / totals->node_joules));
 }
 
 void job_sentence_estimate(struct sentence_writer writer, const char *lead,
@@ -209,7 +218,7 @@ void job_sentence_estimate(struct sentence_writer writer, const char *lead,
             continue;
         least = fmin(least, node->tdp_watts);
         most = fmax(most, node->tdp_watts);
-        const char *own = name_rating(node->tdp_source);
+        const char *own = job_words_rating(node->tdp_source);
         source = !source || strcmp(source, own) == 0 ? own : "";
     }
     if (!source || isnan(totals->estimated_low_joules + totals->estimated_high_joules))

@@ -30,9 +30,16 @@ void job_sentence_processors(struct sentence_writer writer, const char *lead,
 void job_sentence_node(struct sentence_writer writer, const char *lead,
                        const struct record_node *node);
 
+/* The error of the whole-node meters. Writes nothing unless they state one. */
+void job_sentence_node_error(struct sentence_writer writer, const char *lead,
+                             const struct totals *totals);
+
 /* The estimate's likely range and the rating that it rests on. Writes nothing if it has none. */
 void job_sentence_estimate(struct sentence_writer writer, const char *lead,
                            const struct record *record, const struct totals *totals);
+
+/* Where a rating comes from, such as " by --tdp". SOURCE is a node's tdp_source. */
+const char *job_words_rating(const char *source);
 
 /* What keeps the job's energy below its nodes', such as "other work". */
 const char *job_words_rest(const struct totals *totals);

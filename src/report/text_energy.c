@@ -159,6 +159,8 @@ static void write_whole_nodes(const struct text_report *report, const char *labe
     write_amount(report, label, totals->node_lower_bound, totals->node_joules, totals->seconds);
     write_share_of_nodes(report, totals->source_nodes[SOURCE_NODE]);
     fprintf(report->out, ", by whole-node meters; %s\n", remark);
+    job_sentence_node_error((struct sentence_writer){report->out, SENTENCE_LINES}, TEXT_INDENT,
+                            totals);
 }
 
 static void write_headline(const struct text_report *report, const struct run_energy *energy)
