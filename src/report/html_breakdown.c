@@ -24,10 +24,13 @@ static void write_chart(FILE *out, const struct breakdown *breakdown)
                                  .stacks = stacks,
                                  .stack_count = 1 + has_energy,
                                  .least_top = 100};
-    strcpy(stacks[0].name, "Time");
-    strcpy(stacks[1].name, breakdown->is_estimate ? "Estimate" : "Energy");
-    strcpy(stacks[0].summary, amount_of(breakdown->thread_seconds, "s").text);
-    strcpy(stacks[1].summary, amount_of(breakdown->total_joules, "J").text);
+    snprintf(stacks[0].name, sizeof stacks[0].name, "%s", "Time");
+    snprintf(stacks[1].name, sizeof stacks[1].name, "%s",
+             breakdown->is_estimate ? "Estimate" : "Energy");
+    snprintf(stacks[0].summary, sizeof stacks[0].summary, "%s",
+             amount_of(breakdown->thread_seconds, "s").text);
+    snprintf(stacks[1].summary, sizeof stacks[1].summary, "%s",
+             amount_of(breakdown->total_joules, "J").text);
     for (int use = 0, layer = 0; use < USE_COUNT && layer < STACK_LAYERS; use++) {
         if (isnan(breakdown->shares[use]))
             continue;

@@ -178,7 +178,8 @@ void page_energy_base(const struct page *page, double ranks_joules)
     if (isnan(ranks_joules) || isnan(all))
         return;
     if (strcmp(amount_of(ranks_joules, "J").text, amount_of(all, "J").text) == 0)
-        html_printf(page->out, " The joules are parts of the %s that were measured.",
+        html_printf(page->out,
+                    " The joules are parts of the %s that were measured, shared out by CPU time.",
                     amount_of(all, "J").text);
     else
         html_printf(page->out,

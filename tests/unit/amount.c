@@ -42,8 +42,18 @@ START_TEST(a_sampled_share_has_no_more_digits_than_its_error_allows)
 }
 END_TEST
 
+START_TEST(an_amount_can_take_the_unit_and_decimals_of_another)
+{
+    ck_assert_str_eq(amount_like(30, 1200, "J", 0).text, "0.03 kJ");
+    ck_assert_str_eq(amount_like(3, 1200, "J", 1).text, "0.003 kJ");
+    ck_assert_str_eq(amount_like(42, 1800, "s", 0).text, "0.7 min");
+    ck_assert_str_eq(amount_like(NAN, 1200, "J", 0).text, "–");
+}
+END_TEST
+
 UNIT_GROUP(amount)
 {
+    tcase_add_test(tests, an_amount_can_take_the_unit_and_decimals_of_another);
     tcase_add_loop_test(tests, amounts_have_three_digits_and_a_unit, 0, COUNT(amounts));
     tcase_add_loop_test(tests, a_sampled_share_has_no_more_digits_than_its_error_allows, 0,
                         COUNT(shares));
