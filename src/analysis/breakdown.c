@@ -30,12 +30,15 @@ static void add_division(struct division *sum, struct division more)
     sum->asleep += more.asleep;
 }
 
+/* A thread that waits for a CPU is still where it was, so that time stretches each part alike. */
 static struct division divide_time(const struct record_node *node)
 {
     const struct record_thread_time *time = &node->thread_time;
+    double awake = time->seconds - node->usage.mpi_seconds - time->asleep_seconds;
+    double stretch = awake > time->queued_seconds ? awake / (awake - time->queued_seconds) : 1;
     return (struct division){fmax(time->seconds, node->usage.watched_seconds),
-                             node->usage.mpi_seconds, time->openmp_seconds, time->system_seconds,
-                             time->asleep_seconds};
+                             node->usage.mpi_seconds, stretch * time->openmp_seconds,
+                             stretch * time->system_seconds, time->asleep_seconds};
 }
 
 /* Energy goes by CPU time, so none falls to sleep. The calls' joules also follow the power from
@@ -99,7 +102,8 @@ void breakdown_find(const struct record *record, const struct mpi_time *mpi_time
                     struct breakdown *breakdown)
 {
     struct division time = {0}, measured = {0}, estimated = {0};
-    bool is_told = mpi_time->is_told, has_measured = false;
+    double waiting = mpi_time_waiting_part(mpi_time);
+    bool has_measured = false;
     for (size_t i = 0; i < record->node_count; i++) {
         const struct record_node *node = &record->nodes[i];
         if (isnan(node->usage.mpi_seconds))
@@ -108,12 +112,10 @@ void breakdown_find(const struct record *record, const struct mpi_time *mpi_time
         add_division(&measured, divide_joules(node, node->usage.joules));
         add_division(&estimated, divide_joules(node, totals_node_role(node, ROLE_ESTIMATE)));
         has_measured |= !isnan(node->usage.joules);
-        is_told &= !has_unknown_threads(node);
+        waiting = has_unknown_threads(node) ? NAN : waiting;
     }
     struct division energy = has_measured ? measured : estimated;
-    double mpi_seconds = mpi_time->wait_seconds + mpi_time->transfer_seconds;
-    double waiting = !is_told ? NAN : mpi_seconds > 0 ? mpi_time->wait_seconds / mpi_seconds : 0;
-    if (isnan(mpi_seconds))
+    if (isnan(mpi_time->watched_seconds))
         time.whole = energy.whole = NAN;
     fill(time, waiting, breakdown->shares);
     fill(energy, waiting, breakdown->joules);

@@ -35,12 +35,8 @@ void diagnosis_clear(struct diagnosis *diagnosis)
     job_usage_clear(&diagnosis->job_usage);
 }
 
-int diagnosis_breakdown(const struct record *record, struct breakdown *breakdown)
+int diagnosis_divide(const struct record *record, struct diagnosis *diagnosis)
 {
     struct concurrence concurrence;
-    struct diagnosis diagnosis;
-    int failed = divide(record, &concurrence, &diagnosis);
-    *breakdown = diagnosis.breakdown;
-    diagnosis_clear(&diagnosis);
-    return failed;
+    return divide(record, &concurrence, diagnosis);
 }

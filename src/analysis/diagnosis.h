@@ -22,5 +22,5 @@ struct diagnosis {
 int diagnosis_make(const struct record *record, struct diagnosis *diagnosis);
 void diagnosis_clear(struct diagnosis *diagnosis);
 
-/* The breakdown alone, which costs less. Returns -1 if memory runs out. */
-int diagnosis_breakdown(const struct record *record, struct breakdown *breakdown);
+/* As diagnosis_make, but only as far as the breakdown, which needs no profile and costs less. */
+int diagnosis_divide(const struct record *record, struct diagnosis *diagnosis);

@@ -83,6 +83,12 @@ void mpi_time_split(const struct record *record, const struct job_usage *job_usa
     time->doubtful_seconds = fdim(most, unblamed);
 }
 
+double mpi_time_waiting_part(const struct mpi_time *time)
+{
+    double seconds = time->wait_seconds + time->transfer_seconds;
+    return !time->is_told ? NAN : seconds > 0 ? time->wait_seconds / seconds : 0;
+}
+
 /* TALP's clock stops when the last rank calls MPI_Finalize. */
 struct efficiency mpi_time_efficiency(const struct mpi_time *time)
 {

@@ -24,4 +24,7 @@ struct mpi_time {
 void mpi_time_split(const struct record *record, const struct job_usage *job_usage,
                     const struct concurrence *concurrence, struct mpi_time *time);
 
+/* The part of the time inside MPI that is waiting, or NAN if that is not told. */
+double mpi_time_waiting_part(const struct mpi_time *time);
+
 struct efficiency mpi_time_efficiency(const struct mpi_time *time);

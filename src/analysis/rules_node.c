@@ -8,7 +8,7 @@ void rule_openmp(struct inquiry *inquiry)
     const struct diagnosis *diagnosis = inquiry->diagnosis;
     double watched = diagnosis->mpi_time.watched_seconds;
     double threads = INQUIRY_MEAN(inquiry, seconds) / watched;
-    double spinning = fmax(INQUIRY_MEAN(inquiry, openmp_seconds), 0);
+    double spinning = fmax(diagnosis->breakdown.shares[USE_OPENMP], 0) * threads * watched;
     double asleep = fmax(INQUIRY_MEAN(inquiry, openmp_asleep_seconds), 0);
     double idle = spinning + asleep - (threads - 1) * diagnosis->job_usage.mean_mpi_seconds;
     if (!inquiry_is_worth(inquiry, idle / threads, LEAST_STAKE))

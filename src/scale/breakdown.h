@@ -2,13 +2,14 @@
  * follows this one list. */
 #pragma once
 
+#include "analysis/breakdown.h"
 #include "format/chart.h"
-#include "record/record.h"
 
+/* The time inside MPI, and then a share for each enum time_use that is told. */
 enum share {
-    SHARE_OUTSIDE_MPI,
     SHARE_MPI,
-    SHARE_COUNT
+    SHARE_FIRST_USE,
+    SHARE_COUNT = SHARE_FIRST_USE + USES_TOLD
 };
 
 /* Its names in CSV and JSON, in text, and on a page; where one is NULL, it is left out. The shares

@@ -98,7 +98,7 @@ static void plot_breakdown(const struct page *page)
 {
     const struct series *series = page->series;
     struct chart_stacks chart = {{"Setting", .unit = ""},
-                                 {"Share of the ranks' time", .unit = "%"},
+                                 {"Share of the threads' time", .unit = "%"},
                                  .stacks = page->stacks,
                                  .stack_count = series->point_count,
                                  .least_top = 100};

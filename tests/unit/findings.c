@@ -15,8 +15,7 @@ static struct diagnosis diagnosis;
 /* The first node's ranks spend FIRST seconds inside MPI, and each other rank OTHERS. */
 static void set_waits(double first, double others)
 {
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         double seconds = node->first_rank == 0 ? first : others;
         node->usage.mpi_seconds = node->thread_time.mpi_cpu_seconds = seconds * node->ranks;
         node->usage.mpi_joules = 100 * seconds;
@@ -29,8 +28,7 @@ static void set_waits(double first, double others)
 /* Each rank makes COUNT reductions of SIZE bytes. */
 static void set_traffic(uint64_t count, uint64_t size)
 {
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         struct record_call *call = record_usage_call(&node->usage, "MPI_Allreduce");
         call->count = count * (uint64_t)node->ranks;
         call->bytes = call->count * size;
@@ -55,8 +53,8 @@ static void set_moments(struct record_node *node, const char *busy, const char *
 
 static void set_all_moments(const char *first, const char *others)
 {
-    EACH_NODE(node)
-    set_moments(node, node->first_rank == 0 ? first : others, ".");
+    EACH_NODE (node)
+        set_moments(node, node->first_rank == 0 ? first : others, ".");
 }
 
 static void add_function(struct record_node *node, const char *name, double seconds)
@@ -160,8 +158,8 @@ START_TEST(a_fixed_imbalance_is_blamed_on_the_uneven_function_on_another_node)
     set_waits(0, 4);
     set_all_moments("/", "///00");
     set_moments(record->nodes, "/", "0001000000");
-    EACH_NODE(node)
-    add_function(node, "common(int)", 6);
+    EACH_NODE (node)
+        add_function(node, "common(int)", 6);
     add_function(record->nodes, "solver::Pair::extra(int)", 4);
     const struct finding *finding = find("imbalance ");
     ck_assert_str_eq(finding->text, "30% of the energy went on waiting in MPI_Allreduce, while "
@@ -180,8 +178,7 @@ START_TEST(an_imbalance_that_moves_is_waiting_though_the_load_balance_is_perfect
 {
     static const char *const turns[] = {"/000", "0/00", "00/0", "000/"};
     set_waits(7.5, 7.5);
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         set_moments(node, turns[node->first_rank], "0");
         add_function(node, "step", 2.5);
     }
@@ -220,8 +217,7 @@ START_TEST(polling_and_a_slow_finalize_are_no_transfer)
 {
     set_waits(3, 3);
     set_all_moments("///////000", "///////000");
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         node->thread_time.finalize_seconds = 3;
         record_usage_call(&node->usage, "MPI_Test")->count = 100000000;
     }
@@ -246,9 +242,9 @@ START_TEST(serial_io_is_named_only_if_it_explains_the_waiting)
 {
     set_waits(0, 5);
     set_all_moments("/", "/0");
-    EACH_NODE(node)
-    node->resources.written_bytes = node->thread_time.busiest_io_bytes =
-        node->first_rank ? writers[_i].other_bytes : writers[_i].own_bytes;
+    EACH_NODE (node)
+        node->resources.written_bytes = node->thread_time.busiest_io_bytes =
+            node->first_rank ? writers[_i].other_bytes : writers[_i].own_bytes;
     record->nodes->thread_time.busiest_stalled_seconds = writers[_i].stalled_seconds;
     find(writers[_i].codes);
 }
@@ -257,8 +253,7 @@ END_TEST
 /* Two threads to a rank. The second spins or sleeps for IDLE seconds. */
 static void set_threads(double idle, bool spins)
 {
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         struct record_thread_time *time = &node->thread_time;
         time->seconds = 20;
         time->openmp_seconds = spins ? idle : 0;
@@ -301,8 +296,7 @@ START_TEST(an_old_record_tells_waiting_only_where_the_traffic_cannot_explain_it)
 {
     set_waits(5, 5);
     set_traffic(20, _i ? 8000000 : 8);
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         set_moments(node, ".", ".");
         node->thread_time.seconds = NAN;
     }
@@ -317,8 +311,8 @@ END_TEST
 START_TEST(a_run_with_too_few_samples_has_no_diagnosis)
 {
     set_waits(0, 9);
-    EACH_NODE(node)
-    node->usage.mpi_error_seconds = 2;
+    EACH_NODE (node)
+        node->usage.mpi_error_seconds = 2;
     find("");
     ck_assert(isnan(diagnosis.breakdown.shares[USE_MPI]) && isnan(diagnosis.efficiency.parallel));
 }
@@ -327,8 +321,7 @@ END_TEST
 START_TEST(an_estimate_is_divided_and_saved_as_an_estimate)
 {
     set_waits(0, 4);
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         node->readings->source = SOURCE_ESTIMATE;
         node->usage.joules = node->usage.mpi_joules = NAN;
     }
@@ -345,8 +338,8 @@ START_TEST(findings_are_ranked_by_what_is_at_stake)
     set_all_moments("000///////", "0000000///");
     set_traffic(100, 8000000);
     record->nodes[2].readings->joules = 2000;
-    EACH_NODE(node)
-    node->thread_time.queued_seconds = 1.5;
+    EACH_NODE (node)
+        node->thread_time.queued_seconds = 1.5;
     record_add_note(record, "n1", "binding-shared-cpu", "ranks share a CPU: 2; try to bind");
     const struct finding *finding = find("imbalance transfer outlier binding ");
     ck_assert_str_eq(finding[3].advice, "to bind.");
@@ -359,8 +352,7 @@ START_TEST(ranks_that_are_kept_from_their_cpus_are_not_called_uneven)
 {
     set_waits(2, 2);
     set_all_moments("0////", "////0");
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         node->thread_time.queued_seconds = 3;
         node->busy_seconds += _i ? 3 : 0; /* by other work, or else by each other */
     }
@@ -373,8 +365,7 @@ START_TEST(nodes_whose_lists_were_halved_more_often_still_share_moments)
 {
     set_waits(5, 5);
     set_traffic(100, 8000000);
-    EACH_NODE(node)
-    {
+    EACH_NODE (node) {
         int level = node->first_rank;
         set_moments(node, ".", ".");
         free(node->moments.busy);

@@ -197,8 +197,9 @@ START_TEST(figures_leave_failed_runs_out)
                              {ON(1, 8), large, .run_count = 3}};
     write_points(OUTPUT_CSV, points, 3);
     ASSERT_HAS("\nl,<t>,1,1,1,1,,,,,,,");
-    ASSERT_HAS("\nl,<t>,1,2,3,0,9,8,30,1,1,90,80,300,10,810,,,,,,energy-pkg,9,8,30,1,1,1,\n");
-    ASSERT_HAS("\nl,<t>,1,8,3,1,3,2,4,3,0.75,120,100,140,40,360,,,,,,energy-pkg,3,2,4,3,0.75,1,\n");
+    ASSERT_HAS("\nl,<t>,1,2,3,0,9,8,30,1,1,90,80,300,10,810,,,,,,energy-pkg,9,8,30,1,1,1,,,,,,,\n");
+    ASSERT_HAS(
+        "\nl,<t>,1,8,3,1,3,2,4,3,0.75,120,100,140,40,360,,,,,,energy-pkg,3,2,4,3,0.75,1,,,,,,,\n");
     write_points(OUTPUT_TEXT, points, 3);
     ASSERT_HAS("Fastest: undecided. 8 ranks on 1 node (3.00 s) is within noise of 2 ranks");
     ASSERT_HAS("\nNot compared, since every run failed: 1 rank on 1 node.\n");
@@ -219,12 +220,12 @@ START_TEST(a_row_multiplies_out_without_the_launch)
     struct run runs[] = {timed(one, 2, 300), timed(one, 4, 100), timed(one, 5, 200)};
     for (int i = 0; i < COUNT(runs); i++) {
         runs[i].seconds += 1.5;
-        runs[i].shares[SHARE_MPI] = 0.1 * (i + 1);
-        runs[i].shares[SHARE_OUTSIDE_MPI] = 1 - runs[i].shares[SHARE_MPI];
+        runs[i].shares[SHARE_FIRST_USE + USE_MPI_WAIT] = 0.1 * (i + 1);
+        runs[i].shares[SHARE_FIRST_USE + USE_COMPUTE] = 1 - 0.1 * (i + 1);
     }
     write_points(OUTPUT_TEXT, &(struct point){ON(1, 1), runs, .run_count = 3}, 1);
     ASSERT_HAS(" 4.000     2.000     5.000     1.00     100      200.00     50.0       800.00\n");
-    ASSERT_HAS(" 1.500              80         20\n");
+    ASSERT_HAS(" 1.500        80     20          -        -        -        -\n");
 }
 END_TEST
 
