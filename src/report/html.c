@@ -4,6 +4,7 @@
 #include "analysis/run_energy.h"
 #include "report/html_sections.h"
 #include "report/job_sentences.h"
+#include "report/live_sentences.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -60,8 +61,12 @@ static void write_incompleteness(const struct page *page)
     const struct totals *totals = &page->totals;
     if (totals->complete)
         return;
-    fputs("<p class=\"warning\"><b>This report is incomplete.</b>", page->out);
-    if (totals->incomplete_nodes)
+    html_printf(page->out, "<p class=\"warning\"><b>%s</b>",
+                totals->running ? "This job is still running." : "This report is incomplete.");
+    if (totals->running)
+        live_sentence_power((struct sentence_writer){page->out, SENTENCE_PARAGRAPH},
+                            " Power now: ", page->record);
+    else if (totals->incomplete_nodes)
         html_printf(page->out,
                     " On %s the program was not followed to a proper end: the figures are those "
                     "up to then.",
@@ -73,6 +78,17 @@ static void write_incompleteness(const struct page *page)
         html_printf(page->out, " %s did not run under mpi_wattmeter.",
                     amount_counted(totals->unwrapped_ranks, "rank").text);
     fputs("</p>\n", page->out);
+}
+
+static int write_stall(const struct page *page)
+{
+    if (page->totals.complete)
+        return 0;
+    fputs("<ul class=\"findings\">", page->out);
+    int failed = live_sentences_stall((struct sentence_writer){page->out, SENTENCE_LIST},
+                                      page->record, false);
+    fputs("</ul>\n", page->out);
+    return failed;
 }
 
 static void write_share_of_nodes(const struct page *page, size_t nodes)
@@ -254,6 +270,8 @@ static int write_page(const struct page *page)
     write_job(page);
     write_failure(page);
     write_incompleteness(page);
+    if (write_stall(page) < 0)
+        return -1;
     write_answer(page);
     write_caveats(page);
     page_findings(page);

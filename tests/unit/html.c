@@ -1,6 +1,8 @@
 /* The report as a page. */
 #include "ring_page.h"
 
+#include <time.h>
+
 START_TEST(the_headline_figures_come_first_and_each_section_follows)
 {
     struct record *record = calm(2);
@@ -97,6 +99,23 @@ START_TEST(an_incomplete_run_says_so_before_any_figure)
     ASSERT_HAS("<dt>Time<dd><small>at least</small> 10.0 s");
     ASSERT_HAS("Only 4 of 6 ranks could be observed.");
     ASSERT_HAS("none, or not observed");
+}
+END_TEST
+
+START_TEST(a_running_job_says_so_with_its_power_and_its_stall)
+{
+    struct record *record = calm(1);
+    struct record_node *node = record->nodes;
+    node->complete = false;
+    node->start_unix_seconds = (double)time(NULL) - node->seconds;
+    node->live = (struct record_live){(double)time(NULL) + 600, 250, NAN, NAN};
+    node->stall.seconds = 8;
+    struct record_stall_group group = {"0-1", STALL_WAITING, .call = "MPI_Recv"};
+    ck_assert_int_eq(stall_add_group(&node->stall, &group), 0);
+    render(record);
+    ASSERT_HAS("<b>This job is still running.</b> Power now: 250 W");
+    ASSERT_HAS("<li>ranks 0-1: waiting in MPI_Recv.");
+    ASSERT_LACKS("is incomplete");
 }
 END_TEST
 
@@ -333,6 +352,7 @@ UNIT_GROUP(html)
     tcase_add_test(tests, an_estimate_is_not_added_to_a_measurement);
     tcase_add_test(tests, a_whole_node_meter_stands_beside_the_total_and_a_foreign_gpu_in_no_sum);
     tcase_add_test(tests, an_incomplete_run_says_so_before_any_figure);
+    tcase_add_test(tests, a_running_job_says_so_with_its_power_and_its_stall);
     tcase_add_test(tests, what_was_not_observed_is_not_zero);
     tcase_add_test(tests, too_few_samples_give_no_share);
     tcase_add_test(tests, a_record_without_detail_shows_its_nodes);
