@@ -5,10 +5,12 @@
 #include "base/log.h"
 #include "base/spool.h"
 #include "cli/list_sensors.h"
+#include "cli/metrics_files.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
 #include "cli/site.h"
 #include "launch/refusal.h"
+#include "report/prometheus.h"
 #include "report/render.h"
 #include "wrapper/installation.h"
 #include "wrapper/wrapper.h"
@@ -20,7 +22,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-/* These three are the job's sink, through which the wrapper writes. CONTEXT is the options. */
+/* These are the job's sink, through which the wrapper writes. CONTEXT is the options. */
 
 static int write_record(const void *context, const struct record *record, const char *path)
 {
@@ -47,6 +49,14 @@ static void save(const struct job_sink *sink, const struct record *record, bool 
                  length ? "; " : "", path, strerror(errno));
         length = strlen(problem->text);
     }
+}
+
+static void save_metrics(const void *context, const struct job_metrics *metrics,
+                         struct job_problem *problem)
+{
+    const struct options *options = context;
+    for (size_t i = 0; i < options->metrics_count; i++)
+        metrics_files_save(options->metrics[i], metrics, problem);
 }
 
 /* The place for parts: the directory of the user's first file, with its slash, or else "". */
@@ -78,6 +88,22 @@ static char *parts_directory(const void *context, const char *id)
     return directory;
 }
 
+/* Each node writes its own metrics, often to a local disk. So they stand neither for the job's
+ * files nor for the place of its parts. */
+static bool take_metrics(void *output, void *context)
+{
+    struct options *options = context;
+    const char **name = output,
+               **slot = output_has_suffix(*name, PROMETHEUS_SUFFIX)
+                            ? ARRAY_APPEND(options->metrics, options->metrics_count)
+                            : NULL;
+    if (!slot)
+        return false;
+    *slot = *name;
+    options->has_site_output &= name + 1 != options->parser.outputs + options->parser.output_count;
+    return true;
+}
+
 static int run(struct options *options, const struct launcher *launcher)
 {
     struct parser *parser = &options->parser;
@@ -87,6 +113,7 @@ static int run(struct options *options, const struct launcher *launcher)
         return refusal_announce(launcher, STATUS_REFUSED, "%s", parser->error);
     bool detail = render_needs_detail(&options->report, parser->outputs, parser->output_count);
     options->has_site_output = site_take_over(options, launcher);
+    ARRAY_DROP(parser->outputs, parser->output_count, take_metrics, options);
     char place[PATH_MAX + 1];
     struct stat directory;
     options->parts_in_spool =
@@ -106,6 +133,7 @@ static int run(struct options *options, const struct launcher *launcher)
                                .output_count = parser->output_count,
                                .quiet = parser->quiet,
                                .save = save,
+                               .save_metrics = options->metrics_count ? save_metrics : NULL,
                                .write = write_record,
                                .parts_directory = parts_directory}};
     if (options->job_id) {

@@ -181,5 +181,6 @@ int options_parse(struct options *options, int argc, char **argv)
 void options_clear(struct options *options)
 {
     free(options->parser.outputs);
+    free(options->metrics);
     wordfree(&options->parser.defaults);
 }

@@ -14,6 +14,8 @@ struct options {
     struct parser parser; /* its operands are the program and its arguments */
     int verbosity;
     bool list, per_node, no_profile, best_effort, plugins_chosen;
+    const char **metrics; /* the .prom files, once they are taken out of the outputs */
+    size_t metrics_count;
     bool has_site_output; /* the last output is for a site's wrapper that has made way for this */
     bool parts_in_spool;
     const char *job_id;                      /* or NULL */

@@ -11,6 +11,13 @@ struct job_problem {
     char text[1024];
 };
 
+/* What a node has for Prometheus. */
+struct job_metrics {
+    const struct record *record; /* of this node alone */
+    const char *node;            /* for the files' names; NULL if the job has only this one */
+    const char *old_id;          /* another id under which they were written before, or NULL */
+};
+
 /* Where records go. */
 struct job_sink {
     const void *context;
@@ -21,6 +28,9 @@ struct job_sink {
      * PROBLEM starts empty, and stays so on success. */
     void (*save)(const struct job_sink *sink, const struct record *record, bool again,
                  struct job_problem *problem);
+    /* Writes the files of metrics, which are not among the outputs. NULL if there are none. */
+    void (*save_metrics)(const void *context, const struct job_metrics *metrics,
+                         struct job_problem *problem);
     /* Writes one file, or the report to stdout if PATH is NULL. Returns -1 with errno set. */
     int (*write)(const void *context, const struct record *record, const char *path);
     /* Returns the directory for the parts of job ID, which the caller frees, or NULL. */

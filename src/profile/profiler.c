@@ -27,10 +27,17 @@ enum {
     MOST_PACKETS = 64, /* at one time */
 };
 
+struct sighting {
+    int64_t time_ns; /* 0 if there is none */
+    uint64_t caller;
+    struct code_step step;
+};
+
 struct followed {
     pid_t process;
     int rank;
     bool told; /* the present unwinder knows of it */
+    struct sighting site, work;
 };
 
 struct profiler {
@@ -108,7 +115,7 @@ void profiler_follow(struct profiler *profiler, int rank, pid_t process, bool ha
         return;
     struct followed *followed = find_followed(profiler, process);
     if (followed || (followed = ARRAY_APPEND(profiler->followed, profiler->followed_count)))
-        *followed = (struct followed){process, rank, false};
+        *followed = (struct followed){process, rank, .told = false};
     if (profiler->starts == 0)
         profiler->due_ns = clock_sooner(
             profiler->due_ns, clock_now_ns() + (has_mpi ? AFTER_INIT_NS : AFTER_START_NS));
@@ -173,6 +180,44 @@ void profiler_end_calls(struct profiler *profiler)
     link_send(&profiler->link, profiler->chosen);
 }
 
+void profiler_request_site(struct profiler *profiler, pid_t process, uint64_t caller,
+                           uint64_t stack)
+{
+    if (profiler)
+        link_send(&profiler->link,
+                  (struct request){REQUEST_SITE, process, .caller = caller, .stack = stack});
+}
+
+struct code_name profiler_find_site(const struct profiler *profiler, pid_t process, uint64_t caller,
+                                    int64_t since_ns)
+{
+    const struct followed *followed = profiler ? find_followed(profiler, process) : NULL;
+    bool is_known =
+        followed && followed->site.time_ns > since_ns && followed->site.caller == caller;
+    return is_known ? costs_name_of(&profiler->costs, followed->site.step) : (struct code_name){0};
+}
+
+struct code_name profiler_find_work(const struct profiler *profiler, pid_t process,
+                                    int64_t since_ns)
+{
+    const struct followed *followed = profiler ? find_followed(profiler, process) : NULL;
+    bool is_known = followed && followed->work.time_ns > since_ns;
+    return is_known ? costs_name_of(&profiler->costs, followed->work.step) : (struct code_name){0};
+}
+
+/* Work is named by its innermost function that has lines, and so is likely the user's own. */
+static void note_sighting(struct followed *followed, const struct code_sample *sample,
+                          uint64_t caller)
+{
+    const struct code_step *innermost = &sample->steps[sample->depth - 1], *step = innermost;
+    while (step > sample->steps && step->line < 0)
+        step--;
+    if (caller && sample->depth > 1)
+        followed->site = (struct sighting){sample->time_ns, caller, innermost[-1]};
+    else if (sample->kind == CODE_APPLICATION && sample->whole)
+        followed->work = (struct sighting){sample->time_ns, 0, step->line < 0 ? *innermost : *step};
+}
+
 static void take_place(struct profiler *profiler, const struct report_place *place)
 {
     const char *next = place->texts, *end = (const char *)place + place->report.size;
@@ -200,7 +245,7 @@ static void take_stack(struct profiler *profiler, const struct report_stack *sta
         stack->depth > UNWINDER_DEPTH ||
         size < offsetof(struct report_stack, places) + stack->depth * sizeof *stack->places)
         return;
-    const struct followed *followed = find_followed(profiler, stack->process);
+    struct followed *followed = find_followed(profiler, stack->process);
     if (!followed)
         return;
     struct code_sample sample = {.time_ns = stack->time_ns,
@@ -221,7 +266,8 @@ static void take_stack(struct profiler *profiler, const struct report_stack *sta
         costs_add_sample(&profiler->costs, &sample);
     if (stack->report.type == REPORT_SAMPLE && profiler->listener)
         profiler->listener(profiler->listener_context, &profiler->costs, &sample);
-    if (stack->report.value)
+    note_sighting(followed, &sample, stack->report.value);
+    if (stack->report.value && stack->seconds > 0)
         sites_add_stack(&profiler->sites, stack, &sample);
 }
 

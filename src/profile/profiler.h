@@ -29,6 +29,17 @@ void profiler_start(struct profiler *profiler);
 void profiler_add_call(struct profiler *profiler, const struct site_sample *sample);
 void profiler_end_calls(struct profiler *profiler);
 
+/* Where PROCESS was in its latest stack since SINCE_NS: of those in the MPI call that returns to
+ * CALLER, and of those outside MPI. The function is NULL if there is none. */
+struct code_name profiler_find_site(const struct profiler *profiler, pid_t process, uint64_t caller,
+                                    int64_t since_ns);
+struct code_name profiler_find_work(const struct profiler *profiler, pid_t process,
+                                    int64_t since_ns);
+
+/* Asks for a stack for profiler_find_site, which stands for no time. */
+void profiler_request_site(struct profiler *profiler, pid_t process, uint64_t caller,
+                           uint64_t stack);
+
 /* As prices_add_reading and prices_close_period. The latter also takes in the period's stacks. */
 void profiler_add_reading(struct profiler *profiler, int64_t time_ns, double joules);
 void profiler_close_period(struct profiler *profiler, double price);

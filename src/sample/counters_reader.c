@@ -33,6 +33,11 @@ static unsigned count_threads(const struct counters_reader *reader)
     return count <= COUNTERS_THREADS ? count : 0;
 }
 
+static struct counters_origin read_origin(const struct counters_thread *thread)
+{
+    return (struct counters_origin){PEEK(thread->origin.caller), PEEK(thread->origin.stack)};
+}
+
 unsigned counters_reader_call(const struct counters_reader *reader, struct counters_origin *origin)
 {
     for (unsigned i = 0, count = count_threads(reader); i < count; i++) {
@@ -42,10 +47,53 @@ unsigned counters_reader_call(const struct counters_reader *reader, struct count
             call = PEEK(thread->open_call);
         if (call == CALL_NONE || call >= CALL_COUNT)
             continue;
-        *origin = (struct counters_origin){PEEK(thread->origin.caller), PEEK(thread->origin.stack)};
+        *origin = read_origin(thread);
         return call;
     }
     return CALL_NONE;
+}
+
+const unsigned counters_poll_calls[COUNTERS_POLLS] = {CALL_Test,
+                                                      CALL_Testall,
+                                                      CALL_Testany,
+                                                      CALL_Testsome,
+                                                      CALL_Iprobe,
+                                                      CALL_Improbe,
+                                                      CALL_Parrived,
+                                                      CALL_Win_test,
+                                                      CALL_Request_get_status,
+                                                      CALL_Request_get_status_all,
+                                                      CALL_Request_get_status_any,
+                                                      CALL_Request_get_status_some};
+
+bool counters_reader_is_poll(unsigned call)
+{
+    for (size_t i = 0; i < COUNTERS_POLLS; i++)
+        if (call == counters_poll_calls[i])
+            return true;
+    return false;
+}
+
+/* The counts move meanwhile, so each is read once. */
+void counters_reader_progress(const struct counters_reader *reader,
+                              struct counters_progress *progress)
+{
+    uint64_t counts[CALL_COUNT], most_polls = 0;
+    *progress = (struct counters_progress){0};
+    for (unsigned i = 0, threads = count_threads(reader); i < threads; i++) {
+        const struct counters_thread *thread = &reader->counters->threads[i];
+        for (int call = 0; call < CALL_COUNT; call++)
+            progress->finished += counts[call] = PEEK(thread->calls[call].count);
+        uint64_t polls = 0;
+        for (size_t j = 0; j < COUNTERS_POLLS; j++) {
+            progress->polls[j] += counts[counters_poll_calls[j]];
+            polls += counts[counters_poll_calls[j]];
+        }
+        progress->finished += PEEK(thread->uncounted) - polls;
+        if (polls > most_polls)
+            progress->poll_origin = read_origin(thread);
+        most_polls = MAX(most_polls, polls);
+    }
 }
 
 const char *counters_reader_call_name(unsigned call)

@@ -25,6 +25,24 @@ struct counters_reader *counters_reader_create(int world_size);
 unsigned counters_reader_call(const struct counters_reader *reader, struct counters_origin *origin);
 uint64_t counters_reader_bytes(const struct counters_reader *reader);
 
+enum {
+    COUNTERS_POLLS = 12
+};
+
+/* The calls that return at once whether or not anything has come, such as MPI_Test. */
+extern const unsigned counters_poll_calls[COUNTERS_POLLS];
+bool counters_reader_is_poll(unsigned call);
+
+/* How many calls a rank has finished. Only changes mean anything. */
+struct counters_progress {
+    uint64_t finished; /* but for polls */
+    uint64_t polls[COUNTERS_POLLS];
+    struct counters_origin poll_origin; /* the latest of the thread that has polled most */
+};
+
+void counters_reader_progress(const struct counters_reader *reader,
+                              struct counters_progress *progress);
+
 /* Such as "MPI_Send", for a number that counters_reader_call returned. */
 const char *counters_reader_call_name(unsigned call);
 

@@ -148,6 +148,9 @@ void node_sample_sensors(struct node *node)
     node->joules = joules;
     period_extend_estimate(node);
     extend_timeline(node);
+    power_add(&node->power, now_ns, energy_joules(node->energy));
+    power_add(&node->node_power, now_ns, energy_source_joules(node->energy, SOURCE_NODE));
+    power_add(&node->estimated_power, now_ns, energy_source_joules(node->energy, SOURCE_ESTIMATE));
     profiler_add_reading(node->profiler, now_ns, period_cpu_joules(node));
     if (now_ns - node->start_ns > SECOND_NS) /* it is slow, so not while ranks are starting */
         energy_check_sockets(node->energy);
@@ -170,9 +173,10 @@ static void sample_calls(struct node *node, int64_t now_ns)
         struct node_rank *rank = &node->ranks[i];
         if (!rank->counters || rank->exited)
             continue;
-        struct counters_origin origin;
+        struct counters_origin origin = {0};
         unsigned call = counters_reader_call(rank->counters, &origin);
         activity_add_sample(&rank->activity, call, seconds);
+        stall_tracker_add_sample(&rank->stall, (struct stall_call){call, origin}, seconds);
         if (call)
             profiler_add_call(node->profiler,
                               &(struct site_sample){rank->rank, rank->mpi_process,
@@ -180,6 +184,7 @@ static void sample_calls(struct node *node, int64_t now_ns)
                                                     origin.stack, seconds});
     }
     profiler_end_calls(node->profiler);
+    stall_tracker_end_samples(node, seconds, now_ns);
 }
 
 /* Only regions gain from samples that are closer together than the timeline's steps. */

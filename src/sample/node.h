@@ -9,9 +9,11 @@
 #include "sample/counters_reader.h"
 #include "sample/moment_list.h"
 #include "sample/pace.h"
+#include "sample/power.h"
 #include "sample/processor.h"
 #include "sample/regions_reader.h"
 #include "sample/sharing.h"
+#include "sample/stall_tracker.h"
 #include "sample/thread_time.h"
 #include "sample/timeline.h"
 #include "sample/unseen.h"
@@ -38,6 +40,7 @@ struct node_rank {
     char **command; /* ends with NULL; NULL until its wrapper has told it */
     struct activity activity;
     struct unseen unseen;
+    struct stall_rank stall;
     int64_t watched_from_ns, exited_ns; /* each 0 until then; a suspension moves the first */
     double inherited_seconds;           /* CPU time of its scripts and their reaped children */
     bool has_busy_children;             /* that had grown when a period last read it */
@@ -92,6 +95,8 @@ struct node {
     struct sharing sharing;
     struct attribution attribution;
     struct timeline timeline;
+    struct power power, node_power, estimated_power;
+    struct stall_tracker stall;
     struct {
         int64_t watched_from_ns; /* 0 until a rank is */
         bool looked_for_openmp, has_openmp;
@@ -146,3 +151,6 @@ void node_close_period(struct node *node);
 /* Samples, and returns a settled record of the run until now, which the caller destroys.
  * It may be called at any time and any number of times, also in a forked copy of the sampler. */
 struct record *node_record(struct node *node, const struct node_job *job);
+
+/* Makes SUMMARY, from node_record, that of a running node, for LASTS_NS from now. */
+void node_record_live(const struct node *node, int64_t lasts_ns, struct record_node *summary);

@@ -4,6 +4,7 @@
 #include "base/figure.h"
 #include "base/proc_ids.h"
 #include "base/sysfs.h"
+#include "base/utc.h"
 #include "record/field_tables.h"
 #include "record/identity.h"
 #include "record/merge.h"
@@ -260,7 +261,9 @@ static int fill_record(struct node *node, const struct node_job *job, struct rec
         profiler_record(node->profiler, record) < 0)
         return -1;
     record_resources(node, record);
-    return node_time_record(node, record) < 0 ? -1 : record_settle(record);
+    return stall_tracker_record(node, &summary->stall) < 0 ? -1
+           : node_time_record(node, record) < 0            ? -1
+                                                           : record_settle(record);
 }
 
 struct record *node_record(struct node *node, const struct node_job *job)
@@ -271,4 +274,18 @@ struct record *node_record(struct node *node, const struct node_job *job)
         return NULL;
     }
     return record;
+}
+
+static double watts_of(const struct node *node, const struct power *power, double joules)
+{
+    return isnan(joules) ? NAN : figure_round(power_watts(power, node->sampled_ns));
+}
+
+void node_record_live(const struct node *node, int64_t lasts_ns, struct record_node *summary)
+{
+    summary->live = (struct record_live){
+        ceil(utc_now() + (double)lasts_ns * 1e-9),
+        watts_of(node, &node->power, totals_node_role(summary, ROLE_COMPONENT)),
+        watts_of(node, &node->node_power, totals_node_role(summary, ROLE_WHOLE_NODE)),
+        watts_of(node, &node->estimated_power, totals_node_role(summary, ROLE_ESTIMATE))};
 }

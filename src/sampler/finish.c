@@ -191,7 +191,7 @@ static void leave(struct outcome *outcome, bool keeps)
         visit.expected = outcome->closed.whole;
         visit_close(&outcome->store, &visit, keeps);
     } else {
-        store_withdraw(&outcome->store, keeps);
+        store_withdraw(&outcome->store, outcome->closed.whole, keeps);
     }
 }
 

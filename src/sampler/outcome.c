@@ -174,6 +174,7 @@ static struct record *make_checkpoint(const void *context)
     if (!record)
         return NULL;
     record->nodes->complete = false;
+    node_record_live(outcome->node, outcome->lasts_ns, record->nodes);
     if (*outcome->cause)
         outcome_annotate(record, "ended-by", outcome->cause);
     mark_as_early(record, "checkpoint",
@@ -195,9 +196,15 @@ bool outcome_must_enter(const struct outcome *outcome)
 void outcome_checkpoint(struct outcome *outcome, bool with_part)
 {
     with_part |= outcome->store.part && !outcome->has_entered; /* it moves to the new id */
-    if (store_checkpoint(&outcome->store, job_id(outcome), outcome_meets(outcome),
-                         with_part ? make_checkpoint : NULL, outcome))
+    unsigned steps =
+        (outcome_meets(outcome) ? STORE_ENTER : 0) | (with_part ? STORE_PART | STORE_METRICS : 0);
+    if (store_checkpoint(&outcome->store, job_id(outcome), steps, make_checkpoint, outcome))
         outcome->has_entered = outcome_meets(outcome);
+}
+
+void outcome_look_out(struct outcome *outcome)
+{
+    store_checkpoint(&outcome->store, job_id(outcome), STORE_METRICS, make_checkpoint, outcome);
 }
 
 void outcome_enter(struct outcome *outcome)
@@ -283,4 +290,8 @@ void outcome_close(struct outcome *outcome)
         log_verbose(1, "measurement closed after %.3f s", own->nodes->seconds);
     else
         log_error("cannot make this node's record: %s", strerror(errno));
+    bool has_metrics = own && outcome->job->sink.save_metrics && outcome->node->ranks->child > 0;
+    const char *problem = has_metrics ? store_metrics(&outcome->store, own) : NULL;
+    if (problem)
+        log_error("%s", problem);
 }

@@ -30,6 +30,7 @@ struct outcome {
     bool id_is_reused;                   /* an earlier launch has left parts under it */
     bool id_is_borrowed;                 /* it is the step's, which a later run may have too */
     bool has_entered;                    /* the meeting under the present id */
+    int64_t lasts_ns;                    /* until a checkpoint expires; the sampler keeps it */
     int size;                            /* the launcher's, or MPI's where that has none */
     char cause[96];                      /* of an abnormal end, or empty */
 };
@@ -58,6 +59,9 @@ void outcome_enter(struct outcome *outcome);
 
 /* Begins to renew the node's entry in the meeting and, if WITH_PART, its part. */
 void outcome_checkpoint(struct outcome *outcome, bool with_part);
+
+/* Begins to look for watchers, and to renew the metrics. A checkpoint with a part does so too. */
+void outcome_look_out(struct outcome *outcome);
 
 /* Returns the node's record until now as JSON with its NUL, for the caller to free; or NULL. */
 char *outcome_export(struct outcome *outcome, bool detail, size_t *length);

@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -42,6 +43,17 @@ enum {
     ALARM_SPEEDUP = 120
 };
 
+/* Between checkpoints a node looks for watchers, and renews its metrics, LOOK_SPEEDUP times as
+ * often. Watchers get at most ten checkpoints a second from the job, and one from a node. For
+ * neither does a node spend more than one part in RESTS_PER_WRITE of its time on writing. */
+enum {
+    LOOK_SPEEDUP = 6,
+    RESTS_PER_WRITE = 20,
+};
+
+/* Added to the life of a checkpoint, for a slow write and for clocks that differ. */
+static const int64_t SLACK_NS = 5 * SECOND_NS;
+
 struct sampler {
     const struct job *job;
     struct node *node;
@@ -49,7 +61,7 @@ struct sampler {
     struct roster roster;
     struct hook_requests hooks;
     int listener, epoll;
-    int64_t checkpointed_ns;
+    int64_t checkpointed_ns, looked_ns;
     int64_t alarm_ns; /* when those frequent checkpoints began, or 0 */
     char *announced;  /* the part's path as the wrappers know it */
     bool announced_written;
@@ -142,6 +154,15 @@ static bool needs_extra_checkpoints(const struct sampler *sampler)
            sampler->roster.ending.progress == JOB_USES_MPI;
 }
 
+static int64_t watched_checkpoint_ns(const struct sampler *sampler)
+{
+    const struct store *store = &sampler->outcome.store;
+    if (!store->watched_ns || sampler->job->checkpoint_ns == NEVER_NS)
+        return NEVER_NS;
+    int64_t least_ns = MAX(SECOND_NS, sampler->job->launcher.nodes * CHECKPOINT_PER_NODE_NS);
+    return MAX(MAX(store->watched_ns, least_ns), RESTS_PER_WRITE * store->took_ns);
+}
+
 static int64_t next_checkpoint_ns(const struct sampler *sampler)
 {
     const struct job *job = sampler->job;
@@ -152,12 +173,46 @@ static int64_t next_checkpoint_ns(const struct sampler *sampler)
     int64_t least_ns = usual_ns / EXTRA_SPEEDUP;
     if (needs_extra_checkpoints(sampler))
         period_ns = clock_sooner(period_ns, age_ns > least_ns || age_ns == 0 ? age_ns : least_ns);
+    period_ns = clock_sooner(period_ns, watched_checkpoint_ns(sampler));
     int64_t due_ns = period_ns == NEVER_NS ? NEVER_NS : sampler->checkpointed_ns + period_ns;
     if (!sampler->alarm_ns)
         return due_ns;
     return clock_sooner(due_ns, sampler->checkpointed_ns < sampler->alarm_ns
                                     ? sampler->alarm_ns + ALARM_DELAY_NS
                                     : sampler->checkpointed_ns + usual_ns / ALARM_SPEEDUP);
+}
+
+static int64_t look_period_ns(const struct sampler *sampler)
+{
+    int64_t period_ns = usual_checkpoint_ns(&sampler->job->launcher) / LOOK_SPEEDUP;
+    if (!sampler->job->sink.save_metrics)
+        return period_ns;
+    int64_t age_ns = sampler->looked_ns - sampler->node->start_ns;
+    return MAX(clock_sooner(period_ns, MAX(age_ns, period_ns / 10)),
+               RESTS_PER_WRITE * sampler->outcome.store.took_ns);
+}
+
+/* A look that could still be under way at the next checkpoint is left to that. */
+static int64_t next_look_ns(const struct sampler *sampler)
+{
+    const struct store *store = &sampler->outcome.store;
+    bool can_be_watched = (store->part || store->entry) && sampler->job->checkpoint_ns != NEVER_NS;
+    if (!can_be_watched && !sampler->job->sink.save_metrics)
+        return NEVER_NS;
+    int64_t period_ns = look_period_ns(sampler), due_ns = sampler->looked_ns + period_ns;
+    return due_ns + period_ns / 2 < next_checkpoint_ns(sampler) ? due_ns : NEVER_NS;
+}
+
+/* A checkpoint expires once two more are overdue. Watchers may go, so they do not shorten that. */
+static int64_t checkpoint_life_ns(const struct sampler *sampler, int64_t now_ns)
+{
+    int64_t usual_ns = usual_checkpoint_ns(&sampler->job->launcher);
+    int64_t alarmed_life_ns = 2 * usual_ns / ALARM_SPEEDUP + SLACK_NS;
+    if (sampler->alarm_ns && now_ns + alarmed_life_ns < sampler->alarm_ns + ALARM_NS)
+        return alarmed_life_ns;
+    if (sampler->job->checkpoint_ns == NEVER_NS)
+        return 2 * MAX(look_period_ns(sampler), usual_ns / LOOK_SPEEDUP) + SLACK_NS;
+    return sampler->outcome.store.valid_ns + SLACK_NS;
 }
 
 /* If the sampler is killed, the wrappers fall back on the part, and withdraw from the meeting. */
@@ -204,16 +259,21 @@ static int64_t review_checkpoints(struct sampler *sampler)
         sampler->alarm_ns = 0;
     else if (!sampler->alarm_ns)
         sampler->alarm_ns = alarmed_ns;
+    outcome->lasts_ns = checkpoint_life_ns(sampler, now_ns);
     if (now_ns >= next_checkpoint_ns(sampler)) {
-        sampler->checkpointed_ns = now_ns;
+        sampler->checkpointed_ns = sampler->looked_ns = now_ns;
         if (ending_allows_checkpoint(ending, now_ns))
             outcome_checkpoint(outcome, true);
+    } else if (now_ns >= next_look_ns(sampler)) {
+        sampler->looked_ns = now_ns;
+        if (ending_allows_checkpoint(ending, now_ns))
+            outcome_look_out(outcome);
     }
     int64_t enter_ns = ending->progress == JOB_USES_MPI ? 0 : sampler->node->start_ns + ENTER_NS;
     if (outcome_must_enter(outcome) && now_ns >= enter_ns)
         outcome_checkpoint(outcome, false); /* if a writer is at work, its end brings us back */
     announce_part(sampler);
-    return clock_sooner(next_checkpoint_ns(sampler),
+    return clock_sooner(clock_sooner(next_checkpoint_ns(sampler), next_look_ns(sampler)),
                         outcome_must_enter(outcome) && now_ns < enter_ns ? enter_ns : NEVER_NS);
 }
 
@@ -275,7 +335,7 @@ static void run(const struct job *job, int listener, int connection)
     sampler.node->profiler = job->find_hook ? profiler_create(job->find_hook) : NULL;
     sampler.node->processor.events = job->find_hook ? &processor_hardware_events : NULL;
     log_sensors(sampler.node);
-    sampler.checkpointed_ns = sampler.node->start_ns;
+    sampler.checkpointed_ns = sampler.looked_ns = sampler.node->start_ns;
     outcome_init(&sampler.outcome, job, sampler.node);
     roster_init(&sampler.roster, &sampler.outcome);
     admit_wrapper(&sampler, EPOLL_CTL_ADD, (struct peer){connection, job->launcher.rank});

@@ -1,9 +1,12 @@
 /* The files of a node's sampler. */
 #include "sampler/store.h"
 
+#include "base/clock.h"
 #include "base/escape.h"
 #include "base/log.h"
+#include "record/watchers.h"
 #include "sampler/meeting.h"
+#include "sampler/onlookers.h"
 
 #include <argz.h>
 #include <errno.h>
@@ -20,7 +23,8 @@ struct task {
     const struct record *record;
     store_maker *make;
     const void *context;
-    bool enters, again, as_wished, keeps;
+    unsigned steps;
+    bool again, as_wished, keeps;
 };
 
 /* A RANK below 0 is left out. */
@@ -197,39 +201,67 @@ static void withdraw_entry(const struct store *store)
     meeting_withdraw(store->entry);
 }
 
+static void write_metrics(const void *context, struct writer_result *result)
+{
+    const struct task *task = context;
+    const struct store *store = task->store;
+    onlookers_save_metrics(store->job, task->record, store->name, store->metrics_id,
+                           &result->problem);
+}
+
+const char *store_metrics(struct store *store, const struct record *record)
+{
+    const char *problem = problem_of(run(store, write_metrics, (struct task){.record = record}));
+    snprintf(store->metrics_id, sizeof store->metrics_id, "%s", record->id);
+    return problem;
+}
+
 static void write_checkpoint(const void *context, struct writer_result *result)
 {
     struct task task = *(const struct task *)context;
     const struct store *store = task.store;
-    bool is_new = task.enters && (!store->entry || strcmp(store->entry, task.path) != 0);
+    char directory[PATH_MAX];
+    bool enters = task.steps & STORE_ENTER;
+    bool is_new = enters && (!store->entry || strcmp(store->entry, task.path) != 0);
     if (is_new && store->entry)
         withdraw_entry(store);
-    if (task.enters && meeting_enter(task.path, store->valid_ns) == 0 && is_new &&
+    if (enters && meeting_enter(task.path, store->valid_ns) == 0 && is_new &&
         store_has_rank_0(store))
         store_post_wish(store->job, task.path);
+    result->watched_ns = watchers_interval_ns(directory_of_part(task.path, directory));
     if (!task.make)
         return;
     struct record *record = task.make(task.context);
     task.record = record;
-    write_part(&task, result);
-    result->value = 1; /* a part was tried */
-    if (record && store->renews_files)
+    if (task.steps & STORE_PART) {
+        write_part(&task, result);
+        result->value = 1; /* a part was tried */
+    }
+    if (record && task.steps & STORE_PART && store->renews_files)
         store->job->sink.save(&store->job->sink, record, true, &(struct job_problem){""});
+    if (record && task.steps & STORE_METRICS) /* a failure is told at the end */
+        write_metrics(&task, &(struct writer_result){0});
     record_destroy(record);
 }
 
-bool store_checkpoint(struct store *store, const char *id, bool enters, store_maker *make,
+bool store_checkpoint(struct store *store, const char *id, unsigned steps, store_maker *make,
                       const void *context)
 {
     if (store->attempt || !(store->attempt = part_path(store, id)))
         return false;
+    if (!store->job->sink.save_metrics)
+        steps &= ~(unsigned)STORE_METRICS;
+    make = steps & (STORE_PART | STORE_METRICS) ? make : NULL;
+    store->began_ns = make ? clock_now_ns() : 0;
     if (make) {
         node_sample_sensors(store->writer.node);
         energy_catch_up(store->writer.node->energy);
     }
-    struct task task = {store, store->attempt, .make = make, .context = context, .enters = enters};
+    struct task task = {store, store->attempt, .make = make, .context = context, .steps = steps};
     writer_start(&store->writer, write_checkpoint, &task);
-    if (enters) {
+    if (steps & STORE_METRICS)
+        snprintf(store->metrics_id, sizeof store->metrics_id, "%s", id);
+    if (steps & STORE_ENTER) {
         free(store->entry);
         store->entry = strdup(store->attempt);
     }
@@ -246,6 +278,9 @@ void store_await_checkpoint(struct store *store)
         return;
     const struct writer_result *result = writer_finish(&store->writer);
     store->attempt = NULL;
+    store->watched_ns = result->watched_ns;
+    if (store->began_ns)
+        store->took_ns = clock_now_ns() - store->began_ns;
     if (result->value == 0) {
         free(path);
         return;
@@ -291,21 +326,30 @@ const char *store_files(struct store *store, const struct record *record, bool a
     return problem_of(result);
 }
 
+void store_hand_over(const struct store *store, const struct record *whole)
+{
+    char directory[PATH_MAX];
+    const char *part = store->entry ? store->entry : store->part;
+    onlookers_hand_over(store->job, whole, directory_of_part(part, directory));
+}
+
 static void withdraw(const void *context, struct writer_result *result)
 {
     const struct task *task = context;
     (void)result;
+    if (task->record && !task->keeps)
+        store_hand_over(task->store, task->record);
     if (task->store->part && !task->keeps)
         remove_part(task->store->part);
     if (task->store->entry)
         withdraw_entry(task->store);
 }
 
-void store_withdraw(struct store *store, bool keeps)
+void store_withdraw(struct store *store, const struct record *whole, bool keeps)
 {
     store_await_checkpoint(store);
     if (store->entry || (store->part && !keeps))
-        run(store, withdraw, (struct task){.keeps = keeps});
+        run(store, withdraw, (struct task){.record = whole, .keeps = keeps});
 }
 
 void store_mention_part(const char *path, bool can_be_merged)

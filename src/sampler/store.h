@@ -18,6 +18,9 @@ struct store {
     int64_t valid_ns;              /* as for meeting_enter; the sampler keeps it up to date */
     int claim;                     /* a bound socket that reserves the name, or -1 */
     bool may_warn, warned;         /* of a checkpoint that fails */
+    int64_t watched_ns;            /* how often watchers want checkpoints, or 0 */
+    int64_t began_ns, took_ns;     /* of the latest checkpoint that made a record */
+    char metrics_id[CHANNEL_JOB_ID_SIZE]; /* under which they were last written, or empty */
     bool has_local_files; /* the user's; so the parts are in the working directory instead */
     bool renews_files;    /* a checkpoint goes to the user's files too */
 };
@@ -34,9 +37,16 @@ bool store_has_part(const struct store *store, const char *id);
 /* Makes a record, in a writer, which destroys it. Returns NULL if memory runs out. */
 typedef struct record *store_maker(const void *context);
 
-/* Begins to renew the entry under ID if ENTERS, and to write a part if there is a MAKE. Returns
- * false, and does neither, if an earlier checkpoint is still under way. */
-bool store_checkpoint(struct store *store, const char *id, bool enters, store_maker *make,
+/* What a checkpoint does besides looking for watchers. They can be combined as a mask. */
+enum store_step {
+    STORE_ENTER = 1, /* renews the entry */
+    STORE_PART = 2,
+    STORE_METRICS = 4, /* if the job has any */
+};
+
+/* Begins the STEPS under ID. Returns false, and does nothing, if an earlier checkpoint is still
+ * under way. */
+bool store_checkpoint(struct store *store, const char *id, unsigned steps, store_maker *make,
                       const void *context);
 
 /* Returns at once if the writer's descriptor is readable, or if no checkpoint is under way. */
@@ -48,6 +58,7 @@ const char *store_files(struct store *store, const struct record *record, bool a
                         bool as_wished, bool *filed);
 
 const char *store_part(struct store *store, const struct record *record);
+const char *store_metrics(struct store *store, const struct record *record);
 
 /* Has a writer do WORK, after any checkpoint that is under way, and waits for it. */
 const struct writer_result *store_run(struct store *store, writer_task *work, const void *context);
@@ -57,9 +68,12 @@ bool store_has_rank_0(const struct store *store);
 /* For a writer: posts what JOB wants of the report, beside the part at PATH. */
 void store_post_wish(const struct job *job, const char *path);
 
+/* For a writer: leaves WHOLE, the job's record, to those who watch its parts, before these go. */
+void store_hand_over(const struct store *store, const struct record *whole);
+
 /* The last step for a node that reports by itself or not at all. Withdraws from the meeting, and
- * unless KEEPS, removes the part. */
-void store_withdraw(struct store *store, bool keeps);
+ * unless KEEPS, removes the part. WHOLE is the job's record, or NULL. */
+void store_withdraw(struct store *store, const struct record *whole, bool keeps);
 
 /* Says where the part at PATH is, and how to get the job's report from the parts. */
 void store_mention_part(const char *path, bool can_be_merged);

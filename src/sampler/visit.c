@@ -138,9 +138,11 @@ static void close_meeting(const void *context, struct writer_result *result)
     const struct task *task = context;
     const char *part = task->store->entry;
     struct meeting_parts parts = {0};
-    if (!task->keeps)
+    if (!task->keeps) {
+        store_hand_over(task->store, task->visit->expected);
         result->value =
             meeting_find_parts(part, task->visit->expected, task->visit->age_ns, &parts);
+    }
     meeting_close(part, task->keeps ? NULL : &parts);
     meeting_clear_parts(&parts);
 }

@@ -36,5 +36,6 @@ enum visit_result visit_meet(struct store *store, const struct visit *visit,
  * may then visit again. */
 bool visit_outwait_dead(struct store *store);
 
-/* The last step for the last node, as meeting_close. Unless KEEPS, removes the VISIT's parts. */
+/* The last step for the last node, as meeting_close. Unless KEEPS, removes the VISIT's parts,
+ * and hands its expected record over to any watchers. */
 void visit_close(struct store *store, const struct visit *visit, bool keeps);

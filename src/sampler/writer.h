@@ -7,6 +7,7 @@
 
 struct writer_result {
     int value;
+    int64_t watched_ns;         /* of a checkpoint: as from watchers_interval_ns */
     struct job_problem problem; /* empty on success */
 };
 

@@ -63,6 +63,8 @@ void fallback_report(const struct job *job, char *part, double seconds)
     struct load_error error;
     struct record *record = part ? load_job(&part, 1, true, &error) : NULL;
     bool has_part = record != NULL;
+    for (size_t i = 0; has_part && i < record->node_count; i++)
+        record->nodes[i].live.expires_unix_seconds = NAN; /* the program has ended since */
     if (!has_part)
         record = make_empty_record(job, host, seconds);
     if (!record ||
