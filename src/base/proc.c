@@ -174,23 +174,47 @@ double proc_own_cpu_seconds(pid_t process)
     return (double)own.tv_sec + (double)own.tv_nsec * 1e-9;
 }
 
+/* A bit for each column of /proc/stat: user, nice, system, idle, iowait, irq and softirq. */
+enum {
+    COLUMNS_INTERRUPTS = 1 << 5 | 1 << 6,
+    COLUMNS_BUSY = 1 << 0 | 1 << 1 | 1 << 2 | COLUMNS_INTERRUPTS,
+};
+
 /* TICKS is a CPU's line of /proc/stat, after its name. */
-static double sum_busy(char *ticks)
+static double sum_columns(char *ticks, unsigned columns)
 {
-    /* user, nice, system, idle, iowait, irq, softirq */
-    static const bool is_busy[] = {true, true, true, false, false, true, true};
     long long sum = 0;
-    for (size_t i = 0; i < sizeof is_busy / sizeof *is_busy; i++)
-        sum += strtoll(ticks, &ticks, 10) * is_busy[i];
+    for (; columns; columns >>= 1)
+        sum += strtoll(ticks, &ticks, 10) * (columns & 1);
     return 1e-9 * (double)ticks_ns(sum);
 }
 
-double proc_busy_seconds(void)
+static double machine_seconds(unsigned columns)
 {
     char text[256];
     if (sysfs_read_text("/proc/stat", text, sizeof text) < 0 || strncmp(text, "cpu ", 4) != 0)
         return NAN;
-    return sum_busy(text + strlen("cpu "));
+    return sum_columns(text + strlen("cpu "), columns);
+}
+
+double proc_busy_seconds(void)
+{
+    return machine_seconds(COLUMNS_BUSY);
+}
+
+/* In the host's PID namespace, the kernel's threads are the children of process 2. */
+double proc_kernel_seconds(void)
+{
+    double seconds = machine_seconds(COLUMNS_INTERRUPTS);
+    FILE *file = proc_pid_namespace("") ? NULL : fopen("/proc/2/task/2/children", "re");
+    if (!file)
+        return seconds;
+    char *word = NULL;
+    for (size_t size = 0; getdelim(&word, &size, ' ', file) > 0;)
+        seconds = figure_add(seconds, proc_own_cpu_seconds((pid_t)strtol(word, NULL, 10)));
+    free(word);
+    fclose(file);
+    return seconds;
 }
 
 void proc_list_busy(const char *root, double *seconds, size_t count)
@@ -202,7 +226,7 @@ void proc_list_busy(const char *root, double *seconds, size_t count)
     while (fgets(line, sizeof line, file) && strncmp(line, "cpu", 3) == 0) {
         size_t cpu = strtoul(line + 3, &rest, 10);
         if (line[3] != ' ' && cpu < count)
-            seconds[cpu] = sum_busy(rest);
+            seconds[cpu] = sum_columns(rest, COLUMNS_BUSY);
     }
     fclose(file);
 }

@@ -63,7 +63,11 @@ double proc_system_seconds(pid_t process);
 /* Seconds for which the machine's CPUs have been busy since it started, or NAN. */
 double proc_busy_seconds(void);
 
-/* The same for each of the first COUNT CPUs, from ROOT/proc. An offline one is left as it is. */
+/* The part of those that went to interrupts, and to the kernel's threads that can be seen now. */
+double proc_kernel_seconds(void);
+
+/* The busy seconds of each of the first COUNT CPUs, from ROOT/proc. An offline one is left as it
+ * is. */
 void proc_list_busy(const char *root, double *seconds, size_t count);
 
 /* The CPUs that a thread may use, of any number. Thread 0 is the caller. */

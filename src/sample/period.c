@@ -171,6 +171,7 @@ void period_charge(struct node *node, bool after_gap)
     }
     if (after_gap)
         period.busy_seconds = period.rank_seconds + node->charged.other_cpus * period.seconds;
+    sharing_find_support(&node->sharing, &period);
     sharing_add(&node->sharing, &period);
     give_load(node, true);
     double rate = attribution_rate(&node->attribution, period.joules.cpus, period.busy_seconds,

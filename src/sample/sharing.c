@@ -5,8 +5,8 @@
 #include "base/figure.h"
 #include "record/totals.h"
 
-/* Daemons, the launcher and the kernel's coarse ticks stay below so many CPUs in a period, or else
- * below so much CPU time in all, as when ranks start. Their energy is a cost of the job. */
+/* Daemons and the kernel's coarse ticks stay below so many CPUs in a period, or else below so much
+ * CPU time in all, as when ranks start. Their energy, like the support's, is a cost of the job. */
 static const double NOISE_CPUS = 0.25, NOISE_SECONDS = 0.5;
 
 static void add_joules(struct sharing_joules *sum, struct sharing_joules more, double share)
@@ -26,18 +26,31 @@ static void reclaim(struct sharing *sharing, double seconds)
     sharing->other.node *= kept;
 }
 
+static double seconds_beside(const struct sharing_period *period)
+{
+    return period->busy_seconds - period->rank_seconds - period->support_seconds;
+}
+
 bool sharing_has_other_work(const struct sharing_period *period)
 {
-    return period->busy_seconds - period->rank_seconds > NOISE_CPUS * period->seconds;
+    return seconds_beside(period) > NOISE_CPUS * period->seconds;
+}
+
+void sharing_find_support(struct sharing *sharing, struct sharing_period *period)
+{
+    if (sharing_has_other_work(period) || !support_has_looked(&sharing->support))
+        period->support_seconds =
+            fmin(support_look(&sharing->support), fmax(seconds_beside(period), 0));
 }
 
 void sharing_add(struct sharing *sharing, const struct sharing_period *period)
 {
-    double beside = period->busy_seconds - period->rank_seconds;
+    double beside = seconds_beside(period);
+    sharing->support_seconds += period->support_seconds;
     add_joules(&sharing->all, period->joules, 1);
     if (sharing_has_other_work(period)) {
         sharing->other_seconds += beside;
-        add_joules(&sharing->other, period->joules, beside / period->busy_seconds);
+        add_joules(&sharing->other, period->joules, beside / (beside + period->rank_seconds));
     } else if (beside >= 0) {
         sharing->noise_seconds += beside;
     } else if (beside < 0) {
@@ -92,6 +105,8 @@ void sharing_record(const struct sharing *sharing, struct record_node *node)
         figure_add(totals_node_source(node, SOURCE_PKG), totals_node_source(node, SOURCE_RAM));
     double others = others_share(sharing, sharing->other.cpus, sharing->all.cpus) *
                     fdim(fmax(cpus, 0), sharing->suspended.cpus);
+    if (sharing->support_seconds > 0)
+        node->support_seconds = figure_round(sharing->support_seconds);
     if (!isnan(totals_node_role(node, ROLE_COMPONENT)))
         node->other_joules = others + sharing->suspended_joules;
     if (!isnan(totals_node_role(node, ROLE_WHOLE_NODE)))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/record.h"
+#include "sample/support.h"
 
 /* Joules of the sources that the job may have to share, or NAN. */
 struct sharing_joules {
@@ -13,19 +14,24 @@ struct sharing_period {
     double seconds;
     double busy_seconds, rank_seconds; /* CPU time of all that ran, and of the ranks */
     struct sharing_joules joules;
+    double support_seconds; /* a part of the rest; 0 if it was not looked at */
 };
 
 /* A zeroed one is empty. Only sharing.c writes the fields. */
 struct sharing {
-    double noise_seconds, other_seconds; /* CPU time beside the ranks' */
-    struct sharing_joules all, other;    /* while the job ran */
+    struct support support;
+    double noise_seconds, other_seconds, support_seconds; /* CPU time beside the ranks' */
+    struct sharing_joules all, other;                     /* while the job ran */
     struct sharing_joules suspended;
     double suspended_seconds;
     double suspended_joules; /* of all components, which include the GPUs */
 };
 
-/* Whether more than the ranks and the noise was busy. */
+/* Whether more than the ranks, their support and the noise was busy. */
 bool sharing_has_other_work(const struct sharing_period *period);
+
+/* Fills in the period's support, which is looked at only if it would pass for other work. */
+void sharing_find_support(struct sharing *sharing, struct sharing_period *period);
 
 /* Whether other work has taken more CPU time in all than the noise may. */
 bool sharing_is_shared(const struct sharing *sharing);

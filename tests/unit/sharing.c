@@ -34,7 +34,8 @@ static void run(int index, struct record_node *node)
                                         runs[index].rank_cpus + others,
                                         runs[index].rank_cpus +
                                             (second == 99 ? runs[index].late_seconds : 0),
-                                        {100, 380}};
+                                        {100, 380},
+                                        0};
         if (second < runs[index].suspended_seconds)
             sharing_add_suspended(&sharing, &period, 150);
         else
@@ -56,6 +57,21 @@ START_TEST(a_job_has_its_gpus_and_its_share_of_the_rest_while_it_runs)
                             1e-6);
     ck_assert_double_eq_tol(totals_node_job(record->nodes, ROLE_WHOLE_NODE),
                             runs[_i].job_node_joules, 1e-6);
+    record_destroy(record);
+}
+END_TEST
+
+/* Beside one busy rank, the kernel keeps two CPUs busy, and other work none or one. */
+START_TEST(the_support_is_a_cost_of_all_jobs_and_no_other_work)
+{
+    struct record *record = bare_node("a", 0, 100);
+    struct sharing sharing = {0};
+    for (int second = 0; second < 100; second++)
+        sharing_add(&sharing, &(struct sharing_period){1, 3 + _i, 1, {100, NAN}, 2});
+    record_add_reading(record->nodes, SOURCE_PKG, "", "", 10000);
+    sharing_record(&sharing, record->nodes);
+    ck_assert_double_eq(totals_node_job(record->nodes, ROLE_COMPONENT), _i ? 5000 : 10000);
+    ck_assert_double_eq(record->nodes->support_seconds, 200);
     record_destroy(record);
 }
 END_TEST
@@ -105,6 +121,7 @@ UNIT_GROUP(sharing)
 {
     tcase_add_loop_test(tests, a_job_has_its_gpus_and_its_share_of_the_rest_while_it_runs, 0,
                         COUNT(runs));
+    tcase_add_loop_test(tests, the_support_is_a_cost_of_all_jobs_and_no_other_work, 0, 2);
     tcase_add_loop_test(tests, two_samplers_of_one_job_are_not_other_work_to_each_other, 0, 2);
     tcase_add_loop_test(tests, two_samplers_are_not_other_work_to_each_other_on_a_whole_node_meter,
                         0, 2);
