@@ -73,11 +73,12 @@ static void write_group(struct sentence_writer writer, const char *lead,
 
 static void write_verdict(struct sentence_writer writer, const struct record_stall *stall)
 {
-    uint64_t waiting = 0, working = 0, unknown = 0;
+    uint64_t waiting = 0, working = 0, unknown = 0, ended = 0;
     for (size_t i = 0; i < stall->group_count; i++) {
         enum stall_state state = stall->groups[i].state;
         uint64_t ranks = ranklist_count(stall->groups[i].rank_list);
         waiting += stall_state_waits(state) ? ranks : 0;
+        ended += state == STALL_ENDED ? ranks : 0;
         unknown += state == STALL_UNKNOWN ? ranks : 0;
         working += state == STALL_FILE_IO || state == STALL_COMPUTING || state == STALL_ASLEEP;
     }
@@ -86,12 +87,12 @@ static void write_verdict(struct sentence_writer writer, const struct record_sta
         meaning = " The rest may just have long work to do.";
     else if (!unknown && stall->seconds >= DEADLOCK_SECONDS)
         meaning = " This is probably a deadlock.";
-    bool are_all = !working && !unknown;
+    bool are_all = !working && !unknown && !ended;
     sentence_write(writer, !working, "%s%s rank has finished an MPI call for %s, and %s wait%s.%s",
                    writer.style == SENTENCE_LINES ? label : "",
                    writer.style == SENTENCE_LINES ? "no" : "No",
                    amount_of(stall->seconds, "s").text,
-                   are_all ? "all that are left" : amount_counted(waiting, "rank").text,
+                   are_all ? "all ranks" : amount_counted(waiting, "rank").text,
                    !are_all && waiting == 1 ? "s" : "", meaning);
 }
 
