@@ -3,16 +3,15 @@
 
 #pragma weak dladdr1 /* musl has none */
 
-typedef void *dlsym_function(void *handle, const char *name);
-
 /* Other libraries stand in for dlsym too, so this takes the one beside a function that none does.
- * A sanitizer calls dlsym before what it intercepts works, and dl_iterate_phdr is among that. */
+ * A sanitizer calls dlsym before what it intercepts works, and dl_iterate_phdr is among that.
+ * In a program that is not position-independent, a function's address may lie in the program. */
 static dlsym_function *find_dlsym(void)
 {
     struct object libc;
     struct link_map *map;
     Dl_info info;
-    if (dladdr1 && dladdr1((void *)dladdr1, &info, (void **)&map, RTLD_DL_LINKMAP))
+    if (dladdr1 && dladdr1((void *)dladdr1, &info, (void **)&map, RTLD_DL_LINKMAP) && *map->l_name)
         libc = object_of_header(info.dli_fbase, map->l_addr);
     else
         object_of_symbol("dlinfo", false, &libc);

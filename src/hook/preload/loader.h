@@ -5,6 +5,8 @@
 
 #include <dlfcn.h>
 
+typedef void *dlsym_function(void *handle, const char *name);
+
 /* The C library's dlsym. RTLD_NEXT is the global scope behind the hook. */
 void *loader_symbol(void *handle, const char *name);
 

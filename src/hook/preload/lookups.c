@@ -10,14 +10,6 @@
 
 #include <errno.h>
 
-/* Another preloaded library may stand in for these too. */
-static void *next_function(void *_Atomic *cache, const char *name)
-{
-    if (!*cache)
-        *cache = loader_symbol(RTLD_NEXT, name);
-    return *cache;
-}
-
 /* The hook's function that stands in for NAME of MPI, PMIx or Open MPI, or NULL. */
 static void *entry_point(const char *name)
 {
@@ -25,10 +17,14 @@ static void *entry_point(const char *name)
     return *name == 'M' || *name == 'P' || *name == 'o' ? object_symbol(&hook, name) : NULL;
 }
 
+/* Another preloaded library may stand in for it too. That is not found with dlsym, which would drop
+ * a message that the program has yet to read with dlerror. */
 EXPORTED int dladdr(const void *address, Dl_info *info)
 {
     static void *_Atomic cache;
-    int (*next)(const void *, Dl_info *) = next_function(&cache, "dladdr");
+    if (!cache)
+        cache = objects_next_symbol("dladdr");
+    int (*next)(const void *, Dl_info *) = cache;
     int result = next(address, info), saved_errno = errno;
     if (result && info->dli_sname && address == entry_point(info->dli_sname)) {
         void *destination = preload_destination(info->dli_sname);
@@ -69,20 +65,36 @@ static void *find_mpi_symbol(void *handle, const char *name, const void *caller)
     return found;
 }
 
-/* Returns the function that is to answer a call of dlsym. A look-up in a handle usually follows its
- * dlopen and precedes its first use, so it is the time to see what has been loaded. */
+/* A look-up in a handle usually follows its dlopen and precedes its first use, so it is the time to
+ * see what has been loaded. That takes a lock which fork does not reset, and dlsym does not need.
+ * So it is done only for a handle that leads to MPI's names. */
+static void notice_handle(void *handle, dlsym_function *next)
+{
+    static _Thread_local bool is_busy; /* NEXT may call dlsym, or a malloc that does */
+    if (is_busy)
+        return;
+    int saved_errno = errno;
+    is_busy = true;
+    void *init = next(handle, "MPI_Init");
+    if (init && init != entry_point("MPI_Init"))
+        rivals_rebind();
+    dlerror();
+    is_busy = false;
+    errno = saved_errno;
+}
+
+/* Returns the function that is to answer a call of dlsym, which may be another stand-in. */
 HIDDEN void *choose_dlsym(void *handle, const char *name, const void *caller);
 __attribute__((used)) void *choose_dlsym(void *handle, const char *name, const void *caller)
 {
-    static void *_Atomic cache;
-    if (handle != RTLD_DEFAULT && handle != RTLD_NEXT) {
-        int saved_errno = errno;
-        rivals_rebind();
-        errno = saved_errno;
-    }
+    static void *_Atomic next;
+    if (!next)
+        next = loader_symbol(RTLD_NEXT, "dlsym");
+    if (handle != RTLD_DEFAULT && handle != RTLD_NEXT)
+        notice_handle(handle, next);
     if (entry_point(name) && (handle != RTLD_NEXT || precedes_hook(caller, name)))
         return (void *)find_mpi_symbol;
-    return next_function(&cache, "dlsym");
+    return next;
 }
 
 /* dlsym's answer depends on its return address. So ours must jump to the next one, not call it,

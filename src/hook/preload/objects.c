@@ -172,6 +172,28 @@ bool object_of_symbol(const char *name, bool with_hook, struct object *found)
     return objects_find(with_hook ? library_defines : other_library_defines, (void *)name, found);
 }
 
+struct successor {
+    const char *name;
+    bool is_past_hook;
+};
+
+static bool defines_past_hook(const struct object *object, void *context)
+{
+    struct successor *successor = context;
+    if (successor->is_past_hook)
+        return object_symbol(object, successor->name);
+    successor->is_past_hook = object->base == object_of_hook().base;
+    return false;
+}
+
+void *objects_next_symbol(const char *name)
+{
+    struct object found;
+    return objects_find(defines_past_hook, &(struct successor){name, false}, &found)
+               ? object_symbol(&found, name)
+               : NULL;
+}
+
 static bool is_named(const struct object *object, const char *name)
 {
     const char *strings = dynamic_table(object, DT_STRTAB), *slash = strrchr(object->path, '/');

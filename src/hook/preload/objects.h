@@ -31,6 +31,9 @@ bool object_of_address(const void *address, struct object *found);
 /* The first library that defines NAME. The hook counts only WITH_HOOK. */
 bool object_of_symbol(const char *name, bool with_hook, struct object *found);
 
+/* The definition of NAME in the first library that was loaded after the hook, or NULL. */
+void *objects_next_symbol(const char *name);
+
 /* The path of the object whose dlopen brought OBJECT in, and whose libraries are its local scope.
  * It is empty if OBJECT was loaded with the program. */
 const char *object_root(const struct object *object);
