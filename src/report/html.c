@@ -149,6 +149,9 @@ static void write_energy(const struct page *page, enum energy_basis basis)
         write_coverage(page, &energy);
     else
         write_share_of_nodes(page, energy.nodes);
+    if (basis == BASIS_WHOLE_NODE)
+        job_sentence_node_error((struct sentence_writer){page->out, SENTENCE_PARAGRAPH}, "; ",
+                                &page->totals);
     if (basis == BASIS_ESTIMATE)
         job_sentence_estimate((struct sentence_writer){page->out, SENTENCE_PARAGRAPH}, "; ",
                               page->record, &page->totals);
