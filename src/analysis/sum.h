@@ -34,8 +34,9 @@ struct sum_row {
     size_t undated_steps, unmeasured_steps, cut_steps;  /* the last have a lower bound */
     size_t steps_without_co2;
     double node_hours;
-    struct sum_energy energy, failed, incomplete, waiting;
-    double other_joules;                   /* on its nodes, but of no job in the records */
+    struct sum_energy energy, failed, incomplete;
+    struct sum_energy mpi, waiting; /* the second is the part of the first that is told to be so */
+    double other_joules;            /* on its nodes, but of no job in the records */
     double co2_grams, estimated_co2_grams; /* with the PUE */
     double least_g_per_kwh, most_g_per_kwh;
     uint32_t sources, plugins; /* as in a step */

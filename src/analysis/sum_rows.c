@@ -18,6 +18,7 @@ static struct sum_row empty_row(const char *key)
                             .energy = none,
                             .failed = none,
                             .incomplete = none,
+                            .mpi = none,
                             .waiting = none,
                             .other_joules = NAN,
                             .co2_grams = NAN,
@@ -62,6 +63,12 @@ static void add_facts(struct sum_row *row, const struct sum_step *step, struct s
     row->cut_steps += step->lower_bound;
 }
 
+static struct sum_energy part_of(struct sum_energy energy, struct sum_energy share)
+{
+    return (struct sum_energy){share.joules * energy.joules,
+                               share.estimated_joules * energy.estimated_joules};
+}
+
 /* A step's link is its job's index, and a row must get the steps of one job in a run. */
 static void add_step(struct sum_row *row, const struct sum_step *step,
                      const struct sum_options *options)
@@ -79,12 +86,11 @@ static void add_step(struct sum_row *row, const struct sum_step *step,
         }
     }
     bool is_incomplete = !step->complete && !step->failed;
-    struct sum_energy waiting = {step->waiting_share.joules * energy.joules,
-                                 step->waiting_share.estimated_joules * energy.estimated_joules};
     sum_energy_add(&row->energy, energy, 1);
     sum_energy_add(&row->failed, energy, step->failed);
     sum_energy_add(&row->incomplete, energy, is_incomplete);
-    sum_energy_add(&row->waiting, waiting, 1);
+    sum_energy_add(&row->mpi, part_of(energy, step->mpi_share), 1);
+    sum_energy_add(&row->waiting, part_of(energy, step->waiting_share), 1);
     row->failed_steps += step->failed;
     row->incomplete_steps += is_incomplete;
     add_co2(row, step, energy, options);

@@ -1,6 +1,7 @@
 /* What a sum keeps of one step. */
 #include "analysis/sum_step.h"
 
+#include "analysis/diagnosis.h"
 #include "analysis/run_energy.h"
 #include "base/utc.h"
 #include "record/identity.h"
@@ -163,9 +164,9 @@ static double claim_estimate(struct sum_step *step, const struct record_node *no
     return joules;
 }
 
-/* What a sum counts as waiting: the part of ENERGY, which is NODE's, that fell inside MPI calls.
- * That includes transfers. Where no joules were attributed, it goes by the share of the time. */
-static struct sum_energy waiting_energy(const struct record_node *node, struct sum_energy energy)
+/* The part of ENERGY, which is NODE's, that fell inside MPI calls. Where no joules were attributed,
+ * it goes by the share of the time. */
+static struct sum_energy mpi_energy(const struct record_node *node, struct sum_energy energy)
 {
     double share = usage_mpi_share(&node->usage), attributed = node->usage.mpi_joules;
     return (struct sum_energy){isnan(attributed) || isnan(energy.joules)
@@ -179,18 +180,30 @@ static void take_energy(struct sum_step *step, const struct record *record,
 {
     struct run_energy chosen = run_energy_choose(record, totals);
     enum source_role role = chosen.basis == BASIS_WHOLE_NODE ? ROLE_WHOLE_NODE : ROLE_COMPONENT;
-    struct sum_energy all = {NAN, NAN}, waiting = {NAN, NAN};
+    struct sum_energy all = {NAN, NAN}, mpi = {NAN, NAN};
     for (size_t i = 0; i < record->node_count; i++) {
         const struct record_node *node = &record->nodes[i];
         struct sum_energy energy = {claim_energy(step, node, step->claims[i], role, names), NAN};
         if (role != ROLE_WHOLE_NODE || isnan(energy.joules))
             energy.estimated_joules = claim_estimate(step, node, step->claims[i], names);
         sum_energy_add(&all, energy, 1);
-        sum_energy_add(&waiting, waiting_energy(node, energy), 1);
+        sum_energy_add(&mpi, mpi_energy(node, energy), 1);
     }
-    step->waiting_share = (struct sum_energy){waiting.joules / all.joules,
-                                              waiting.estimated_joules / all.estimated_joules};
+    step->mpi_share =
+        (struct sum_energy){mpi.joules / all.joules, mpi.estimated_joules / all.estimated_joules};
     step->lower_bound = chosen.lower_bound && chosen.basis != BASIS_ESTIMATE;
+}
+
+/* Needs the step's share inside MPI. */
+static int take_waiting(struct sum_step *step, const struct record *record)
+{
+    struct diagnosis diagnosis;
+    int failed = diagnosis_divide(record, &diagnosis);
+    double part = failed ? NAN : mpi_time_waiting_part(&diagnosis.mpi_time);
+    step->waiting_share =
+        (struct sum_energy){part * step->mpi_share.joules, part * step->mpi_share.estimated_joules};
+    diagnosis_clear(&diagnosis);
+    return failed;
 }
 
 int sum_step_init(struct sum_step *step, const struct record *record, double latest,
@@ -223,7 +236,7 @@ int sum_step_init(struct sum_step *step, const struct record *record, double lat
         return -1;
     claim_time(step, record, names);
     take_energy(step, record, &totals, names);
-    return names->failed ? -1 : 0;
+    return names->failed ? -1 : take_waiting(step, record);
 }
 
 void sum_step_clear(struct sum_step *step)

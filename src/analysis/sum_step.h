@@ -34,8 +34,8 @@ struct sum_step {
     bool failed, complete, lower_bound;
     double co2_g_per_kwh;
     uint32_t sources, plugins; /* a bit for each enum source and each plugin that is counted */
-    struct sum_energy waiting_share; /* of its energy of each kind, from 0 to 1 */
-    struct sum_claim *claims;        /* first, one to each node's time */
+    struct sum_energy mpi_share, waiting_share; /* of its energy of each kind, from 0 to 1 */
+    struct sum_claim *claims;                   /* first, one to each node's time */
     size_t claim_count, node_count;
     /* Where it was read: a file, or a stream, whose record is then kept. */
     const char *path;

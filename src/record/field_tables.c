@@ -42,7 +42,7 @@ TABLE(usage, NULL,
     FIELD(FIGURE, joules,            "attributed_joules",     AS_KEY,     JOULES,  SUM),
     FIELD(FIGURE, mpi_joules,        "attributed_mpi_joules", AS_KEY,     JOULES,  SUM),
     FIELD(MAP,    calls,             "calls",                 NULL,       NONE,    SUM,
-          ITEMS(call_fields, call_count), .is_observed = is_watched, .is_bulk = true),
+          ITEMS(call_fields, call_count), .is_observed = is_watched),
     FIELD(BINS,   sizes,             "message_sizes",         NULL,       EVENTS,  SUM,
           .is_observed = is_watched));
 #undef ITEM

@@ -46,7 +46,7 @@ struct record *record_read_json(const char *text, size_t length, struct record_e
  * placements and timelines are stepped over unchecked, and only the heaviest pairs are kept. */
 struct record *record_read_file(FILE *file, bool detail, struct record_error *error);
 
-/* The same without detail, for totals alone: it steps over calls, regions, pairs and profiles. */
+/* The same without detail, for totals alone: it steps over regions, pairs and profiles. */
 struct record *record_skim_file(FILE *file, struct record_error *error);
 
 /* The key of a timeline's series. Those of the sources lie in an object of their own. */

@@ -25,7 +25,7 @@ static int write_sentences(const struct sum *sum, FILE *out)
     }
     sum_words_limits(writer, sum);
     if (sum->gain_count)
-        fputs("\nMost to gain, by their energy inside MPI:\n", writer.out);
+        fputs("\nMost to gain, by the energy that went on waiting:\n", writer.out);
     for (size_t i = 0; i < sum->gain_count; i++)
         sum_words_gain(writer, "- ", sum->gains[i]);
     return fclose(writer.out);

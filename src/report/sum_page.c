@@ -64,7 +64,7 @@ static void write_sentences(const struct page *page)
     sum_words_waste(writer, sum);
     fputs("</ul>\n", out);
     if (sum->gain_count) {
-        fputs("<h3>The jobs with most energy inside MPI</h3>\n<ol>\n", out);
+        fputs("<h3>The jobs that spent most on waiting</h3>\n<ol>\n", out);
         for (size_t i = 0; i < sum->gain_count; i++)
             sum_words_gain(writer, "", sum->gains[i]);
         fputs("</ol>\n", out);

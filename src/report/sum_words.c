@@ -159,8 +159,10 @@ void sum_words_waste(struct sentence_writer writer, const struct sum *sum)
                        part_of(total->incomplete, total->energy).text);
     if (!total->failed_steps && !total->incomplete_steps)
         sentence_write(writer, false, "No step is known to have failed or been killed.");
+    if (sum_rank(total->mpi) > 0)
+        sentence_write(writer, false, "Inside MPI: %s.", part_of(total->mpi, total->energy).text);
     if (sum_rank(total->waiting) > 0)
-        sentence_write(writer, false, "Inside MPI, waiting or transferring: %s.",
+        sentence_write(writer, false, "Waiting there for other ranks: %s.",
                        part_of(total->waiting, total->energy).text);
 }
 
