@@ -14,3 +14,10 @@ struct efficiency efficiency_from(double mean_useful, double most_useful, double
     double most = fmin(fmax(most_useful, mean_useful), elapsed), mean = fmin(mean_useful, most);
     return (struct efficiency){mean / elapsed, most > 0 ? mean / most : 1, most / elapsed};
 }
+
+struct efficiency efficiency_of_region(const struct record_region *region)
+{
+    bool tells = region->ranks > 0 && region->samples >= (double)FEWEST_SAMPLES * region->ranks;
+    return efficiency_from(tells ? region->useful_seconds / region->ranks : NAN,
+                           region->most_useful_seconds, region->most_seconds);
+}

@@ -116,7 +116,11 @@ TABLE(region, NULL,
     FIELD(COUNT,  entries,           "entries",               NULL,       EVENTS,  SUM),
     FIELD(FIGURE, rank_seconds,      "rank_seconds",          NULL,       SECONDS, SUM),
     FIELD(FIGURE, joules,            "joules",                NULL,       JOULES,  SUM),
-    FIELD(FIGURE, bytes,             "bytes",                 NULL,       BYTES,   SUM));
+    FIELD(FIGURE, bytes,             "bytes",                 NULL,       BYTES,   SUM),
+    FIELD(FIGURE, most_seconds,      "most_seconds",          NULL,       SECONDS, MAX),
+    FIELD(FIGURE, useful_seconds,    "useful_seconds",        NULL,       SECONDS, FULL),
+    FIELD(FIGURE, most_useful_seconds, "most_useful_seconds", NULL,       SECONDS, MAX),
+    FIELD(FIGURE, samples,           "samples",               NULL,       EVENTS,  FULL));
 
 FIGURE(mean_seconds, record_region_seconds(it))
 TABLE(job_region, NULL,
@@ -126,7 +130,13 @@ TABLE(job_region, NULL,
     FIELD(FIGURE, rank_seconds,      NULL,                    NULL,       SECONDS, FULL),
     DERIVED(      mean_seconds,      "seconds",               AS_KEY,     SECONDS),
     FIELD(FIGURE, joules,            "joules",                AS_KEY,     JOULES,  SUM),
-    FIELD(FIGURE, bytes,             "bytes",                 AS_KEY,     BYTES,   FULL));
+    FIELD(FIGURE, bytes,             "bytes",                 AS_KEY,     BYTES,   FULL),
+    FIELD(FIGURE, most_seconds,      NULL,                    NULL,       SECONDS, MAX),
+    FIELD(FIGURE, useful_seconds,    NULL,                    NULL,       SECONDS, FULL),
+    FIELD(FIGURE, most_useful_seconds, NULL,                  NULL,       SECONDS, MAX),
+    FIELD(FIGURE, samples,           NULL,                    NULL,       EVENTS,  FULL),
+    FIELD(OBJECT, efficiency,        "efficiency",            NULL,       NONE,    KEEP,
+          .of = &efficiency_fields));
 #undef ITEM
 
 /* Nodes merge when two samplers ran on one machine. The rest of that is in twins.c. */

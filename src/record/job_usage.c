@@ -79,6 +79,8 @@ static int sum_regions(const struct record *record, struct job_usage *job_usage)
             folded = job_usage->region_count;
         }
     }
+    for (size_t i = 0; i < job_usage->region_count; i++)
+        job_usage->regions[i].efficiency = efficiency_of_region(&job_usage->regions[i]);
     ARRAY_SORT(job_usage->regions, job_usage->region_count, by_length);
     return 0;
 }

@@ -95,6 +95,10 @@ struct record_region {
     double rank_seconds; /* summed over those ranks */
     double joules;       /* each node's, times the fraction of its ranks that were inside */
     double bytes;        /* a whole number, or NAN if traffic was not observed */
+    double most_seconds; /* of one rank */
+    double useful_seconds, most_useful_seconds; /* outside MPI: the sum, and the most of one rank */
+    double samples;                             /* that those two rest on */
+    struct efficiency efficiency;               /* only a job's regions have it */
 };
 
 /* A timeline has a series of watts for each enum source, and then these. */

@@ -85,6 +85,7 @@ struct region_row {
     const char *name, *seconds, *joules, *bytes;
     int ranks;
     uint64_t entries;
+    const char *parallel, *load_balance;
 };
 
 #define CELL(member) TABLE_CELL(region_row, member)
@@ -96,12 +97,19 @@ static const struct table_column region_columns[] = {
     {NULL, "sent", CELL(bytes), .width = 8},
     {NULL, "ranks", CELL(ranks), .width = 7},
     {NULL, "entries", CELL(entries), .width = 9},
+    {NULL, "parallel", CELL(parallel), .width = 9},
+    {NULL, "balance", CELL(load_balance), .width = 8},
     {0},
 };
 
 static struct amount cell_of(double value, const char *unit)
 {
     return isnan(value) ? (struct amount){"-"} : amount_of(value, unit);
+}
+
+static struct amount percent_of(double share)
+{
+    return isnan(share) ? (struct amount){"-"} : amount_share(share, 1);
 }
 
 void text_regions(const struct text_report *report)
@@ -120,8 +128,11 @@ void text_regions(const struct text_report *report)
             break;
         }
         struct amount cells[] = {cell_of(record_region_seconds(region), "s"),
-                                 cell_of(region->joules, "J"), cell_of(region->bytes, "B")};
+                                 cell_of(region->joules, "J"), cell_of(region->bytes, "B"),
+                                 percent_of(region->efficiency.parallel),
+                                 percent_of(region->efficiency.load_balance)};
         table_row(&table, &(struct region_row){region->name, cells[0].text, cells[1].text,
-                                               cells[2].text, region->ranks, region->entries});
+                                               cells[2].text, region->ranks, region->entries,
+                                               cells[3].text, cells[4].text});
     }
 }

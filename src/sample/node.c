@@ -176,6 +176,8 @@ static void sample_calls(struct node *node, int64_t now_ns)
         struct counters_origin origin = {0};
         unsigned call = counters_reader_call(rank->counters, &origin);
         activity_add_sample(&rank->activity, call, seconds);
+        if (rank->regions)
+            regions_reader_add_sample(rank->regions, call != CALL_NONE, seconds);
         stall_tracker_add_sample(&rank->stall, (struct stall_call){call, origin}, seconds);
         if (call)
             profiler_add_call(node->profiler,
@@ -276,6 +278,7 @@ void node_work(struct node *node)
     }
     if (runs && now_ns >= node->time.moments.due_ns)
         node_time_glance(node, now_ns);
+    pace_share_wakeup(&node->pace, node->time.moments.due_ns);
     processor_stop_counting(&node->processor);
     if (sensors_due) {
         node_sample_sensors(node);

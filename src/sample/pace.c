@@ -79,3 +79,10 @@ double pace_advance(struct pace *pace, int64_t now_ns)
     schedule(pace, pace->slot_start_ns + span_ns);
     return (double)weight_ns * 1e-9;
 }
+
+void pace_share_wakeup(struct pace *pace, int64_t random_ns)
+{
+    if (!pace->fixed_ns && (double)pace->slot_ns >= LONGEST_NS &&
+        random_ns >= pace->slot_start_ns && random_ns - pace->slot_start_ns < pace->slot_ns)
+        pace->due_ns = random_ns;
+}

@@ -23,3 +23,7 @@ void pace_begin(struct pace *pace, int64_t now_ns);
 
 /* Schedules the next sample, and returns the seconds that the present one stands for. */
 double pace_advance(struct pace *pace, int64_t now_ns);
+
+/* Moves the next sample to RANDOM_NS, at which the sampler wakes anyway, if that is in its slot.
+ * The first minute's samples keep their own moments, which are better spread. */
+void pace_share_wakeup(struct pace *pace, int64_t random_ns);

@@ -14,6 +14,7 @@ struct region_totals {
     double seconds, joules;
     double skipped_seconds; /* a part of the seconds */
     uint64_t bytes;
+    double samples, sampled_seconds, sampled_mpi_seconds;
 };
 
 struct regions_reader {
@@ -63,6 +64,20 @@ void regions_reader_update(struct regions_reader *reader, int64_t now_ns, double
     update(reader, now_ns, watts, false);
 }
 
+void regions_reader_add_sample(struct regions_reader *reader, bool inside_mpi, double seconds)
+{
+    const struct regions *regions = reader->shared.memory;
+    unsigned count = atomic_load(&regions->count);
+    for (unsigned i = 0; i < count && i < REGIONS_MOST; i++) {
+        if (!regions_is_inside(atomic_load(&regions->entries[i].time)))
+            continue;
+        struct region_totals *sum = &reader->totals[i];
+        sum->samples++;
+        sum->sampled_seconds += seconds;
+        sum->sampled_mpi_seconds += inside_mpi ? seconds : 0;
+    }
+}
+
 void regions_reader_skip(struct regions_reader *reader, int64_t now_ns)
 {
     update(reader, now_ns, 0, true);
@@ -108,6 +123,10 @@ static int add_region(struct record *record, const char *name, struct record_reg
         if (sum == &node->regions[--node->region_count])
             return note_faults(REGIONS_TOO_MANY, record);
     }
+    sum->samples = figure_add(sum->samples, region.samples);
+    sum->useful_seconds = (sum->ranks ? sum->useful_seconds : 0) + region.useful_seconds;
+    sum->most_useful_seconds = fmax(sum->most_useful_seconds, region.useful_seconds);
+    sum->most_seconds = fmax(sum->most_seconds, region.rank_seconds);
     sum->bytes = sum->ranks++ ? sum->bytes + region.bytes : region.bytes;
     sum->entries += region.entries;
     sum->rank_seconds = figure_round(sum->rank_seconds + region.rank_seconds);
@@ -140,7 +159,10 @@ static int record_entry(const struct regions_reader *reader, unsigned index,
         .entries = atomic_load(&entry->entries),
         .rank_seconds = fdim(own.seconds, own.skipped_seconds) + more.seconds,
         .joules = facts.has_energy ? own.joules + more.joules : NAN,
-        .bytes = has_bytes ? (double)(atomic_load(&entry->bytes) + more.bytes) : NAN};
+        .bytes = has_bytes ? (double)(atomic_load(&entry->bytes) + more.bytes) : NAN,
+        .samples = own.samples};
+    double mpi_share = own.samples > 0 ? own.sampled_mpi_seconds / own.sampled_seconds : 0;
+    region.useful_seconds = facts.has_traffic ? (1 - mpi_share) * region.rank_seconds : NAN;
     return failed | (region.entries ? add_region(record, name, region) : 0);
 }
 

@@ -10,6 +10,9 @@ struct regions_reader *regions_reader_create(int64_t now_ns);
 /* Charges WATTS for the time that the rank has spent in each region since the last update. */
 void regions_reader_update(struct regions_reader *reader, int64_t now_ns, double watts);
 
+/* Takes a call sample that stands for SECONDS into the regions that the rank is inside. */
+void regions_reader_add_sample(struct regions_reader *reader, bool inside_mpi, double seconds);
+
 /* In place of an update, after a time that is to count for no region. */
 void regions_reader_skip(struct regions_reader *reader, int64_t now_ns);
 

@@ -399,6 +399,27 @@ START_TEST(a_million_ranks_are_diagnosed_from_a_few_moments_of_each_node)
 }
 END_TEST
 
+START_TEST(a_regions_efficiencies_are_over_the_ranks_of_all_nodes)
+{
+    EACH_NODE (node) {
+        struct record_region *region = record_add_region(node, "solve");
+        region->ranks = 1;
+        region->rank_seconds = region->most_seconds = 5;
+        region->useful_seconds = region->most_useful_seconds = node->first_rank ? 2 : 4;
+        region->samples = _i ? 39 : 40;
+    }
+    find("");
+    struct efficiency efficiency = diagnosis.job_usage.regions->efficiency;
+    if (_i) {
+        ck_assert_double_nan(efficiency.parallel);
+        return;
+    }
+    ASSERT_NEAR(efficiency.parallel, 0.5);
+    ASSERT_NEAR(efficiency.load_balance, 0.625);
+    ASSERT_NEAR(efficiency.communication, 0.8);
+}
+END_TEST
+
 UNIT_GROUP(findings)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
@@ -421,4 +442,5 @@ UNIT_GROUP(findings)
     tcase_add_loop_test(tests, ranks_that_are_kept_from_their_cpus_are_not_called_uneven, 0, 2);
     tcase_add_test(tests, nodes_whose_lists_were_halved_more_often_still_share_moments);
     tcase_add_loop_test(tests, a_million_ranks_are_diagnosed_from_a_few_moments_of_each_node, 0, 2);
+    tcase_add_loop_test(tests, a_regions_efficiencies_are_over_the_ranks_of_all_nodes, 0, 2);
 }
