@@ -58,7 +58,7 @@ static void write_table(FILE *out, const struct breakdown *breakdown)
     for (enum time_use use = 0; use < USE_COUNT; use++) {
         if (isnan(breakdown->shares[use]))
             continue;
-        html_printf(out, "<tr><td class=\"text\">%s <small>%s</small>", time_use_names[use].title,
+        html_printf(out, "<tr><td class=\"text\">%s<small>: %s</small>", time_use_names[use].title,
                     uses[use].meaning);
         write_row(out, breakdown, breakdown->shares[use], breakdown->joules[use]);
     }

@@ -206,6 +206,27 @@ void page_calls(const struct page *page)
     html_section_end(page->out);
 }
 
+static void write_region_efficiencies(const struct page *page)
+{
+    const struct job_usage *job_usage = &page->job_usage;
+    bool begun = false;
+    for (size_t i = 0; i < job_usage->region_count && i < MOST_REGIONS; i++) {
+        const struct record_region *region = &job_usage->regions[i];
+        struct efficiency efficiency = region->efficiency;
+        if (isnan(efficiency.parallel))
+            continue;
+        if (!begun)
+            html_table_begin(page->out, "Region|Parallel efficiency|Load balance|Communication");
+        begun = true;
+        html_printf(page->out, "<tr><td class=\"text\">%s<td>%s<td>%s<td>%s\n", region->name,
+                    amount_share(efficiency.parallel, 1).text,
+                    amount_share(efficiency.load_balance, 1).text,
+                    amount_share(efficiency.communication, 1).text);
+    }
+    if (begun)
+        html_table_end(page->out);
+}
+
 void page_regions(const struct page *page)
 {
     const struct job_usage *job_usage = &page->job_usage;
@@ -233,5 +254,6 @@ void page_regions(const struct page *page)
         "Time is the mean over the ranks that entered, nested regions included. Energy is each "
         "node's, times the fraction of its ranks that were inside. A dash means not measured.</p>\n",
         page->out);
+    write_region_efficiencies(page);
     html_section_end(page->out);
 }

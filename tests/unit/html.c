@@ -119,6 +119,24 @@ START_TEST(a_running_job_says_so_with_its_power_and_its_stall)
 }
 END_TEST
 
+START_TEST(the_breakdown_adds_up_and_the_job_and_its_regions_have_efficiencies)
+{
+    struct record *record = ring(1, 2, 6, 2);
+    struct record_region *region = record->nodes->regions;
+    region->most_seconds = 5;
+    region->useful_seconds = 6;
+    region->most_useful_seconds = 4;
+    region->samples = 500;
+    render(record);
+    ASSERT_HAS("</small><td>40%<td>8.00 s<td>80 J\n");
+    ASSERT_HAS("</small><td>60%<td>12.0 s<td>120 J\n");
+    ASSERT_HAS("in all<td>100%<td>20.0 s<td>200 J\n");
+    ASSERT_HAS("Parallel efficiency<dd>60%<");
+    ASSERT_HAS("Load balance<dd>75%<");
+    ASSERT_HAS("solve<td>60%<td>75%<td>80%\n");
+}
+END_TEST
+
 START_TEST(what_was_not_observed_is_not_zero)
 {
     struct record *record = record_create("1", 1);
@@ -353,6 +371,7 @@ UNIT_GROUP(html)
     tcase_add_test(tests, a_whole_node_meter_stands_beside_the_total_and_a_foreign_gpu_in_no_sum);
     tcase_add_test(tests, an_incomplete_run_says_so_before_any_figure);
     tcase_add_test(tests, a_running_job_says_so_with_its_power_and_its_stall);
+    tcase_add_test(tests, the_breakdown_adds_up_and_the_job_and_its_regions_have_efficiencies);
     tcase_add_test(tests, what_was_not_observed_is_not_zero);
     tcase_add_test(tests, too_few_samples_give_no_share);
     tcase_add_test(tests, a_record_without_detail_shows_its_nodes);
