@@ -43,6 +43,7 @@ static int merge_steps(struct sum *sum, struct sum_step *first, const struct sum
 {
     struct record *whole = NULL;
     double start = first->start;
+    const char *user = first->user; /* in a spool the file's owner, whatever the record says */
     int result = 0;
     for (struct sum_step *step = first; step != end && result == 0; step++) {
         struct record *part = read_again(sum, step);
@@ -58,6 +59,7 @@ static int merge_steps(struct sum *sum, struct sum_step *first, const struct sum
         sum_step_clear(first);
         result = sum_step_init(first, whole, start, sum->options.tag, &sum->names);
         first->start = start;
+        first->user = user ? user : first->user;
     }
     record_destroy(whole);
     return result;
