@@ -7,7 +7,9 @@
 #include "scale/command.h"
 #include "wrapper/installation.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -85,17 +87,27 @@ static bool is_daemon(const char *program)
     return false;
 }
 
-static bool has_hook(void)
+/* A library that has been cut short kills the process that loads it. A back end that merely fails
+ * to load costs only the traffic. */
+static bool load_hook(void)
 {
-    char *hook = installation_find_hook();
-    bool is_usable = hook && access(hook, R_OK) == 0 && !strpbrk(hook, " :");
-    free(hook);
-    return is_usable;
+    char *hook = installation_find_hook(), pattern[PATH_MAX];
+    glob_t libraries;
+    if (!hook || strpbrk(hook, " :") || !dlopen(hook, RTLD_NOW | RTLD_GLOBAL))
+        return false;
+    snprintf(pattern, sizeof pattern, "%.*smpi_wattmeter_*.so", (int)(basename(hook) - hook), hook);
+    if (glob(pattern, GLOB_NOSORT, NULL, &libraries) == 0)
+        for (size_t i = 0; i < libraries.gl_pathc; i++)
+            dlopen(libraries.gl_pathv[i], RTLD_NOW);
+    return true;
 }
 
-/* It closes the rank's descriptors, on which the launcher would wait if it stayed stuck. */
-static _Noreturn void probe_files(const struct parser *parser, const struct launcher *launcher)
+/* Writes a byte to ANSWER if the hook loads. It closes the rank's descriptors, on which the
+ * launcher would wait if it stayed stuck. */
+static _Noreturn void probe_files(const struct parser *parser, const struct launcher *launcher,
+                                  int answer)
 {
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         close(fd);
     if (launcher->pmi_fd >= 0)
@@ -104,27 +116,32 @@ static _Noreturn void probe_files(const struct parser *parser, const struct laun
         char path[PATH_MAX + 1];
         file_check(output_path(path, parser->outputs[i], launcher->job_id));
     }
-    _exit(0);
+    _exit(!load_hook() || write(answer, "", 1) < 0);
 }
 
-/* Only a child can be given up on. Its end of the pipe closes when it exits. */
-static bool files_answer(const struct parser *parser, const struct launcher *launcher)
+/* Only a child can be given up on, or can crash. Its end of the pipe closes when it exits. */
+static const char *find_bad_file(const struct parser *parser, const struct launcher *launcher)
 {
+    static const char silence[] =
+        "a file's directory does not answer, or there is no process to spare";
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
-        return false;
+        return silence;
     pid_t prober = fork();
     if (prober == 0)
-        probe_files(parser, launcher);
+        probe_files(parser, launcher, ends[1]);
     close(ends[1]);
     struct pollfd end = {ends[0], POLLIN, 0};
     bool has_answered = prober > 0 && poll(&end, 1, PROBE_TIMEOUT_MS) > 0;
+    bool has_hook = has_answered && end.revents & POLLIN;
     if (prober > 0 && !has_answered)
         kill(prober, SIGKILL);
     if (prober > 0 && poll(&end, 1, KILL_TIMEOUT_MS) > 0)
         waitpid(prober, NULL, 0);
     close(ends[0]);
-    return has_answered;
+    if (!has_answered)
+        return silence;
+    return has_hook ? NULL : "the hook is missing or damaged, or cannot be preloaded from its path";
 }
 
 const char *site_find_obstacle(const struct options *options, const struct launcher *launcher)
@@ -138,9 +155,7 @@ const char *site_find_obstacle(const struct options *options, const struct launc
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
         (limit.rlim_cur < LEAST_PER_NODE || limit.rlim_max < least))
         return "the limit on open files is low";
-    if (!files_answer(&options->parser, launcher))
-        return "a file's directory does not answer, or there is no process to spare";
-    return has_hook() ? NULL : "the hook library is missing, or cannot be preloaded from its path";
+    return find_bad_file(&options->parser, launcher);
 }
 
 bool site_hand_over(const struct options *options)
