@@ -1,11 +1,16 @@
 /* Spools: directories that other users write to as well. */
 #include "base/spool.h"
 
+#include "base/log.h"
+
 #include <errno.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+#define OWN_PREFIX "mpi_wattmeter."
 
 bool spool_is(const struct stat *directory)
 {
@@ -45,8 +50,10 @@ const char *spool_choose_name(const char *path, char name[PATH_MAX])
     return name;
 }
 
-const char *spool_make_directory(const char *path, char name[PATH_MAX])
+const char *spool_make_directory(const char *spool, char name[PATH_MAX])
 {
+    char path[PATH_MAX + 32];
+    snprintf(path, sizeof path, "%s" OWN_PREFIX "%u", spool, geteuid());
     for (unsigned number = 0;; number++) {
         struct stat entry;
         if (mkdir(name_alternative(path, number, strchr(path, '\0'), name), S_IRWXU) == 0)
@@ -57,4 +64,34 @@ const char *spool_make_directory(const char *path, char name[PATH_MAX])
             !(entry.st_mode & (S_IRWXG | S_IRWXO)))
             return name;
     }
+}
+
+/* For "SPOOL/OWN/NAME", stores "SPOOL/NAME" in LINK and returns "OWN/NAME". Else returns NULL. */
+static const char *name_link(const char *directory, char link[PATH_MAX])
+{
+    const char *slash = strrchr(directory, '/');
+    if (!slash)
+        return NULL;
+    const char *before = memrchr(directory, '/', (size_t)(slash - directory));
+    const char *target = before ? before + 1 : directory;
+    snprintf(link, PATH_MAX, "%.*s%s", (int)(target - directory), directory, slash + 1);
+    bool is_own = fnmatch(OWN_PREFIX "+([0-9~])/*", target, FNM_EXTMATCH) == 0;
+    return is_own && spool_holds(link) ? target : NULL;
+}
+
+void spool_link(const char *directory)
+{
+    char link[PATH_MAX];
+    const char *target = name_link(directory, link);
+    if (target && symlink(target, link) < 0)
+        log_verbose(2, "no new link %s: %s", link, strerror(errno));
+}
+
+void spool_remove_directory(const char *directory)
+{
+    char link[PATH_MAX];
+    struct stat entry;
+    if (rmdir(directory) == 0 && name_link(directory, link) && lstat(link, &entry) == 0 &&
+        S_ISLNK(entry.st_mode) && entry.st_uid == geteuid())
+        unlink(link);
 }

@@ -17,6 +17,14 @@ bool spool_holds(const char *path);
  * are "a~1.json", "a~2.json" and so on. */
 const char *spool_choose_name(const char *path, char name[PATH_MAX]);
 
-/* Finds or makes a directory that only this user can enter, at PATH or an alternative. Returns
- * NAME, or NULL with errno set. It must never be removed, or another user could take its place. */
-const char *spool_make_directory(const char *path, char name[PATH_MAX]);
+/* Finds or makes the directory that only this user can enter, in SPOOL, which is empty or ends in a
+ * slash. Returns NAME, or NULL with errno set. It must never be removed, or another user could take
+ * its place. */
+const char *spool_make_directory(const char *spool, char name[PATH_MAX]);
+
+/* If DIRECTORY lies in such a one, puts a link to it in the spool itself, for scripts that look for
+ * it there. Nothing is written through that link, and a name that is taken is left. */
+void spool_link(const char *directory);
+
+/* Removes DIRECTORY if it is empty, and then any such link. */
+void spool_remove_directory(const char *directory);

@@ -75,10 +75,9 @@ static char *parts_directory(const void *context, const char *id)
 {
     static char own[PATH_MAX]; /* found once, since the sampler must not wait for a file system */
     const struct options *options = context;
-    char place[PATH_MAX + 1], name[PATH_MAX + 32], *directory;
-    snprintf(name, sizeof name, "%smpi_wattmeter.%u", place_of_parts(options, id, place),
-             geteuid());
-    if (options->parts_in_spool && !*own && !spool_make_directory(name, own)) {
+    char place[PATH_MAX + 1], *directory;
+    place_of_parts(options, id, place);
+    if (options->parts_in_spool && !*own && !spool_make_directory(place, own)) {
         *own = '\0';
         return NULL;
     }
@@ -119,6 +118,8 @@ static int run(struct options *options, const struct launcher *launcher)
     options->parts_in_spool =
         stat(*place_of_parts(options, id, place) ? place : ".", &directory) == 0 &&
         spool_is(&directory);
+    if (options->best_effort) /* the spool has just answered, and may hang later */
+        free(parts_directory(options, id));
     struct job job = {.command = parser->operands,
                       .tags = options->tags,
                       .launcher = *launcher,

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <libgen.h>
 #include <limits.h>
 #include <linux/magic.h>
 #include <stdio.h>
@@ -31,6 +32,12 @@ static char *beside(char path[PATH_MAX], const char *part, const char *prefix, c
     if (snprintf(path, PATH_MAX, "%.*s/%s%s", length, part, prefix, name) >= PATH_MAX)
         *path = '\0'; /* which every call refuses */
     return path;
+}
+
+static char *directory_of(char path[PATH_MAX], const char *part)
+{
+    snprintf(path, PATH_MAX, "%s", part);
+    return dirname(path);
 }
 
 static const char *slash_and_name(const char *part)
@@ -107,7 +114,7 @@ int meeting_enter(const char *part, int64_t valid_ns)
                   O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, DEFFILEMODE);
         if (fd < 0 && errno != ENOENT && errno != ESTALE)
             return -1;
-        if (fd < 0 && mkdir(beside(path, part, "", ""), ACCESSPERMS) < 0 && errno != EEXIST)
+        if (fd < 0 && mkdir(directory_of(path, part), ACCESSPERMS) < 0 && errno != EEXIST)
             return -1;
         if (fd < 0)
             mkdir(beside(path, part, RUNNING, ""), ACCESSPERMS);
@@ -124,7 +131,7 @@ void meeting_withdraw(const char *part)
     char path[PATH_MAX];
     unlink(beside(path, part, RUNNING, slash_and_name(part)));
     rmdir(beside(path, part, RUNNING, ""));
-    rmdir(beside(path, part, "", ""));
+    spool_remove_directory(directory_of(path, part));
 }
 
 /* Stops at the first other node that is alive. As it goes, it removes the entries that have
@@ -193,7 +200,8 @@ int meeting_leave(const char *part)
     if (result < 1) {
         unlink(moved);
         rmdir(own);
-        rmdir(beside(entry, part, "", "")); /* the last node may have found OWN in its way */
+        /* The last node may have found OWN in its way. */
+        spool_remove_directory(directory_of(entry, part));
     }
     return result;
 }

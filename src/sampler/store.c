@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/escape.h"
 #include "base/log.h"
+#include "base/spool.h"
 #include "record/watchers.h"
 #include "sampler/meeting.h"
 #include "sampler/onlookers.h"
@@ -128,7 +129,7 @@ static void remove_part(const char *path)
 {
     char directory[PATH_MAX];
     unlink(path);
-    rmdir(directory_of_part(path, directory));
+    spool_remove_directory(directory_of_part(path, directory));
 }
 
 static int write_in_directory(const struct job_sink *sink, const struct record *record,
@@ -137,10 +138,11 @@ static int write_in_directory(const struct job_sink *sink, const struct record *
     char directory[PATH_MAX];
     if (mkdir(directory_of_part(path, directory), ACCESSPERMS) < 0 && errno != EEXIST)
         return -1;
+    spool_link(directory);
     if (sink->write(sink->context, record, path) == 0)
         return 0;
     int error = errno;
-    rmdir(directory);
+    spool_remove_directory(directory);
     errno = error;
     return -1;
 }
