@@ -252,8 +252,12 @@ static bool pass_suspension(struct node *node, int64_t now_ns)
 {
     if (!node->suspended && !suspension_has_ended(node, now_ns))
         return false;
-    if (!node->suspended)
+    if (!node->suspended) {
         period_charge(node, true);
+        /* The relays were stopped too, and their next reading has all the energy of the gap. */
+        energy_sample(node->energy, now_ns);
+        energy_catch_up(node->energy);
+    }
     node->suspended = true;
     node_sample_sensors(node);
     node->suspended = suspension_holds_ranks(node);
