@@ -2,10 +2,14 @@
  * of their summaries. Nothing in them was measured. */
 #include "base/clock.h"
 #include "base/number.h"
+#include "base/utc.h"
 #include "cli/parse.h"
+#include "record/field_tables.h"
+#include "record/identity.h"
 #include "record/json.h"
 #include "record/merge.h"
 #include "report/render.h"
+#include "synthesize_code.h"
 
 #include <err.h>
 #include <errno.h>
@@ -133,6 +137,14 @@ static void add_rank(struct record *record, int number, double joules)
         2 * sqrt(share * (1 - share) / (double)rank->usage.samples) * node->seconds;
     rank->usage.joules = joules;
     rank->usage.mpi_joules = 0.9 * share * joules;
+    rank->resources = (struct proc_resources){.peak_memory_bytes = round(around(1.4e9, 0.05)),
+                                              .threads = THREADS,
+                                              .read_bytes = round(around(2e6, 0.1)),
+                                              .written_bytes = round(around(8e7, 0.1)),
+                                              .storage_read_bytes = round(around(1e6, 0.1)),
+                                              .storage_written_bytes = round(around(8e7, 0.1))};
+    item_add(&resources_fields, &node->resources, &rank->resources);
+    need(record_add_command(record, (char *[]){"./stencil", "--synthetic", NULL}, number) == 0);
     add_pairs(record, rank);
     add_calls(rank);
     add_placement(record, number);
@@ -197,6 +209,38 @@ static void add_region(struct record_node *node, const char *name, uint64_t entr
     region->bytes = entries == ITERATIONS ? (double)node->sent.bytes : 0;
 }
 
+static void add_identity(struct record *record)
+{
+    struct record_node *node = record->nodes;
+    node->start_unix_seconds = around(1.7e9, 1e-10);
+    node->status = 0;
+    node->suspended_seconds = 0;
+    node->cores = node->cpus;
+    need((node->cpu_model = strdup("Made-up 64-Core Processor")) &&
+         (node->kernel = strdup("5.14.0-000.00.1.x86_64")) &&
+         (record->start = strdup(utc_format(node->start_unix_seconds).text)) &&
+         (record->user = strdup("user")) && (record->account = strdup("project")) &&
+         (record->name = strdup("stencil")) && (record->batch_id = strdup(job.id)) &&
+         (record->mpi_library = strdup("Made-up MPI 1.0")));
+}
+
+static void add_thread_time(struct record_node *node)
+{
+    double seconds = THREADS * node->usage.watched_seconds;
+    node->thread_time =
+        (struct record_thread_time){.seconds = seconds,
+                                    .mpi_cpu_seconds = around(0.99, 0.01) * node->usage.mpi_seconds,
+                                    .openmp_seconds = around(0.02, 0.1) * seconds,
+                                    .system_seconds = around(0.01, 0.1) * seconds,
+                                    .asleep_seconds = around(0.01, 0.1) * seconds,
+                                    .openmp_asleep_seconds = around(0.005, 0.1) * seconds,
+                                    .queued_seconds = around(0.001, 0.1) * seconds,
+                                    .finalize_seconds = around(0.1, 0.1),
+                                    .busiest_rank = node->least_waits->rank,
+                                    .busiest_stalled_seconds = around(0.01, 0.1) * node->seconds,
+                                    .busiest_io_bytes = round(around(8e7, 0.1))};
+}
+
 static struct record *make_node(int index)
 {
     char host[32], boot_id[40];
@@ -224,7 +268,11 @@ static struct record *make_node(int index)
     for (int i = 0; i < node->ranks; i++)
         add_rank(record, node->first_rank + i, 0.99 * joules / node->ranks);
     node->busy_seconds = node->usage.cpu_seconds / 0.99;
+    node->processor = (struct record_processor){around(2.9, 0.02), 3.5, 280, NAN, around(1.6, 0.1)};
+    add_identity(record);
     add_activity(node);
+    add_thread_time(node);
+    need(synthesize_code(record) == 0);
     add_region(node, "setup", 1, 0.06, 0.55 * joules);
     add_region(node, "solve", ITERATIONS, 0.87, 1.05 * joules);
     add_region(node, "output", 4, 0.06, 0.65 * joules);
