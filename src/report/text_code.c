@@ -88,10 +88,16 @@ static void write_top_sites(const struct text_report *report)
             continue;
         begin_line(report, shown++ ? "" : "Calls:", site->cost, site->spread,
                    code->watched_seconds);
-        char what[sizeof(struct code_label) + 64];
+        struct code_label name = code_short_name(site->function ? site->function : "");
+        struct code_label place = site->file ? code_site_place(site) : (struct code_label){""};
+        const char *scope = strstr(name.text, "::");
+        size_t width =
+            strlen(site->call) + strlen(" in   ") + strlen(name.text) + strlen(place.text);
+        bool drops_scope = scope && site->file && FIGURES_WIDTH + width > WRAP_COLUMNS;
+        char what[sizeof name + 64];
         snprintf(what, sizeof what, "%.50s%s%s", site->call, site->function ? " in " : "",
-                 site->function ? code_short_name(site->function).text : "");
-        end_line(report->out, what, site->file ? code_site_place(site).text : "");
+                 drops_scope ? scope + strlen("::") : name.text);
+        end_line(report->out, what, place.text);
     }
 }
 
