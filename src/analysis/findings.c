@@ -13,9 +13,12 @@ enum {
 /* A shorter run is mostly its start and its end. */
 static const double SHORTEST_SECONDS = 0.5;
 
-static void (*const rules[])(struct inquiry *) = {
-    rule_imbalance, rule_transfer,  rule_mpi_io,   rule_mpi_time,
-    rule_openmp,    rule_placement, rule_outliers,
+static const struct {
+    void (*apply)(struct inquiry *);
+    bool explains_waiting; /* which a long stall would mislead */
+} rules[] = {
+    {rule_imbalance, true}, {rule_transfer, true},   {rule_mpi_io, false},   {rule_mpi_time, true},
+    {rule_openmp, false},   {rule_placement, false}, {rule_outliers, false},
 };
 
 /* clang-format off */
@@ -145,8 +148,10 @@ int findings_find(const struct record *record, const struct diagnosis *diagnosis
 {
     *findings = (struct findings){0};
     struct inquiry inquiry = {record, diagnosis, findings, false};
+    bool has_stalled = rule_stall(&inquiry);
     for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
-        rules[i](&inquiry);
+        if (!has_stalled || !rules[i].explains_waiting)
+            rules[i].apply(&inquiry);
     if (inquiry.failed)
         return -1;
     ARRAY_SORT(findings->items, findings->count, by_stake);

@@ -49,6 +49,9 @@ struct wording wording_name(const char *name);
 /* rules_waiting.c */
 void rule_imbalance(struct inquiry *inquiry);
 
+/* rules_stall.c. Returns whether a stall has taken a share of the run that is worth a finding. */
+bool rule_stall(struct inquiry *inquiry);
+
 /* rules_transfer.c */
 void rule_transfer(struct inquiry *inquiry);
 void rule_mpi_io(struct inquiry *inquiry);

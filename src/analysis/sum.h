@@ -32,6 +32,7 @@ struct sum_row {
     double start, end;
     size_t jobs, steps, failed_steps, incomplete_steps; /* a failed step is not also incomplete */
     size_t undated_steps, unmeasured_steps, cut_steps;  /* the last have a lower bound */
+    size_t running_steps;                               /* nor is a running one */
     size_t steps_without_co2;
     double node_hours;
     struct sum_energy energy, failed, incomplete;

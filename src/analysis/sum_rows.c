@@ -85,7 +85,7 @@ static void add_step(struct sum_row *row, const struct sum_step *step,
             row->node_hours += claim->own / 3600;
         }
     }
-    bool is_incomplete = !step->complete && !step->failed;
+    bool is_incomplete = !step->complete && !step->failed && !step->running;
     sum_energy_add(&row->energy, energy, 1);
     sum_energy_add(&row->failed, energy, step->failed);
     sum_energy_add(&row->incomplete, energy, is_incomplete);
@@ -93,6 +93,7 @@ static void add_step(struct sum_row *row, const struct sum_step *step,
     sum_energy_add(&row->waiting, part_of(energy, step->waiting_share), 1);
     row->failed_steps += step->failed;
     row->incomplete_steps += is_incomplete;
+    row->running_steps += step->running && !step->failed;
     add_co2(row, step, energy, options);
     add_facts(row, step, energy);
 }

@@ -226,6 +226,7 @@ int sum_step_init(struct sum_step *step, const struct record *record, double lat
         .is_dated = record->start != NULL,
         .failed = totals.status > 0,
         .complete = totals.complete,
+        .running = totals.running,
         .co2_g_per_kwh = record->co2_g_per_kwh,
         .node_count = record->node_count};
     size_t most_claims = 3 * record->node_count; /* to the time, the CPUs and an estimate */

@@ -31,7 +31,7 @@ struct sum_step {
     const char *batch_job; /* as its user knows it, such as "4711" or "4711_3" */
     double start, seconds;
     bool is_dated; /* if not, the start is a guess from the id or from the file's time */
-    bool failed, complete, lower_bound;
+    bool failed, complete, running, lower_bound;
     double co2_g_per_kwh;
     uint32_t sources, plugins; /* a bit for each enum source and each plugin that is counted */
     struct sum_energy mpi_share, waiting_share; /* of its energy of each kind, from 0 to 1 */

@@ -1,11 +1,12 @@
 /* Naming and writing a node's metrics. */
 #include "cli/metrics_files.h"
 
-#include "base/file.h"
+#include "base/spool.h"
 #include "report/prometheus.h"
 #include "report/render.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 /* NAME for the job ID, with the node and then EXTRA before its suffix, where those are not NULL. */
@@ -20,9 +21,17 @@ static const char *name_file(char path[PATH_MAX + 1], const char *name, const ch
     return extra || node ? path : memcpy(path, plain, sizeof plain);
 }
 
+/* Of the file that writing to PATH would replace. In a spool, that is never another user's. */
 static enum prometheus_holder find_holder(const char *path, const char *id)
 {
-    FILE *file = file_is_stream(path) ? NULL : fopen(path, "re");
+    char name[PATH_MAX];
+    struct stat status;
+    path = spool_holds(path) ? spool_choose_name(path, name) : path;
+    bool is_file = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    int fd = is_file ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    FILE *file = fd >= 0 ? fdopen(fd, "r") : NULL;
+    if (fd >= 0 && !file)
+        close(fd);
     if (!file)
         return PROMETHEUS_NOBODY;
     enum prometheus_holder holder = prometheus_find_holder(file, id);

@@ -43,6 +43,11 @@ static inline bool stall_state_waits(enum stall_state state)
     return state == STALL_WAITING || state == STALL_POLLING;
 }
 
+static inline bool stall_state_works(enum stall_state state)
+{
+    return state == STALL_FILE_IO || state == STALL_COMPUTING || state == STALL_ASLEEP;
+}
+
 /* Adds a copy of GROUP. These three return -1 if memory runs out. */
 int stall_add_group(struct record_stall *stall, const struct record_stall_group *group);
 

@@ -80,7 +80,7 @@ static void write_verdict(struct sentence_writer writer, const struct record_sta
         waiting += stall_state_waits(state) ? ranks : 0;
         ended += state == STALL_ENDED ? ranks : 0;
         unknown += state == STALL_UNKNOWN ? ranks : 0;
-        working += state == STALL_FILE_IO || state == STALL_COMPUTING || state == STALL_ASLEEP;
+        working += stall_state_works(state);
     }
     const char *label = working ? "Waiting:  " : "STALLED:  ", *meaning = "";
     if (working)

@@ -167,25 +167,30 @@ void sum_table_init(struct sum_table *table, struct table form, const struct sum
         table->columns->heading = pad_key(table, heading, table->heading);
 }
 
-static const char *state_of(const struct sum_row *row)
+/* The state that says most of a row's steps, and how many have it unless that is "complete". */
+static const char *state_of(const struct sum_row *row, size_t *steps)
 {
-    return row->failed_steps ? "failed" : row->incomplete_steps ? "incomplete" : "complete";
+    if ((*steps = row->failed_steps))
+        return "failed";
+    if ((*steps = row->incomplete_steps))
+        return "incomplete";
+    return (*steps = row->running_steps) ? "running" : "complete";
 }
 
 /* Such as "melt (4 steps, failed)". */
 static void write_label(char *label, size_t size, const struct sum_row *row, const char *lead)
 {
     const char *name = row->name ? row->name : row->program ? row->program : "";
-    const char *state = row->failed_steps || row->incomplete_steps ? state_of(row) : "";
+    size_t steps;
+    const char *state = state_of(row, &steps);
     int length = snprintf(label, size, "%s%.200s", lead, name);
     label += length;
     size -= (size_t)length;
-    if (row->steps > 1 && *state)
-        snprintf(label, size, " (%zu steps, %zu %s)", row->steps,
-                 row->failed_steps ? row->failed_steps : row->incomplete_steps, state);
+    if (row->steps > 1 && steps > 0)
+        snprintf(label, size, " (%zu steps, %zu %s)", row->steps, steps, state);
     else if (row->steps > 1)
         snprintf(label, size, " (%zu steps)", row->steps);
-    else if (*state)
+    else if (steps > 0)
         snprintf(label, size, " (%s)", state);
 }
 
@@ -197,7 +202,7 @@ static struct cells figures_of(const struct sum_row *row, double pue)
     return (struct cells){
         .row = *row,
         .key = row->key,
-        .state = state_of(row),
+        .state = state_of(row, &(size_t){0}),
         .jobs = row->jobs,
         .steps = row->steps,
         .failed_steps = row->failed_steps,

@@ -153,10 +153,12 @@ void sum_words_waste(struct sentence_writer writer, const struct sum *sum)
                        amount_counted(total->failed_steps, "step").text,
                        part_of(total->failed, total->energy).text);
     if (total->incomplete_steps)
-        sentence_write(writer, true,
-                       "Incomplete (killed, running, or with nodes missing): %s, for %s.",
+        sentence_write(writer, true, "Incomplete (killed, or with nodes missing): %s, for %s.",
                        amount_counted(total->incomplete_steps, "step").text,
                        part_of(total->incomplete, total->energy).text);
+    if (total->running_steps)
+        sentence_write(writer, false, "Still running, and counted so far: %s.",
+                       amount_counted(total->running_steps, "step").text);
     if (!total->failed_steps && !total->incomplete_steps)
         sentence_write(writer, false, "No step is known to have failed or been killed.");
     if (sum_rank(total->mpi) > 0)
