@@ -147,7 +147,7 @@ int file_replace(const char *path, file_filler *fill, const void *context)
         /* Only what is there and ours may be followed: a free name can be taken at any moment. */
         bool is_ours = lstat(spool_choose_name(path, name), &old) == 0 && old.st_uid == geteuid();
         if (!is_ours || (S_ISREG(old.st_mode) && standard_stream(name) < 0))
-            return write_beside(path, true, S_IRUSR | S_IWUSR, fill, context);
+            return write_beside(path, true, spool_file_mode(path), fill, context);
         path = name;
     }
     int fd = standard_stream(path);

@@ -17,12 +17,25 @@ bool spool_is(const struct stat *directory)
     return directory->st_mode & S_ISVTX && directory->st_mode & (S_IWGRP | S_IWOTH);
 }
 
-bool spool_holds(const char *path)
+static bool stat_directory_of(const char *path, struct stat *directory)
 {
     char copy[PATH_MAX];
-    struct stat directory;
     snprintf(copy, sizeof copy, "%s", path);
-    return stat(dirname(copy), &directory) == 0 && spool_is(&directory);
+    return stat(dirname(copy), directory) == 0;
+}
+
+bool spool_holds(const char *path)
+{
+    struct stat directory;
+    return stat_directory_of(path, &directory) && spool_is(&directory);
+}
+
+mode_t spool_file_mode(const char *path)
+{
+    struct stat directory;
+    bool has_readers = stat_directory_of(path, &directory) &&
+                       (directory.st_mode & (S_ISGID | S_IRWXG)) == (S_ISGID | S_IRGRP | S_IXGRP);
+    return S_IRUSR | S_IWUSR | (has_readers ? S_IRGRP : 0);
 }
 
 /* Alternative 0 is PATH itself. A name that is too long becomes empty, which every call refuses. */

@@ -13,6 +13,10 @@ bool spool_is(const struct stat *directory);
 /* Whether PATH, which need not exist, lies directly in a spool. */
 bool spool_holds(const char *path);
 
+/* The mode of a new file at PATH in a spool. Only its owner may read it, unless the spool is setgid
+ * for a group that cannot write there, which is thus one of readers, such as an exporter's. */
+mode_t spool_file_mode(const char *path);
+
 /* Returns the first of PATH and its alternatives that is free or ours, in NAME. Those of "a.json"
  * are "a~1.json", "a~2.json" and so on. */
 const char *spool_choose_name(const char *path, char name[PATH_MAX]);
