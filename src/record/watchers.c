@@ -2,6 +2,7 @@
 #include "record/watchers.h"
 
 #include "base/clock.h"
+#include "base/spool.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -113,7 +114,7 @@ void watchers_tidy(const char *parts)
             if (*entry->d_name != '.' && !wished_interval_ns(entry->d_name))
                 unlinkat(dirfd(entries), entry->d_name, 0);
         rmdir(path_of(path, parts, ""));
-        rmdir(parts);
+        spool_remove_directory(parts);
     }
     closedir(entries);
 }
