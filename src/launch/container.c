@@ -75,8 +75,9 @@ struct container container_detect(const char *rank_variable, int pmi_fd)
 {
     pid_t outsider = pmi_fd >= 0 && channel_peer(pmi_fd) == 0 ? 0 : find_outsider(rank_variable);
     pid_t own = proc_shown_id(getpid()), other = outsider > 0 ? proc_shown_id(outsider) : -1;
-    struct container container = {.isolates = outsider == 0 || user_maps_differ(own, other) ||
-                                              inodes_differ(own, other, "net/unix")};
+    bool is_cut_off = outsider == 0 || inodes_differ(own, other, "net/unix");
+    struct container container = {.only_users = !is_cut_off && user_maps_differ(own, other)};
+    container.isolates = is_cut_off || container.only_users;
     ino_t uts = read_inode(own, "ns/uts"), others_uts = read_inode(other, "ns/uts");
     container.renames = others_uts ? uts != others_uts : container.isolates && uts != HOSTS_UTS;
     container.has_script = container.isolates && is_shell(proc_shown_id(getppid()));

@@ -325,7 +325,10 @@ void launcher_detect(struct launcher *launcher)
         launcher->awaits_output = family->traits & AWAITS_OUTPUT;
         launcher->needs_pmix_abort = family->traits & MAY_NEED_PMIX_ABORT && getenv("PMIX_RANK");
         container = container_detect(family->rank, launcher->pmi_fd);
-        launcher->is_isolated = container.isolates && launcher->size != 1;
+        /* Scripts' samplers have no id in common, and one for the whole job needs none. */
+        bool shares =
+            container.only_users && container.has_script && launcher->local_size == launcher->size;
+        launcher->is_isolated = container.isolates && launcher->size != 1 && !shares;
         /* A launcher makes a rank lead its process group, but a container's runtime takes that
          * place. */
         launcher->is_in_script = container.isolates ? container.has_script : getpgrp() != getpid();

@@ -348,7 +348,8 @@ static int explain_refusal(int error, struct record *record)
     if (error == EACCES && paranoia > 2)
         remedy = "the administrator can allow it with: sysctl kernel.perf_event_paranoid=2";
     else if (error == EACCES)
-        remedy = "the program is setuid or not dumpable, or a security module forbids it";
+        remedy = "the program is setuid, not dumpable or in another user namespace, or a security "
+                 "module forbids it";
     else if (error == ENOMEM || error == EMFILE)
         remedy = "raise ulimit -l and -n, or kernel.perf_event_mlock_kb";
     return NOTE(record, "profile-forbidden",
