@@ -32,6 +32,7 @@ struct watch {
     char *const *inputs;
     size_t input_count;
     struct watcher watcher; /* its parts are empty if the inputs lie elsewhere */
+    char *found;            /* those parts, as the one input of a job that was searched for */
     bool has_shown;
 };
 
@@ -205,7 +206,8 @@ static bool await_job(const char *directory, int depth, const char *id, const ch
 static int follow_job(struct watch *watch, const char *id, const char *directory)
 {
     char *parts = watch->watcher.parts, seen[PATH_MAX], beside[PATH_MAX];
-    watch->inputs = &parts;
+    watch->found = parts;
+    watch->inputs = &watch->found;
     watch->input_count = 1;
     if (!await_job(directory, SEARCH_DEPTH, id, NULL, parts)) {
         if (!interruption)

@@ -160,7 +160,7 @@ START_TEST(a_label_is_escaped_and_is_cut_between_characters)
     add_node(record, 0, 1, NAN);
     char name[1000] = "x";
     for (size_t i = 1; i < 900; i += 2)
-        memcpy(name + i, "\xc3\xa9", 2);
+        memcpy(name + i, "\xc3\xa9", 3);
     record->name = strdup(name);
     char *text = text_of(record, report_prometheus), *value = strstr(text, "name=\"") + 6;
     ck_assert_ptr_nonnull(strstr(text, "{job_id=\"a\\\"}\\n\",host=\"node0\"} 1\n"));
