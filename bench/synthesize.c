@@ -224,6 +224,17 @@ static void add_identity(struct record *record)
          (record->mpi_library = strdup("Made-up MPI 1.0")));
 }
 
+/* At every fourth moment, all wait for the slow rank. */
+static void add_moments(struct record_node *node, int job_ranks)
+{
+    bool is_slow = node->first_rank <= SLOW_RANK && SLOW_RANK < node->first_rank + node->ranks;
+    char busy[MOMENTS_MOST + 1] = "";
+    for (size_t i = moments_node_limit(node->ranks, job_ranks); i-- > 0;)
+        busy[i] = moments_character(i % 4 ? MOMENTS_DIGITS - 1 : is_slow);
+    node->moments = (struct record_moments){8, 838000000, strdup(busy), NULL};
+    need(node->moments.busy);
+}
+
 static void add_thread_time(struct record_node *node)
 {
     double seconds = THREADS * node->usage.watched_seconds;
@@ -272,6 +283,7 @@ static struct record *make_node(int index)
     add_identity(record);
     add_activity(node);
     add_thread_time(node);
+    add_moments(node, record->job_ranks);
     need(synthesize_code(record) == 0);
     add_region(node, "setup", 1, 0.06, 0.55 * joules);
     add_region(node, "solve", ITERATIONS, 0.87, 1.05 * joules);
