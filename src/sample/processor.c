@@ -9,6 +9,7 @@
 
 #include <linux/perf_event.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -79,8 +80,9 @@ static bool needs_counters(pid_t process, pid_t last)
 
 static void start_counting(struct processor *processor, pid_t process, pid_t wrapped)
 {
-    /* A tool that runs the wrapper or the launcher has begun before the first look. */
-    if (needs_counters(process, processor->looks > 1 ? wrapped : 0))
+    /* A seccomp filter may kill whoever opens an event. A tool that runs the wrapper or the
+     * launcher has begun before the first look. */
+    if (prctl(PR_GET_SECCOMP) > 0 || needs_counters(process, processor->looks > 1 ? wrapped : 0))
         processor->events = NULL;
     for (int i = 0; i < 2 && processor->events; i++) {
         struct perf_event_attr attributes = {.type = processor->events->type,
