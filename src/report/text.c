@@ -35,7 +35,7 @@ void text_cost(FILE *out, const char *label, double share, double error, double 
     if (!isnan(joules))
         snprintf(energy, sizeof energy, "%s%s", is_estimate ? "~" : "",
                  amount_of(joules < 1e-3 ? 0 : joules, "J").text);
-    fprintf(out, "%-9s%5s %-5s%8s  ", label, isnan(share) ? "" : amount_share(share, error).text,
+    fprintf(out, "%-9s%5s %-5s %8s  ", label, isnan(share) ? "" : amount_share(share, error).text,
             margin, energy);
 }
 

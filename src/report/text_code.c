@@ -8,7 +8,7 @@
 enum {
     MOST_FUNCTIONS = 5, /* in the summary */
     MOST_SITES = 3,
-    FIGURES_WIDTH = 30, /* of a summary's line, before the name */
+    FIGURES_WIDTH = 31, /* of a summary's line, before the name */
 };
 
 /* A smaller share is not worth a line of the summary. */

@@ -33,7 +33,7 @@ void text_breakdown(const struct text_report *report)
             continue;
         if (!has_heading)
             fprintf(report->out, "Spent:    time%s\n",
-                    isnan(breakdown->total_joules) ? "" : "        energy");
+                    isnan(breakdown->total_joules) ? "" : "         energy");
         has_heading = true;
         text_cost(report->out, "", breakdown->shares[use], NAN, breakdown->joules[use],
                   breakdown->is_estimate);

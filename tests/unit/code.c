@@ -112,15 +112,15 @@ static int write_tables(const struct record *record, FILE *out)
 START_TEST(the_summary_has_the_costliest_functions_and_sites)
 {
     show(profiled(0, "ns::Pair::compute(int)", false), write_summary);
-    ASSERT_HAS("Code:      60% +-2     600 J  Pair::compute  pair.cpp:119\n");
-    ASSERT_HAS("Calls:     40%         200 J  MPI_Allreduce in halo  solver.f90:4\n");
+    ASSERT_HAS("Code:      60% +-2      600 J  Pair::compute  pair.cpp:119\n");
+    ASSERT_HAS("Calls:     40%          200 J  MPI_Allreduce in halo  solver.f90:4\n");
     show(profiled(0, "work", true), write_summary);
     ASSERT_HAS("  ~600 J  work");
     struct record *record = profiled(0, "work", false);
     profile_add_function(&record->nodes->profile, PROFILE_UNSAMPLED, CODE_UNSAMPLED)->self =
         cost_of(10, 900, false);
     show(record, write_summary);
-    ASSERT_HAS(" 50%         900 J  not sampled: ");
+    ASSERT_HAS(" 50%          900 J  not sampled: ");
 }
 END_TEST
 
