@@ -10,9 +10,6 @@
 #include <stdio.h>
 #include <time.h>
 
-/* Other work that keeps fewer CPUs busy takes no share of an estimate. */
-static const double IDLE_CPUS = 0.25;
-
 static int by_text(const void *a, const void *b)
 {
     return strcmp(a, b);
@@ -146,21 +143,25 @@ static double claim_energy(struct sum_step *step, const struct record_node *node
     return own;
 }
 
-/* An estimate from a socket's rating is of the whole socket, unless busy neighbours bore a share.
- * Only then can others have claimed the same. Returns the joules, or NAN. */
+/* Of an estimate, only the base of the sockets is something that others may have claimed too.
+ * Returns the joules, or NAN. */
 static double claim_estimate(struct sum_step *step, const struct record_node *node,
                              struct sum_claim time, struct sum_names *names)
 {
     double joules = totals_node_role(node, ROLE_ESTIMATE);
     if (isnan(joules))
         return NAN;
-    struct sum_claim *claim = &step->claims[step->claim_count++];
-    *claim = time;
-    claim->device = sum_names_keep(names, source_name(SOURCE_ESTIMATE));
-    claim->is_estimate = true;
-    claim->whole = claim->own = joules;
-    if (isnan(node->tdp_watts) || totals_node_other_seconds(node) > IDLE_CPUS * node->seconds)
-        claim->start = NAN;
+    struct sum_claim base = time;
+    base.device = sum_names_keep(names, source_name(SOURCE_ESTIMATE));
+    base.is_estimate = true;
+    struct sum_claim rest = base;
+    rest.start = NAN;
+    rest.whole = rest.own = fmin(node->estimated_busy_joules, joules);
+    base.own = joules - rest.own;
+    base.whole = fmax(node->estimated_base_joules, base.own);
+    step->claims[step->claim_count++] = rest;
+    if (base.own > 0)
+        step->claims[step->claim_count++] = base;
     return joules;
 }
 
@@ -229,7 +230,7 @@ int sum_step_init(struct sum_step *step, const struct record *record, double lat
         .running = totals.running,
         .co2_g_per_kwh = record->co2_g_per_kwh,
         .node_count = record->node_count};
-    size_t most_claims = 3 * record->node_count; /* to the time, the CPUs and an estimate */
+    size_t most_claims = 4 * record->node_count; /* the time, the CPUs and two for an estimate */
     for (size_t i = 0; i < record->node_count; i++)
         for (size_t j = 0; j < record->nodes[i].reading_count; j++)
             most_claims += is_gpu(&record->nodes[i].readings[j]);

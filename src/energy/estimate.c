@@ -104,6 +104,10 @@ int estimate_record(const struct estimate *estimate, struct record *record)
                                BUSY_WATTS, IDLE_WATTS);
     node->estimated_low_joules = figure_round(model_joules(estimate, LOW));
     node->estimated_high_joules = figure_round(model_joules(estimate, HIGH));
+    node->estimated_base_joules =
+        figure_round(LIKELY.base * estimate->cores.watts * estimate->load.seconds);
+    node->estimated_busy_joules =
+        figure_round(model_joules(estimate, (struct model){.busy = LIKELY.busy}));
     node->tdp_watts = estimate->cores.rating.watts;
     node->tdp_source = strdup(estimate->cores.rating.source);
     return node->tdp_source ? explain_rated(estimate, record) : -1;

@@ -146,6 +146,8 @@ struct record_node {
     double node_error_joules; /* by how much a whole-node meter that moves in steps may be off */
     /* The likely range of its estimate, and the rated power of a socket that this rests on */
     double estimated_low_joules, estimated_high_joules, tdp_watts;
+    /* The base of all the sockets, of which that has a share, and what it adds for busy cores */
+    double estimated_base_joules, estimated_busy_joules;
     char *tdp_source;           /* "option", "powercap" or "table"; or NULL */
     double busy_seconds;        /* CPU time of all that ran on the node, this job included */
     double support_seconds;     /* the part of that which sample/support.h found */

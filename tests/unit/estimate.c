@@ -165,6 +165,8 @@ START_TEST(each_socket_has_its_own_limit_and_the_record_gets_a_range)
     ASSERT_NEAR(node->readings->joules, 285);
     ASSERT_NEAR(node->estimated_low_joules, 0.55 * 250 + 0.2 * 150);
     ASSERT_NEAR(node->estimated_high_joules, 250 + 0.55 * 150);
+    ASSERT_NEAR(node->estimated_base_joules, 0.4 * 400);
+    ASSERT_NEAR(node->estimated_busy_joules, 0.5 * 250);
     ASSERT_NEAR(node->tdp_watts, 250);
     ck_assert_str_eq(node->tdp_source, "powercap");
     record_destroy(record);
