@@ -13,11 +13,18 @@ static const struct spread *spread_in(const struct point *point, bool of_energy)
 }
 
 /* By Welch's test, as in a comparison of runs. Single runs tell nothing of the noise. */
+static bool is_below(const struct spread *less, const struct spread *more)
+{
+    return more->runs.mean - less->runs.mean >
+           statistics_difference_error(&less->runs, &more->runs);
+}
+
+/* Other work adds to the nodes' joules, but also bears some of their idle power. So A is known to
+ * use less only if its nodes' joules are below B's own share of its. */
 static bool is_clearly_less(const struct point *a, const struct point *b, bool of_energy)
 {
-    const struct statistics *less = &spread_in(a, of_energy)->runs,
-                            *more = &spread_in(b, of_energy)->runs;
-    return more->mean - less->mean > statistics_difference_error(less, more);
+    return is_below(spread_in(a, of_energy), spread_in(b, of_energy)) &&
+           (!of_energy || is_below(&a->figures.joules, &b->figures.own_joules));
 }
 
 static bool takes_at_most(const struct point *point, double seconds)
@@ -75,11 +82,17 @@ static void say_undecided(const char *title, struct pick pick, bool of_energy,
                  amount_counted(pick.rival_count - 1, "other").text);
     bool is_single = spread_in(pick.least, of_energy)->runs.count < 2 &&
                      spread_in(pick.rival, of_energy)->runs.count < 2;
-    sentence_write(
-        writer, false, "%s: undecided. %s (%s) %s %s (%s)%s. More --reps may tell.", title,
-        results_point_name(pick.least).text, amount_in(pick.least, of_energy).text,
-        is_single ? "has one run, so noise may be what sets it apart from" : "is within noise of",
-        results_point_name(pick.rival).text, amount_in(pick.rival, of_energy).text, others);
+    bool is_shared =
+        of_energy && !is_single &&
+        pick.rival->figures.own_joules.runs.mean < pick.rival->figures.joules.runs.mean;
+    const char *doubt = is_single   ? "has one run, so noise may be what sets it apart from"
+                        : is_shared ? "cannot be told apart, beside other work, from"
+                                    : "is within noise of";
+    sentence_write(writer, false, "%s: undecided. %s (%s) %s %s (%s)%s.%s", title,
+                   results_point_name(pick.least).text, amount_in(pick.least, of_energy).text,
+                   doubt, results_point_name(pick.rival).text,
+                   amount_in(pick.rival, of_energy).text, others,
+                   is_shared ? "" : " More --reps may tell.");
 }
 
 static void say_command(const char *command, struct sentence_writer writer)

@@ -22,10 +22,13 @@ static void write_text_series(const struct table *table, const struct results *r
     else
         fputs(series->test, out);
     putc('\n', out);
-    tables_write_settings(*table, SETTINGS_MAIN, results->vary, series, 1);
+    tables_write_settings(*table, results->program ? SETTINGS_MAIN : SETTINGS_LAUNCHES,
+                          results->vary, series, 1);
     if (!results->program)
         return;
-    fputs("\nWhere the time went (no energy is measured during the launch):\n", out);
+    fputs("\nRange of seconds, and scaling (no energy is measured during the launch):\n", out);
+    tables_write_settings(*table, SETTINGS_SCALING, results->vary, series, 1);
+    fputs("\nWhere the time went:\n", out);
     tables_write_settings(*table, SETTINGS_BREAKDOWN, results->vary, series, 1);
     putc('\n', out);
     advice_say(series, results->slowdown, (struct sentence_writer){out, SENTENCE_LINES});
@@ -88,8 +91,7 @@ int scale_write(const void *subject, enum output_format format, FILE *out)
 {
     const struct results *results = subject;
     struct json_out json = {.out = out};
-    bool brief = !results->program && format == OUTPUT_TEXT;
-    struct table table = {NULL, format, out, &json, "sizes", .expanded = true, brief};
+    struct table table = {NULL, format, out, &json, "sizes", .expanded = true};
     if (format == OUTPUT_JSON)
         return write_json(&table, results);
     if (format == OUTPUT_HTML)

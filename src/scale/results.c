@@ -27,8 +27,8 @@ void results_take_record(struct run *run, int ranks, const struct record *record
     totals_compute(record, &totals);
     for (size_t i = 0; i < record->note_count; i++)
         run->wrong_mpi |= strcmp(record->notes[i].code, "other-job") == 0;
-    if (run->wrong_mpi || (totals.complete && record->job_ranks != ranks)) {
-        run->wrong_mpi = true;
+    run->wrong_mpi |= totals.complete && record->job_ranks != ranks;
+    if (run->wrong_mpi || totals.status > 0) { /* some launchers exit with 0 though a rank failed */
         run->status = RUN_FAILED;
         return;
     }
@@ -64,6 +64,11 @@ static double seconds_of(const struct run *run)
 static double joules_of(const struct run *run)
 {
     return has_whole_energy(run) ? run->joules : NAN;
+}
+
+static double own_joules_of(const struct run *run)
+{
+    return joules_of(run) * (1 - run->other_share);
 }
 
 static double job_seconds_of(const struct run *run)
@@ -102,7 +107,8 @@ static struct figures figures_of(const struct point *point, double *values)
     struct figures figures = {.nodes = point->setting.size.nodes,
                               .launcher.seconds = spread_of(point, seconds_of, values),
                               .job.seconds = spread_of(point, job_seconds_of, values),
-                              .joules = {NAN, NAN, NAN, {0}}};
+                              .joules = {NAN, NAN, NAN, {0}},
+                              .own_joules = {NAN, NAN, NAN, {0}}};
     for (enum share share = 0; share < SHARE_COUNT; share++)
         figures.shares[share] = mean_share(point, share);
     const struct run *first = NULL;
@@ -119,6 +125,7 @@ static struct figures figures_of(const struct point *point, double *values)
         figures.basis = first->basis;
         figures.covers = first->covers;
         figures.joules = spread_of(point, joules_of, values);
+        figures.own_joules = spread_of(point, own_joules_of, values);
     }
     figures.watts = figures.joules.median / figures.job.seconds.median;
     figures.job.energy_delay = figures.joules.median * figures.job.seconds.median;
@@ -148,7 +155,7 @@ static bool is_beaten(const struct series *series, const struct figures *own)
     for (size_t i = 0; i < series->point_count; i++) {
         const struct figures *other = &series->points[i].figures;
         double longer = other->shown.seconds.median - own->shown.seconds.median;
-        double more = other->joules.median - own->joules.median;
+        double more = other->joules.median - own->own_joules.median;
         if (longer <= 0 && more <= 0 && longer + more < 0)
             return true;
     }

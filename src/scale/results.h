@@ -60,6 +60,7 @@ struct figures {
     struct timing
         shown; /* the job's if every good point in the series has one, else the launcher's */
     struct spread joules;
+    struct spread own_joules;   /* less other work's share: alone, it would use between the two */
     double watts;               /* the joules over the job's seconds */
     double shares[SHARE_COUNT]; /* means, so that they add up */
     enum energy_quality basis;  /* never ENERGY_PARTIAL */
@@ -99,7 +100,7 @@ struct results {
 };
 
 /* Takes the energy of RUN, which succeeded with RANKS ranks, from its record. RUN fails if the
- * record shows that those were not one job. */
+ * record shows that those were not one job, or that one of them failed. */
 void results_take_record(struct run *run, int ranks, const struct record *record);
 
 /* Works out each point's figures from its runs. SCRATCH has room for the most runs of a point. */

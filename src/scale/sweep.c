@@ -37,6 +37,8 @@ static void explain(const struct sweep *sweep, const struct point *point)
     else if (run->wrong_mpi)
         snprintf(cause, sizeof cause,
                  "failed: its ranks were not one job; is it built for this MPI?");
+    else if (run->exit_status == 0)
+        snprintf(cause, sizeof cause, "failed in a rank, though the launcher's status was 0");
     else
         snprintf(cause, sizeof cause, "failed with status %d", run->exit_status);
     progress_clear();

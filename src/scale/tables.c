@@ -80,7 +80,7 @@ static const struct table_column setting_columns[] = {
     {"launcher", CELL(series.launcher), .only = OUTPUT_CSV},
     {"test", CELL(series.test), .only = OUTPUT_CSV},
     {"nodes", "#nodes", CELL(nodes), .width = 6},
-    {"ranks", "ranks", CELL(ranks), .width = 6},
+    {"ranks", "ranks", CELL(ranks), .width = 5},
     {0},
 };
 
@@ -90,13 +90,9 @@ static const struct table_column main_columns[] = {
     {NULL, NULL, "Setting", CELL(name), .wraps = true, .add_html = add_remark},
     {NULL, "good", CELL(good), .width = 5},
     {NULL, "seconds", "Time", CELL(figures.shown.seconds.median), IN_SECONDS},
-    {NULL, "min", CELL(figures.shown.seconds.least), IN_SECONDS},
-    {NULL, "max", CELL(figures.shown.seconds.most), IN_SECONDS},
     {NULL, "speed-up", CELL(figures.shown.speedup), OF_PROGRAM(8, 2, "")},
-    {NULL, "eff(%)", CELL(percent), OF_PROGRAM(7, 0, "%")},
     {NULL, "joules", "Energy", CELL(joules), OF_PROGRAM(11, 2, "J")},
-    {NULL, "watts", "Power", CELL(watts), OF_PROGRAM(8, 1, "W")},
-    {NULL, "EDP(J.s)", CELL(energy_delay), OF_PROGRAM(12, 2, "")},
+    {NULL, "watts", "Power", CELL(watts), OF_PROGRAM(7, 1, "W")},
     {NULL, "", CELL(remark), .width = 1},
     {"seconds", CELL(figures.launcher.seconds.median)},
     {"min_seconds", CELL(figures.launcher.seconds.least)},
@@ -124,18 +120,31 @@ static const struct table_column main_columns[] = {
     {0},
 };
 
+static const struct table_column launch_columns[] = {
+    {NULL, "good", CELL(good), .width = 5},
+    {NULL, "seconds", CELL(figures.shown.seconds.median), IN_SECONDS},
+    {NULL, "min", CELL(figures.shown.seconds.least), IN_SECONDS},
+    {NULL, "max", CELL(figures.shown.seconds.most), IN_SECONDS},
+    {NULL, "", CELL(remark), .width = 1},
+    {0},
+};
+
 static const struct table_column scaling_columns[] = {
     {NULL, NULL, "Setting", CELL(name), .wraps = true},
     {NULL, NULL, "Time range", CELL(empty), .add_html = add_range},
     {NULL, NULL, "Speed-up", CELL(figures.shown.speedup), OF_PROGRAM(0, 0, "")},
-    {NULL, NULL, "Efficiency", CELL(percent), OF_PROGRAM(0, 0, "%")},
+    {NULL, "min", CELL(figures.shown.seconds.least), IN_SECONDS},
+    {NULL, "max", CELL(figures.shown.seconds.most), IN_SECONDS},
+    {NULL, "launch(s)", CELL(launch_seconds), IN_SECONDS},
+    {NULL, "eff(%)", "Efficiency", CELL(percent), OF_PROGRAM(6, 0, "%")},
+    {NULL, "EDP(J.s)", CELL(energy_delay), OF_PROGRAM(14, 2, "")},
     {0},
 };
 
 static const struct table_column breakdown_columns[] = {
     {NULL, NULL, "Setting", CELL(name), .wraps = true},
     {NULL, NULL, "Shares", CELL(empty), .add_html = add_shares},
-    {NULL, "launch(s)", "Launch", CELL(launch_seconds), IN_SECONDS},
+    {NULL, NULL, "Launch", CELL(launch_seconds), IN_SECONDS},
     {0},
 };
 
@@ -163,7 +172,7 @@ static void add_value_columns(struct column_list *list, const struct vary *vary,
             width = strlen(*value) > width ? strlen(*value) : width;
         list->items[list->count++] = (struct table_column){
             varied->name, varied->name, .offset = offset + i * sizeof(const char *),
-            .type = TABLE_TEXT, .width = (int)width + 1};
+            .type = TABLE_TEXT, .width = (int)width};
     }
 }
 
@@ -176,7 +185,7 @@ static void add_share_columns(struct column_list *list, bool for_people)
         const char *heading = for_people ? breakdown_labels[share].heading : NULL;
         list->items[list->count++] = (struct table_column){
             breakdown_labels[share].key, heading, .offset = offset + share * sizeof(double),
-            .type = TABLE_FIGURE, .width = heading ? (int)strlen(heading) + 1 : 0};
+            .type = TABLE_FIGURE, .width = heading ? (int)strlen(heading) : 0};
     }
 }
 
@@ -276,7 +285,7 @@ void tables_write_settings(struct table table, enum setting_table kind, const st
                            const struct series *series, size_t count)
 {
     static const struct table_column *const columns[] = {main_columns, scaling_columns,
-                                                         breakdown_columns};
+                                                         breakdown_columns, launch_columns};
     struct column_list list = {0};
     size_t values = offsetof(struct setting_row, values);
     add_columns(&list, setting_columns);

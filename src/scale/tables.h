@@ -4,11 +4,12 @@
 #include "format/table.h"
 #include "scale/results.h"
 
-/* A page has several narrow tables, so that they fit a phone. */
+/* There are several narrow tables, so that they fit a terminal or a phone. */
 enum setting_table {
     SETTINGS_MAIN,
-    SETTINGS_SCALING,   /* for a page */
-    SETTINGS_BREAKDOWN, /* for a page, or text */
+    SETTINGS_SCALING,   /* for a page, or text */
+    SETTINGS_BREAKDOWN, /* likewise */
+    SETTINGS_LAUNCHES,  /* for text, in place of all those if there is no program */
 };
 
 /* Writes the rows of COUNT series as one table. TABLE is complete but for its columns. */

@@ -118,7 +118,8 @@ END_TEST
 
 /* NODES has a letter for each node of a job of RANKS ranks, one on each, which drew 100 J in 2 s:
  * p for a package, m for memory too, e for an estimate, l for a lower bound, i if incomplete,
- * n for an estimate beside a whole-node meter that saw 300 J, s if half fell to other work. */
+ * n for an estimate beside a whole-node meter that saw 300 J, s if half fell to other work,
+ * f if its rank failed. */
 static struct run run_on(const char *nodes, int ranks)
 {
     struct record *record = record_create("j", ranks);
@@ -128,6 +129,7 @@ static struct run run_on(const char *nodes, int ranks)
         node->seconds = 2;
         node->complete = *kind != 'i';
         node->lower_bound = *kind == 'l';
+        node->status = *kind == 'f';
         record_add_reading(node, strchr("en", *kind) ? SOURCE_ESTIMATE : SOURCE_PKG, "d", "p", 100);
         if (*kind == 'n')
             record_add_reading(node, SOURCE_NODE, "d", "p", 300);
@@ -157,6 +159,7 @@ static const struct {
     {"pi", 2, "l,t,,2,1,ok,3,,,200,,energy-pkg,0\n"},
     {"p", 2, "l,t,,2,1,ok,3,,,100,,energy-pkg,0\n"},
     {"e", 2, "l,t,,2,1,ok,3,,,,,,0\n"},
+    {"pf", 2, "l,t,,2,1,failed,,,,,,,0\n"},
 };
 
 START_TEST(only_a_whole_record_gives_joules)
@@ -224,8 +227,9 @@ START_TEST(a_row_multiplies_out_without_the_launch)
         runs[i].shares[SHARE_FIRST_USE + USE_COMPUTE] = 1 - 0.1 * (i + 1);
     }
     write_points(OUTPUT_TEXT, &(struct point){ON(1, 1), runs, .run_count = 3}, 1);
-    ASSERT_HAS(" 4.000     2.000     5.000     1.00     100      200.00     50.0       800.00\n");
-    ASSERT_HAS(" 1.500        80     20          -        -        -        -\n");
+    ASSERT_HAS(" 3/3     4.000     1.00      200.00    50.0\n");
+    ASSERT_HAS(" 2.000     5.000     1.500    100         800.00\n");
+    ASSERT_HAS(" 80    20         -       -       -       -\n");
 }
 END_TEST
 
@@ -298,8 +302,32 @@ START_TEST(the_advice_says_how_much_other_work_took)
 }
 END_TEST
 
+/* Half of the second setting's joules fell to other work, and the first used 100 J alone. */
+static const struct {
+    double joules;
+    const char *said;
+} neighbours[] = {
+    {60, "Most frugal: 2 ranks"},
+    {150, "Most frugal: undecided. 1 rank on 1 node (100 J) cannot be told apart, beside"},
+    {250, "Most frugal: 1 rank"},
+};
+
+START_TEST(other_work_never_decides_which_setting_is_most_frugal)
+{
+    struct run alone = timed(run_on("p", 1), 2, 100);
+    struct run beside = timed(run_on("s", 1), 3, neighbours[_i].joules);
+    write_points(OUTPUT_TEXT,
+                 (struct point[]){{ON(1, 1), (struct run[]){alone, alone}, .run_count = 2},
+                                  {ON(1, 2), (struct run[]){beside, beside}, .run_count = 2}},
+                 2);
+    ASSERT_HAS(neighbours[_i].said);
+}
+END_TEST
+
 UNIT_GROUP(scale)
 {
+    tcase_add_loop_test(tests, other_work_never_decides_which_setting_is_most_frugal, 0,
+                        COUNT(neighbours));
     tcase_add_test(tests, the_advice_says_how_much_other_work_took);
     tcase_add_loop_test(tests, sizes_follow_the_request_or_double_up_to_the_allocation, 0,
                         COUNT(choices));
