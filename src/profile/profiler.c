@@ -352,10 +352,13 @@ static int explain_refusal(int error, struct record *record)
                  "module forbids it";
     else if (error == ENOMEM || error == EMFILE)
         remedy = "raise ulimit -l and -n, or kernel.perf_event_mlock_kb";
+    uint64_t yama = 0;
+    sysfs_read_number("/proc/sys/kernel/yama/ptrace_scope", &yama);
     return NOTE(record, "profile-forbidden",
                 "functions are missing, since the kernel refused to sample a thread (%s); %s. "
-                "Call sites do not depend on that",
-                strerror(error), remedy);
+                "Call sites do not depend on that%s",
+                strerror(error), remedy,
+                yama ? ", but Fortran's may need: sysctl kernel.yama.ptrace_scope=0" : "");
 }
 
 static int add_notes(const struct profiler *profiler, struct record *record)
