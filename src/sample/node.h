@@ -25,8 +25,9 @@ struct node_rank {
     int id;   /* the launcher's number for it */
     int rank; /* MPI's, which some systems reorder */
     pid_t child, mpi_process;
-    double cpu_seconds;  /* NAN until it is known */
-    bool lacks_cpu_time; /* that of an orphan since it was last seen */
+    double cpu_seconds;     /* NAN until it is known */
+    bool lacks_cpu_time;    /* that of an orphan since it was last seen */
+    bool has_busy_children; /* inherited_seconds had grown when a period last read it */
     struct proc_resources resources;
     bool exited;
     int status;               /* as a shell gives it, or MPI_Abort's; -1 until it is known */
@@ -43,7 +44,6 @@ struct node_rank {
     struct stall_rank stall;
     int64_t watched_from_ns, exited_ns; /* each 0 until then; a suspension moves the first */
     double inherited_seconds;           /* CPU time of its scripts and their reaped children */
-    bool has_busy_children;             /* that had grown when a period last read it */
     double charged_seconds;             /* its CPU time when energy was last shared out */
     struct regions_reader *regions;     /* NULL until it has regions */
     pid_t regions_process;
