@@ -24,10 +24,9 @@ static int refresh(struct node *node)
 
 START_TEST(only_a_few_ranks_are_read_unless_their_children_work)
 {
-    static struct node_rank ranks[RANKS];
-    static struct node node = {.ranks = ranks, .rank_count = RANKS};
+    static struct node node;
     for (int i = 0; i < RANKS; i++)
-        ranks[i].child = getpid();
+        node_add_rank(&node, i)->child = getpid();
     refresh(&node);
     refresh(&node);
     ck_assert_int_eq(refresh(&node), 8);
@@ -40,6 +39,7 @@ START_TEST(only_a_few_ranks_are_read_unless_their_children_work)
     ck_assert_int_eq(refresh(&node), RANKS);
     ck_assert_int_eq(refresh(&node), RANKS);
     ck_assert_int_eq(refresh(&node), 8);
+    free(node.ranks);
 }
 
 /* Each period lasts 1 s at 100 W. */
