@@ -24,7 +24,9 @@ static double stalled_seconds(const struct record_node *node)
     return if_observed(node, 0);
 }
 
-/* A name that ends in _total is a counter's. The value is an expression of NODE. */
+/* The value is an expression of NODE. A name that ends in _total is a counter's, and Prometheus
+ * takes any fall in one for a restart from 0. The job's share falls when other work proves to be
+ * real. */
 #define METRICS(METRIC)                                                                            \
     METRIC(running, live_is_current(node), "1 while the job runs, until the expiry time.")         \
     METRIC(complete, node->complete, "1 once all ranks of the node have ended normally.")          \
@@ -38,11 +40,11 @@ static double stalled_seconds(const struct record_node *node)
     METRIC(elapsed_seconds_total, node->seconds, "The time that was measured.")                    \
     METRIC(energy_joules_total, totals_node_role(node, ROLE_COMPONENT),                            \
            "Measured energy of the node's CPUs, memory and GPUs.")                                 \
-    METRIC(job_energy_joules_total, totals_node_job(node, ROLE_COMPONENT),                         \
+    METRIC(job_energy_joules, totals_node_job(node, ROLE_COMPONENT),                               \
            "The measured energy less what fell to other work.")                                    \
     METRIC(node_energy_joules_total, totals_node_role(node, ROLE_WHOLE_NODE),                      \
            "Energy by a meter of the whole node.")                                                 \
-    METRIC(estimated_energy_joules_total, totals_node_role(node, ROLE_ESTIMATE),                   \
+    METRIC(estimated_energy_joules, totals_node_role(node, ROLE_ESTIMATE),                         \
            "An estimate from CPU time, where no CPU is measured.")                                 \
     METRIC(power_watts, node->live.watts, "Measured power over the last few seconds.")             \
     METRIC(node_power_watts, node->live.node_watts, "The same by a meter of the whole node.")      \
