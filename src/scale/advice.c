@@ -82,9 +82,7 @@ static void say_undecided(const char *title, struct pick pick, bool of_energy,
                  amount_counted(pick.rival_count - 1, "other").text);
     bool is_single = spread_in(pick.least, of_energy)->runs.count < 2 &&
                      spread_in(pick.rival, of_energy)->runs.count < 2;
-    bool is_shared =
-        of_energy && !is_single &&
-        pick.rival->figures.own_joules.runs.mean < pick.rival->figures.joules.runs.mean;
+    bool is_shared = is_below(spread_in(pick.least, of_energy), spread_in(pick.rival, of_energy));
     const char *doubt = is_single   ? "has one run, so noise may be what sets it apart from"
                         : is_shared ? "cannot be told apart, beside other work, from"
                                     : "is within noise of";
