@@ -30,7 +30,7 @@ void options_print_help(FILE *out)
     const char *plugins = name_plugins("use only these of "), *gap = memrchr(plugins, ' ', 54);
     fprintf(out,
             "Usage: mpirun -np N mpi_wattmeter [options] [--] PROGRAM [ARG...]\n"
-            "Run an MPI program, then report its energy, its time in MPI and its traffic.\n"
+            "Run an MPI program, then report its energy, where that went and what to change.\n"
             "\n"
             "Report:\n"
             "%s"
@@ -45,7 +45,7 @@ void options_print_help(FILE *out)
             "  -i, --interval=TIME      sampling interval, such as 10ms, 0.5 or 2s\n"
             "                           (default: 200 Hz at first, falling to 10 Hz)\n"
             "      --checkpoint=TIME    how often a running job saves its parts, or off\n"
-            "                           (default: 1min, and longer past 600 nodes)\n"
+            "                           (default: after 5s, slowing to every 1min)\n"
             "      --no-profile         do not sample the code: no functions or call sites\n"
             "      --per-node           gather nothing over MPI; each node writes its part\n"
             "      --sysroot=DIR        read the sensors under DIR/sys\n"
