@@ -27,9 +27,9 @@ struct amount sum_words_figure(double value)
     struct amount figure = amount_of(value, "");
     if (value >= 1000 && value < 1e15)
         return amount_count((uint64_t)round(value));
-    if (value > 0 && value < 1)
-        snprintf(figure.text, sizeof figure.text, "%.*f", (int)fmin(2 - floor(log10(value)), 15),
-                 value);
+    if (value > 0 && value < 1) /* from 0.9995 times a power of ten, it rounds up to that */
+        snprintf(figure.text, sizeof figure.text, "%.*f",
+                 (int)fmin(2 - floor(log10(value / 0.9995)), 15), value);
     return figure;
 }
 

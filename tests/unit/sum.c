@@ -2,6 +2,7 @@
 #include "analysis/sum.h"
 
 #include "base/utc.h"
+#include "report/sum_words.h"
 #include "unit.h"
 
 #include <stdio.h>
@@ -107,7 +108,16 @@ START_TEST(each_second_of_a_node_counts_once)
 }
 END_TEST
 
+START_TEST(a_figure_has_three_digits_even_when_it_rounds_up)
+{
+    ck_assert_str_eq(sum_words_figure(0.009999).text, "0.0100");
+    ck_assert_str_eq(sum_words_figure(0.009994).text, "0.00999");
+    ck_assert_str_eq(sum_words_figure(0.9999).text, "1.00");
+}
+END_TEST
+
 UNIT_GROUP(sum)
 {
+    tcase_add_test(tests, a_figure_has_three_digits_even_when_it_rounds_up);
     tcase_add_loop_test(tests, each_second_of_a_node_counts_once, 0, 2);
 }
