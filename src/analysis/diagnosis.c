@@ -20,7 +20,8 @@ int diagnosis_make(const struct record *record, struct diagnosis *diagnosis)
     struct concurrence concurrence;
     if (divide(record, &concurrence, diagnosis) < 0 || code_of_job(record, &diagnosis->code) < 0 ||
         outliers_find(record, &diagnosis->outliers) < 0 ||
-        blame_functions(record, &concurrence, &diagnosis->mpi_time, &diagnosis->code.profile) < 0)
+        blame_functions(record, &concurrence, &diagnosis->mpi_time, &diagnosis->job_usage.sum,
+                        &diagnosis->code.profile) < 0)
         return -1;
     totals_compute(record, &diagnosis->totals);
     diagnosis->efficiency = mpi_time_efficiency(&diagnosis->mpi_time);

@@ -64,7 +64,7 @@ static void add_function(struct record_node *node, const char *name, double seco
     function->spread =
         (struct record_spread){0, seconds, seconds, seconds, node->first_rank, node->ranks};
     node->profile.ranks = node->ranks;
-    node->profile.samples = 1000;
+    node->profile.samples = 1000 * (uint64_t)node->ranks;
 }
 
 /* A healthy job. Each node uses 1 kJ in 10 s, and its ranks are inside MPI for 2% of them. */
@@ -210,6 +210,20 @@ START_TEST(time_that_all_ranks_spend_in_mpi_together_is_judged_by_the_traffic)
     const struct finding *finding = find(exchanges[_i].codes);
     ck_assert_ptr_nonnull(strstr(finding->text, exchanges[_i].words));
     ASSERT_NEAR(diagnosis.breakdown.shares[USE_MPI_TRANSFER], exchanges[_i].transfer);
+}
+END_TEST
+
+START_TEST(waits_that_are_shorter_than_the_time_between_stacks_blame_no_function)
+{
+    set_waits(5, 5);
+    set_traffic(25000, 8);
+    EACH_NODE (node) {
+        set_moments(node, node->first_rank ? "0/" : "/0", "0001");
+        add_function(node, "even", 4);
+        add_function(node, "uneven", 1);
+    }
+    ck_assert_ptr_nonnull(strstr(find("imbalance ")->text, "other ranks were outside MPI."));
+    ASSERT_NEAR(blame_of("even"), 0);
 }
 END_TEST
 
@@ -428,6 +442,7 @@ UNIT_GROUP(findings)
     tcase_add_test(tests, an_imbalance_that_moves_is_waiting_though_the_load_balance_is_perfect);
     tcase_add_loop_test(tests, time_that_all_ranks_spend_in_mpi_together_is_judged_by_the_traffic,
                         0, COUNT(exchanges));
+    tcase_add_test(tests, waits_that_are_shorter_than_the_time_between_stacks_blame_no_function);
     tcase_add_test(tests, polling_and_a_slow_finalize_are_no_transfer);
     tcase_add_loop_test(tests, serial_io_is_named_only_if_it_explains_the_waiting, 0,
                         COUNT(writers));
