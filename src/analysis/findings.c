@@ -17,8 +17,8 @@ static const struct {
     void (*apply)(struct inquiry *);
     bool explains_waiting; /* which a long stall would mislead */
 } rules[] = {
-    {rule_imbalance, true}, {rule_transfer, true},   {rule_mpi_io, false},   {rule_mpi_time, true},
-    {rule_openmp, false},   {rule_placement, false}, {rule_outliers, false},
+    {rule_placement, false}, {rule_imbalance, true}, {rule_transfer, true},  {rule_mpi_io, false},
+    {rule_mpi_time, true},   {rule_openmp, false},   {rule_outliers, false},
 };
 
 /* clang-format off */
@@ -134,6 +134,14 @@ void inquiry_add(struct inquiry *inquiry, struct claim claim)
                  say_saving(claim.remedy, finding->saving).text) < 0)
         finding->text = NULL;
     inquiry->failed |= !finding->code || !finding->advice || !finding->text;
+}
+
+bool inquiry_has(const struct inquiry *inquiry, const char *code)
+{
+    for (size_t i = 0; i < inquiry->findings->count && !inquiry->failed; i++)
+        if (strcmp(inquiry->findings->items[i].code, code) == 0)
+            return true;
+    return false;
 }
 
 static int by_stake(const void *left, const void *right)

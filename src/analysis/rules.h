@@ -25,6 +25,9 @@ struct claim {
 
 void inquiry_add(struct inquiry *inquiry, struct claim claim);
 
+/* Whether an earlier rule has found CODE. */
+bool inquiry_has(const struct inquiry *inquiry, const char *code);
+
 /* Whether SECONDS of the mean rank's time are at least the share LEAST of it, beyond much doubt. */
 bool inquiry_is_worth(const struct inquiry *inquiry, double seconds, double least);
 

@@ -136,6 +136,16 @@ static void add_moving(struct inquiry *inquiry)
         "other ranks", say_activity(inquiry->diagnosis, "were").text);
 }
 
+static void add_crowded(struct inquiry *inquiry)
+{
+    add_waiting(inquiry,
+                (struct claim){.code = "crowded",
+                               .remedy = "A CPU for each thread",
+                               .advice = "ask for whole nodes, or find what else runs on these "
+                                         "CPUs. Whether the work is even shows only then."},
+                "other ranks", "were kept from their CPUs");
+}
+
 /* Ranks that are kept from their CPUs in turn make each other wait, however even their work. */
 void rule_imbalance(struct inquiry *inquiry)
 {
@@ -147,4 +157,6 @@ void rule_imbalance(struct inquiry *inquiry)
         add_fixed(inquiry);
     else if (!(INQUIRY_MEAN(inquiry, queued_seconds) > time->imbalance_seconds))
         add_moving(inquiry);
+    else if (!inquiry_has(inquiry, "binding"))
+        add_crowded(inquiry);
 }

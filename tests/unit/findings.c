@@ -371,7 +371,7 @@ START_TEST(ranks_that_are_kept_from_their_cpus_are_not_called_uneven)
         node->busy_seconds += _i ? 3 : 0; /* by other work, or else by each other */
     }
     record_add_note(record, "n0", "binding-unbound", "rank 0 is unbound; try binding");
-    find(_i ? "" : "binding ");
+    find(_i ? "crowded " : "binding ");
 }
 END_TEST
 
