@@ -151,11 +151,22 @@ static int by_stake(const void *left, const void *right)
     return order ? order : strcmp(a->text, b->text);
 }
 
+static const char *find_blind_spot(const struct inquiry *inquiry)
+{
+    double watched = inquiry->diagnosis->mpi_time.watched_seconds;
+    if (watched < SHORTEST_SECONDS)
+        return "the run is too short to judge";
+    if (isnan(INQUIRY_MEAN(inquiry, openmp_seconds)) && INQUIRY_MEAN(inquiry, seconds) > watched)
+        return "without a profile, threads that spin cannot be seen";
+    return NULL;
+}
+
 int findings_find(const struct record *record, const struct diagnosis *diagnosis,
                   struct findings *findings)
 {
     *findings = (struct findings){0};
     struct inquiry inquiry = {record, diagnosis, findings, false};
+    findings->blind_spot = find_blind_spot(&inquiry);
     bool has_stalled = rule_stall(&inquiry);
     for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
         if (!has_stalled || !rules[i].explains_waiting)

@@ -22,6 +22,7 @@ struct finding {
 struct findings {
     struct finding *items; /* by share, highest first */
     size_t count;
+    const char *blind_spot; /* a clause on what could not be judged, or NULL */
 };
 
 extern const struct field_table finding_fields;

@@ -50,7 +50,8 @@ void text_findings(const struct text_report *report)
         fputs("\nFindings:\n", out);
     else if (!isnan(report->diagnosis->breakdown.shares[USE_MPI_WAIT]) &&
              report->diagnosis->totals.complete && report->diagnosis->totals.status <= 0)
-        fputs("\nFindings: none; no waste stands out.\n", out);
+        fprintf(out, "\nFindings: none; %s.\n",
+                findings->blind_spot ? findings->blind_spot : "no waste stands out");
     for (size_t i = 0; i < findings->count; i++) {
         if (i == MOST_FINDINGS && !report->options->details) {
             fprintf(out, "And %zu more; --details shows all.\n", findings->count - i);

@@ -149,6 +149,7 @@ START_TEST(what_only_describes_the_run_or_its_measurement_is_no_finding)
     find("");
     ASSERT_NEAR(diagnosis.breakdown.shares[USE_COMPUTE], 0.98);
     ASSERT_NEAR(diagnosis.breakdown.total_joules, 4000);
+    ck_assert_ptr_null(diagnosis.findings.blind_spot);
 }
 END_TEST
 
@@ -224,6 +225,18 @@ START_TEST(waits_that_are_shorter_than_the_time_between_stacks_blame_no_function
     }
     ck_assert_ptr_nonnull(strstr(find("imbalance ")->text, "other ranks were outside MPI."));
     ASSERT_NEAR(blame_of("even"), 0);
+}
+END_TEST
+
+START_TEST(a_short_run_is_not_called_healthy)
+{
+    set_waits(0, 0.2);
+    EACH_NODE (node) {
+        node->usage.watched_seconds = node->thread_time.seconds = 0.4;
+        node->usage.mpi_error_seconds = 0.02;
+    }
+    find("");
+    ck_assert_str_eq(diagnosis.findings.blind_spot, "the run is too short to judge");
 }
 END_TEST
 
@@ -303,6 +316,7 @@ START_TEST(without_stacks_computing_is_not_told_from_openmp)
     ck_assert_double_nan(diagnosis.breakdown.shares[USE_COMPUTE]);
     ck_assert_double_nan(diagnosis.breakdown.joules[USE_OPENMP]);
     ASSERT_NEAR(diagnosis.breakdown.shares[USE_RUNNING], 0.99);
+    ck_assert_ptr_nonnull(strstr(diagnosis.findings.blind_spot, "threads that spin"));
 }
 END_TEST
 
@@ -443,6 +457,7 @@ UNIT_GROUP(findings)
     tcase_add_loop_test(tests, time_that_all_ranks_spend_in_mpi_together_is_judged_by_the_traffic,
                         0, COUNT(exchanges));
     tcase_add_test(tests, waits_that_are_shorter_than_the_time_between_stacks_blame_no_function);
+    tcase_add_test(tests, a_short_run_is_not_called_healthy);
     tcase_add_test(tests, polling_and_a_slow_finalize_are_no_transfer);
     tcase_add_loop_test(tests, serial_io_is_named_only_if_it_explains_the_waiting, 0,
                         COUNT(writers));
