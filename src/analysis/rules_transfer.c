@@ -46,7 +46,7 @@ void rule_transfer(struct inquiry *inquiry)
         are_small
             ? wording_of("A rank sends %s a second, of %s on average.",
                          amount_count((uint64_t)fmin(messages / time->watched_seconds, 1e18)).text,
-                         amount_of(size, "B").text)
+                         amount_of(round(size), "B").text)
             : wording_of("A rank sent %s, at %s.", amount_of(time->bytes, "B").text,
                          amount_of(time->bytes / seconds, "B/s").text);
     struct claim claim = {"transfer",

@@ -200,6 +200,7 @@ static const struct {
 } exchanges[] = {
     {100, 8000000, "transfer ", "A rank sent 800 MB, at 100 MB/s.", 0.8},
     {1000000, 8, "small-messages ", "A rank sends 100,000 a second", 0.8},
+    {1000000, 0, "small-messages ", "100,000 a second, of 0 B on average", 0.8},
     {20, 8, "mpi-time ", "no sign of uneven work or heavy traffic", 0.0002},
 };
 
@@ -208,6 +209,11 @@ START_TEST(time_that_all_ranks_spend_in_mpi_together_is_judged_by_the_traffic)
     set_waits(8, 8);
     set_all_moments("0000/", "0000/");
     set_traffic(exchanges[_i].count, exchanges[_i].size);
+    if (exchanges[_i].size == 0) { /* barriers, and one reduction */
+        record_usage_call(&record->nodes->usage, "MPI_Barrier")->count = 4 * exchanges[_i].count - 1;
+        record_usage_call(&record->nodes->usage, "MPI_Reduce")->count = 1;
+        record_usage_call(&record->nodes->usage, "MPI_Reduce")->bytes = 8;
+    }
     const struct finding *finding = find(exchanges[_i].codes);
     ck_assert_ptr_nonnull(strstr(finding->text, exchanges[_i].words));
     ASSERT_NEAR(diagnosis.breakdown.shares[USE_MPI_TRANSFER], exchanges[_i].transfer);
