@@ -5,6 +5,17 @@
 
 #include <stdio.h>
 
+static double find_unsampled_mpi_seconds(const struct record_node *node)
+{
+    double sampled = 0, unsampled = 0;
+    for (size_t i = 0; i < node->profile.function_count; i++) {
+        const struct record_function *function = &node->profile.functions[i];
+        sampled += function->kind == CODE_MPI ? function->self.seconds : 0;
+        unsampled += function->kind == CODE_UNSAMPLED ? function->self.seconds : 0;
+    }
+    return fmin(fmax(node->thread_time.mpi_cpu_seconds - sampled, 0), unsampled);
+}
+
 int code_of_job(const struct record *record, struct code *code)
 {
     *code = (struct code){.cpu_seconds = NAN, .watched_seconds = NAN};
@@ -16,10 +27,12 @@ int code_of_job(const struct record *record, struct code *code)
     code->cpu_seconds = all.seconds;
     for (size_t i = 0; i < code->profile.site_count; i++)
         profile_cost_add(&all, code->profile.sites[i].cost);
-    for (size_t i = 0; i < record->node_count; i++)
-        if (record->nodes[i].profile.ranks)
-            code->watched_seconds =
-                figure_add(code->watched_seconds, record->nodes[i].usage.watched_seconds);
+    for (size_t i = 0; i < record->node_count; i++) {
+        const struct record_node *node = &record->nodes[i];
+        if (node->profile.ranks)
+            code->watched_seconds = figure_add(code->watched_seconds, node->usage.watched_seconds);
+        code->unsampled_mpi_seconds += find_unsampled_mpi_seconds(node);
+    }
     if (isnan(all.joules) != isnan(all.estimated_joules))
         code->measure = isnan(all.joules) ? MEASURE_ESTIMATE : MEASURE_JOULES;
     return 0;

@@ -15,6 +15,8 @@ struct code {
     enum code_measure measure;
     double cpu_seconds;     /* what a function's seconds are a share of */
     double watched_seconds; /* and a site's, which go on while its rank sleeps */
+    /* Stacks are of user mode alone, so this much of PROFILE_UNSAMPLED is the kernel's, in MPI. */
+    double unsampled_mpi_seconds;
 };
 
 /* Returns -1 if memory runs out. Either way, code_clear follows. */

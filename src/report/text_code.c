@@ -54,6 +54,19 @@ static void end_line(FILE *out, const char *what, const char *place)
     putc('\n', out);
 }
 
+/* Its part inside MPI is left out, since the lines on the calls have that. */
+static void write_unsampled(const struct text_report *report, const struct record_function *all)
+{
+    const struct code *code = &report->diagnosis->code;
+    double seconds = all->self.seconds - code->unsampled_mpi_seconds;
+    if (!(seconds > MUCH_UNSAMPLED * code->cpu_seconds))
+        return;
+    double part = seconds / all->self.seconds;
+    struct record_cost cost = {seconds, part * all->self.joules, part * all->self.estimated_joules};
+    begin_line(report, "", cost, all->spread, code->cpu_seconds);
+    end_line(report->out, "not sampled: the kernel, start-up or scripts", "");
+}
+
 static void write_top_functions(const struct text_report *report)
 {
     const struct code *code = &report->diagnosis->code;
@@ -72,10 +85,8 @@ static void write_top_functions(const struct text_report *report)
         end_line(report->out, code_short_name(function->name).text,
                  code_function_place(function).text);
     }
-    if (shown && unsampled && unsampled->self.seconds > MUCH_UNSAMPLED * code->cpu_seconds) {
-        begin_line(report, "", unsampled->self, unsampled->spread, code->cpu_seconds);
-        end_line(report->out, "not sampled: the kernel, start-up or scripts", "");
-    }
+    if (shown && unsampled)
+        write_unsampled(report, unsampled);
 }
 
 static void write_top_sites(const struct text_report *report)
@@ -183,6 +194,9 @@ static void write_functions(const struct text_report *report)
                  place.text);
         write_row(&table, code, function->self, function->total, function->spread, name);
     }
+    if (code->unsampled_mpi_seconds > MUCH_UNSAMPLED * code->cpu_seconds)
+        fprintf(report->out, "#Of " PROFILE_UNSAMPLED ", %s is the kernel's time inside MPI calls.\n",
+                amount_of(code->unsampled_mpi_seconds, "s").text);
 }
 
 static void write_sites(const struct text_report *report)

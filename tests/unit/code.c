@@ -124,6 +124,18 @@ START_TEST(the_summary_has_the_costliest_functions_and_sites)
 }
 END_TEST
 
+START_TEST(the_kernels_time_inside_mpi_is_not_shown_again_as_unsampled_code)
+{
+    struct record *record = profiled(0, "work", false);
+    profile_add_function(&record->nodes->profile, PROFILE_UNSAMPLED, CODE_UNSAMPLED)->self =
+        cost_of(10, 900, false);
+    record->nodes->thread_time.mpi_cpu_seconds = 4 + 6;
+    show(record, write_tables);
+    ASSERT_HAS(" 20%          360 J  not sampled: ");
+    ASSERT_HAS("#Of [not sampled], 6.00 s is the kernel's time inside MPI calls.\n");
+}
+END_TEST
+
 START_TEST(the_tables_have_whole_names_spreads_and_paths)
 {
     show(merged(profiled(0, "ns::f(int)", false), profiled(3, "g", false)), write_tables);
@@ -221,6 +233,7 @@ UNIT_GROUP(code)
     tcase_add_test(tests, any_name_or_path_gives_a_label_that_fits);
     tcase_add_test(tests, a_path_keeps_its_nearest_callers);
     tcase_add_test(tests, the_summary_has_the_costliest_functions_and_sites);
+    tcase_add_test(tests, the_kernels_time_inside_mpi_is_not_shown_again_as_unsampled_code);
     tcase_add_test(tests, the_tables_have_whole_names_spreads_and_paths);
     tcase_add_test(tests, the_folded_form_has_a_line_for_each_stack_under_its_unit);
     tcase_add_test(tests, measured_and_estimated_joules_are_never_added);
