@@ -86,7 +86,7 @@ double inquiry_mean(const struct inquiry *inquiry, size_t offset)
     return sum / inquiry->diagnosis->mpi_time.ranks;
 }
 
-/* A shorter run is taken to draw the same mean power. */
+/* A shorter run is taken to draw the same mean power, unless the wasted time itself drew more. */
 static void set_saving(const struct inquiry *inquiry, struct claim claim, struct finding *finding)
 {
     const struct diagnosis *diagnosis = inquiry->diagnosis;
@@ -100,8 +100,11 @@ static void set_saving(const struct inquiry *inquiry, struct claim claim, struct
     if (finding->share > 1)
         finding->share = 1;
     finding->saving.seconds = claim.seconds;
-    *(energy.basis == BASIS_ESTIMATE ? &finding->saving.estimated_joules
-                                     : &finding->saving.joules) = of_energy * energy.joules;
+    bool is_estimate = energy.basis == BASIS_ESTIMATE;
+    double joules = of_energy * energy.joules;
+    if (is_estimate == diagnosis->breakdown.is_estimate && claim.joules > joules)
+        joules = fmin(claim.joules, energy.joules);
+    *(is_estimate ? &finding->saving.estimated_joules : &finding->saving.joules) = joules;
 }
 
 static struct wording say_saving(const char *remedy, struct record_cost saving)

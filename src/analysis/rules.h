@@ -21,6 +21,7 @@ struct claim {
     const char *advice;
     double seconds; /* by which the run could be shorter */
     double share;   /* of the energy; it counts only if SECONDS is NAN */
+    double joules;  /* that went on those seconds, where the breakdown tells */
 };
 
 void inquiry_add(struct inquiry *inquiry, struct claim claim);

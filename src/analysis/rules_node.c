@@ -35,7 +35,7 @@ static void add_binding(struct inquiry *inquiry, const struct record_note *note,
     struct wording remedy = wording_of("%s.", *advice ? advice : "--details=affinity");
     inquiry_add(inquiry,
                 (struct claim){"binding", "The ranks are placed badly on the CPUs.", detail.text,
-                               "A CPU for each thread", remedy.text, seconds, NAN});
+                               "A CPU for each thread", remedy.text, seconds, .share = NAN});
 }
 
 static const struct record_note *find_note(const struct record *record, const char *code)
@@ -99,5 +99,5 @@ void rule_outliers(struct inquiry *inquiry)
                                "Nodes like the rest",
                                "check whether its ranks have other work than the rest. If it "
                                "stands out in other jobs too, tell the administrators.",
-                               NAN, joules / inquiry->diagnosis->totals.joules});
+                               NAN, .share = joules / inquiry->diagnosis->totals.joules});
 }

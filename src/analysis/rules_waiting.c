@@ -90,7 +90,10 @@ static void add_waiting(struct inquiry *inquiry, struct claim claim, const char 
 {
     struct wording headline = say_waiting(inquiry, wording_of("%s %s", who, what).text);
     claim.headline = headline.text;
-    claim.seconds = inquiry->diagnosis->mpi_time.imbalance_seconds;
+    const struct diagnosis *diagnosis = inquiry->diagnosis;
+    claim.seconds = diagnosis->mpi_time.imbalance_seconds;
+    claim.joules =
+        diagnosis->breakdown.joules[USE_MPI_WAIT] * claim.seconds / diagnosis->mpi_time.wait_seconds;
     inquiry_add(inquiry, claim);
 }
 

@@ -246,6 +246,18 @@ START_TEST(a_short_run_is_not_called_healthy)
 }
 END_TEST
 
+START_TEST(the_saving_is_no_less_than_the_energy_that_the_waiting_took)
+{
+    set_waits(0, 4);
+    set_all_moments("/", "///00");
+    EACH_NODE (node) { /* outside MPI, the ranks mostly sleep */
+        node->usage.cpu_seconds = node->usage.mpi_seconds + 1;
+        node->thread_time.asleep_seconds = 10 - node->usage.cpu_seconds;
+    }
+    ck_assert_double_eq_tol(find("imbalance ")->saving.joules, 3 * 800, 1);
+}
+END_TEST
+
 START_TEST(polling_and_a_slow_finalize_are_no_transfer)
 {
     set_waits(3, 3);
@@ -464,6 +476,7 @@ UNIT_GROUP(findings)
                         0, COUNT(exchanges));
     tcase_add_test(tests, waits_that_are_shorter_than_the_time_between_stacks_blame_no_function);
     tcase_add_test(tests, a_short_run_is_not_called_healthy);
+    tcase_add_test(tests, the_saving_is_no_less_than_the_energy_that_the_waiting_took);
     tcase_add_test(tests, polling_and_a_slow_finalize_are_no_transfer);
     tcase_add_loop_test(tests, serial_io_is_named_only_if_it_explains_the_waiting, 0,
                         COUNT(writers));
