@@ -7,6 +7,9 @@ static const double WIDEST_DOUBT = 0.06;
 /* Of stacks, at most a hundred to a second; fewer tell too little. */
 static const double LEAST_STACK_SECONDS = 0.2;
 
+/* A main thread that sleeps for more of its time outside MPI only waits for threads of its own. */
+static const double MOST_TEAM_SLEEP = 0.97;
+
 static double clamp(double value, double least, double most)
 {
     return isnan(value) ? NAN : fmin(fmax(value, least), most);
@@ -32,11 +35,15 @@ double thread_time_add(struct thread_time *time, const struct rank_time *rank,
     double mpi_cpu = mpi_part * cpu;
     double system = clamp(rank->system_seconds, 0, cpu);
 
+    /* The main thread sleeps at OpenMP's barriers like any other. */
+    bool is_in_team = further > 0 && own_asleep - mpi_asleep < MOST_TEAM_SLEEP * (watched - mpi);
+    double team_asleep = is_in_team ? asleep : further_asleep;
+
     struct record_thread_time *sum = &time->sum;
     sum->seconds += all;
     sum->mpi_cpu_seconds += mpi_cpu;
     sum->asleep_seconds += asleep;
-    sum->openmp_asleep_seconds += rank->has_openmp ? further_asleep : 0;
+    sum->openmp_asleep_seconds += rank->has_openmp ? team_asleep : 0;
     sum->queued_seconds += (1 - mpi_part) * queued;
     sum->system_seconds += fdim(system, mpi_cpu);
     time->most_system_seconds += fmin(system, cpu - mpi_cpu);

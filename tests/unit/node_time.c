@@ -99,9 +99,31 @@ START_TEST(sleep_and_the_kernels_time_count_only_outside_mpi)
 }
 END_TEST
 
+static const struct {
+    double cpu, further, further_asleep, idle;
+} teams[] = {
+    {11, 1, 0.9, 9}, /* the second thread has little to do */
+    {11, 1, 0, 9},   /* the main thread has */
+    {11, 1, 0.4, 9}, /* they take turns */
+    {10, 1, 0, 0},   /* the main thread only waits for a thread that it started */
+    {1, 0, 0, 0},    /* it is alone */
+};
+
+START_TEST(any_thread_of_an_openmp_team_is_idle_while_it_sleeps)
+{
+    struct thread_time time = {0};
+    struct rank_time rank = {
+        10, 0, teams[_i].cpu, 0, {teams[_i].further, teams[_i].further_asleep, 0}, true};
+    thread_time_add(&time, &rank, &(struct time_evidence){0});
+    ck_assert(is_same(time.sum.openmp_asleep_seconds, teams[_i].idle));
+}
+END_TEST
+
 UNIT_GROUP(node_time)
 {
     tcase_add_test(tests, a_list_of_any_age_is_bounded_and_holds_the_moments_that_every_node_has);
     tcase_add_test(tests, moments_that_passed_while_the_sampler_was_held_up_are_unknown);
     tcase_add_loop_test(tests, sleep_and_the_kernels_time_count_only_outside_mpi, 0, COUNT(ranks));
+    tcase_add_loop_test(tests, any_thread_of_an_openmp_team_is_idle_while_it_sleeps, 0,
+                        COUNT(teams));
 }
