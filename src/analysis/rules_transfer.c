@@ -17,18 +17,23 @@ static struct wording name_call(const struct inquiry *inquiry, bool of_files)
     return wording_of("MPI");
 }
 
-/* The mean rank's messages and collective calls. Those that only receive or wait have no bytes. */
+/* The mean rank's messages and collective calls. Those that only receive or wait have no bytes.
+ * A send to MPI_PROC_NULL is a call but no message, so the sends are at most the messages seen. */
 static double count_messages(const struct diagnosis *diagnosis)
 {
     const struct record_usage *usage = &diagnosis->job_usage.sum;
-    double count = 0;
+    double sends = 0, others = 0, seen = 0;
+    for (size_t i = 0; i < RECORD_SIZE_BINS; i++)
+        seen += (double)usage->sizes[i];
     for (const struct record_call *call = usage->calls; call < usage->calls + usage->call_count;
-         call++)
-        if (!strstr(call->name, "_File_") &&
-            (call->bytes > 0 || strcasestr(call->name, "barrier") ||
-             strcasestr(call->name, "send")))
-            count += (double)call->count;
-    return count / diagnosis->mpi_time.ranks;
+         call++) {
+        if (strcasestr(call->name, "send"))
+            sends += (double)call->count;
+        else if (!strstr(call->name, "_File_") &&
+                 (call->bytes > 0 || strcasestr(call->name, "barrier")))
+            others += (double)call->count;
+    }
+    return (fmin(sends, seen) + others) / diagnosis->mpi_time.ranks;
 }
 
 void rule_transfer(struct inquiry *inquiry)

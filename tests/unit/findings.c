@@ -258,6 +258,20 @@ START_TEST(the_saving_is_no_less_than_the_energy_that_the_waiting_took)
 }
 END_TEST
 
+START_TEST(sends_to_no_rank_do_not_make_the_messages_seem_small)
+{
+    set_waits(8, 8);
+    set_all_moments("0000/", "0000/");
+    EACH_NODE (node) {
+        struct record_call *call = record_usage_call(&node->usage, "MPI_Sendrecv");
+        call->count = 200000;
+        node->usage.sizes[13] = call->count / 2;
+        call->bytes = 8000 * node->usage.sizes[13];
+    }
+    find("transfer ");
+}
+END_TEST
+
 START_TEST(polling_and_a_slow_finalize_are_no_transfer)
 {
     set_waits(3, 3);
@@ -477,6 +491,7 @@ UNIT_GROUP(findings)
     tcase_add_test(tests, waits_that_are_shorter_than_the_time_between_stacks_blame_no_function);
     tcase_add_test(tests, a_short_run_is_not_called_healthy);
     tcase_add_test(tests, the_saving_is_no_less_than_the_energy_that_the_waiting_took);
+    tcase_add_test(tests, sends_to_no_rank_do_not_make_the_messages_seem_small);
     tcase_add_test(tests, polling_and_a_slow_finalize_are_no_transfer);
     tcase_add_loop_test(tests, serial_io_is_named_only_if_it_explains_the_waiting, 0,
                         COUNT(writers));
