@@ -31,8 +31,8 @@ static bool are_waits_long(const struct record_usage *usage, const struct record
     double sampled = 0;
     for (size_t i = 0; i < job->function_count; i++)
         sampled += job->functions[i].kind == CODE_UNSAMPLED ? 0 : job->functions[i].self.seconds;
-    return usage->call_count > 0 &&
-           usage->calls->seconds / (double)usage->calls->count >= sampled / (double)job->samples / 2;
+    return usage->call_count > 0 && usage->calls->seconds / (double)usage->calls->count >=
+                                        sampled / (double)job->samples / 2;
 }
 
 /* A moment names the function by the nearest stack, which is some milliseconds away. In a program

@@ -92,8 +92,8 @@ static void add_waiting(struct inquiry *inquiry, struct claim claim, const char 
     claim.headline = headline.text;
     const struct diagnosis *diagnosis = inquiry->diagnosis;
     claim.seconds = diagnosis->mpi_time.imbalance_seconds;
-    claim.joules =
-        diagnosis->breakdown.joules[USE_MPI_WAIT] * claim.seconds / diagnosis->mpi_time.wait_seconds;
+    claim.joules = diagnosis->breakdown.joules[USE_MPI_WAIT] * claim.seconds /
+                   diagnosis->mpi_time.wait_seconds;
     inquiry_add(inquiry, claim);
 }
 

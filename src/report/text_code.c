@@ -195,7 +195,8 @@ static void write_functions(const struct text_report *report)
         write_row(&table, code, function->self, function->total, function->spread, name);
     }
     if (code->unsampled_mpi_seconds > MUCH_UNSAMPLED * code->cpu_seconds)
-        fprintf(report->out, "#Of " PROFILE_UNSAMPLED ", %s is the kernel's time inside MPI calls.\n",
+        fprintf(report->out,
+                "#Of " PROFILE_UNSAMPLED ", %s is the kernel's time inside MPI calls.\n",
                 amount_of(code->unsampled_mpi_seconds, "s").text);
 }
 

@@ -210,7 +210,8 @@ START_TEST(time_that_all_ranks_spend_in_mpi_together_is_judged_by_the_traffic)
     set_all_moments("0000/", "0000/");
     set_traffic(exchanges[_i].count, exchanges[_i].size);
     if (exchanges[_i].size == 0) { /* barriers, and one reduction */
-        record_usage_call(&record->nodes->usage, "MPI_Barrier")->count = 4 * exchanges[_i].count - 1;
+        record_usage_call(&record->nodes->usage, "MPI_Barrier")->count =
+            4 * exchanges[_i].count - 1;
         record_usage_call(&record->nodes->usage, "MPI_Reduce")->count = 1;
         record_usage_call(&record->nodes->usage, "MPI_Reduce")->bytes = 8;
     }
