@@ -43,6 +43,8 @@ void rule_transfer(struct inquiry *inquiry)
     double messages = count_messages(inquiry->diagnosis), size = time->bytes / messages;
     if (!inquiry_is_worth(inquiry, seconds, LEAST_TRANSFER_STAKE) || !(messages > 0))
         return;
+    /* The rate is over all the time inside MPI, since the transfer's may rest on a usual one. */
+    double rate = time->bytes / (seconds + time->wait_seconds);
     bool are_small = size < SMALL_BYTES;
     struct wording headline = wording_of(
         "%s of the time went on %s, most of it in %s.", inquiry_percent(inquiry, seconds).text,
@@ -52,8 +54,8 @@ void rule_transfer(struct inquiry *inquiry)
             ? wording_of("A rank sends %s a second, of %s on average.",
                          amount_count((uint64_t)fmin(messages / time->watched_seconds, 1e18)).text,
                          amount_of(round(size), "B").text)
-            : wording_of("A rank sent %s, at %s.", amount_of(time->bytes, "B").text,
-                         amount_of(time->bytes / seconds, "B/s").text);
+            : wording_of("A rank sent %s, at %s while in MPI.", amount_of(time->bytes, "B").text,
+                         amount_of(rate, "B/s").text);
     struct claim claim = {"transfer",
                           headline.text,
                           detail.text,

@@ -198,7 +198,7 @@ static const struct {
     const char *codes, *words;
     double transfer;
 } exchanges[] = {
-    {100, 8000000, "transfer ", "A rank sent 800 MB, at 100 MB/s.", 0.8},
+    {100, 8000000, "transfer ", "A rank sent 800 MB, at 100 MB/s while in MPI.", 0.8},
     {1000000, 8, "small-messages ", "A rank sends 100,000 a second", 0.8},
     {1000000, 0, "small-messages ", "100,000 a second, of 0 B on average", 0.8},
     {20, 8, "mpi-time ", "no sign of uneven work or heavy traffic", 0.0002},
@@ -404,6 +404,7 @@ START_TEST(findings_are_ranked_by_what_is_at_stake)
     record_add_note(record, "n1", "binding-shared-cpu", "ranks share a CPU: 2; try to bind");
     const struct finding *finding = find("imbalance transfer outlier binding ");
     ck_assert_str_eq(finding[3].advice, "to bind.");
+    ck_assert_ptr_nonnull(strstr(finding[1].text, "800 MB, at 128 MB/s"));
     ASSERT_NEAR(finding[2].saving.joules, 1000);
     ASSERT_NEAR(finding[3].saving.seconds, 1.5);
 }
