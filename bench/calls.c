@@ -85,18 +85,6 @@ static void allreduce(long rounds)
         MPI_Allreduce(sent, received, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 }
 
-static void bcast(long rounds)
-{
-    for (long call = 0; call < 3 * rounds; call++)
-        MPI_Bcast(sent, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
-}
-
-static void gather(long rounds)
-{
-    for (long call = 0; call < 3 * rounds; call++)
-        MPI_Gather(sent, 1, MPI_DOUBLE, received, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
-}
-
 static void test(long rounds)
 {
     MPI_Request request;
@@ -128,8 +116,6 @@ static const struct mode {
     {"many-requests", start, 0, 0, MANY_REQUESTS, MPI_THREAD_SINGLE},
     {"startall", start_all, 0, 0, 1, MPI_THREAD_SINGLE},
     {"allreduce", allreduce, 0, 0, 0, MPI_THREAD_SINGLE},
-    {"bcast", bcast, 0, 0, 0, MPI_THREAD_SINGLE},
-    {"gather", gather, 0, 0, 0, MPI_THREAD_SINGLE},
     {"test", test, 0, 0, 0, MPI_THREAD_SINGLE},
     {"iprobe", iprobe, 0, 0, 0, MPI_THREAD_SINGLE},
 };

@@ -66,8 +66,8 @@ typedef hook_function hook_table[CALL_COUNT][NAME_COUNT];
  * call is never 0. So a shortcut's one test of slot->call rules out both that and a nested call. */
 struct hook_thread {
     struct counters_thread *slot;
-    struct thread *own;            /* the back end's, or NULL */
-    struct counters_origin origin; /* of the latest call that took no shortcut */
+    struct thread *own;               /* the back end's, or NULL */
+    struct counters_origin origin;    /* of the latest call that took no shortcut */
 };
 
 /* In a function that the application's call has reached by jumps alone. */
@@ -75,6 +75,11 @@ struct hook_thread {
     ((struct counters_origin){(word)__builtin_return_address(0), (word)__builtin_dwarf_cfa()})
 
 extern EXPORTED _Thread_local struct hook_thread mpi_wattmeter_thread
+    __attribute__((tls_model("initial-exec")));
+
+/* The origin of a call that a shortcut is handing to the general path; else 0. It is a variable of
+ * its own so that shortcuts keep no register for the address of the other. */
+extern EXPORTED _Thread_local struct counters_origin mpi_wattmeter_hook_handed_on
     __attribute__((tls_model("initial-exec")));
 
 /* How the application's API, which is in the preloaded library, gets the rank's traffic so far

@@ -41,42 +41,72 @@ extern HIDDEN struct map_entry map_no_entry;
     }
 
 /* Where a search for KEY begins. Tables only grow, and the mask is read before the entries, so the
- * result is in bounds even if the layout is being changed. */
+ * result is in bounds even if the layout is being changed. The upper halves play no part. */
 static inline struct map_entry *map_home(const struct map_layout *layout, word key, word tag)
 {
-    word offset = (key + tag * 0x2c1b3c6d) * layout->multiplier >> 27 & layout->mask;
+    word offset = (uint32_t)(key + tag * 0x2c1b3c6d) * layout->multiplier >> 27 & layout->mask;
     atomic_thread_fence(memory_order_acquire);
     return (struct map_entry *)((char *)layout->entries + offset);
 }
 
-/* A map whose tags are all 0 needs no TAGGED search. The loads are plain, with fences, because
- * compilers fold no atomic load into another instruction. */
-static inline const struct map_entry *map_search(const struct map_layout *layout, word key,
-                                                 word tag, bool tagged)
+/* What a search may leave out, since it is 0 in all of a map's entries. The upper half of a short
+ * key or tag may be anything in the one that is searched for. */
+enum {
+    MAP_SHORT_KEYS = 1,
+    MAP_SHORT_TAGS = 2,
+    MAP_NO_TAGS = 4
+};
+
+/* Past the first entry, the empty asm keeps gcc from giving half a word a register of its own,
+ * which every shortcut would have to save. */
+__attribute__((always_inline)) static inline bool map_equal(word stored, word sought, bool is_short,
+                                                            bool is_first)
 {
-    for (const struct map_entry *entry = map_home(layout, key, tag);; entry++) {
-        if (LIKELY(entry->key == key)) {
-            atomic_thread_fence(memory_order_acquire);
-            if (LIKELY(!tagged || entry->tag == tag))
-                return entry;
-        }
-        if (!__atomic_load_n(&entry->key, __ATOMIC_RELAXED))
-            return NULL;
-    }
+    if (!is_short)
+        return stored == sought;
+    if (is_first)
+        return (uint32_t)stored == (uint32_t)sought;
+    stored ^= sought;
+    __asm__("" : "+r"(stored));
+    return (uint32_t)stored == 0;
+}
+
+/* The loads are plain, with fences, because compilers fold no atomic load into another
+ * instruction. */
+__attribute__((always_inline)) static inline bool
+map_holds(const struct map_entry *entry, word key, word tag, unsigned savings, bool is_first)
+{
+    if (UNLIKELY(!map_equal(entry->key, key, savings & MAP_SHORT_KEYS, is_first)))
+        return false;
+    atomic_thread_fence(memory_order_acquire);
+    return savings & MAP_NO_TAGS ||
+           LIKELY(map_equal(entry->tag, tag, savings & MAP_SHORT_TAGS, is_first));
+}
+
+__attribute__((always_inline)) static inline const struct map_entry *
+map_search(const struct map_layout *layout, word key, word tag, unsigned savings)
+{
+    const struct map_entry *entry = map_home(layout, key, tag);
+    if (LIKELY(map_holds(entry, key, tag, savings, true)))
+        return entry;
+    while (__atomic_load_n(&entry->key, __ATOMIC_RELAXED))
+        if (map_holds(++entry, key, tag, savings, false))
+            return entry;
+    return NULL;
 }
 
 /* The faster search. Returns NULL if the entry is absent, and may also while the table grows. */
-static inline const struct map_entry *map_peek(const struct map *map, word key, word tag,
-                                               bool tagged)
+__attribute__((always_inline)) static inline const struct map_entry *
+map_peek(const struct map *map, word key, word tag, unsigned savings)
 {
-    return map_search(&map->layout, key, tag, tagged);
+    return map_search(&map->layout, key, tag, savings);
 }
 
 /* Returns NULL only if the entry is absent. */
 static inline const struct map_entry *map_find(const struct map *map, word key, word tag)
 {
     const struct map_table *table = __atomic_load_n(&map->table, __ATOMIC_ACQUIRE);
-    return table ? map_search(&table->layout, key, tag, true) : NULL;
+    return table ? map_search(&table->layout, key, tag, 0) : NULL;
 }
 
 /* Returns the entry, which keeps its value if it was there already, or NULL if memory runs out. */

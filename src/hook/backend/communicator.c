@@ -8,9 +8,16 @@ enum {
     RANKS_AT_ONCE = 512
 };
 
-struct map communicator_routes = MAP_EMPTY;
-struct map communicator_known = MAP_EMPTY;
-static pthread_mutex_t tags_lock = PTHREAD_MUTEX_INITIALIZER;
+struct handle_entry {
+    struct map *map;
+    word tag;
+};
+
+struct map communicator_known[2] = {MAP_EMPTY, MAP_EMPTY};
+
+/* The peers_number for each handle, rank and kind that has been used. */
+static struct map routes = MAP_EMPTY;
+static pthread_mutex_t entries_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool open_peers(const struct communicator *comm, MPI_Group *group)
 {
@@ -43,14 +50,25 @@ static bool describe(struct communicator *comm)
     return true;
 }
 
+void communicator_drop_fan(struct communicator *comm, enum fan_kind kind)
+{
+    struct fan *fan = &comm->fans[kind];
+    if (fan->owner)
+        map_remove(fan->owner, comm->handle, 0);
+    free(fan->pairs);
+    *fan = (struct fan){NULL, NULL, 0};
+}
+
 static void destroy(word address)
 {
     struct communicator *comm = (struct communicator *)address;
     if (!comm)
         return;
-    for (size_t i = 0; i < comm->route_count; i++)
-        map_remove(&communicator_routes, comm->handle, comm->route_tags[i]);
-    free(comm->route_tags);
+    for (size_t i = 0; i < comm->entry_count; i++)
+        map_remove(comm->entries[i].map, comm->handle, comm->entries[i].tag);
+    for (int kind = 0; kind < FAN_KINDS; kind++)
+        communicator_drop_fan(comm, kind);
+    free(comm->entries);
     free(comm->neighbors);
     free(comm->runs);
     free(comm);
@@ -85,7 +103,7 @@ struct communicator *communicator_find(struct thread *thread, word handle, bool 
 {
     if (!handle || handle == abi_handle(is_window ? (word)abi.null_window : (word)abi.null_comm))
         return NULL;
-    const struct map_entry *entry = map_find(&communicator_known, handle, is_window);
+    const struct map_entry *entry = map_find(&communicator_known[is_window], handle, 0);
     if (LIKELY(entry))
         return (struct communicator *)entry->value;
     if (thread->freeing)
@@ -94,7 +112,7 @@ struct communicator *communicator_find(struct thread *thread, word handle, bool 
     if (!comm)
         return NULL;
     comm->is_cached = true;
-    entry = map_add(&communicator_known, handle, is_window, (word)comm);
+    entry = map_add(&communicator_known[is_window], handle, 0, (word)comm);
     if (!entry || entry->value != (word)comm) /* another thread was first */
         free(comm);
     return entry ? (struct communicator *)entry->value : NULL;
@@ -119,20 +137,20 @@ static bool translate(const struct communicator *comm, int first, int count, int
     return result == MPI_SUCCESS;
 }
 
-static void remember_route(struct communicator *comm, word tag, peers_number number)
+void communicator_add_entry(struct communicator *comm, struct map *map, word tag, word value)
 {
-    pthread_mutex_lock(&tags_lock);
-    if (ARRAY_APPEND(comm->route_tags, comm->route_count)) {
-        comm->route_tags[comm->route_count - 1] = tag;
-        map_add(&communicator_routes, comm->handle, tag, number);
+    pthread_mutex_lock(&entries_lock);
+    if (ARRAY_APPEND(comm->entries, comm->entry_count)) {
+        comm->entries[comm->entry_count - 1] = (struct handle_entry){map, tag};
+        map_add(map, comm->handle, tag, value);
     }
-    pthread_mutex_unlock(&tags_lock);
+    pthread_mutex_unlock(&entries_lock);
 }
 
 peers_number communicator_peer(struct communicator *comm, enum counters_kind kind, int rank)
 {
-    word tag = communicator_tag(kind, (uint32_t)rank);
-    const struct map_entry *route = map_find(&communicator_routes, comm->handle, tag);
+    word tag = (word)rank * COUNTERS_KINDS + kind;
+    const struct map_entry *route = map_find(&routes, comm->handle, tag);
     if (LIKELY(route))
         return route->value;
     int world_rank;
@@ -140,7 +158,7 @@ peers_number communicator_peer(struct communicator *comm, enum counters_kind kin
         return 0;
     peers_number number = thread_number_peers((struct counters_peers){world_rank, 0, 1, kind});
     if (number && comm->is_cached)
-        remember_route(comm, tag, number);
+        communicator_add_entry(comm, &routes, tag, number);
     return number;
 }
 
@@ -244,7 +262,7 @@ bool communicator_list_neighbors(struct communicator *comm)
 
 void communicator_forget(word handle, bool is_window)
 {
-    destroy(map_remove(&communicator_known, handle, is_window));
+    destroy(map_remove(&communicator_known[is_window], handle, 0));
 }
 
 void communicator_forget_uncached(struct thread *thread)
@@ -257,5 +275,6 @@ void communicator_forget_uncached(struct thread *thread)
 
 void communicator_forget_all(void)
 {
-    map_clear(&communicator_known, destroy);
+    map_clear(&communicator_known[false], destroy);
+    map_clear(&communicator_known[true], destroy);
 }

@@ -12,6 +12,13 @@ struct run {
     int count;
 };
 
+/* A thread's pair for each block of a V or W call: NULL until its first use, or MEMO_NOBODY. */
+struct fan {
+    struct map *owner; /* that thread's map of fans; NULL until the first such call */
+    struct counters_pair **pairs;
+    ptrdiff_t count;
+};
+
 struct communicator {
     word handle;
     bool is_window, is_inter;
@@ -27,24 +34,23 @@ struct communicator {
     bool has_runs;
     int *neighbors;
     int neighbor_count; /* -1 until then */
-    word *route_tags;   /* of its entries in communicator_routes */
-    size_t route_count;
+    struct fan fans[FAN_KINDS];
+    struct handle_entry *entries; /* that it has in maps of routes and of memos */
+    size_t entry_count;
     struct communicator *next;
 };
 
-/* The struct communicator of each handle that has been used, tagged by is_window. */
-extern HIDDEN struct map communicator_known;
-
-/* The peers_number for each handle and communicator_tag that has been used. */
-extern HIDDEN struct map communicator_routes;
-
-static inline word communicator_tag(enum counters_kind kind, uint32_t rank)
-{
-    return (word)kind << 32 | rank;
-}
+/* The struct communicator of each handle that has been used, by is_window. */
+extern HIDDEN struct map communicator_known[2];
 
 /* Returns NULL for a null handle, or if memory runs out. */
 struct communicator *communicator_find(struct thread *thread, word handle, bool is_window);
+
+/* Adds an entry for the handle of a cached COMM to MAP, which loses it when COMM is forgotten. */
+void communicator_add_entry(struct communicator *comm, struct map *map, word tag, word value);
+
+/* Takes a fan from its owner. */
+void communicator_drop_fan(struct communicator *comm, enum fan_kind kind);
 
 /* Returns 0 if there is no such rank, or no room. */
 peers_number communicator_peer(struct communicator *comm, enum counters_kind kind, int rank);

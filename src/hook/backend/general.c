@@ -74,7 +74,7 @@ static int run_start(const struct invocation *in)
     int result = forward(in);
     traffic_put_back(plans, count, requests);
     if (count_call(thread, in->call, thread_succeeded(thread->slot, result)))
-        traffic_started(thread, in->call, count, requests);
+        traffic_started(in->call, count, requests);
     thread_leave(thread);
     return result;
 }
@@ -187,6 +187,10 @@ static int run(enum call call, enum name name, word *words)
         [SHAPE_KEYVAL] = run_keyval,
         [SHAPE_INIT... SHAPE_PCONTROL] = run_session,
     };
+    if (mpi_wattmeter_hook_handed_on.caller) {
+        mpi_wattmeter_thread.origin = mpi_wattmeter_hook_handed_on;
+        mpi_wattmeter_hook_handed_on.caller = 0;
+    }
     const struct invocation in = {call, host.next[call][name], &rows[call], words};
     return handlers[in.row->shape] ? handlers[in.row->shape](&in) : run_planned(&in);
 }

@@ -2,7 +2,7 @@
 #include "hook/backend/plan.h"
 
 #include "hook/backend/abi.h"
-#include "hook/backend/communicator.h"
+#include "hook/backend/memo.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -15,7 +15,9 @@ struct draft {
     struct thread *thread;
     const struct row *row;
     const word *words;
+    struct communicator *comm; /* or window, once it has been looked up */
     bool failed;
+    bool has_empty_block; /* so its legs do not name all of its peers */
 };
 
 static uint64_t fail(struct draft *draft)
@@ -24,25 +26,30 @@ static uint64_t fail(struct draft *draft)
     return 0;
 }
 
-static uint64_t learn_size(struct draft *draft, word type)
+bool plan_type_size(const struct thread *thread, word type, uint64_t *size)
 {
-    MPI_Count size;
-    if ((MPI_Datatype)type == abi.null_type ||
-        abi.Type_size_x((MPI_Datatype)type, &size) != MPI_SUCCESS || size < 0)
-        return fail(draft);
-    if (!draft->thread->freeing)
-        map_add(&plan_type_sizes, type, 0, (word)size);
-    return (uint64_t)size;
+    const struct map_entry *known = type ? map_find(&plan_type_sizes, type, 0) : NULL;
+    MPI_Count asked;
+    if (known) {
+        *size = known->value;
+        return true;
+    }
+    if (!type || (MPI_Datatype)type == abi.null_type ||
+        abi.Type_size_x((MPI_Datatype)type, &asked) != MPI_SUCCESS || asked < 0)
+        return false;
+    *size = (uint64_t)asked;
+    if (!thread->freeing)
+        map_add(&plan_type_sizes, type, 0, *size);
+    return true;
 }
 
 static uint64_t bytes_of(struct draft *draft, int64_t count, word type)
 {
+    uint64_t size;
     if (count == 0) /* the datatype may then be anything */
         return 0;
-    if (count < 0 || !type)
-        return fail(draft);
-    const struct map_entry *known = map_find(&plan_type_sizes, type, 0);
-    return (uint64_t)count * (known ? known->value : learn_size(draft, type));
+    return count > 0 && plan_type_size(draft->thread, type, &size) ? (uint64_t)count * size
+                                                                   : fail(draft);
 }
 
 static word handle_at(const struct draft *draft, unsigned position)
@@ -64,7 +71,7 @@ static uint64_t element_bytes(struct draft *draft, struct row_block block, int i
     bool has_types = draft->row->shape == SHAPE_ALLTOALLW || draft->row->shape == SHAPE_NEIGHBORW;
     if (!counts)
         return fail(draft);
-    int64_t count = draft->row->wide ? ((int64_t *)counts)[index] : ((int *)counts)[index];
+    int64_t count = plan_count_at(counts, index, draft->row->wide);
     if (has_types && type && count > 0)
         type = abi_handle_at(type, (size_t)index);
     return bytes_of(draft, count, abi_handle(type));
@@ -75,7 +82,7 @@ static struct communicator *find(struct draft *draft, bool is_window)
     struct communicator *comm =
         communicator_find(draft->thread, handle_at(draft, draft->row->comm), is_window);
     draft->failed |= !comm;
-    return comm;
+    return draft->comm = comm;
 }
 
 /* MPI_PROC_NULL and MPI_ROOT are negative in every ABI. */
@@ -117,6 +124,21 @@ static void add_leg(struct draft *draft, struct leg leg)
     draft->plan.bytes += leg.count * leg.bytes;
 }
 
+/* Leaves a memo of the legs so far. */
+static void remember(struct draft *draft, enum memo_kind kind)
+{
+    struct thread *thread = draft->thread;
+    if (!draft->failed && !draft->has_empty_block && !draft->row->persistent)
+        memo_keep(thread, draft->comm, kind, kind < MEMO_ALL ? peer_of(draft) : 0, thread->legs,
+                  draft->plan.leg_count);
+}
+
+static void remember_fan(struct draft *draft, enum fan_kind kind)
+{
+    if (!draft->failed && !draft->row->persistent)
+        memo_take_fan(draft->thread, draft->comm, kind);
+}
+
 /* A message for the call's one peer. */
 static void add_message(struct draft *draft, enum counters_kind kind, uint64_t bytes)
 {
@@ -128,6 +150,7 @@ static void add_message(struct draft *draft, enum counters_kind kind, uint64_t b
 /* A collective's block counts as a message unless it is empty or for this rank. */
 static void add_block(struct draft *draft, struct communicator *comm, int rank, uint64_t bytes)
 {
+    draft->has_empty_block |= bytes == 0;
     if (bytes > 0 && rank != comm->own_rank)
         add_leg(draft, (struct leg){communicator_peer(comm, COUNTERS_COLLECTIVE, rank), 1, bytes});
 }
@@ -136,9 +159,11 @@ static void plan_send(struct draft *draft)
 {
     enum shape shape = draft->row->shape;
     enum counters_kind rma = shape == SHAPE_GET ? COUNTERS_GET : COUNTERS_PUT;
-    if (peer_of(draft) >= 0)
-        add_message(draft, shape == SHAPE_SEND ? COUNTERS_P2P : rma,
-                    block_bytes(draft, draft->row->send));
+    if (peer_of(draft) < 0)
+        return;
+    add_message(draft, shape == SHAPE_SEND ? COUNTERS_P2P : rma,
+                block_bytes(draft, draft->row->send));
+    remember(draft, shape == SHAPE_SEND ? MEMO_SEND : shape == SHAPE_GET ? MEMO_GET : MEMO_PUT);
 }
 
 /* All partitions together are one message. Their count is always wide. */
@@ -156,13 +181,20 @@ static bool operates(const struct draft *draft)
     return (MPI_Op)handle_at(draft, draft->row->op) != abi.no_op;
 }
 
+/* The last message of a one-sided call that may also have sent one. */
+static void add_fetch(struct draft *draft, uint64_t bytes)
+{
+    add_message(draft, COUNTERS_GET, bytes);
+    remember(draft, draft->plan.leg_count == 2 ? MEMO_EXCHANGE : MEMO_GET);
+}
+
 static void plan_get_accumulate(struct draft *draft)
 {
     if (peer_of(draft) < 0)
         return;
     if (operates(draft))
         add_message(draft, COUNTERS_PUT, block_bytes(draft, draft->row->send));
-    add_message(draft, COUNTERS_GET, block_bytes(draft, draft->row->receive));
+    add_fetch(draft, block_bytes(draft, draft->row->receive));
 }
 
 /* One element comes back. A swap sends two: the new one, and the one to compare with. */
@@ -175,7 +207,7 @@ static void plan_atomic(struct draft *draft)
         add_message(draft, COUNTERS_PUT, 2 * bytes);
     else if (operates(draft))
         add_message(draft, COUNTERS_PUT, bytes);
-    add_message(draft, COUNTERS_GET, bytes);
+    add_fetch(draft, bytes);
 }
 
 static void plan_alltoall(struct draft *draft)
@@ -187,6 +219,7 @@ static void plan_alltoall(struct draft *draft)
     draft->failed |= !communicator_list_runs(comm);
     for (size_t i = 0; i < comm->run_count; i++)
         add_leg(draft, (struct leg){comm->runs[i].peers, (uint64_t)comm->runs[i].count, bytes});
+    remember(draft, MEMO_ALL);
 }
 
 static void plan_alltoallv(struct draft *draft)
@@ -195,6 +228,7 @@ static void plan_alltoallv(struct draft *draft)
     struct row_block block = own_block(draft);
     for (int rank = 0; comm && rank < comm->peer_count; rank++)
         add_block(draft, comm, rank, element_bytes(draft, block, rank));
+    remember_fan(draft, FAN_ALL);
 }
 
 static void plan_neighbors(struct draft *draft)
@@ -209,6 +243,10 @@ static void plan_neighbors(struct draft *draft)
         if (comm->neighbors[i] >= 0)
             add_block(draft, comm, comm->neighbors[i],
                       varies ? element_bytes(draft, row->send, i) : block_bytes(draft, row->send));
+    if (varies)
+        remember_fan(draft, FAN_NEIGHBORS);
+    else
+        remember(draft, MEMO_NEIGHBORS);
 }
 
 static void plan_supply(struct draft *draft)
@@ -289,7 +327,7 @@ static void (*const planners[SHAPE_COUNT])(struct draft *) = {
 
 bool plan_make(struct plan *plan, struct thread *thread, const struct row *row, const word *words)
 {
-    struct draft draft = {{0, 0, NULL}, thread, row, words, false};
+    struct draft draft = {.thread = thread, .row = row, .words = words};
     if (planners[row->shape]) {
         int saved_errno = errno;
         planners[row->shape](&draft);

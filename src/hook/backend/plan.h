@@ -5,12 +5,6 @@
 #include "hook/map.h"
 #include "hook/rows.h"
 
-/* One message of BYTES for each of COUNT peers. */
-struct leg {
-    peers_number peers;
-    uint64_t count, bytes;
-};
-
 struct plan {
     uint64_t bytes; /* of the call, those of its legs included */
     size_t leg_count;
@@ -20,6 +14,16 @@ struct plan {
 /* The size of each datatype that has been used. A freed one must be removed. */
 extern HIDDEN struct map plan_type_sizes;
 
+/* Looks a datatype up there, or else asks the library. Returns false if it is invalid. */
+bool plan_type_size(const struct thread *thread, word type, uint64_t *size);
+
+/* Element INDEX of an array of counts. */
+static inline int64_t plan_count_at(word counts, ptrdiff_t index, bool wide)
+{
+    return wide ? ((const int64_t *)counts)[index] : ((const int *)counts)[index];
+}
+
 /* Returns false if memory runs out or an argument is plainly invalid. It looks at no argument
- * that the call ignores, and preserves errno. The legs last until the thread's next plan. */
+ * that the call ignores, and preserves errno. The legs last until the thread's next plan.
+ * It leaves a memo, which holds whether or not the call succeeds. */
 bool plan_make(struct plan *plan, struct thread *thread, const struct row *row, const word *words);

@@ -1,154 +1,164 @@
-/* The fast path for frequent calls, where the thread is in no other call and has used these handles
- * before. A shortcut asks the library nothing; in any other case it hands the untouched call to
+/* The fast path, where the thread is in no other call and has used these handles before. Each row
+ * of calls.def gets the shortcut of its shape. In any other case that hands the untouched call to
  * general.c, which counts the same. */
 #include "hook/backend/shortcuts.h"
 
-#include "hook/backend/abi.h"
-#include "hook/backend/communicator.h"
-#include "hook/backend/traffic.h"
-
-#define INLINE __attribute__((always_inline)) static inline
-
-struct message {
-    struct counters_pair *pair;
-    uint64_t bytes;
-};
-
-INLINE bool recall_bytes(uint64_t count, word type, struct message *message)
-{
-    const struct map_entry *size = map_peek(&plan_type_sizes, abi_handle(type), 0, false);
-    if (UNLIKELY(!size))
-        return false;
-    message->bytes = count * size->value;
-    return true;
-}
-
-INLINE bool recall_pair(word comm, enum counters_kind kind, word rank, struct message *message)
-{
-    const struct map_entry *route = map_peek(&communicator_routes, abi_handle(comm),
-                                             communicator_tag(kind, (uint32_t)rank), true);
-    return LIKELY(route) && (message->pair = mpi_wattmeter_thread.own->pairs[route->value]);
-}
-
-INLINE bool recall_broadcast(uint64_t count, word type, word root, word comm,
-                             struct message *message)
-{
-    const struct map_entry *known = map_peek(&communicator_known, abi_handle(comm), false, true);
-    if (UNLIKELY(!known || !known->value))
-        return false;
-    message->bytes = 0;
-    return (int)root != ((const struct communicator *)known->value)->root_argument ||
-           recall_bytes(count, type, message);
-}
-
-INLINE void add_message(struct counters_thread *slot, enum call call, struct message message)
-{
-    slot->calls[call].bytes += message.bytes;
-    traffic_add_leg(slot, message.pair, 1, message.bytes);
-}
-
-/* Counts the starts of receives and of sends to known peers, and leaves the rest to traffic.c. */
-INLINE void add_starts(struct counters_thread *slot, enum call call, int count, word requests)
-{
-    for (; count > 0; count--, requests += sizeof(MPI_Request)) {
-        const struct map_entry *kept =
-            map_peek(&traffic_requests, abi_handle_at(requests, 0), 0, false);
-        if (UNLIKELY(!kept))
-            break;
-        const struct plan *plan = (const struct plan *)kept->value;
-        if (!plan)
-            continue;
-        if (UNLIKELY(plan->leg_count != 1 || plan->legs->count != 1))
-            break;
-        struct message message = {mpi_wattmeter_thread.own->pairs[plan->legs->peers], plan->bytes};
-        if (UNLIKELY(!message.pair))
-            break;
-        add_message(slot, call, message);
-    }
-    if (UNLIKELY(count > 0))
-        traffic_started(mpi_wattmeter_thread.own, call, count, requests);
-}
+#include "hook/backend/recall.h"
 
 /* The stack serves only to look past a Fortran binding, so C's calls are spared it. */
-INLINE void set_origin(struct counters_thread *slot, enum name name, struct counters_origin origin)
+INLINE void enter(struct counters_thread *slot, enum call call, enum name name,
+                  struct counters_origin origin)
 {
+    atomic_signal_fence(memory_order_seq_cst); /* see LEAVE_ON_STACK */
     slot->origin.caller = origin.caller;
     if (name == NAME_PMPI)
         slot->origin.stack = origin.stack;
+    slot->call = call;
 }
 
-/* READY says whether the shortcut applies. AFTER counts the bytes of a call that has succeeded. */
-#define SHORTCUT_FOR(name, id, prefix, parameters, ready, after)                                   \
+/* Counts the call itself if it has succeeded, and returns whether it has. */
+INLINE bool leave(struct counters_thread *slot, enum call call, int result)
+{
+    slot->call = CALL_NONE;
+    if (!thread_succeeded(slot, result))
+        return false;
+    slot->calls[call].count++;
+    return true;
+}
+
+/* Returns where the call goes instead. One that is within another passes straight through. */
+INLINE hook_function give_up(const struct counters_thread *slot, enum call call, enum name name,
+                             struct counters_origin origin)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    if (slot->call != CALL_NONE && slot != host.idle_slot)
+        return host.next[call][name];
+    mpi_wattmeter_hook_handed_on = origin;
+    return host.general[call][name];
+}
+
+/* x86-64 passes six arguments in registers. This, with a fence before each call, keeps gcc from
+ * loading the rest early into other registers, which it would have to save. */
+#define LEAVE_ON_STACK(...)                                                                        \
+    ESCAPE(__VA_ARGS__, host, host, host, host, host, host, host, host, host, host, host, host, )
+#define ESCAPE(a, b, c, d, e, f, g, h, i, j, k, l, m, ...)                                         \
+    __asm__ volatile(""                                                                            \
+                     :                                                                             \
+                     : "X"(&(g)), "X"(&(h)), "X"(&(i)), "X"(&(j)), "X"(&(k)), "X"(&(l)),           \
+                       "X"(&(m)))
+
+#define RUN(prefix, parameters, add)                                                               \
+    do {                                                                                           \
+        enter(slot, call, NAME_##prefix, HOOK_ORIGIN());                                           \
+        int outcome = FORWARD(host.next[call][NAME_##prefix], parameters);                         \
+        if (leave(slot, call, outcome))                                                            \
+            (add);                                                                                 \
+        return outcome;                                                                            \
+    } while (0)
+
+/* RECALLING fills in "found" and gives an enum recall. ADDING counts that, if the call succeeds.
+ * The last call is kept from being a jump, or gcc would copy all arguments that are on the stack.
+ */
+#define SHORTCUT_FOR(name, id, prefix, width, parameters, recalling, adding)                       \
     static int shortcut_##prefix##_##name(WORDS parameters)                                        \
     {                                                                                              \
+        const enum call call = id;                                                                 \
+        const bool wide __attribute__((unused)) = IS_##width;                                      \
         struct counters_thread *slot = mpi_wattmeter_thread.slot;                                  \
-        struct message message __attribute__((unused));                                            \
-        if (UNLIKELY(slot->call != CALL_NONE) || UNLIKELY(!(ready)))                               \
-            return FORWARD(host.general[id][NAME_##prefix], parameters);                           \
-        set_origin(slot, NAME_##prefix, HOOK_ORIGIN());                                            \
-        slot->call = id;                                                                           \
-        int result = FORWARD(host.next[id][NAME_##prefix], parameters);                            \
-        slot->call = CALL_NONE;                                                                    \
-        if (!thread_succeeded(slot, result))                                                       \
-            return result;                                                                         \
-        slot->calls[id].count++;                                                                   \
-        (after);                                                                                   \
-        return result;                                                                             \
+        struct recalled found __attribute__((unused)) = {0};                                       \
+        LEAVE_ON_STACK parameters;                                                                 \
+        enum recall state = LIKELY(slot->call == CALL_NONE) ? (recalling) : RECALL_FAILED;         \
+        if (LIKELY(state == RECALL_DONE))                                                          \
+            RUN(prefix, parameters, adding);                                                       \
+        if (state == RECALL_NOTHING)                                                               \
+            RUN(prefix, parameters, (void)0);                                                      \
+        int outcome = FORWARD(give_up(slot, call, NAME_##prefix, HOOK_ORIGIN()), parameters);      \
+        __asm__ volatile("");                                                                      \
+        return outcome;                                                                            \
     }
 #define SHORTCUT(name, ...)                                                                        \
     SHORTCUT_FOR(name, CALL_##name, MPI, __VA_ARGS__)                                              \
     SHORTCUT_FOR(name, CALL_##name, PMPI, __VA_ARGS__)
+#define IS_INT false
+#define IS_WIDE true
 
-#define COUNT_INT ((uint32_t)count)
-#define COUNT_WIDE count
-#define BYTES(width) recall_bytes(COUNT_##width, type, &message)
-#define TO_PEER(name, width, parameters, comm, kind, rank)                                         \
-    SHORTCUT(name, parameters, recall_pair(comm, kind, rank, &message) && BYTES(width),            \
-             add_message(slot, CALL_##name, message))
-#define SUPPLYING(name, parameters, ready)                                                         \
-    SHORTCUT(name, parameters, ready, slot->calls[CALL_##name].bytes += message.bytes)
+/* Blocks, by the names of the row's parameters. */
+#define BLOCK(count, type) ((struct block){wide ? (count) : (uint32_t)(count), type})
+#define SENT BLOCK(count, type)
+#define RECEIVED BLOCK(recvcount, recvtype)
+#define ELEMENT BLOCK(1, type)
+/* A collective that works in place describes its data by the arguments for receiving. */
+#define OWN(sent, received) (UNLIKELY(is_in_place(buf)) ? (received) : (sent))
 
-#define MAKE_PLAIN(name, width, parameters) SHORTCUT(name, parameters, true, (void)0)
-#define MAKE_SEND(...) TO_PEER(__VA_ARGS__, comm, COUNTERS_P2P, dest)
-#define MAKE_PUT(...) TO_PEER(__VA_ARGS__, win, COUNTERS_PUT, target)
-#define MAKE_GET(...) TO_PEER(__VA_ARGS__, win, COUNTERS_GET, target)
-#define MAKE_SUPPLY(name, width, parameters) SUPPLYING(name, parameters, BYTES(width))
-#define MAKE_REDUCE(name, width, parameters)                                                       \
-    SUPPLYING(name, parameters, (int)root >= 0 && BYTES(width))
-#define MAKE_ALLGATHER(name, width, parameters)                                                    \
-    SUPPLYING(name, parameters, (void *)buf != MPI_IN_PLACE && BYTES(width))
-#define MAKE_BCAST(name, width, parameters)                                                        \
-    SUPPLYING(name, parameters, recall_broadcast(COUNT_##width, type, root, comm, &message))
-#define MAKE_START(name, width, parameters)                                                        \
-    SHORTCUT(name, parameters, !traffic_requests_move, add_starts(slot, CALL_##name, 1, request))
-#define MAKE_STARTALL(name, width, parameters)                                                     \
-    SHORTCUT(name, parameters, !traffic_requests_move,                                             \
-             add_starts(slot, CALL_##name, (int)count, requests))
+#define BYTES(block) done_if(find_bytes(block, &found))
+#define MESSAGE(kind, handle, rank, block) recall_message(kind, handle, rank, block, &found)
+#define FAN(kind, counts, type, has_types) recall_fan(kind, comm, counts, type, has_types, &found)
+#define OWN_ELEMENT(root) recall_own_element(comm, root, recvcount, wide, recvtype, &found)
+#define AMONG(block) done_if(find_comm(comm, &found) && find_bytes(block, &found))
 
-/* The shapes and forms that have a shortcut. CHOOSE gives KEEP for these, and DROP for the rest. */
-#define HAS_PLAIN_NOW , KEEP
-#define HAS_SEND_NOW , KEEP
-#define HAS_PUT_NOW , KEEP
-#define HAS_GET_NOW , KEEP
-#define HAS_SUPPLY_NOW , KEEP
-#define HAS_REDUCE_NOW , KEEP
-#define HAS_ALLGATHER_NOW , KEEP
-#define HAS_BCAST_NOW , KEEP
-#define HAS_START_NOW , KEEP
-#define HAS_STARTALL_NOW , KEEP
-#define KEEP(...) __VA_ARGS__
+#define TO_PEER traffic_add_message(slot, call, found.pair, 1, found.bytes)
+#define TO_EACH add_to_each(slot, call, found)
+/* These two may call a function, across which a constant outcome needs no register. */
+#define TO_FAN(kind, has_types)                                                                    \
+    (add_blocks(slot, call, kind, wide, has_types, found), outcome = MPI_SUCCESS)
+#define STARTS(count, requests) (add_starts(slot, call, count, requests), outcome = MPI_SUCCESS)
+#define TIMES(factor) (slot->calls[call].bytes += found.bytes * (uint64_t)(factor))
+#define TIMES_SUM(length) TIMES(sum_counts(count, found.comm->length, wide))
+
+/* For each shape and form that has a shortcut: KEEP, then its RECALLING and its ADDING. */
+#define FOR_PLAIN_NOW , KEEP, RECALL_DONE, (void)0
+#define FOR_DETACH_NOW FOR_PLAIN_NOW
+#define FOR_SEND_NOW , KEEP, MESSAGE(MEMO_SEND, comm, dest, SENT), TO_PEER
+#define FOR_PUT_NOW , KEEP, MESSAGE(MEMO_PUT, win, target, SENT), TO_PEER
+#define FOR_GET_NOW , KEEP, MESSAGE(MEMO_GET, win, target, SENT), TO_PEER
+#define FOR_GET_ACCUMULATE_NOW                                                                     \
+    , KEEP, recall_exchange(win, target, op, SENT, RECEIVED, &found), TO_EACH
+#define FOR_FETCH_AND_OP_NOW                                                                       \
+    , KEEP, recall_exchange(win, target, op, ELEMENT, ELEMENT, &found), TO_EACH
+#define FOR_COMPARE_AND_SWAP_NOW                                                                   \
+    , KEEP, MESSAGE(MEMO_EXCHANGE, win, target, ELEMENT), add_swap(slot, call, found)
+#define FOR_ALLTOALL_NOW , KEEP, recall_each(MEMO_ALL, comm, OWN(SENT, RECEIVED), &found), TO_EACH
+#define FOR_ALLTOALLV_NOW                                                                          \
+    , KEEP, FAN(FAN_ALL, OWN(count, recvcount), OWN(type, recvtype), false), TO_FAN(FAN_ALL, false)
+#define FOR_ALLTOALLW_NOW                                                                          \
+    , KEEP, FAN(FAN_ALL, OWN(count, recvcount), OWN(type, recvtype), true), TO_FAN(FAN_ALL, true)
+#define FOR_NEIGHBOR_NOW , KEEP, recall_each(MEMO_NEIGHBORS, comm, SENT, &found), TO_EACH
+#define FOR_NEIGHBOR_GATHERV_NOW FOR_NEIGHBOR_NOW
+#define FOR_NEIGHBORV_NOW                                                                          \
+    , KEEP, FAN(FAN_NEIGHBORS, count, type, false), TO_FAN(FAN_NEIGHBORS, false)
+#define FOR_NEIGHBORW_NOW , KEEP, FAN(FAN_NEIGHBORS, count, type, true), TO_FAN(FAN_NEIGHBORS, true)
+#define FOR_SUPPLY_NOW , KEEP, BYTES(SENT), TIMES(1)
+#define FOR_FILE_NOW FOR_SUPPLY_NOW
+#define FOR_BCAST_NOW , KEEP, recall_from_root(comm, root, SENT, &found), TIMES(1)
+#define FOR_REDUCE_NOW , KEEP, recall_to_root(root, SENT, &found), TIMES(1)
+#define FOR_REDUCE_SCATTER_NOW , KEEP, AMONG(SENT), TIMES(found.comm->local_size)
+#define FOR_REDUCE_SCATTERV_NOW , KEEP, AMONG(ELEMENT), TIMES_SUM(local_size)
+#define FOR_GATHER_NOW , KEEP, recall_to_root(root, OWN(SENT, RECEIVED), &found), TIMES(1)
+#define FOR_GATHERV_NOW                                                                            \
+    , KEEP, OWN(recall_to_root(root, SENT, &found), OWN_ELEMENT(&root)), TIMES(1)
+#define FOR_ALLGATHER_NOW , KEEP, BYTES(OWN(SENT, RECEIVED)), TIMES(1)
+#define FOR_ALLGATHERV_NOW , KEEP, OWN(BYTES(SENT), OWN_ELEMENT(NULL)), TIMES(1)
+#define FOR_SCATTER_NOW                                                                            \
+    , KEEP, recall_from_root(comm, root, SENT, &found), TIMES(found.comm->peer_count)
+#define FOR_SCATTERV_NOW                                                                           \
+    , KEEP, recall_from_root(comm, root, ELEMENT, &found), TIMES_SUM(peer_count)
+#define FOR_START_NOW , KEEP, done_if(!traffic_requests_move), STARTS(1, request)
+#define FOR_STARTALL_NOW , KEEP, done_if(!traffic_requests_move), STARTS((int)count, requests)
+
+/* WITH(make, row, FOR_X) is make(row..., recall, add) if FOR_X is defined, and else nothing. */
+#define WITH(make, row, ...) CHOOSE(make, row, __VA_ARGS__, DROP, , )
+#define CHOOSE(make, row, undefined, choice, recall, add, ...) choice(make, UNPACK row, recall, add)
+#define KEEP(make, ...) make(__VA_ARGS__)
 #define DROP(...)
-#define SECOND(first, second, ...) second
-#define CHOOSE(...) SECOND(__VA_ARGS__, DROP, )
 
 #define ROW(name, shape, form, width, parameters, ...)                                             \
-    CHOOSE(HAS_##shape##_##form)(MAKE_##shape(name, width, parameters))
+    WITH(SHORTCUT, (name, width, parameters), FOR_##shape##_##form)
 #include "channel/calls.def"
 
+#define LIST(name, ...)                                                                            \
+    [CALL_##name] = {(hook_function)shortcut_MPI_##name, (hook_function)shortcut_PMPI_##name},
 hook_table shortcuts = {
-#define ROW(name, shape, form, ...)                                                                \
-    CHOOSE(HAS_##shape##_##form)                                                                   \
-    ([CALL_##name] = {(hook_function)shortcut_MPI_##name, (hook_function)shortcut_PMPI_##name}, )
+#define ROW(name, shape, form, ...) WITH(LIST, (name), FOR_##shape##_##form)
 #include "channel/calls.def"
 };
 

@@ -2,15 +2,22 @@
 #include "hook/backend/thread.h"
 
 #include "hook/backend/abi.h"
-#include "hook/map.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
 /* How many peers_numbers there are for runs of ranks, besides one for each rank and kind. */
 enum {
     SPARE_NUMBERS = 1 << 16
+};
+
+struct group {
+    struct counters_pair *pair; /* which its members follow */
+    struct group *older;
+    size_t count;
+    peers_number members[];
 };
 
 _Atomic(enum thread_mode) thread_mode;
@@ -97,6 +104,10 @@ static struct thread *create_thread(void)
         thread->slot->call = thread->slot->open_call = CALL_NONE;
         thread->slot->success = 0;
         thread->inherited_bytes = thread->slot->bytes;
+        for (int kind = 0; kind < MEMO_KINDS; kind++)
+            thread->memos[kind] = (struct map)MAP_EMPTY;
+        thread->fans[FAN_ALL] = thread->fans[FAN_NEIGHBORS] = thread->groups =
+            (struct map)MAP_EMPTY;
         thread->taken = true;
         thread->next = threads;
         threads = thread;
@@ -142,6 +153,7 @@ peers_number thread_number_peers(struct counters_peers peers)
 {
     word key = (word)peers.count << 32 | (uint32_t)peers.first;
     word tag = (word)peers.stride * COUNTERS_KINDS + peers.kind;
+    tag += (word)peers.count << 16; /* the map hashes only lower halves */
     pthread_mutex_lock(&lock);
     const struct map_entry *entry = map_find(&numbers, key, tag);
     if (!entry && last_number + 1 < number_limit &&
@@ -153,28 +165,72 @@ peers_number thread_number_peers(struct counters_peers peers)
     return entry ? entry->value : 0;
 }
 
-static bool claim_pairs(struct thread *thread)
+/* Returns COUNT adjacent pairs, or NULL if they would lie beyond LIMIT. */
+static struct counters_pair *claim_pairs(struct thread *thread, size_t count, unsigned limit)
 {
-    unsigned last = counters_capacity(world_size) - COUNTERS_BATCH;
-    unsigned first = atomic_load(&counters->pairs_claimed);
-    if (first > last || (first = atomic_fetch_add(&counters->pairs_claimed, COUNTERS_BATCH)) > last)
-        return false;
-    thread->spare_pairs = &counters->pairs[first];
-    thread->spare_count = COUNTERS_BATCH;
-    return true;
+    if (count > limit)
+        return NULL;
+    if (thread->spare_count < count) {
+        unsigned claimed = ((unsigned)count + COUNTERS_BATCH - 1) / COUNTERS_BATCH * COUNTERS_BATCH;
+        unsigned last = limit - claimed, first = atomic_load(&counters->pairs_claimed);
+        if (first > last || (first = atomic_fetch_add(&counters->pairs_claimed, claimed)) > last)
+            return NULL;
+        thread->spare_pairs = &counters->pairs[first];
+        thread->spare_count = claimed;
+    }
+    thread->spare_count -= (unsigned)count;
+    thread->spare_pairs += count;
+    return thread->spare_pairs - count;
 }
 
-struct counters_pair *thread_create_pair(struct thread *thread, peers_number number)
+struct counters_pair *thread_pair(struct thread *thread, peers_number number)
 {
-    if (thread->spare_count == 0 && !claim_pairs(thread)) {
+    if (LIKELY(thread->pairs[number]))
+        return thread->pairs[number];
+    struct counters_pair *pair = claim_pairs(thread, 1, counters_capacity(world_size));
+    if (!pair) {
         thread_report_loss();
         return NULL;
     }
-    thread->spare_count--;
-    struct counters_pair *pair = thread->spare_pairs++;
     pair->peers = numbered[number];
     atomic_thread_fence(memory_order_release); /* the sampler sees the peers before any count */
     return thread->pairs[number] = pair;
+}
+
+/* Groups only save time, so they may take no more than the first quarter of the pairs. */
+static struct group *create_group(struct thread *thread, const struct leg *legs, size_t count)
+{
+    struct counters_pair *pair = claim_pairs(thread, 1 + count, counters_capacity(world_size) / 4);
+    struct group *group = pair ? malloc(sizeof *group + count * sizeof *group->members) : NULL;
+    if (!group)
+        return NULL;
+    *group = (struct group){pair, thread->newest_group, count};
+    pair->peers = (struct counters_peers){(int32_t)count, 0, 0, COUNTERS_GROUP};
+    for (size_t i = 0; i < count; i++) {
+        group->members[i] = legs[i].peers;
+        pair[1 + i].peers = numbered[legs[i].peers];
+        pair->peers.count += (int32_t)legs[i].count;
+    }
+    atomic_thread_fence(memory_order_release);
+    thread->newest_group = group;
+    return group;
+}
+
+struct counters_pair *thread_group(struct thread *thread, const struct leg *legs, size_t count)
+{
+    word hash = 0;
+    for (size_t i = 0; i < count; i++)
+        hash = (hash + legs[i].peers) * 0x9e3779b97f4a7c15;
+    const struct map_entry *entry = map_find(&thread->groups, 1 + count, hash);
+    if (!entry) {
+        const struct group *group = create_group(thread, legs, count);
+        entry = group ? map_add(&thread->groups, 1 + count, hash, (word)group) : NULL;
+    }
+    const struct group *group = entry ? (const struct group *)entry->value : NULL;
+    for (size_t i = 0; group && i < count; i++)
+        if (group->members[i] != legs[i].peers)
+            return NULL;
+    return group ? group->pair : NULL;
 }
 
 static uint64_t total_bytes(void)
@@ -185,15 +241,18 @@ static uint64_t total_bytes(void)
     return bytes;
 }
 
-static uint64_t bytes_for(peers_number number)
+static uint64_t bytes_in(const struct counters_pair *pair)
 {
-    uint64_t bytes = 0;
-    for (const struct thread *thread = threads; thread; thread = thread->next) {
-        const struct counters_pair *pair =
-            __atomic_load_n(&thread->pairs[number], __ATOMIC_RELAXED);
-        bytes += pair ? __atomic_load_n(&pair->bytes, __ATOMIC_RELAXED) : 0;
-    }
-    return bytes;
+    return pair ? __atomic_load_n(&pair->bytes, __ATOMIC_RELAXED) : 0;
+}
+
+static void add_to_ranks(uint64_t *bytes, peers_number number, uint64_t each)
+{
+    struct counters_peers peers = numbered[number];
+    if (each == 0 || peers.kind == COUNTERS_GET || peers.first == COUNTERS_OUTSIDE)
+        return;
+    for (int i = 0; i < peers.count; i++)
+        bytes[peers.first + i * peers.stride] += each;
 }
 
 static int bytes_to_each(uint64_t *bytes, int ranks)
@@ -201,13 +260,14 @@ static int bytes_to_each(uint64_t *bytes, int ranks)
     if (ranks < world_size)
         return -1;
     memset(bytes, 0, (size_t)ranks * sizeof *bytes);
-    for (peers_number number = last_number; number > 0; number--) {
-        struct counters_peers peers = numbered[number];
-        if (peers.kind == COUNTERS_GET || peers.first == COUNTERS_OUTSIDE)
-            continue;
-        uint64_t each = bytes_for(number);
-        for (int i = 0; i < peers.count; i++)
-            bytes[peers.first + i * peers.stride] += each;
+    for (const struct thread *thread = threads; thread; thread = thread->next) {
+        for (peers_number number = last_number; number > 0; number--)
+            add_to_ranks(bytes, number,
+                         bytes_in(__atomic_load_n(&thread->pairs[number], __ATOMIC_RELAXED)));
+        for (const struct group *group = thread->newest_group; group; group = group->older)
+            for (size_t i = 0; i < group->count; i++)
+                add_to_ranks(bytes, group->members[i],
+                             bytes_in(group->pair) + bytes_in(group->pair + 1 + i));
     }
     return 0;
 }

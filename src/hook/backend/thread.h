@@ -1,11 +1,35 @@
 /* The back end's state for each thread: its slot and its pairs in the shared counters. */
 #pragma once
 
-#include "hook/hook.h"
+#include "hook/map.h"
 
 /* Each distinct counters_peers gets a number, from 1 in order of first use, so that a thread's
  * table takes memory only for those in use. 0 is no peer. */
 typedef size_t peers_number;
+
+/* One message of BYTES for each of COUNT peers. */
+struct leg {
+    peers_number peers;
+    uint64_t count, bytes;
+};
+
+/* Whom a call sends to: see memo.h. The kinds before MEMO_ALL have a memo for each rank. */
+enum memo_kind {
+    MEMO_SEND,
+    MEMO_PUT,
+    MEMO_GET,
+    MEMO_EXCHANGE, /* a group of a put and a get, in that order */
+    MEMO_ALL,
+    MEMO_NEIGHBORS,
+    MEMO_KINDS
+};
+
+/* Whom a V or W call sends to: see struct fan. */
+enum fan_kind {
+    FAN_ALL,
+    FAN_NEIGHBORS,
+    FAN_KINDS
+};
 
 struct thread {
     struct counters_thread *slot;
@@ -16,9 +40,13 @@ struct thread {
     struct communicator *uncached; /* communicators that were looked up within one */
     struct leg *legs;              /* room that each plan reuses */
     size_t leg_capacity;
+    struct map memos[MEMO_KINDS]; /* a pair for each handle, tagged by rank */
+    struct map fans[FAN_KINDS];   /* the communicator, for each handle whose fan it owns */
+    struct map groups;            /* by a hash of their members */
+    _Atomic(struct group *) newest_group;
     struct thread *next;
     atomic_bool taken;
-    struct counters_pair *pairs[]; /* by peers_number; each NULL until its first message */
+    struct counters_pair *pairs[]; /* by peers_number; each NULL until its first use */
 };
 
 enum thread_mode {
@@ -64,8 +92,11 @@ static inline void thread_fail_call(struct counters_thread *slot)
 /* Returns 0 if there is no room for more. */
 peers_number thread_number_peers(struct counters_peers peers);
 
-/* Makes the thread's counters for some peers. Returns NULL, and reports it, if there is no room. */
-struct counters_pair *thread_create_pair(struct thread *thread, peers_number number);
+/* The thread's counters for some peers. Returns NULL, and reports it, if there is no room. */
+struct counters_pair *thread_pair(struct thread *thread, peers_number number);
+
+/* The thread's COUNTERS_GROUP for the peers of these legs. Returns NULL if room is scarce. */
+struct counters_pair *thread_group(struct thread *thread, const struct leg *legs, size_t count);
 
 /* Tells the sampler that something went uncounted. */
 void thread_report_loss(void);

@@ -2,7 +2,7 @@
 #include "hook/backend/traffic.h"
 
 #include "hook/backend/abi.h"
-#include "hook/backend/communicator.h"
+#include "hook/backend/memo.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -12,39 +12,62 @@ atomic_bool traffic_requests_move;
 
 void traffic_add(struct thread *thread, enum call call, const struct plan *plan)
 {
-    thread->slot->calls[call].bytes += plan->bytes;
+    if (plan->leg_count == 0)
+        thread->slot->calls[call].bytes += plan->bytes;
     for (size_t i = 0; i < plan->leg_count; i++) {
         const struct leg *leg = &plan->legs[i];
         struct counters_pair *pair = thread->pairs[leg->peers];
-        if (LIKELY(pair) || (pair = thread_create_pair(thread, leg->peers)))
-            traffic_add_leg(thread->slot, pair, leg->count, leg->bytes);
+        if (LIKELY(pair) || (pair = thread_pair(thread, leg->peers)))
+            traffic_add_message(thread->slot, call, pair, leg->count, leg->bytes);
+        else
+            thread->slot->calls[call].bytes += leg->count * leg->bytes;
     }
 }
 
-void traffic_started(struct thread *thread, enum call call, int count, word requests)
+/* Leaves a memo if all legs have the same bytes. Two threads never start one request at once. */
+static void remember(struct thread *thread, struct kept_plan *kept)
 {
+    size_t count = kept->plan.leg_count;
+    kept->slot = NULL;
+    kept->messages = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (kept->legs[i].bytes != kept->legs[0].bytes)
+            return;
+        kept->messages += kept->legs[i].count;
+        kept->bytes = kept->legs[i].bytes;
+    }
+    int saved_errno = errno;
+    kept->pair = count ? memo_pair(thread, kept->legs, count) : NULL;
+    errno = saved_errno;
+    if (kept->pair || count == 0)
+        kept->slot = thread->slot;
+}
+
+void traffic_started(enum call call, int count, word requests)
+{
+    struct thread *thread = mpi_wattmeter_thread.own;
     for (int i = 0; i < count; i++) {
-        const struct map_entry *kept =
+        const struct map_entry *entry =
             map_find(&traffic_requests, abi_handle_at(requests, (size_t)i), 0);
-        if (!kept) /* it was made by an extension of the library */
+        struct kept_plan *kept = entry ? (struct kept_plan *)entry->value : NULL;
+        if (!entry) /* it was made by an extension of the library */
             thread_report_loss();
-        else if (kept->value)
-            traffic_add(thread, call, (const struct plan *)kept->value);
+        if (kept)
+            traffic_add(thread, call, &kept->plan);
+        if (kept && kept->slot != thread->slot)
+            remember(thread, kept);
     }
 }
 
-static struct plan *copy_plan(const struct plan *plan)
+static struct kept_plan *copy_plan(const struct plan *plan)
 {
-    struct {
-        struct plan plan;
-        struct leg legs[];
-    } *copy = malloc(sizeof *copy + plan->leg_count * sizeof(struct leg));
+    struct kept_plan *copy = malloc(sizeof *copy + plan->leg_count * sizeof(struct leg));
     if (!copy)
         return NULL;
-    copy->plan = (struct plan){plan->bytes, plan->leg_count, copy->legs};
+    *copy = (struct kept_plan){.plan = {plan->bytes, plan->leg_count, copy->legs}};
     for (size_t i = 0; i < plan->leg_count; i++)
         copy->legs[i] = plan->legs[i];
-    return &copy->plan;
+    return copy;
 }
 
 static void release(word plan)

@@ -29,6 +29,7 @@ static int dispatch_init(enum call call, enum name name, word *words, const void
 
 static struct counters_thread idle_slot = {.call = CALL_COUNT};
 _Thread_local struct hook_thread mpi_wattmeter_thread = {.slot = &idle_slot};
+_Thread_local struct counters_origin mpi_wattmeter_hook_handed_on;
 
 static struct hook_host host;
 static hook_general *backend;

@@ -1,0 +1,230 @@
+/* The two halves of a shortcut. Before the call, recall_ functions look up its handles, and ask the
+ * library nothing. After it, add_ functions count what those have found. All are inlined, with
+ * constant arguments, and each instruction in them shows in bench/calls. */
+#pragma once
+
+#include "hook/backend/abi.h"
+#include "hook/backend/memo.h"
+#include "hook/backend/session.h"
+#include "hook/backend/traffic.h"
+
+#define INLINE __attribute__((always_inline)) static inline
+
+enum recall {
+    RECALL_FAILED,  /* the call needs general.c */
+    RECALL_NOTHING, /* it has no bytes and no messages */
+    RECALL_DONE
+};
+
+/* A buffer's count, already widened, and its datatype. */
+struct block {
+    uint64_t count;
+    word type;
+};
+
+/* Each shape uses some of these. */
+struct recalled {
+    uint64_t bytes; /* of a message or the call; with an array of counts, of the datatype */
+    struct counters_pair *pair;
+    struct communicator *comm;
+    word counts, types;
+};
+
+INLINE const struct map_entry *peek(const struct map *map, word handle, word tag, bool tagged)
+{
+    return map_peek(map, handle, tag,
+                    (sizeof(MPI_Comm) < sizeof(word) ? MAP_SHORT_KEYS : 0) |
+                        (tagged ? MAP_SHORT_TAGS : MAP_NO_TAGS));
+}
+
+INLINE enum recall done_if(bool condition)
+{
+    return LIKELY(condition) ? RECALL_DONE : RECALL_FAILED;
+}
+
+/* A datatype that comes only with a count of 0 may be anything, and is never learnt. */
+INLINE bool find_bytes(struct block block, struct recalled *found)
+{
+    const struct map_entry *size = peek(&plan_type_sizes, block.type, 0, false);
+    found->bytes = LIKELY(size) ? block.count * size->value : 0;
+    return LIKELY(size) || block.count == 0;
+}
+
+/* A handle of 0 matches an empty entry, but then the call fails before anything is counted. */
+INLINE bool find_pair(enum memo_kind kind, word handle, word rank, struct recalled *found)
+{
+    const struct map_entry *memo =
+        peek(&mpi_wattmeter_thread.own->memos[kind], handle, rank, kind < MEMO_ALL);
+    if (UNLIKELY(!memo))
+        return false;
+    found->pair = (struct counters_pair *)memo->value;
+    return true;
+}
+
+INLINE bool find_comm(word handle, struct recalled *found)
+{
+    const struct map_entry *known = peek(&communicator_known[false], handle, 0, false);
+    return LIKELY(known) && LIKELY(found->comm = (struct communicator *)known->value);
+}
+
+INLINE bool is_in_place(word buffer)
+{
+    return (const void *)buffer == MPI_IN_PLACE;
+}
+
+/* MPI_PROC_NULL and MPI_ROOT are negative. */
+INLINE enum recall nothing_unless_rank(word rank)
+{
+    return (int)rank < 0 ? RECALL_NOTHING : RECALL_FAILED;
+}
+
+INLINE enum recall recall_message(enum memo_kind kind, word handle, word rank, struct block block,
+                                  struct recalled *found)
+{
+    if (UNLIKELY(!find_pair(kind, handle, rank, found)))
+        return nothing_unless_rank(rank);
+    return done_if(find_bytes(block, found));
+}
+
+/* A one-sided call that fetches a block and, unless its OP is MPI_NO_OP, sends as many bytes. */
+INLINE enum recall recall_exchange(word win, word rank, word op, struct block sent,
+                                   struct block fetched, struct recalled *found)
+{
+    if ((MPI_Op)abi_handle(op) == abi.no_op)
+        return recall_message(MEMO_GET, win, rank, fetched, found);
+    enum recall recall = recall_message(MEMO_EXCHANGE, win, rank, fetched, found);
+    struct recalled other;
+    if (recall != RECALL_DONE ||
+        LIKELY(sent.count == fetched.count && abi_handle(sent.type) == abi_handle(fetched.type)))
+        return recall;
+    return done_if(find_bytes(sent, &other) && other.bytes == found->bytes);
+}
+
+/* The same block for all peers, or all neighbours. */
+INLINE enum recall recall_each(enum memo_kind kind, word comm, struct block block,
+                               struct recalled *found)
+{
+    if (UNLIKELY(!find_pair(kind, comm, 0, found)))
+        return block.count == 0 ? RECALL_NOTHING : RECALL_FAILED;
+    if (UNLIKELY(!find_bytes(block, found)))
+        return RECALL_FAILED;
+    return LIKELY(found->bytes) ? RECALL_DONE : RECALL_NOTHING;
+}
+
+/* The datatypes of a W call are read after it, when another thread might have freed them. */
+INLINE enum recall recall_fan(enum fan_kind kind, word comm, word counts, word type, bool has_types,
+                              struct recalled *found)
+{
+    const struct map_entry *owned = peek(&mpi_wattmeter_thread.own->fans[kind], comm, 0, false);
+    if (UNLIKELY(!owned))
+        return RECALL_FAILED;
+    *found = (struct recalled){.comm = (struct communicator *)owned->value,
+                               .counts = counts,
+                               .types = has_types ? type : 0};
+    return done_if(has_types ? !session_is_concurrent : find_bytes((struct block){1, type}, found));
+}
+
+INLINE enum recall recall_to_root(word root, struct block block, struct recalled *found)
+{
+    return UNLIKELY((int)root < 0) ? RECALL_NOTHING : done_if(find_bytes(block, found));
+}
+
+INLINE enum recall recall_from_root(word comm, word root, struct block block,
+                                    struct recalled *found)
+{
+    if (UNLIKELY(!find_comm(comm, found)))
+        return RECALL_FAILED;
+    return (int)root != found->comm->root_argument ? RECALL_NOTHING
+                                                   : done_if(find_bytes(block, found));
+}
+
+/* This rank's element of COUNTS, in a gather that works in place. Only a root has them. */
+INLINE enum recall recall_own_element(word comm, const word *root, word counts, bool wide,
+                                      word type, struct recalled *found)
+{
+    if (UNLIKELY(!find_comm(comm, found) || !counts))
+        return RECALL_FAILED;
+    int rank = found->comm->own_rank;
+    return done_if(
+        rank >= 0 && (!root || (int)*root == rank) &&
+        find_bytes((struct block){(uint64_t)plan_count_at(counts, rank, wide), type}, found));
+}
+
+/* The pair may stand for several peers. */
+INLINE void add_to_each(struct counters_thread *slot, enum call call, struct recalled found)
+{
+    traffic_add_message(slot, call, found.pair, (uint32_t)found.pair->peers.count, found.bytes);
+}
+
+/* A swap sends two elements and fetches one, so it counts in the members of its group. */
+INLINE void add_swap(struct counters_thread *slot, enum call call, struct recalled found)
+{
+    uint64_t *sizes = &slot->sizes[counters_size_bin(found.bytes)];
+    found.pair[1].messages++;
+    found.pair[1].bytes += 2 * found.bytes;
+    found.pair[2].messages++;
+    found.pair[2].bytes += found.bytes;
+    __asm__("" : "+r"(sizes)); /* or gcc works out each address apart */
+    sizes[0]++;
+    sizes[1]++;
+    slot->bytes += 3 * found.bytes;
+    slot->calls[call].bytes += 3 * found.bytes;
+}
+
+INLINE uint64_t sum_counts(word counts, int length, bool wide)
+{
+    uint64_t sum = 0;
+    size_t left = (unsigned)length; /* a group is never empty */
+    do
+        sum += (uint64_t)plan_count_at(counts, (ptrdiff_t)left - 1, wide);
+    while (--left);
+    return sum;
+}
+
+/* Counts blocks until one has a new peer or datatype, and leaves the rest to memo.c. The
+ * communicator is still there: freeing it is a collective too, and those never run at once. */
+INLINE void add_blocks(struct counters_thread *slot, enum call call, enum fan_kind kind, bool wide,
+                       bool has_types, struct recalled found)
+{
+    const struct fan *fan = &found.comm->fans[kind];
+    for (ptrdiff_t i = fan->count - 1; i >= 0; i--) {
+        struct counters_pair *pair = fan->pairs[i];
+        if (UNLIKELY(pair == MEMO_NOBODY))
+            continue;
+        uint64_t count = (uint64_t)plan_count_at(found.counts, i, wide);
+        struct recalled block = {.bytes = count * found.bytes};
+        bool known =
+            !has_types || count == 0 ||
+            find_bytes((struct block){count, abi_handle_at(found.types, (size_t)i)}, &block);
+        if (known && block.bytes == 0)
+            continue;
+        if (UNLIKELY(!known || !pair)) {
+            memo_add_blocks(call, found.comm, found.counts, found.types, found.bytes, (int)i);
+            break;
+        }
+        traffic_add_message(slot, call, pair, 1, block.bytes);
+    }
+}
+
+/* Counts starts until one is new to this thread or has unequal legs, and leaves the rest to
+ * traffic.c. */
+INLINE void add_starts(struct counters_thread *slot, enum call call, int count, word requests)
+{
+    for (; count > 0; count--, requests += sizeof(MPI_Request)) {
+        const struct map_entry *entry =
+            peek(&traffic_requests, abi_handle_at(requests, 0), 0, false);
+        if (UNLIKELY(!entry))
+            break;
+        const struct kept_plan *kept = (const struct kept_plan *)entry->value;
+        if (!kept)
+            continue;
+        if (UNLIKELY(kept->slot != slot))
+            break;
+        if (LIKELY(kept->pair))
+            traffic_add_message(slot, call, kept->pair, kept->messages, kept->bytes);
+        else
+            slot->calls[call].bytes += kept->plan.bytes;
+    }
+    if (UNLIKELY(count > 0))
+        traffic_started(call, count, requests);
+}
