@@ -17,7 +17,7 @@ static struct record_node glance_for(int64_t start_ns, int64_t end_ns, size_t mo
     int glances = 0;
     for (; start_ns + list.due_ns < end_ns; glances++)
         moment_list_add(&list, list.due_ns, (double)((start_ns + list.due_ns) % 2), -1);
-    ck_assert_int_le(glances, 16 * MOMENTS_MOST);
+    ck_assert_int_le(glances, 16L * MOMENTS_MOST);
     struct record_node node;
     item_init(&node_fields, &node);
     ck_assert_int_eq(moment_list_record(&list, most, &node), 0);
