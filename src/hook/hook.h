@@ -66,8 +66,8 @@ typedef hook_function hook_table[CALL_COUNT][NAME_COUNT];
  * call is never 0. So a shortcut's one test of slot->call rules out both that and a nested call. */
 struct hook_thread {
     struct counters_thread *slot;
-    struct thread *own;               /* the back end's, or NULL */
-    struct counters_origin origin;    /* of the latest call that took no shortcut */
+    struct thread *own;            /* the back end's, or NULL */
+    struct counters_origin origin; /* of the latest call that took no shortcut */
 };
 
 /* In a function that the application's call has reached by jumps alone. */
