@@ -43,6 +43,7 @@ struct counters_thread {
     struct counters_call calls[CALL_COUNT];
     uint64_t sizes[COUNTERS_SIZE_BINS]; /* the pairs' messages, by counters_size_bin */
     uint64_t uncounted;                 /* calls that have ended without counting, as in a pause */
+    uint64_t address;                   /* of this entry, in the rank's process */
 };
 
 enum counters_kind {

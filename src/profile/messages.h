@@ -24,12 +24,18 @@ enum request_type {
     REQUEST_NO_EVENTS, /* never call perf_event_open */
 };
 
+/* Where an MPI call came from. All are addresses in its process. */
+struct call_origin {
+    uint64_t caller, stack;      /* as in counters_origin */
+    uint64_t call_at, caller_at; /* where the thread notes its present call and caller */
+};
+
 struct request {
     enum request_type type;
     pid_t process;
     uint64_t value;
-    uint64_t caller, stack; /* as in counters_origin */
-    double seconds;         /* that the site's stack stands for */
+    struct call_origin origin;
+    double seconds; /* that the site's stack stands for */
 };
 
 enum report_type {

@@ -163,8 +163,8 @@ void profiler_add_call(struct profiler *profiler, const struct site_sample *samp
     if (!profiler)
         return;
     enum site_need need = sites_add_sample(&profiler->sites, sample);
-    struct request request = {REQUEST_SITE, sample->process, .caller = sample->caller,
-                              .stack = sample->stack, .seconds = sample->seconds};
+    struct request request = {REQUEST_SITE, sample->process, .origin = sample->origin,
+                              .seconds = sample->seconds};
     if (need == NEEDS_NAME)
         link_send(&profiler->link, request);
     else if (need == NEEDS_STACKS && erand48(profiler->random) * ++profiler->candidates < 1)
@@ -180,12 +180,10 @@ void profiler_end_calls(struct profiler *profiler)
     link_send(&profiler->link, profiler->chosen);
 }
 
-void profiler_request_site(struct profiler *profiler, pid_t process, uint64_t caller,
-                           uint64_t stack)
+void profiler_request_site(struct profiler *profiler, pid_t process, struct call_origin origin)
 {
     if (profiler)
-        link_send(&profiler->link,
-                  (struct request){REQUEST_SITE, process, .caller = caller, .stack = stack});
+        link_send(&profiler->link, (struct request){REQUEST_SITE, process, .origin = origin});
 }
 
 struct code_name profiler_find_site(const struct profiler *profiler, pid_t process, uint64_t caller,

@@ -37,8 +37,7 @@ struct code_name profiler_find_work(const struct profiler *profiler, pid_t proce
                                     int64_t since_ns);
 
 /* Asks for a stack for profiler_find_site, which stands for no time. */
-void profiler_request_site(struct profiler *profiler, pid_t process, uint64_t caller,
-                           uint64_t stack);
+void profiler_request_site(struct profiler *profiler, pid_t process, struct call_origin origin);
 
 /* As prices_add_reading and prices_close_period. The latter also takes in the period's stacks. */
 void profiler_add_reading(struct profiler *profiler, int64_t time_ns, double joules);

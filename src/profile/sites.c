@@ -83,7 +83,8 @@ static enum stack_source best_source(const struct origin *origin)
 
 enum site_need sites_add_sample(struct sites *sites, const struct site_sample *sample)
 {
-    struct call_key key = {find_origin(sites, sample->process, sample->caller), sample->rank, ""};
+    struct call_key key = {find_origin(sites, sample->process, sample->origin.caller), sample->rank,
+                           ""};
     strncat(key.name, sample->call, sizeof key.name - 1);
     size_t length = offsetof(struct call_key, name) + strlen(key.name) + 1;
     int number = intern_add(&sites->calls, &key, length);

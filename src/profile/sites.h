@@ -18,7 +18,7 @@ struct site_sample {
     int rank;
     pid_t process;
     const char *call; /* a constant */
-    uint64_t caller, stack;
+    struct call_origin origin;
     double seconds;
 };
 

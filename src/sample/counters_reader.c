@@ -33,12 +33,15 @@ static unsigned count_threads(const struct counters_reader *reader)
     return count <= COUNTERS_THREADS ? count : 0;
 }
 
-static struct counters_origin read_origin(const struct counters_thread *thread)
+static struct call_origin read_origin(const struct counters_thread *thread)
 {
-    return (struct counters_origin){PEEK(thread->origin.caller), PEEK(thread->origin.stack)};
+    uint64_t address = PEEK(thread->address);
+    return (struct call_origin){PEEK(thread->origin.caller), PEEK(thread->origin.stack),
+                                address + offsetof(struct counters_thread, call),
+                                address + offsetof(struct counters_thread, origin.caller)};
 }
 
-unsigned counters_reader_call(const struct counters_reader *reader, struct counters_origin *origin)
+unsigned counters_reader_call(const struct counters_reader *reader, struct call_origin *origin)
 {
     for (unsigned i = 0, count = count_threads(reader); i < count; i++) {
         const struct counters_thread *thread = &reader->counters->threads[i];

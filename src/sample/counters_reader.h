@@ -3,6 +3,7 @@
 
 #include "channel/counters.h"
 #include "channel/shared.h"
+#include "profile/messages.h"
 #include "record/record.h"
 
 /* Beyond this many pairs on a node, all-to-alls add only each rank's heaviest. */
@@ -22,7 +23,7 @@ struct counters_reader *counters_reader_create(int world_size);
 /* The two that the sampling loop calls, which must stay cheap: the MPI function that some thread
  * is in, as a number from 1, with its ORIGIN, or 0 if none is; and the bytes in the rank's pairs so
  * far. */
-unsigned counters_reader_call(const struct counters_reader *reader, struct counters_origin *origin);
+unsigned counters_reader_call(const struct counters_reader *reader, struct call_origin *origin);
 uint64_t counters_reader_bytes(const struct counters_reader *reader);
 
 enum {
@@ -37,7 +38,7 @@ bool counters_reader_is_poll(unsigned call);
 struct counters_progress {
     uint64_t finished; /* but for polls */
     uint64_t polls[COUNTERS_POLLS];
-    struct counters_origin poll_origin; /* the latest of the thread that has polled most */
+    struct call_origin poll_origin; /* the latest of the thread that has polled most */
 };
 
 void counters_reader_progress(const struct counters_reader *reader,

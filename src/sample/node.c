@@ -173,17 +173,16 @@ static void sample_calls(struct node *node, int64_t now_ns)
         struct node_rank *rank = &node->ranks[i];
         if (!rank->counters || rank->exited)
             continue;
-        struct counters_origin origin = {0};
+        struct call_origin origin = {0};
         unsigned call = counters_reader_call(rank->counters, &origin);
         activity_add_sample(&rank->activity, call, seconds);
         if (rank->regions)
             regions_reader_add_sample(rank->regions, call != CALL_NONE, seconds);
         stall_tracker_add_sample(&rank->stall, (struct stall_call){call, origin}, seconds);
         if (call)
-            profiler_add_call(node->profiler,
-                              &(struct site_sample){rank->rank, rank->mpi_process,
-                                                    counters_reader_call_name(call), origin.caller,
-                                                    origin.stack, seconds});
+            profiler_add_call(node->profiler, &(struct site_sample){rank->rank, rank->mpi_process,
+                                                                    counters_reader_call_name(call),
+                                                                    origin, seconds});
     }
     profiler_end_calls(node->profiler);
     stall_tracker_end_samples(node, seconds, now_ns);

@@ -61,7 +61,7 @@ void node_time_refresh(struct node *node, struct node_rank *rank)
 
 static bool is_inside_mpi(const struct node_rank *rank)
 {
-    return counters_reader_call(rank->counters, &(struct counters_origin){0}) != CALL_NONE;
+    return counters_reader_call(rank->counters, &(struct call_origin){0}) != CALL_NONE;
 }
 
 /* The kernel is asked about one rank on each side at most, so the cost hardly grows with ranks. */

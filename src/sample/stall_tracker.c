@@ -95,8 +95,7 @@ static void locate(struct node *node, struct node_rank *rank)
     own->state = judge(own, now);
     if (own->in.call && !find_site(node, rank).function &&
         own->site_requests++ < MOST_SITE_REQUESTS)
-        profiler_request_site(node->profiler, rank->mpi_process, own->in.origin.caller,
-                              own->in.origin.stack);
+        profiler_request_site(node->profiler, rank->mpi_process, own->in.origin);
     own->recent.seconds *= FADING;
     own->recent.mpi_seconds *= FADING;
     own->recent.cpu_seconds *= FADING;

@@ -14,7 +14,7 @@ struct stall_tracker {
 
 struct stall_call {
     unsigned call; /* as from counters_reader_call */
-    struct counters_origin origin;
+    struct call_origin origin;
 };
 
 struct stall_rank {

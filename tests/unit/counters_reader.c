@@ -139,15 +139,15 @@ END_TEST
 START_TEST(any_thread_puts_the_rank_inside_a_call)
 {
     counters->threads_claimed = 3;
-    ck_assert_uint_eq(counters_reader_call(reader, &(struct counters_origin){0}), 0);
+    ck_assert_uint_eq(counters_reader_call(reader, &(struct call_origin){0}), 0);
     counters->threads[0].call = CALL_COUNT;
     counters->threads[2].open_call = CALL_Finalize;
     ck_assert_str_eq(
-        counters_reader_call_name(counters_reader_call(reader, &(struct counters_origin){0})),
+        counters_reader_call_name(counters_reader_call(reader, &(struct call_origin){0})),
         "MPI_Finalize");
     counters->threads[2].call = CALL_Recv;
     ck_assert_str_eq(
-        counters_reader_call_name(counters_reader_call(reader, &(struct counters_origin){0})),
+        counters_reader_call_name(counters_reader_call(reader, &(struct call_origin){0})),
         "MPI_Recv");
 }
 END_TEST
@@ -165,7 +165,7 @@ START_TEST(random_contents_are_safe_to_read)
                                    {(int)random_below(12) - 3, (int)random_below(7) - 3,
                                     (int)random_below(9) - 1, (uint32_t)random_below(5)}};
         record->pair_count = 0;
-        ck_assert_uint_lt(counters_reader_call(reader, &(struct counters_origin){0}), CALL_COUNT);
+        ck_assert_uint_lt(counters_reader_call(reader, &(struct call_origin){0}), CALL_COUNT);
         ck_assert_int_ge(counters_reader_record(reader, record, rank), 0);
         for (size_t i = 0; i < record->pair_count; i++) {
             int peer = record->pairs[i].src + record->pairs[i].dst - RANK;

@@ -158,7 +158,8 @@ static struct record *random_node(int rank, int job_ranks, int functions)
         costs_add_sample(&costs, &sample);
         struct report_stack stack = {{REPORT_SAMPLE, 0, 1 + random_below(9)}, .seconds = 1};
         sites_add_stack(&sites, &stack, &sample);
-        sites_add_sample(&sites, &(struct site_sample){rank, 0, "MPI_Wait", random_below(9), 0, 1});
+        sites_add_sample(
+            &sites, &(struct site_sample){rank, 0, "MPI_Wait", {.caller = random_below(9)}, 1});
         sites_charge(&sites, (double)random_below(3));
     }
     struct record_call call = {"MPI_Wait", .seconds = 100, .joules = 400};
@@ -261,10 +262,10 @@ START_TEST(a_site_is_not_charged_for_those_that_had_no_room)
     sites_init(&sites);
     struct code_sample sample = {.depth = 2, .steps = {step_of(&costs, 0, 1)}};
     sites_add_stack(&sites, &(struct report_stack){{REPORT_SAMPLE, 0, 1}, .seconds = 1}, &sample);
-    sites_add_sample(&sites, &(struct site_sample){0, 0, "MPI_Wait", 1, 0, 1});
+    sites_add_sample(&sites, &(struct site_sample){0, 0, "MPI_Wait", {.caller = 1}, 1});
     for (uint64_t caller = 0; caller < sites.origins.most; caller++)
-        sites_add_sample(&sites, &(struct site_sample){1, 1, "MPI_Wait", caller, 0, 1});
-    sites_add_sample(&sites, &(struct site_sample){0, 0, "MPI_Wait", 2, 0, 9});
+        sites_add_sample(&sites, &(struct site_sample){1, 1, "MPI_Wait", {.caller = caller}, 1});
+    sites_add_sample(&sites, &(struct site_sample){0, 0, "MPI_Wait", {.caller = 2}, 9});
     struct record_call call = {"MPI_Wait", .seconds = 10, .joules = 50};
     struct record_rank rank = {.usage = {.watched_seconds = 10, .calls = &call, .call_count = 1}};
     struct record_profile profile = {0};

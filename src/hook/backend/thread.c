@@ -103,6 +103,7 @@ static struct thread *create_thread(void)
         thread->slot = &counters->threads[slot_count++];
         thread->slot->call = thread->slot->open_call = CALL_NONE;
         thread->slot->success = 0;
+        thread->slot->address = (uintptr_t)thread->slot;
         thread->inherited_bytes = thread->slot->bytes;
         for (int kind = 0; kind < MEMO_KINDS; kind++)
             thread->memos[kind] = (struct map)MAP_EMPTY;

@@ -14,6 +14,7 @@ enum {
     MOST_SPOTS = 32768,
     SITE_STACK_BYTES = 16384,
     HOOK_FRAME_BYTES = 128, /* in which a return address lies, below its caller's stack pointer */
+    COPY_TRIES = 4,
 };
 
 /* An address in an object. */
@@ -251,36 +252,68 @@ void stack_report_sample(struct maps *maps, const struct snapshot *snapshot,
     report_stack(&stack, false, header);
 }
 
-/* Copies the stack of a call that is still running, or has only just returned: its return address
- * must still lie below the stack pointer that the hook noted. This needs the right to trace the
- * process, but does not stop it. The copy ends at the first page that is not mapped. */
+/* What a thread has noted of its present call. */
+struct presence {
+    uint32_t call;
+    uint64_t caller;
+};
+
+static bool is_present(struct presence presence, const struct call_origin *origin)
+{
+    return presence.call != 0 && presence.caller == origin->caller;
+}
+
+/* Copies the stack while the call is running: once it has returned, the next function's return
+ * address would pass for the call's. A thread that polls is soon back, hence the tries. This needs
+ * the right to trace the process, but does not stop it. Returns the size, or 0. The copy ends at
+ * the first page that is not mapped. */
+static ssize_t copy_during_call(const struct request *request, struct iovec words)
+{
+    const struct call_origin *origin = &request->origin;
+    struct presence seen;
+    struct iovec to[] = {{&seen.call, sizeof seen.call}, {&seen.caller, sizeof seen.caller}, words};
+    struct iovec from[] = {{(void *)origin->call_at, sizeof seen.call},
+                           {(void *)origin->caller_at, sizeof seen.caller},
+                           {(void *)(origin->stack - HOOK_FRAME_BYTES), words.iov_len}};
+    const ssize_t head = sizeof seen.call + sizeof seen.caller;
+    for (int try = 0; try < COPY_TRIES && origin->stack; try++) {
+        ssize_t size = process_vm_readv(request->process, to, 3, from, 3, 0);
+        if (size < head)
+            break;
+        if (is_present(seen, origin) &&
+            process_vm_readv(request->process, to, 2, from, 2, 0) == head &&
+            is_present(seen, origin))
+            return size - head;
+    }
+    return 0;
+}
+
+/* The call's return address lies below the stack pointer that the hook noted. */
 static void copy_stack(const struct request *request, struct snapshot *snapshot)
 {
     static uint64_t words[SITE_STACK_BYTES / sizeof(uint64_t)];
     const size_t below = HOOK_FRAME_BYTES / sizeof *words;
-    struct iovec to = {words, sizeof words};
-    struct iovec from = {(void *)(request->stack - HOOK_FRAME_BYTES), sizeof words};
-    ssize_t size = request->stack ? process_vm_readv(request->process, &to, 1, &from, 1, 0) : 0;
+    ssize_t size = copy_during_call(request, (struct iovec){words, sizeof words});
     size_t at = size > HOOK_FRAME_BYTES ? below - 1 : 0;
-    while (at > 0 && (words[at] & ADDRESS_MASK) != request->caller)
+    while (at > 0 && (words[at] & ADDRESS_MASK) != request->origin.caller)
         at--;
     if (at == 0)
         return;
-    snapshot->registers[REGISTER_STACK] = request->stack;
+    snapshot->registers[REGISTER_STACK] = request->origin.stack;
     snapshot->memory = (const char *)&words[below];
     snapshot->size = (size_t)size - HOOK_FRAME_BYTES;
     /* Where all code keeps a frame pointer, the hook has saved it beside the return address. */
-    if (words[at - 1] - request->stack < snapshot->size)
+    if (words[at - 1] - request->origin.stack < snapshot->size)
         snapshot->registers[REGISTER_FRAME] = words[at - 1];
 }
 
 void stack_report_site(struct maps *maps, const struct request *request)
 {
-    struct snapshot snapshot = {.address = request->caller};
+    struct snapshot snapshot = {.address = request->origin.caller};
     struct stack stack;
     copy_stack(request, &snapshot);
     make_room();
-    maps_verify(maps, request->caller);
+    maps_verify(maps, request->origin.caller);
     unwind(maps, &snapshot, true, &stack);
     report_stack(&stack, true,
                  (struct report_stack){.report.type = REPORT_SITE,
