@@ -161,6 +161,17 @@ static void rooted(void)
     CALL(Gather, 2, source, is_root ? 0 : 2, type, IN, 2, at_root, root);
     CALL(Gatherv, rank + 1, source, is_root ? 0 : rank + 1, type, IN, root_counts, root_slots,
          at_root, root);
+#ifdef MPICH
+    /* MPICH lets any rank that sends nothing name MPI_IN_PLACE, and ignores what a root needs. */
+    if (form != BLOCKING)
+        return;
+    word unreadable = 8;
+    for (int i = 0; i < peer_count; i++)
+        set(&counts, i, i == root ? 3 : 0);
+    CALL(Gather, 0, IN_PLACE, 0, INT, IN, is_root ? 0 : 7, INT, root);
+    CALL(Gatherv, is_root * 3, IN_PLACE, 0, INT, IN, is_root ? root_counts : unreadable, root_slots,
+         INT, root);
+#endif
 }
 
 static void for_all(void)

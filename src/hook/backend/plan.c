@@ -289,11 +289,16 @@ static void plan_allgather(struct draft *draft)
         draft->plan.bytes = element_bytes(draft, draft->row->receive, comm->own_rank);
 }
 
-/* In an intercommunicator, the root's group supplies nothing. */
+/* In an intercommunicator, the root's group supplies nothing. Only a root gathers in place: MPICH
+ * lets other ranks name MPI_IN_PLACE with a count of 0, and ignores their receive arguments. */
 static void plan_to_root(struct draft *draft)
 {
-    if (peer_of(draft) >= 0)
-        (draft->row->shape == SHAPE_REDUCE ? plan_supply : plan_allgather)(draft);
+    if (peer_of(draft) < 0)
+        return;
+    if (draft->row->shape == SHAPE_REDUCE || !is_in_place(draft))
+        plan_supply(draft);
+    else if (find(draft, false) && peer_of(draft) == draft->comm->own_rank)
+        plan_allgather(draft);
 }
 
 static void (*const planners[SHAPE_COUNT])(struct draft *) = {

@@ -138,16 +138,22 @@ INLINE enum recall recall_from_root(word comm, word root, struct block block,
                                                    : done_if(find_bytes(block, found));
 }
 
-/* This rank's element of COUNTS, in a gather that works in place. Only a root has them. */
+/* Whether this rank's arguments for receiving are valid in a gather that works in place. ROOT is
+ * NULL for a gather to all. */
+INLINE bool find_receiver(word comm, const word *root, struct recalled *found)
+{
+    return find_comm(comm, found) && found->comm->own_rank >= 0 &&
+           (!root || (int)*root == found->comm->own_rank);
+}
+
+/* This rank's element of COUNTS, in such a gather. */
 INLINE enum recall recall_own_element(word comm, const word *root, word counts, bool wide,
                                       word type, struct recalled *found)
 {
-    if (UNLIKELY(!find_comm(comm, found) || !counts))
+    if (UNLIKELY(!counts || !find_receiver(comm, root, found)))
         return RECALL_FAILED;
-    int rank = found->comm->own_rank;
-    return done_if(
-        rank >= 0 && (!root || (int)*root == rank) &&
-        find_bytes((struct block){(uint64_t)plan_count_at(counts, rank, wide), type}, found));
+    uint64_t count = (uint64_t)plan_count_at(counts, found->comm->own_rank, wide);
+    return done_if(find_bytes((struct block){count, type}, found));
 }
 
 /* The pair may stand for several peers. */

@@ -93,6 +93,7 @@ INLINE hook_function give_up(const struct counters_thread *slot, enum call call,
 #define BYTES(block) done_if(find_bytes(block, &found))
 #define MESSAGE(kind, handle, rank, block) recall_message(kind, handle, rank, block, &found)
 #define FAN(kind, counts, type, has_types) recall_fan(kind, comm, counts, type, has_types, &found)
+#define OWN_BLOCK(root) done_if(find_receiver(comm, root, &found) && find_bytes(RECEIVED, &found))
 #define OWN_ELEMENT(root) recall_own_element(comm, root, recvcount, wide, recvtype, &found)
 #define AMONG(block) done_if(find_comm(comm, &found) && find_bytes(block, &found))
 
@@ -133,7 +134,7 @@ INLINE hook_function give_up(const struct counters_thread *slot, enum call call,
 #define FOR_REDUCE_NOW , KEEP, recall_to_root(root, SENT, &found), TIMES(1)
 #define FOR_REDUCE_SCATTER_NOW , KEEP, AMONG(SENT), TIMES(found.comm->local_size)
 #define FOR_REDUCE_SCATTERV_NOW , KEEP, AMONG(ELEMENT), TIMES_SUM(local_size)
-#define FOR_GATHER_NOW , KEEP, recall_to_root(root, OWN(SENT, RECEIVED), &found), TIMES(1)
+#define FOR_GATHER_NOW , KEEP, OWN(recall_to_root(root, SENT, &found), OWN_BLOCK(&root)), TIMES(1)
 #define FOR_GATHERV_NOW                                                                            \
     , KEEP, OWN(recall_to_root(root, SENT, &found), OWN_ELEMENT(&root)), TIMES(1)
 #define FOR_ALLGATHER_NOW , KEEP, BYTES(OWN(SENT, RECEIVED)), TIMES(1)
