@@ -1,6 +1,9 @@
 /* The fast path, where the thread is in no other call and has used these handles before. Each row
  * of calls.def gets the shortcut of its shape. In any other case that hands the untouched call to
- * general.c, which counts the same. */
+ * general.c, which counts the same.
+ *
+ * To see what a call does, find the FOR_ line of its shape. That names a function of recall.h that
+ * runs before the call, and what is counted after it. SHORTCUT_FOR is the code around the two. */
 #include "hook/backend/shortcuts.h"
 
 #include "hook/backend/recall.h"
@@ -38,7 +41,8 @@ INLINE hook_function give_up(const struct counters_thread *slot, enum call call,
 }
 
 /* x86-64 passes six arguments in registers. This, with a fence before each call, keeps gcc from
- * loading the rest early into other registers, which it would have to save. */
+ * loading the rest early into other registers, which it would have to save. It emits nothing, but
+ * takes the addresses of parameters 7 to 13; "host" fills the list where a call has fewer. */
 #define LEAVE_ON_STACK(...)                                                                        \
     ESCAPE(__VA_ARGS__, host, host, host, host, host, host, host, host, host, host, host, host, )
 #define ESCAPE(a, b, c, d, e, f, g, h, i, j, k, l, m, ...)                                         \
@@ -47,6 +51,7 @@ INLINE hook_function give_up(const struct counters_thread *slot, enum call call,
                      : "X"(&(g)), "X"(&(h)), "X"(&(i)), "X"(&(j)), "X"(&(k)), "X"(&(l)),           \
                        "X"(&(m)))
 
+/* Makes the call, evaluates ADD if it has succeeded, and returns from the shortcut. */
 #define RUN(prefix, parameters, add)                                                               \
     do {                                                                                           \
         enter(slot, call, NAME_##prefix, HOOK_ORIGIN());                                           \
@@ -57,8 +62,8 @@ INLINE hook_function give_up(const struct counters_thread *slot, enum call call,
     } while (0)
 
 /* RECALLING fills in "found" and gives an enum recall. ADDING counts that, if the call succeeds.
- * The last call is kept from being a jump, or gcc would copy all arguments that are on the stack.
- */
+ * Both may use the row's parameters by name. The empty asm keeps the last call from being a jump,
+ * for which gcc would copy all arguments that are on the stack. */
 #define SHORTCUT_FOR(name, id, prefix, width, parameters, recalling, adding)                       \
     static int shortcut_##prefix##_##name(WORDS parameters)                                        \
     {                                                                                              \
@@ -90,6 +95,7 @@ INLINE hook_function give_up(const struct counters_thread *slot, enum call call,
 /* A collective that works in place describes its data by the arguments for receiving. */
 #define OWN(sent, received) (UNLIKELY(is_in_place(buf)) ? (received) : (sent))
 
+/* Ways of RECALLING. */
 #define BYTES(block) done_if(find_bytes(block, &found))
 #define MESSAGE(kind, handle, rank, block) recall_message(kind, handle, rank, block, &found)
 #define FAN(kind, counts, type, has_types) recall_fan(kind, comm, counts, type, has_types, &found)
@@ -97,16 +103,19 @@ INLINE hook_function give_up(const struct counters_thread *slot, enum call call,
 #define OWN_ELEMENT(root) recall_own_element(comm, root, recvcount, wide, recvtype, &found)
 #define AMONG(block) done_if(find_comm(comm, &found) && find_bytes(block, &found))
 
+/* Ways of ADDING. TO_ ones count messages to peers; TIMES ones only add to the call's bytes. */
 #define TO_PEER traffic_add_message(slot, call, found.pair, 1, found.bytes)
 #define TO_EACH add_to_each(slot, call, found)
-/* These two may call a function, across which a constant outcome needs no register. */
+/* These two may call a function. The outcome is success already, but as a constant it need not be
+ * kept in a register meanwhile. */
 #define TO_FAN(kind, has_types)                                                                    \
     (add_blocks(slot, call, kind, wide, has_types, found), outcome = MPI_SUCCESS)
 #define STARTS(count, requests) (add_starts(slot, call, count, requests), outcome = MPI_SUCCESS)
 #define TIMES(factor) (slot->calls[call].bytes += found.bytes * (uint64_t)(factor))
 #define TIMES_SUM(length) TIMES(sum_counts(count, found.comm->length, wide))
 
-/* For each shape and form that has a shortcut: KEEP, then its RECALLING and its ADDING. */
+/* For each shape and form that has a shortcut: its RECALLING and its ADDING. The leading ", KEEP"
+ * is how WITH, below, tells that the macro exists. */
 #define FOR_PLAIN_NOW , KEEP, RECALL_DONE, (void)0
 #define FOR_DETACH_NOW FOR_PLAIN_NOW
 #define FOR_SEND_NOW , KEEP, MESSAGE(MEMO_SEND, comm, dest, SENT), TO_PEER
@@ -146,7 +155,8 @@ INLINE hook_function give_up(const struct counters_thread *slot, enum call call,
 #define FOR_START_NOW , KEEP, done_if(!traffic_requests_move), STARTS(1, request)
 #define FOR_STARTALL_NOW , KEEP, done_if(!traffic_requests_move), STARTS((int)count, requests)
 
-/* WITH(make, row, FOR_X) is make(row..., recall, add) if FOR_X is defined, and else nothing. */
+/* WITH(make, row, FOR_X) is make(row..., recall, add) if FOR_X is defined, and else nothing: an
+ * undefined FOR_X stays one argument, which puts DROP where KEEP would have been. */
 #define WITH(make, row, ...) CHOOSE(make, row, __VA_ARGS__, DROP, , )
 #define CHOOSE(make, row, undefined, choice, recall, add, ...) choice(make, UNPACK row, recall, add)
 #define KEEP(make, ...) make(__VA_ARGS__)

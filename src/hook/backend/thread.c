@@ -198,7 +198,7 @@ struct counters_pair *thread_pair(struct thread *thread, peers_number number)
     return thread->pairs[number] = pair;
 }
 
-/* Groups only save time, so they may take no more than the first quarter of the pairs. */
+/* Groups only save time, so they claim new batches only in the first quarter of the pairs. */
 static struct group *create_group(struct thread *thread, const struct leg *legs, size_t count)
 {
     struct counters_pair *pair = claim_pairs(thread, 1 + count, counters_capacity(world_size) / 4);
