@@ -117,7 +117,7 @@ static void write_functions(const struct page *page)
         html_printf(page->out, "<tr><td class=\"text\" title=\"%s\">%s <small>%s", function->name,
                     code_short_name(function->name).text,
                     function->kind == CODE_UNSAMPLED
-                        ? "the kernel, start-up and short-lived threads"
+                        ? "the kernel (also inside MPI), start-up, brief threads"
                         : code_function_place(function).text);
         if (function->blamed_seconds >= LEAST_BLAME * code->watched_seconds)
             html_printf(page->out, "<br>other ranks waited %s for it",
