@@ -5,6 +5,8 @@
 #include "base/utc.h"
 #include "record/totals.h"
 
+#include <ctype.h>
+
 enum {
     LONGEST_LABEL = 160, /* in bytes; a job's id is shorter */
     MOST_LINES = 64,     /* before a node's time of expiry */
@@ -75,11 +77,14 @@ static const struct {
 /* The series of one metric. Its heading is written with the first. */
 struct family {
     FILE *out;
-    const char *job_id, *name, *help;
+    const char *job_id;
+    bool hosts_repeat; /* two series with the same labels would have the whole file refused */
+    const char *name, *help;
     bool has_heading;
 };
 
-/* An empty label is the same as none. A long one is cut between characters. */
+/* An empty label is the same as none. A long one is cut between characters. The format has no
+ * escape for a control character other than the newline, so it is spelt out, as in a report. */
 static void write_label(FILE *out, const char *separator, const char *name, const char *value)
 {
     size_t length = value ? strnlen(value, LONGEST_LABEL) : 0;
@@ -90,8 +95,9 @@ static void write_label(FILE *out, const char *separator, const char *name, cons
     fprintf(out, "%s%s=\"", separator, name);
     for (size_t i = 0; i < length; i++) {
         if (strchr("\\\"\n", value[i]))
-            putc('\\', out);
-        putc(value[i] == '\n' ? 'n' : value[i], out);
+            fprintf(out, "\\%c", value[i] == '\n' ? 'n' : value[i]);
+        else
+            fprintf(out, iscntrl((unsigned char)value[i]) ? "\\\\x%02x" : "%c", value[i]);
     }
     putc('"', out);
 }
@@ -107,6 +113,7 @@ static void begin_series(struct family *family, const struct record_node *node)
     fprintf(family->out, "mpi_wattmeter_%s{", family->name);
     write_label(family->out, "", "job_id", family->job_id);
     write_label(family->out, ",", "host", node->host);
+    write_label(family->out, ",", "boot_id", family->hosts_repeat ? node->boot_id : NULL);
 }
 
 static void end_series(FILE *out, double value)
@@ -115,9 +122,11 @@ static void end_series(FILE *out, double value)
     fprintf(out, "} %.*s\n", (int)figure_format(text, value, figure_decimals(value)), text);
 }
 
-static void write_identity(const struct record *record, FILE *out)
+static void write_identity(const struct record *record, struct family family)
 {
-    struct family family = {out, record->id, "job_info", .help = "Whose job it is."};
+    FILE *out = family.out;
+    family.name = "job_info";
+    family.help = "Whose job it is.";
     for (size_t i = 0; i < record->node_count; i++) {
         begin_series(&family, &record->nodes[i]);
         write_label(out, ",", "user", record->user);
@@ -129,10 +138,11 @@ static void write_identity(const struct record *record, FILE *out)
     }
 }
 
-static void write_sources(const struct record *record, FILE *out)
+static void write_sources(const struct record *record, struct family family)
 {
-    struct family family = {out, record->id, "source_energy_joules_total",
-                            .help = "Measured energy by source. Sources overlap: do not add them."};
+    FILE *out = family.out;
+    family.name = "source_energy_joules_total";
+    family.help = "Measured energy by source. Sources overlap: do not add them.";
     for (size_t i = 0; i < record->node_count; i++) {
         for (enum source source = 0; source < SOURCE_COUNT; source++) {
             double joules = totals_node_source(&record->nodes[i], source);
@@ -145,11 +155,36 @@ static void write_sources(const struct record *record, FILE *out)
     }
 }
 
+static int by_label(const void *left, const void *right)
+{
+    return strncmp(*(const char *const *)left, *(const char *const *)right, LONGEST_LABEL);
+}
+
+/* Whether two machines share a name, as containers may. Returns -1 if memory runs out. */
+static int do_hosts_repeat(const struct record *record)
+{
+    const char **hosts = calloc(record->node_count + 1, sizeof *hosts);
+    if (!hosts)
+        return -1;
+    for (size_t i = 0; i < record->node_count; i++)
+        hosts[i] = record->nodes[i].host;
+    ARRAY_SORT(hosts, record->node_count, by_label);
+    bool repeat = false;
+    for (size_t i = 1; i < record->node_count; i++)
+        repeat |= by_label(&hosts[i - 1], &hosts[i]) == 0;
+    free(hosts);
+    return repeat;
+}
+
 int report_prometheus(const struct record *record, FILE *out)
 {
-    write_identity(record, out);
+    int repeat = do_hosts_repeat(record);
+    if (repeat < 0)
+        return -1;
+    write_identity(record, (struct family){out, record->id, .hosts_repeat = repeat});
     for (size_t row = 0; row < sizeof metrics / sizeof *metrics; row++) {
-        struct family family = {out, record->id, metrics[row].name, .help = metrics[row].help};
+        struct family family = {out, record->id, repeat, metrics[row].name,
+                                .help = metrics[row].help};
         for (size_t i = 0; i < record->node_count; i++) {
             double value = metrics[row].value(&record->nodes[i]);
             if (!isfinite(value))
@@ -158,14 +193,14 @@ int report_prometheus(const struct record *record, FILE *out)
             end_series(out, value);
         }
     }
-    write_sources(record, out);
+    write_sources(record, (struct family){out, record->id, .hosts_repeat = repeat});
     return ferror(out) ? -1 : 0;
 }
 
 enum prometheus_holder prometheus_find_holder(FILE *file, const char *id)
 {
     static const char expiry[] = "mpi_wattmeter_expiry_time_seconds{";
-    char line[16 * LONGEST_LABEL], label[LONGEST_LABEL + 16];
+    char line[48 * LONGEST_LABEL], label[LONGEST_LABEL + 16];
     snprintf(label, sizeof label, "{job_id=\"%s\"", id);
     for (int lines = 0; lines < MOST_LINES && fgets(line, sizeof line, file); lines++) {
         const char *value = strrchr(line, ' ');

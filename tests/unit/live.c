@@ -28,7 +28,7 @@ static struct record_node *add_node(struct record *record, int first, int count,
 
 static void add_group(struct record_node *node, char *ranks, enum stall_state state, int line)
 {
-    struct record_stall_group group = {ranks, state, "MPI_Recv", "halo", "a.c", line};
+    struct record_stall_group group = {ranks, state, "MPI_Recv", "halo", "a.c", .line = line};
     if (!stall_state_waits(state))
         group = (struct record_stall_group){ranks, .state = state};
     ck_assert_int_eq(stall_add_group(&node->stall, &group), 0);
@@ -171,6 +171,22 @@ START_TEST(a_label_is_escaped_and_is_cut_between_characters)
 }
 END_TEST
 
+START_TEST(machines_that_share_a_name_have_series_of_their_own_and_no_control_character)
+{
+    struct record *record = record_create("job", 3);
+    record->name = strdup("\033[2J");
+    record_add_node(record, "box", "a")->ranks = 1;
+    record_add_node(record, "other", "b")->ranks = 1;
+    record_add_node(record, "box", "c")->ranks = 1;
+    char *text = text_of(record, report_prometheus);
+    ck_assert_ptr_nonnull(strstr(text, "_ranks{job_id=\"job\",host=\"box\",boot_id=\"a\"} 1\n"));
+    ck_assert_ptr_nonnull(strstr(text, "_ranks{job_id=\"job\",host=\"box\",boot_id=\"c\"} 1\n"));
+    ck_assert_ptr_nonnull(strstr(text, "name=\"\\\\x1b[2J\""));
+    free(text);
+    record_destroy(record);
+}
+END_TEST
+
 UNIT_GROUP(live)
 {
     tcase_add_loop_test(tests, a_job_has_stalled_only_while_all_its_nodes_have, 0, COUNT(pairs));
@@ -178,4 +194,6 @@ UNIT_GROUP(live)
     tcase_add_test(tests, a_job_runs_until_its_checkpoints_expire_or_a_later_failure_is_known);
     tcase_add_loop_test(tests, the_present_power_is_right_however_seldom_a_sensor_moves, 0, 4);
     tcase_add_test(tests, a_label_is_escaped_and_is_cut_between_characters);
+    tcase_add_test(tests,
+                   machines_that_share_a_name_have_series_of_their_own_and_no_control_character);
 }
