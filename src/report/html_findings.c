@@ -17,14 +17,18 @@ static const struct term {
 static void write_advice(FILE *out, const char *words)
 {
     while (*words) {
-        const struct term *term = terms;
-        while (term->words && strncmp(words, term->words, strlen(term->words)) != 0)
-            term++;
-        if (term->words)
-            fputs(term->markup, out);
-        else
-            fprintf(out, strchr("<&", *words) ? "&#%d;" : "%c", *words);
-        words += term->words ? strlen(term->words) : 1;
+        const char *end = words + strlen(words);
+        const struct term *first = NULL;
+        for (const struct term *term = terms; term->words; term++) {
+            const char *at = strstr(words, term->words);
+            if (at && at < end)
+                end = at, first = term;
+        }
+        char plain[FINDING_SENTENCE_SIZE];
+        snprintf(plain, sizeof plain, "%.*s", (int)(end - words), words);
+        html_text(out, plain, sizeof plain);
+        fputs(first ? first->markup : "", out);
+        words = end + (first ? strlen(first->words) : 0);
     }
 }
 
@@ -46,10 +50,12 @@ void page_findings(const struct page *page)
     for (size_t i = 0; i < findings->count; i++)
         write_finding(page->out, &findings->items[i]);
     if (findings->count == 0)
-        fputs("<li><b>Nothing stands out in what was observed.</b><p><i>Try:</i> keep the record "
-              "(<code>-o run.json</code>), and compare later runs with it by "
-              "<code>mpi_wattmeter_report --compare</code>.</p>\n",
-              page->out);
+        html_printf(page->out,
+                    "<li><b>Nothing stands out in what was observed%s%s.</b><p><i>Try:</i> keep "
+                    "the record (<code>-o run.json</code>), and compare later runs with it by "
+                    "<code>mpi_wattmeter_report --compare</code>.</p>\n",
+                    findings->blind_spot ? ", but " : "",
+                    findings->blind_spot ? findings->blind_spot : "");
     fputs("</ul>\n", page->out);
     html_section_end(page->out);
 }

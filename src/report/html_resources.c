@@ -89,7 +89,7 @@ void page_resources(const struct page *page)
     write_memory(page);
     if (used->threads >= 0)
         html_tile(page->out, "Threads", "", amount_count((uint64_t)used->threads).text,
-                  "the most of one rank, idle ones included");
+                  "that did work; the most of one rank");
     write_io(page->out, "Read", used->read_bytes, used->storage_read_bytes);
     write_io(page->out, "Written", used->written_bytes, used->storage_written_bytes);
     char remark[80] = "of the ranks' CPUs";

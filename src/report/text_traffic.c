@@ -52,8 +52,9 @@ void text_traffic(const struct text_report *report)
         double bytes = (double)totals->sent.bytes;
         fprintf(out, "%s%s in %s between pairs of ranks", label, amount_of(bytes, "B").text,
                 amount_counted(totals->sent.messages, "message").text);
-        if (totals->seconds > 0)
-            fprintf(out, ", %s", amount_of(bytes / totals->seconds, "B/s").text);
+        double seconds = totals_running_seconds(totals);
+        if (seconds > 0)
+            fprintf(out, ", %s", amount_of(bytes / seconds, "B/s").text);
         putc('\n', out);
         write_heaviest(report);
     }

@@ -1,4 +1,5 @@
 /* The report as a page. */
+#include "report/text.h"
 #include "ring_page.h"
 
 #include <time.h>
@@ -250,7 +251,7 @@ START_TEST(findings_name_the_awaited_rank_and_mark_up_commands)
     struct record *record = calm(2);
     record_add_note(record, "node2", "binding-shared-cpu", "<crowded>; try <it> --exclusive");
     render(record);
-    ASSERT_HAS("Try:</i> &#60;it> <code>--exclusive</code>.");
+    ASSERT_HAS("Try:</i> &#60;it&#62; <code>--exclusive</code>.");
     ASSERT_LACKS("<crowded>");
 }
 END_TEST
@@ -317,6 +318,7 @@ START_TEST(memory_io_and_the_processor_are_shown_where_they_are_known)
     ASSERT_HAS("<dd>2.50 GHz<dd>of at most 3.50 GHz; from 2.00 GHz on node2 to 3.00 GHz<");
     ASSERT_HAS("Power cap<dd>200 W<dd>of a socket, on 1 node<");
     ASSERT_HAS("Instructions per cycle<dd>1.50<");
+    ASSERT_HAS("Threads<dd>4<dd>that did work;");
     ASSERT_HAS("<td>2.00 GB<td>4<td>5.00 MB<td>7.00 GB\n");
 }
 END_TEST
@@ -363,6 +365,39 @@ START_TEST(no_missing_or_extreme_figure_shows_as_nan_or_inf)
 }
 END_TEST
 
+START_TEST(a_page_with_no_finding_says_what_could_not_be_judged)
+{
+    struct record *record = calm(1);
+    record->nodes->thread_time.seconds = 40;
+    render(record);
+    ASSERT_HAS("observed, but without a profile, threads that spin cannot be seen.</b>");
+}
+END_TEST
+
+START_TEST(advice_from_a_note_stays_text)
+{
+    struct record *record = calm(1);
+    record_add_note(record, "node1", "binding-shared-cpu",
+                    "a; try \033<x> --exclusive \u2066b\u2069");
+    render(record);
+    ASSERT_HAS("</i> \\x1b&#60;x&#62; <code>--exclusive</code> \\u2066b\\u2069.</p>");
+}
+END_TEST
+
+START_TEST(the_page_and_the_text_leave_a_suspension_out_of_the_rate_of_traffic)
+{
+    struct record *record = calm(2);
+    record->nodes->suspended_seconds = 5;
+    FILE *out = open_page();
+    ck_assert_int_eq(record_settle(record), 0);
+    ck_assert_int_eq(report_text(record, &(struct report_options){0}, out), 0);
+    fclose(out);
+    ASSERT_HAS("between pairs of ranks, 800 kB/s");
+    render(record);
+    ASSERT_HAS("at 800 kB/s");
+}
+END_TEST
+
 UNIT_GROUP(html)
 {
     tcase_add_test(tests, the_headline_figures_come_first_and_each_section_follows);
@@ -387,4 +422,7 @@ UNIT_GROUP(html)
     tcase_add_test(tests, nodes_whose_threads_ran_alike_share_a_chart_and_a_shared_cpu_stands_out);
     tcase_add_test(tests, memory_io_and_the_processor_are_shown_where_they_are_known);
     tcase_add_test(tests, no_missing_or_extreme_figure_shows_as_nan_or_inf);
+    tcase_add_test(tests, a_page_with_no_finding_says_what_could_not_be_judged);
+    tcase_add_test(tests, advice_from_a_note_stays_text);
+    tcase_add_test(tests, the_page_and_the_text_leave_a_suspension_out_of_the_rate_of_traffic);
 }
