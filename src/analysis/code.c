@@ -79,6 +79,7 @@ static struct code_label shorten(const char *name, const char *end)
     struct code_label label = {""};
     char *to = label.text, *full = to + sizeof label.text - 1;
     char *scope = to; /* where the latest "::" ends */
+    const char *last_parenthesis = memrchr(name, '(', (size_t)(end - name));
     while (name < end && to < full) {
         const char *next = name + 1, *piece = NULL;
         if (operator_length(name)) {
@@ -95,7 +96,7 @@ static struct code_label shorten(const char *name, const char *end)
             next = name + 2;
             piece = to > label.text ? "::" : ""; /* an anonymous namespace has left nothing */
             scope = to + strlen(piece);
-        } else if (*name == ' ' && name[1] != '[' && memchr(name, '(', (size_t)(end - name)) &&
+        } else if (*name == ' ' && name[1] != '[' && last_parenthesis && name < last_parenthesis &&
                    !memmem(label.text, (size_t)(to - label.text), "operator", 8)) {
             to = scope = label.text; /* that was a template's return type */
             piece = "";

@@ -111,7 +111,7 @@ static int by_place(const void *left, const void *right)
 static int by_size(const void *left, const void *right)
 {
     const struct record_stall_group *a = left, *b = right;
-    int order = ORDER(ranklist_count(a->rank_list), ranklist_count(b->rank_list));
+    int order = ORDER(a->ranks, b->ranks);
     return order ? order : strverscmp(a->rank_list, b->rank_list);
 }
 
@@ -140,6 +140,7 @@ static int join_ranks(struct record_stall_group *first, const struct record_stal
         return -1;
     free(first->rank_list);
     first->rank_list = joined;
+    first->ranks = ranklist_count(joined);
     return 0;
 }
 

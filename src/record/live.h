@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Ranks that have finished no MPI call for this long are in a stall. */
 #define STALL_LEAST_SECONDS 5.0
@@ -28,7 +29,8 @@ struct record_stall_group {
     char *rank_list;
     enum stall_state state;
     char *call, *function, *file;
-    int line; /* or 0 */
+    int line;       /* or 0 */
+    uint64_t ranks; /* private to settling */
 };
 
 /* A time in which no rank has finished an MPI call, up to the end of the record. */

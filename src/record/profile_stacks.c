@@ -116,7 +116,8 @@ static int cut_below(struct record_profile *profile, double threshold)
         const struct record_frame *frame = &profile->frames[i];
         for (; open > frame->depth; open--)
             failed |= !close_callees(&kept, &cut[open], open);
-        bool stays = frame->total.seconds > threshold || frame->kind == CODE_UNSAMPLED;
+        bool stays = frame->total.seconds > threshold ||
+                     (frame->kind == CODE_UNSAMPLED && frame->depth == 0);
         if (frame->depth == open && stays && frame->kind != CODE_OTHER) {
             failed |= !copy_frame(&kept, frame);
             cut[++open] = NO_COST;

@@ -4,10 +4,16 @@
 #include "analysis/code.h"
 #include "base/escape.h"
 
+enum {
+    LONGEST_NAME = 1024 /* in bytes, and far above a sampler's; a name is repeated in many lines */
+};
+
 static void write_name(FILE *out, const char *name)
 {
     putc(';', out);
-    while (*name) {
+    for (const char *start = name; *name;) {
+        if (name - start >= LONGEST_NAME && (*name & 0xc0) != 0x80)
+            break;
         if (*name == ';')
             putc(',', out), name++;
         else

@@ -159,6 +159,21 @@ START_TEST(the_folded_form_has_a_line_for_each_stack_under_its_unit)
 }
 END_TEST
 
+START_TEST(a_long_name_above_many_stacks_does_not_swell_the_folded_form)
+{
+    static char name[100000];
+    memset(name, 'x', sizeof name - 1);
+    struct record *record = bare_node("a", 0, 1);
+    struct record_profile *profile = &record->nodes->profile;
+    profile->ranks = 1;
+    profile_add_frame(profile, name, 0, CODE_APPLICATION);
+    for (int i = 0; i < 5000; i++)
+        profile_add_frame(profile, "f", 1, CODE_UNSAMPLED)->self.seconds = 1;
+    show(record, report_folded);
+    ck_assert_uint_eq(strlen(page), strlen("CPU milliseconds;;[other] 5000000\n") + 1024);
+}
+END_TEST
+
 START_TEST(measured_and_estimated_joules_are_never_added)
 {
     show(merged(profiled(0, "work", false), profiled(3, "work", true)), report_folded);
@@ -236,6 +251,7 @@ UNIT_GROUP(code)
     tcase_add_test(tests, the_kernels_time_inside_mpi_is_not_shown_again_as_unsampled_code);
     tcase_add_test(tests, the_tables_have_whole_names_spreads_and_paths);
     tcase_add_test(tests, the_folded_form_has_a_line_for_each_stack_under_its_unit);
+    tcase_add_test(tests, a_long_name_above_many_stacks_does_not_swell_the_folded_form);
     tcase_add_test(tests, measured_and_estimated_joules_are_never_added);
     tcase_add_test(tests, the_flame_graph_is_in_joules_and_names_stay_text);
 }
