@@ -26,8 +26,8 @@ static bool is_poll(const char *name)
 
 static void sum_calls(const struct record_usage *usage, struct mpi_time *time)
 {
-    for (const struct record_call *call = usage->calls; call < usage->calls + usage->call_count;
-         call++) {
+    for (size_t i = 0; i < usage->call_count; i++) {
+        const struct record_call *call = &usage->calls[i];
         if (strstr(call->name, "_File_")) {
             time->file_seconds += fmax(call->seconds, 0) / time->ranks;
         } else if (!is_poll(call->name)) {

@@ -25,8 +25,8 @@ static double count_messages(const struct diagnosis *diagnosis)
     double sends = 0, others = 0, seen = 0;
     for (size_t i = 0; i < RECORD_SIZE_BINS; i++)
         seen += (double)usage->sizes[i];
-    for (const struct record_call *call = usage->calls; call < usage->calls + usage->call_count;
-         call++) {
+    for (size_t i = 0; i < usage->call_count; i++) {
+        const struct record_call *call = &usage->calls[i];
         if (strcasestr(call->name, "send"))
             sends += (double)call->count;
         else if (!strstr(call->name, "_File_") &&

@@ -213,8 +213,8 @@ static void write_sites(const struct text_report *report)
         snprintf(name, sizeof name, "%.50s%s%.240s%s%s", site->call, site->function ? " in " : "",
                  site->function ? site->function : "", *place.text ? " at " : "", place.text);
         write_row(&table, code, site->cost, site->cost, site->spread, name);
-        for (const struct record_path *path = site->paths; path < site->paths + site->path_count;
-             path++) {
+        for (size_t j = 0; j < site->path_count; j++) {
+            const struct record_path *path = &site->paths[j];
             snprintf(name, sizeof name, "  from %s",
                      code_short_path(path->callers, PROFILE_MOST_DEPTH).text);
             write_row(&table, code, path->cost, path->cost,
