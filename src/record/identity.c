@@ -168,24 +168,6 @@ static bool drop_repeat(void *kept, void *item)
     return is_repeat;
 }
 
-/* Gives FIRST the ranks of all up to END, in one pass however many they are. */
-static int join_ranks(struct record_command *first, const struct record_command *end)
-{
-    size_t length = 0;
-    for (const struct record_command *command = first; command != end; command++)
-        length += strlen(command->rank_list) + 1;
-    char *all = malloc(length + 1), *next = all;
-    for (const struct record_command *command = first; all && command != end; command++)
-        next = stpcpy(stpcpy(next, command == first ? "" : ","), command->rank_list);
-    char *list = all ? ranklist_union(all, "") : NULL;
-    free(all);
-    if (!list)
-        return -1;
-    free(first->rank_list);
-    first->rank_list = list;
-    return 0;
-}
-
 int identity_settle(struct record *record)
 {
     struct record_command *commands = record->distinct_commands;
@@ -195,7 +177,7 @@ int identity_settle(struct record *record)
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && by_words(&commands[first], &commands[end]) == 0)
             end++;
-        failed |= join_ranks(&commands[first], commands + end);
+        failed |= ranklist_join(&commands[first].rank_list, end - first, sizeof *commands);
     }
     ARRAY_FOLD(commands, count, by_words, drop_repeat);
     ARRAY_SORT(commands, count, by_first_rank);

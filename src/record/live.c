@@ -123,27 +123,6 @@ static bool drop_repeat(void *kept, void *item)
     return is_repeat;
 }
 
-/* Gives FIRST the ranks of all groups before END. One union for them all keeps the work linear. */
-static int join_ranks(struct record_stall_group *first, const struct record_stall_group *end)
-{
-    char *all = NULL;
-    size_t length;
-    FILE *stream = open_memstream(&all, &length);
-    if (!stream)
-        return -1;
-    for (const struct record_stall_group *group = first; group < end; group++)
-        if (*group->rank_list)
-            fprintf(stream, "%s%s", ftell(stream) > 0 ? "," : "", group->rank_list);
-    char *joined = fclose(stream) == 0 ? ranklist_union(all, "") : NULL;
-    free(all);
-    if (!joined)
-        return -1;
-    free(first->rank_list);
-    first->rank_list = joined;
-    first->ranks = ranklist_count(joined);
-    return 0;
-}
-
 int stall_settle(struct record_stall *stall)
 {
     struct record_stall_group *groups = stall->groups;
@@ -152,7 +131,8 @@ int stall_settle(struct record_stall *stall)
     for (size_t first = 0, end = 0; first < stall->group_count; first = end) {
         while (end < stall->group_count && by_place(&groups[first], &groups[end]) == 0)
             end++;
-        failed |= join_ranks(&groups[first], &groups[end]);
+        failed |= ranklist_join(&groups[first].rank_list, end - first, sizeof *groups);
+        groups[first].ranks = ranklist_count(groups[first].rank_list);
     }
     ARRAY_FOLD(groups, stall->group_count, by_place, drop_repeat);
     ARRAY_SORT(groups, stall->group_count, by_size);

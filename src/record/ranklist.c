@@ -128,3 +128,23 @@ char *ranklist_missing(const struct record *record)
     free(ranges.items);
     return text;
 }
+
+int ranklist_join(char **first, size_t count, size_t stride)
+{
+    char *all = NULL;
+    size_t length;
+    FILE *stream = open_memstream(&all, &length);
+    if (!stream)
+        return -1;
+    for (size_t i = 0; i < count; i++) {
+        const char *list = *(char **)((char *)first + i * stride);
+        fprintf(stream, "%s%s", *list && ftell(stream) > 0 ? "," : "", list);
+    }
+    char *joined = fclose(stream) == 0 ? ranklist_union(all, "") : NULL;
+    free(all);
+    if (!joined)
+        return -1;
+    free(*first);
+    *first = joined;
+    return 0;
+}

@@ -10,6 +10,10 @@ uint64_t ranklist_count(const char *list);
 /* Returns NULL if memory runs out. */
 char *ranklist_union(const char *a, const char *b);
 
+/* Replaces *FIRST by the union of COUNT lists, whose pointers lie STRIDE bytes apart from FIRST on,
+ * as in an array of structs. The work is linear. Returns -1 if memory runs out. */
+int ranklist_join(char **first, size_t count, size_t stride);
+
 /* The job's ranks that no node of RECORD has. Returns NULL if a node does not list its ranks, or
  * if memory runs out. */
 char *ranklist_missing(const struct record *record);
